@@ -1,0 +1,143 @@
+package rnn
+
+import (
+	"fmt"
+	"math"
+	"slices"
+)
+
+// Link says how a head's scores become the model's outputs.
+type Link int
+
+// The links. Scores are logits under all but LinkProbability.
+const (
+	// LinkLogits returns the scores as they are.
+	LinkLogits Link = iota
+	LinkSigmoid
+	LinkSoftmax
+	LinkLogSoftmax
+	// LinkProbability returns the scores as they are, and they are already
+	// probabilities.
+	LinkProbability
+)
+
+func (l Link) String() string {
+	switch l {
+	case LinkLogits:
+		return "logits"
+	case LinkSigmoid:
+		return "sigmoid"
+	case LinkSoftmax:
+		return "softmax"
+	case LinkLogSoftmax:
+		return "log-softmax"
+	case LinkProbability:
+		return "probabilities"
+	default:
+		return "unknown link"
+	}
+}
+
+// Apply returns what the model's own graph would output for these scores.
+func (l Link) Apply(scores []float64) []float64 {
+	out := slices.Clone(scores)
+	switch l {
+	case LinkSigmoid:
+		for i, s := range scores {
+			out[i] = logistic(s)
+		}
+	case LinkSoftmax, LinkLogSoftmax:
+		top, sum := slices.Max(scores), 0.0
+		for _, s := range scores {
+			sum += math.Exp(s - top)
+		}
+		for i, s := range scores {
+			out[i] = s - top - math.Log(sum)
+			if l == LinkSoftmax {
+				out[i] = math.Exp(out[i])
+			}
+		}
+	case LinkLogits, LinkProbability:
+	}
+	return out
+}
+
+// Decision turns scores into a class.
+//
+// With one or two outputs the classes are 0 (reject) and 1 (accept), and a
+// word is accepted when Weights·scores > Cut. With more, the class is the
+// largest score's index, and Weights is nil.
+type Decision struct {
+	Weights []float64
+	Cut     float64
+}
+
+// NewDecision builds the decision of a service that accepts when the
+// probability of output acceptClass is above threshold. With one output,
+// acceptClass 0 means that the output is the probability of rejection.
+func NewDecision(link Link, outputs, acceptClass int, threshold float64) (Decision, error) {
+	switch {
+	case !(threshold > 0 && threshold < 1):
+		return Decision{}, fmt.Errorf("the threshold is %v; give a probability between 0 and 1", threshold)
+	case outputs > 2 && (threshold != 0.5 || acceptClass != 1):
+		return Decision{}, fmt.Errorf("the model has %d classes and answers with the largest, so a threshold and an accept class do not apply; leave them out", outputs)
+	case outputs > 2:
+		return Decision{}, nil
+	case acceptClass != 0 && acceptClass != 1:
+		return Decision{}, fmt.Errorf("the accept class is %d; give 0 or 1", acceptClass)
+	}
+	sign := float64(2*acceptClass - 1)
+	d := Decision{Weights: []float64{sign}}
+	if outputs == 2 {
+		d.Weights = []float64{-sign, sign}
+	}
+	switch {
+	case link == LinkProbability && outputs == 1:
+		d.Cut = threshold - float64(1-acceptClass)
+	case threshold == 0.5:
+		// The larger of two outputs wins, whatever the link.
+	case link == LinkProbability:
+		d.Weights[1-acceptClass], d.Cut = 0, threshold
+	default:
+		// Rounding to float32 hides the CPU-dependent last bits of Log.
+		d.Cut = float64(float32(math.Log(threshold / (1 - threshold))))
+		if link == LinkSigmoid && outputs == 2 {
+			d.Weights[1-acceptClass] = 0
+		}
+	}
+	return d, nil
+}
+
+// Decide returns the class and the margin: how far the scores are from giving
+// another class, never negative. If a score is NaN the class is -1.
+func (d Decision) Decide(scores []float64) (class int, margin float64) {
+	if d.Weights != nil {
+		sum := -d.Cut
+		for i, w := range d.Weights {
+			sum += float64(w * scores[i])
+		}
+		switch {
+		case math.IsNaN(sum):
+			return -1, 0
+		case sum > 0:
+			return 1, sum
+		default:
+			return 0, math.Abs(sum)
+		}
+	}
+	best, second := math.Inf(-1), math.Inf(-1)
+	for i, s := range scores {
+		switch {
+		case math.IsNaN(s):
+			return -1, 0
+		case s > best:
+			class, best, second = i, s, best
+		case s > second:
+			second = s
+		}
+	}
+	if math.IsNaN(best - second) {
+		return -1, 0
+	}
+	return class, best - second
+}

@@ -1,0 +1,38 @@
+// Package source holds what every model reader shares: its result, its limits
+// and the error that sends a user to the black-box route.
+package source
+
+import (
+	"errors"
+
+	"github.com/rnncheck/rnncheck/rnn"
+)
+
+// Limits on a model file. docs/limits.md states them for users.
+const (
+	// MaxFileBytes bounds each file, and each member of an archive.
+	MaxFileBytes = 2 << 30
+	// MaxTensorValues bounds one tensor.
+	MaxTensorValues = 1 << 28
+	// MaxDepth bounds the nesting of graphs, groups and containers.
+	MaxDepth = 64
+)
+
+// SymbolsKey is the metadata key, in ONNX and safetensors, of a JSON list of
+// the symbols in the order of their ids.
+const SymbolsKey = "rnncheck.symbols"
+
+// ErrNotRecurrent marks a sound file whose model is not a one-way recurrence
+// that we can step, and so needs the black-box route.
+var ErrNotRecurrent = errors.New("not a one-way recurrence that rnncheck can step")
+
+// Model is what a reader found in a file.
+type Model struct {
+	Definition rnn.Definition
+	// Symbols is the alphabet in id order, if the file names it.
+	Symbols []string
+	// Notices are assumptions and oddities that the user must be told of.
+	Notices []string
+	// Sidecars are the paths of other files that were read.
+	Sidecars []string
+}

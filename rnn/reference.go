@@ -1,0 +1,164 @@
+package rnn
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+)
+
+// Reference runs a network in float64, one word at a time, as its equations
+// are written. It shares no arithmetic with [Stepper], and is safe to share.
+type Reference struct {
+	def   Definition
+	w, r  []*mat.Dense
+	dense []*mat.Dense
+}
+
+func newReference(def Definition) *Reference {
+	ref := &Reference{def: def}
+	for _, l := range def.Layers {
+		ref.w, ref.r = append(ref.w, widenMatrix(l.W)), append(ref.r, widenMatrix(l.R))
+	}
+	for _, s := range def.Head {
+		ref.dense = append(ref.dense, widenMatrix(s.Weights))
+	}
+	return ref
+}
+
+// Run returns the scores after ids.
+func (ref *Reference) Run(ids []int32) []float64 {
+	state := ref.Start()
+	for _, id := range ids {
+		state = ref.Step(state, id)
+	}
+	return ref.Scores(state)
+}
+
+// Start returns the state before any input.
+func (ref *Reference) Start() []float64 { return widen(ref.def.Start()) }
+
+// Step returns the state that follows state on id.
+func (ref *Reference) Step(state []float64, id int32) []float64 {
+	next := slices.Clone(state)
+	if slices.Contains(ref.def.Masked, id) {
+		return next
+	}
+	var x []float64
+	if ref.def.Embedding.Data != nil {
+		x = widen(ref.def.Embedding.Row(int(id)))
+	} else {
+		x = make([]float64, ref.def.Inputs)
+		x[id] = 1
+	}
+	rest := next
+	for i, l := range ref.def.Layers {
+		ref.stepLayer(i, x, rest[:l.StateSize()])
+		x, rest = rest[:l.Units], rest[l.StateSize():]
+	}
+	return next
+}
+
+func (ref *Reference) stepLayer(index int, x, state []float64) {
+	l, n := ref.def.Layers[index], ref.def.Layers[index].Units
+	h, gate, act := state[:n], l.Gate.Apply, l.Activation.Apply
+	in := make([]float64, l.Cell.Gates()*n)
+	if l.W.Data != nil {
+		in = product(ref.w[index], x)
+	}
+	addBias(in, l.BiasW)
+	rec := product(ref.r[index], h)
+	if l.Cell == SecondOrder {
+		blocks := rec
+		rec = make([]float64, n)
+		for k, weight := range x {
+			floats.AddScaled(rec, weight, blocks[k*n:(k+1)*n])
+		}
+	}
+	addBias(rec, l.BiasR)
+	sum := floats.AddTo(make([]float64, len(in)), in, rec)
+
+	switch l.Cell {
+	case Elman, SecondOrder:
+		for j := range h {
+			h[j] = act(sum[j])
+		}
+	case LSTM:
+		c := state[n:]
+		for j := range h {
+			c[j] = gate(sum[n+j])*c[j] + gate(sum[j])*act(sum[2*n+j])
+			h[j] = gate(sum[3*n+j]) * act(c[j])
+		}
+	case GRU:
+		reset := make([]float64, n)
+		for j := range reset {
+			reset[j] = gate(sum[j])
+		}
+		if l.ResetBefore {
+			rec = product(ref.r[index], floats.MulTo(reset, reset, h))
+			addBias(rec, l.BiasR)
+		} else {
+			floats.Mul(rec[2*n:], reset)
+		}
+		for j := range h {
+			z := gate(sum[n+j])
+			h[j] = (1-z)*act(in[2*n+j]+rec[2*n+j]) + z*h[j]
+		}
+	}
+}
+
+// Scores returns the head's scores on a state.
+func (ref *Reference) Scores(state []float64) []float64 {
+	var x []float64
+	for _, s := range ref.def.HeadInput() {
+		x = append(x, state[s.Offset:s.Offset+s.Size]...)
+	}
+	for i, s := range ref.def.Head {
+		switch s.Kind {
+		case Dense:
+			x = product(ref.dense[i], x)
+			addBias(x, s.Bias)
+		case Activate:
+			for j := range x {
+				x[j] = s.Activation.Apply(x[j])
+			}
+		case LayerNorm:
+			floats.AddConst(-stat.Mean(x, nil), x)
+			floats.Scale(1/math.Sqrt(floats.Dot(x, x)/float64(len(x))+float64(s.Epsilon)), x)
+			if s.Scale != nil {
+				floats.Mul(x, widen(s.Scale))
+			}
+			addBias(x, s.Bias)
+		}
+	}
+	return x
+}
+
+func product(m *mat.Dense, x []float64) []float64 {
+	var y mat.VecDense
+	y.MulVec(m, mat.NewVecDense(len(x), x))
+	return y.RawVector().Data
+}
+
+func addBias(x []float64, bias []float32) {
+	for i, b := range bias {
+		x[i] += float64(b)
+	}
+}
+
+func widen(v []float32) []float64 {
+	wide := make([]float64, len(v))
+	for i, x := range v {
+		wide[i] = float64(x)
+	}
+	return wide
+}
+
+func widenMatrix(m Matrix) *mat.Dense {
+	if m.Data == nil {
+		return nil
+	}
+	return mat.NewDense(m.Rows, m.Cols, widen(m.Data))
+}
