@@ -1,0 +1,134 @@
+package load
+
+import (
+	"archive/zip"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// The values of [Model.Format].
+const (
+	formatONNX          = "ONNX"
+	formatSafetensors   = "safetensors"
+	formatPyTorch       = "PyTorch"
+	formatPyTorchLegacy = "PyTorch (legacy)"
+	formatKeras         = "Keras"
+	formatKerasHDF5     = "Keras HDF5"
+)
+
+const (
+	saveTorch = `save its weights with torch.save(model.state_dict(), "model.pt"), or export it with torch.onnx.export`
+	saveKeras = `save the model with model.save("model.keras"), or convert it to ONNX with tf2onnx`
+
+	savedModel = "it is a TensorFlow SavedModel, which rnncheck does not read; " + saveKeras
+)
+
+// foreign lists what people pass by mistake, by the bytes at an offset.
+var foreign = []struct {
+	offset       int
+	magic, cause string
+}{
+	{0, "version https://git-lfs", "it is a Git LFS pointer, not the model itself; run `git lfs pull`"},
+	{0, "/annex/objects/", "it is a git-annex pointer, not the model itself; run `git annex get`"},
+	{0, "\x08\x01\x12", savedModel},
+	{4, "TFL3", "it is a TensorFlow Lite file, which rnncheck does not read; " + saveKeras},
+	{4, "ORTM", "it is in ONNX Runtime's own format; give the .onnx file that it was made from"},
+	{0, "GGUF", "it is a GGUF file, which rnncheck does not read; give the safetensors or ONNX file that it was made from"},
+	{0, "\x93NUMPY", "it is one NumPy array, not a model; " + saveTorch},
+	{0, "\x1f\x8b", "it is compressed with gzip; unpack it first"},
+	{257, "ustar", "it is a tar archive; unpack it first"},
+	{0, "<!", "it is a web page, not a model; download the raw file"},
+	{0, "<html", "it is a web page, not a model; download the raw file"},
+}
+
+// identify names a file's format from its content. The name counts only when
+// the content says nothing, so that a damaged file gets its reader's diagnosis.
+func identify(name string, r *io.SectionReader) (string, error) {
+	head := make([]byte, min(r.Size(), 512))
+	if len(head) == 0 {
+		return "", errors.New("the file is empty; save or copy the model again")
+	}
+	if _, err := r.ReadAt(head, 0); err != nil {
+		return "", err
+	}
+	has := func(offset int, magic string) bool {
+		return len(head) > offset && bytes.HasPrefix(head[offset:], []byte(magic))
+	}
+	switch {
+	// This goes first, since its leading length can look like any magic number.
+	case has(4, "\x00\x00\x00\x00{"):
+		return formatSafetensors, nil
+	case has(0, "PK\x03\x04"):
+		return identifyZip(r)
+	case has(0, "\x89HDF"):
+		return formatKerasHDF5, nil
+	case has(0, "\x80") && len(head) > 1 && head[1] >= 2 && head[1] <= 5:
+		return formatPyTorchLegacy, nil
+	}
+	for _, f := range foreign {
+		if has(f.offset, f.magic) {
+			return "", errors.New(f.cause)
+		}
+	}
+	switch extension := strings.ToLower(filepath.Ext(name)); {
+	case has(0, "{") && extension != ".safetensors":
+		return "", errors.New("it is JSON, which holds no weights; give the model file itself")
+	case has(0, "\x08") || extension == ".onnx":
+		return formatONNX, nil
+	case extension == ".safetensors":
+		return formatSafetensors, nil
+	}
+	return "", errors.New("it is not an ONNX, safetensors, PyTorch or Keras file; save the model in one of those formats (docs/models.md), or run it as a black box (docs/black-box.md)")
+}
+
+func identifyZip(r *io.SectionReader) (string, error) {
+	archive, err := zip.NewReader(r, r.Size())
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
+		return "", fmt.Errorf("it is a truncated or damaged archive (%w); save or copy the model again", err)
+	}
+	holds := func(base string) bool {
+		return slices.ContainsFunc(archive.File, func(f *zip.File) bool { return path.Base(f.Name) == base })
+	}
+	switch {
+	case holds("constants.pkl"):
+		return "", errors.New("it is a TorchScript program, which rnncheck does not run; load it with torch.jit.load and " + saveTorch)
+	case holds("archive_format") || holds("serialized_exported_program.json"):
+		return "", errors.New("it is a torch.export program, which rnncheck does not run; take the original model and " + saveTorch)
+	case holds("data.pkl"):
+		return formatPyTorch, nil
+	case holds("saved_model.pb"):
+		return "", errors.New(savedModel)
+	case holds("config.json") && holds("metadata.json"):
+		return formatKeras, nil
+	}
+	return "", errors.New("it is a zip archive, but not one that PyTorch or Keras wrote; if a model is inside, unpack it first")
+}
+
+// folderError says which file in a folder the user may have meant.
+func folderError(dir string) error {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	extensions := []string{".onnx", ".safetensors", ".pt", ".pth", ".ckpt", ".keras", ".h5", ".hdf5"}
+	for _, e := range entries {
+		switch {
+		case e.Name() == "saved_model.pb":
+			return errors.New(savedModel)
+		case e.Name() == "data.pkl":
+			return errors.New("it is an unpacked PyTorch archive; give the file as torch.save wrote it")
+		case e.Name() == "model.weights.h5":
+			return errors.New("it is an unpacked Keras archive; " + saveKeras)
+		case slices.Contains(extensions, strings.ToLower(filepath.Ext(e.Name()))):
+			return fmt.Errorf("it is a folder; give a model file, such as %q", filepath.Join(dir, e.Name()))
+		}
+	}
+	return errors.New("it is a folder with no model file in it; give an ONNX, safetensors, PyTorch or Keras file")
+}

@@ -1,0 +1,88 @@
+package load
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/rnncheck/rnncheck/rnn"
+	"github.com/rnncheck/rnncheck/rnn/internal/weights"
+)
+
+// Options say what a file of bare weights cannot. The zero value works, and a
+// file that needs an option names its flag in the error. An option that
+// contradicts the file, or does not apply to it, is an error too.
+type Options struct {
+	// Activation (--activation) is the nonlinearity of Elman layers.
+	Activation rnn.Func
+	// HeadActivation (--head-activation) stands between a head's linear
+	// layers. It may be [NoActivation].
+	HeadActivation rnn.Func
+	// Output (--output) is what the model applies to its last layer.
+	Output *rnn.Link
+	// StateDict (--state-dict) is the key of the weights to read from a
+	// checkpoint that holds several models.
+	StateDict string
+}
+
+// NoActivation is the HeadActivation of linear layers with nothing between.
+const NoActivation = weights.NoActivation
+
+// ParseActivation reads the value of --activation or --head-activation.
+func ParseActivation(name string) (rnn.Func, error) { return weights.ParseFunc(name) }
+
+// ParseOutput reads the value of --output.
+func ParseOutput(name string) (rnn.Link, error) { return weights.ParseLink(name) }
+
+// check compares the options with the network that was read. Readers use an
+// option only where their file is silent, so a difference is a contradiction.
+func (o Options) check(def rnn.Definition) error {
+	if o.Output != nil && *o.Output != def.Link {
+		return fmt.Errorf("the file says that its output is %v, not %v; leave out --output", def.Link, *o.Output)
+	}
+	if err := o.checkActivation(def.Layers); err != nil {
+		return err
+	}
+	return o.checkHeadActivation(def.Head)
+}
+
+func (o Options) checkActivation(layers []rnn.Layer) error {
+	applies := o.Activation == 0
+	for _, l := range layers {
+		if o.Activation == 0 || l.Cell == rnn.GRU || l.Cell == rnn.LSTM {
+			continue
+		}
+		if l.Activation.Func != o.Activation {
+			return fmt.Errorf("the file says that its %v layer uses %v; leave out --activation", l.Cell, l.Activation.Func)
+		}
+		applies = true
+	}
+	if !applies {
+		return fmt.Errorf("--activation is for Elman layers (nn.RNN), and this model's are %v; leave it out", layers[0].Cell)
+	}
+	return nil
+}
+
+func (o Options) checkHeadActivation(head []rnn.Stage) error {
+	if o.HeadActivation == 0 {
+		return nil
+	}
+	dense, activations := 0, 0
+	for _, s := range head {
+		switch {
+		case s.Kind == rnn.Dense:
+			dense++
+		case s.Kind != rnn.Activate:
+		case s.Activation.Func != o.HeadActivation:
+			return fmt.Errorf("the file says that its head uses %v; leave out --head-activation", s.Activation.Func)
+		default:
+			activations++
+		}
+	}
+	switch {
+	case activations == 0 && dense < 2:
+		return errors.New("--head-activation is for a head of several linear layers, which this model lacks; leave it out")
+	case activations == 0 && o.HeadActivation != NoActivation:
+		return errors.New("the file says that its head has no activation; leave out --head-activation")
+	}
+	return nil
+}
