@@ -1,7 +1,6 @@
 package load
 
 import (
-	"archive/zip"
 	"bytes"
 	"errors"
 	"fmt"
@@ -11,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/rnncheck/rnncheck/rnn/internal/archive"
 )
 
 // The values of [Model.Format].
@@ -89,12 +90,12 @@ func identify(name string, r *io.SectionReader) (string, error) {
 }
 
 func identifyZip(r *io.SectionReader) (string, error) {
-	archive, err := zip.NewReader(r, r.Size())
-	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
-		return "", fmt.Errorf("it is a truncated or damaged archive (%w); save or copy the model again", err)
+	a, err := archive.Open(r)
+	if err != nil {
+		return "", err
 	}
 	holds := func(base string) bool {
-		return slices.ContainsFunc(archive.File, func(f *zip.File) bool { return path.Base(f.Name) == base })
+		return slices.ContainsFunc(a.Names, func(name string) bool { return path.Base(name) == base })
 	}
 	switch {
 	case holds("constants.pkl"):

@@ -13,7 +13,11 @@ import (
 	"strings"
 
 	"github.com/rnncheck/rnncheck/rnn"
+	"github.com/rnncheck/rnncheck/rnn/internal/onnx"
+	"github.com/rnncheck/rnncheck/rnn/internal/safetensors"
 	"github.com/rnncheck/rnncheck/rnn/internal/source"
+	"github.com/rnncheck/rnncheck/rnn/internal/torch"
+	"github.com/rnncheck/rnncheck/rnn/internal/weights"
 )
 
 // ErrNotRecurrent marks a sound file whose model is not a one-way recurrence.
@@ -106,7 +110,19 @@ func readAs(format string, in input, opts Options) (*source.Model, error) {
 	if opts.StateDict != "" && format != formatPyTorch && format != formatPyTorchLegacy {
 		return nil, fmt.Errorf("--state-dict is for PyTorch checkpoints, and this file is %s; leave it out", format)
 	}
-	return nil, fmt.Errorf("%s models cannot be read this way yet", format)
+	switch format {
+	case formatSafetensors:
+		return safetensors.Read(in.content, weights.Options(opts))
+	case formatPyTorch:
+		return torch.ReadZip(in.content, weights.Options(opts))
+	case formatPyTorchLegacy:
+		return torch.ReadLegacy(in.content, weights.Options(opts))
+		//KERAS
+	}
+	if !in.onDisk {
+		return nil, errors.New("an ONNX model may have sidecar files, so it must be read from disk; use load.File")
+	}
+	return onnx.Read(in.name)
 }
 
 // explain adds the file's name to an error, and the way round a refusal.
