@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/rnncheck/rnncheck/rnn"
+	"github.com/rnncheck/rnncheck/rnn/internal/keras"
 	"github.com/rnncheck/rnncheck/rnn/internal/onnx"
 	"github.com/rnncheck/rnncheck/rnn/internal/safetensors"
 	"github.com/rnncheck/rnncheck/rnn/internal/source"
@@ -117,7 +118,10 @@ func readAs(format string, in input, opts Options) (*source.Model, error) {
 		return torch.ReadZip(in.content, weights.Options(opts))
 	case formatPyTorchLegacy:
 		return torch.ReadLegacy(in.content, weights.Options(opts))
-		//KERAS
+	case formatKeras:
+		return keras.ReadArchive(in.content)
+	case formatKerasHDF5:
+		return keras.ReadHDF5(in.content)
 	}
 	if !in.onDisk {
 		return nil, errors.New("an ONNX model may have sidecar files, so it must be read from disk; use load.File")

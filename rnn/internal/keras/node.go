@@ -1,0 +1,134 @@
+package keras
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+)
+
+// port names one output of a layer. It is stored as [layer, node, index], in
+// Keras 2 with the call's keyword arguments after those.
+type port struct {
+	layer string
+	index int
+}
+
+// call is the one use of a layer in a Functional model.
+type call struct {
+	inputs []port
+	// mask is set where Keras 3 passes a mask as an argument.
+	mask *port
+	// constants are the positional arguments that are not tensors.
+	constants []json.RawMessage
+	keywords  map[string]json.RawMessage
+}
+
+var errNode = errors.New("a connection between layers has an unknown form")
+
+func parsePort(data json.RawMessage) (p port, extra []json.RawMessage, ok bool) {
+	var tensor struct {
+		Config struct {
+			History []json.RawMessage `json:"keras_history"`
+		}
+	}
+	var fields []json.RawMessage
+	if json.Unmarshal(data, &fields) != nil && json.Unmarshal(data, &tensor) == nil {
+		fields = tensor.Config.History
+	}
+	if len(fields) < 3 || json.Unmarshal(fields[0], &p.layer) != nil || json.Unmarshal(fields[2], &p.index) != nil {
+		return p, nil, false
+	}
+	return p, fields[3:], true
+}
+
+// members returns the values of a list, a tuple or a dictionary.
+func members(data json.RawMessage) []json.RawMessage {
+	var list []json.RawMessage
+	if json.Unmarshal(data, &list) == nil {
+		return list
+	}
+	var object map[string]json.RawMessage
+	if json.Unmarshal(data, &object) != nil {
+		return nil
+	}
+	var tuple struct{ Value, Items []json.RawMessage }
+	switch string(object["class_name"]) {
+	case "":
+		for _, key := range slices.Sorted(maps.Keys(object)) {
+			list = append(list, object[key])
+		}
+	case `"__tuple__"`:
+		if json.Unmarshal(object["config"], &tuple) == nil || json.Unmarshal(data, &tuple) == nil {
+			list = append(tuple.Value, tuple.Items...)
+		}
+	}
+	return list
+}
+
+// add records the tensors in an argument, however it nests them.
+func (c *call) add(argument json.RawMessage) {
+	if p, extra, ok := parsePort(argument); ok {
+		c.inputs = append(c.inputs, p)
+		if len(extra) > 0 && json.Unmarshal(extra[0], &c.keywords) != nil {
+			c.constants = append(c.constants, extra[0])
+		}
+		return
+	}
+	inputs, constants := len(c.inputs), len(c.constants)
+	for _, member := range members(argument) {
+		c.add(member)
+	}
+	if len(c.inputs) == inputs {
+		c.constants = append(c.constants[:constants], argument)
+	}
+}
+
+func parseCall(node json.RawMessage) (call, error) {
+	var c call
+	var keras3 struct {
+		Args   []json.RawMessage
+		Kwargs map[string]json.RawMessage
+	}
+	if json.Unmarshal(node, &keras3) != nil {
+		keras3.Args = []json.RawMessage{node}
+	}
+	c.keywords = keras3.Kwargs
+	for _, argument := range keras3.Args {
+		c.add(argument)
+	}
+	if len(c.inputs) == 0 {
+		return c, badConfig(errNode)
+	}
+	var masks call
+	if masks.add(c.keywords["mask"]); len(masks.inputs) > 0 {
+		c.mask = &masks.inputs[0]
+	}
+	delete(c.keywords, "mask")
+	maps.DeleteFunc(c.keywords, func(key string, value json.RawMessage) bool {
+		return string(value) == "null" || key == "training" && string(value) == "false"
+	})
+	return c, nil
+}
+
+// takesLastStep reports whether a subscript is [:, -1] or [:, -1, :].
+func takesLastStep(subscript json.RawMessage) bool {
+	parts := members(subscript)
+	if len(parts) < 2 || len(parts) > 3 || string(bytes.TrimSpace(parts[1])) != "-1" {
+		return false
+	}
+	return isWholeSlice(parts[0]) && (len(parts) == 2 || isWholeSlice(parts[2]))
+}
+
+func isWholeSlice(data json.RawMessage) bool {
+	var keras3 struct {
+		Class  string `json:"class_name"`
+		Config json.RawMessage
+	}
+	if json.Unmarshal(data, &keras3) == nil && keras3.Class == "__slice__" {
+		data = keras3.Config
+	}
+	var bounds map[string]*int
+	return json.Unmarshal(data, &bounds) == nil && len(bounds) == 3 && bounds["start"] == nil && bounds["stop"] == nil && bounds["step"] == nil
+}
