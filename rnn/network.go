@@ -1,20 +1,88 @@
 package rnn
 
-import "sync"
+import (
+	"fmt"
+	"os"
+	"sync"
+
+	"github.com/rnncheck/rnncheck/rnn/internal/kernel"
+)
+
+// kernelVariable names the environment variable that picks a kernel.
+const kernelVariable = "RNNCHECK_KERNEL"
 
 // Network is a validated, immutable network, safe to share.
 type Network struct {
 	def       Definition
 	reference func() *Reference
+
+	isa       kernel.ISA
+	stateSize int
+	layers    []layer
+	head      head
+	// table has the first layer's Wx + bw for each id. It is empty when it
+	// would hold more than maxTable values.
+	table kernel.Rows
+	// masked is indexed by id, and nil if no id is masked.
+	masked []bool
+	// block is how many words go through the layers together.
+	block int
+	// count is 0, 1, 2 and so on, for a block; zeros and ones are as wide as
+	// any pass.
+	count       []int32
+	zeros, ones kernel.Rows
 }
 
 // New validates def and packs its weights. The network keeps def's slices:
 // the caller must not change them afterwards.
+//
+// It uses the machine's fastest kernel, unless the environment variable
+// RNNCHECK_KERNEL names another of avx512, avx2, neon and portable.
 func New(def Definition) (*Network, error) {
+	isa, err := kernel.Select(os.Getenv(kernelVariable))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", kernelVariable, err)
+	}
 	if err := def.Validate(); err != nil {
 		return nil, err
 	}
-	return &Network{def: def, reference: sync.OnceValue(func() *Reference { return newReference(def) })}, nil
+	return pack(def, isa, maxTable), nil
+}
+
+func pack(def Definition, isa kernel.ISA, tableLimit int) *Network {
+	n := &Network{def: def, isa: isa, stateSize: def.StateSize(), head: packHead(def, isa)}
+	n.reference = sync.OnceValue(func() *Reference { return newReference(def) })
+	n.layers = packLayers(def, isa)
+	n.block = blockSize(n.layers)
+	n.table = foldInput(def, &n.layers[0], tableLimit)
+	if len(def.Masked) > 0 {
+		n.masked = make([]bool, def.Inputs)
+		for _, id := range def.Masked {
+			n.masked[id] = true
+		}
+	}
+	for i := range n.block {
+		n.count = append(n.count, int32(i))
+	}
+	widest := max(n.stateSize, n.head.widest)
+	n.zeros.Data, n.ones.Data = make([]float32, widest), make([]float32, widest)
+	for i := range widest {
+		n.ones.Data[i] = 1
+	}
+	return n
+}
+
+// blockSize keeps a small network's sums in the first-level cache. A large
+// network's weights come from far caches once a block, so it takes more words.
+func blockSize(layers []layer) int {
+	widest := 0
+	for _, l := range layers {
+		widest = max(widest, l.width)
+	}
+	if widest > 256 {
+		return 48
+	}
+	return min(64, max(16, 2048/widest&^7))
 }
 
 // Definition returns the network's description. Its slices are read-only.
@@ -24,32 +92,4 @@ func (n *Network) Definition() Definition { return n.def }
 func (n *Network) Reference() *Reference { return n.reference() }
 
 // Kernel names the instruction set that steps this network.
-func (n *Network) Kernel() string { return "portable" }
-
-// Stepper runs batches of states in float32. A batch is its states end to
-// end. A Stepper holds scratch space, so each goroutine needs its own.
-type Stepper struct{ net *Network }
-
-// NewStepper returns a Stepper for n.
-func (n *Network) NewStepper() *Stepper { return &Stepper{net: n} }
-
-// Step writes to row i of dst the state that follows row i of src on ids[i].
-// dst is src itself or does not overlap it.
-func (s *Stepper) Step(dst, src []float32, ids []int32) {
-	size := s.net.def.StateSize()
-	for i, id := range ids {
-		for j, v := range s.net.Reference().Step(widen(src[i*size:(i+1)*size]), id) {
-			dst[i*size+j] = float32(v)
-		}
-	}
-}
-
-// Scores writes the head's scores on each state to the rows of dst.
-func (s *Stepper) Scores(dst, states []float32) {
-	size, outputs := s.net.def.StateSize(), s.net.def.Outputs()
-	for i := range len(states) / size {
-		for j, v := range s.net.Reference().Scores(widen(states[i*size : (i+1)*size])) {
-			dst[i*outputs+j] = float32(v)
-		}
-	}
-}
+func (n *Network) Kernel() string { return n.isa.String() }

@@ -1,0 +1,144 @@
+package main
+
+import (
+	"slices"
+	"strings"
+)
+
+// instruction is a node with its registers. An FMA's dst is its addend, one of
+// its factors where the machine allows that, or none of its arguments.
+type instruction struct {
+	op   opcode
+	name string
+	dst  int
+	args []int
+}
+
+// program is one formula with one function, ready to be emitted.
+type program struct {
+	label string
+	// code is passArgs.code: the formula times 8, plus the function.
+	code int
+	// setup loads the constants that stay in registers.
+	setup, body []instruction
+	result      int
+	// operands are the arrays that the body reads, and "out".
+	operands []string
+}
+
+// machine is what register allocation needs to know.
+type machine struct {
+	registers int
+	// fmaOverFactor says that an FMA can overwrite a factor.
+	fmaOverFactor bool
+}
+
+func programs(m machine) []program {
+	var all []program
+	for i, formula := range formulas {
+		for _, name := range formula.functions {
+			p := m.compile(formula.build(functions[name]))
+			p.label, p.code = strings.ToLower(formula.name)+name, i*8+slices.Index(functionNames, name)
+			all = append(all, p)
+		}
+	}
+	return all
+}
+
+// compile keeps as many constants in registers as will fit.
+func (m machine) compile(root *node) program {
+	order := schedule(nil, root)
+	var names []string
+	for _, n := range order {
+		for _, a := range n.args {
+			if a.op == opConst && !slices.Contains(names, a.name) {
+				names = append(names, a.name)
+			}
+		}
+	}
+	for ; ; names = names[:len(names)-1] {
+		if p, used := m.allocate(order, names); used <= m.registers {
+			return p
+		}
+	}
+}
+
+// schedule lists the nodes under n, each after its arguments, less constants.
+func schedule(order []*node, n *node) []*node {
+	if n.op == opConst || slices.Contains(order, n) {
+		return order
+	}
+	// Loads go last, so that they hold a register briefly.
+	for _, loads := range []bool{false, true} {
+		for _, a := range n.args {
+			if (a.op == opLoad) == loads {
+				order = schedule(order, a)
+			}
+		}
+	}
+	return append(order, n)
+}
+
+// allocate gives the pinned constants the first registers, reloads the others
+// at each use, and returns how many registers that took.
+func (m machine) allocate(order []*node, pinned []string) (program, int) {
+	p := program{operands: []string{"out"}}
+	var busy []bool
+	take := func() int {
+		if !slices.Contains(busy, false) {
+			busy = append(busy, false)
+		}
+		r := slices.Index(busy, false)
+		busy[r] = true
+		return r
+	}
+	for _, name := range pinned {
+		p.setup = append(p.setup, instruction{op: opConst, name: name, dst: take()})
+	}
+	held := map[*node]int{}
+	for i, n := range order {
+		in := instruction{op: n.op, name: n.name}
+		var dying []int
+		for _, a := range n.args {
+			r := held[a]
+			switch {
+			case a.op != opConst:
+				if !slices.ContainsFunc(order[i+1:], func(later *node) bool { return slices.Contains(later.args, a) }) {
+					dying = append(dying, r)
+				}
+			case slices.Contains(pinned, a.name):
+				r = slices.Index(pinned, a.name)
+			default:
+				r = take()
+				dying = append(dying, r)
+				p.body = append(p.body, instruction{op: opConst, name: a.name, dst: r})
+			}
+			in.args = append(in.args, r)
+		}
+		if in.dst = m.reuse(in, dying); in.dst < 0 {
+			in.dst = take()
+		}
+		for _, r := range dying {
+			busy[r] = r == in.dst
+		}
+		if n.op == opLoad {
+			p.operands = append(p.operands, n.name)
+		}
+		held[n], p.result, p.body = in.dst, in.dst, append(p.body, in)
+	}
+	return p, len(busy)
+}
+
+// reuse picks a dying argument for the result to overwrite, or returns -1.
+func (m machine) reuse(in instruction, dying []int) int {
+	switch {
+	case len(dying) == 0 || in.op == opSettle:
+		return -1
+	case in.op == opFMA && slices.Contains(dying, in.args[2]):
+		return in.args[2]
+	case in.op == opFMA && !m.fmaOverFactor:
+		return -1
+	default:
+		return dying[0]
+	}
+}

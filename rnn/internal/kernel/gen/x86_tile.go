@@ -1,0 +1,123 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// lines addresses equally spaced rows with one base register for every four.
+type lines struct {
+	bases          []reg.Register
+	stride, triple reg.Register
+}
+
+func (x *x86) lines(start, stride string, count int) lines {
+	l := lines{bases: []reg.Register{x.get(start)}}
+	if count > 1 {
+		l.stride = x.get(stride)
+	}
+	if count > 3 {
+		l.triple = x.GP64()
+		x.LEAQ(operand.Mem{Base: l.stride, Index: l.stride, Scale: 2}, l.triple)
+	}
+	for i := 4; i < count; i += 4 {
+		next := x.GP64()
+		x.LEAQ(operand.Mem{Base: l.bases[i/4-1], Index: l.stride, Scale: 4}, next)
+		l.bases = append(l.bases, next)
+	}
+	return l
+}
+
+func (l lines) at(i int) operand.Mem {
+	m := operand.Mem{Base: l.bases[i/4]}
+	switch i % 4 {
+	case 1, 2:
+		return m.Idx(l.stride, uint8(i%4))
+	case 3:
+		return m.Idx(l.triple, 1)
+	}
+	return m
+}
+
+func (x *x86) advance(l lines, bytes int) {
+	for _, base := range l.bases {
+		x.ADDQ(operand.U8(bytes), base)
+	}
+}
+
+func (x *x86) tiles() {
+	x.begin("tile")
+	var codes []int
+	var labels []string
+	for _, s := range x.shapes() {
+		codes, labels = append(codes, s.code), append(labels, s.label)
+	}
+	x.branch(codes, labels)
+	for _, s := range x.shapes() {
+		x.tile(s)
+	}
+}
+
+func (x *x86) tile(s shape) {
+	sum := func(row, col int) reg.Register { return x.vector(row*s.width + col) }
+	x.Label(s.label)
+	bias := x.get("bias")
+	for row := range s.height {
+		for col := range s.width {
+			if row == 0 {
+				x.VMOVUPS(operand.Mem{Base: bias, Disp: 4 * x.lanes * col}, sum(0, col))
+			} else {
+				x.VMOVAPS(sum(0, col), sum(row, col))
+			}
+		}
+	}
+	inputs, weights, left := x.lines("x", "xStride", s.height), x.lines("w", "wStride", s.width), x.get("depth")
+	x.Label(s.label + "Term")
+	x.term(s, inputs, weights, sum)
+	x.advance(inputs, 4)
+	x.advance(weights, 4*x.lanes)
+	x.DECQ(left)
+	x.JNZ(operand.LabelRef(s.label + "Term"))
+
+	out, next := x.get("out"), x.GP64()
+	for row := range s.height {
+		for col := range s.width {
+			x.VMOVUPS(sum(row, col), operand.Mem{Base: out, Disp: 4 * x.lanes * col})
+		}
+		x.ADDQ(x.field("outStride"), out)
+	}
+	x.MOVQ(out, x.field("out"))
+	x.IMUL3Q(operand.U8(s.height), x.field("xStride"), next)
+	x.ADDQ(next, x.field("x"))
+	x.DECQ(x.field("count"))
+	x.JNZ(operand.LabelRef(s.label))
+	x.finish()
+}
+
+// term adds one product to every sum, holding the tile's shorter side in
+// registers and streaming the longer.
+func (x *x86) term(s shape, inputs, weights lines, sum func(row, col int) reg.Register) {
+	streamed := x.vector(s.height * s.width)
+	held := func(i int) reg.Register { return x.vector(s.height*s.width + 1 + i) }
+	if s.width <= s.height {
+		for col := range s.width {
+			x.VMOVUPS(weights.at(col), held(col))
+		}
+		for row := range s.height {
+			x.VBROADCASTSS(inputs.at(row), streamed)
+			for col := range s.width {
+				x.VFMADD231PS(held(col), streamed, sum(row, col))
+			}
+		}
+		return
+	}
+	for row := range s.height {
+		x.VBROADCASTSS(inputs.at(row), held(row))
+	}
+	for col := range s.width {
+		x.VMOVUPS(weights.at(col), streamed)
+		for row := range s.height {
+			x.VFMADD231PS(streamed, held(row), sum(row, col))
+		}
+	}
+}

@@ -1,0 +1,113 @@
+package kernel
+
+// Func is an elementwise function.
+type Func int
+
+// Pass is an elementwise step of a cell, over n rows of Cols values. Its
+// methods read row index[i] of a, and row i of the rest; n is len(index). The
+// output may be one of the inputs, but must not otherwise overlap them.
+//
+// All but Gate settle their result: a value too small to be normal becomes
+// zero, since a decaying unit would stick at a denormal and slow every later
+// step, and a NaN becomes the same NaN on every CPU.
+type Pass struct {
+	ISA  ISA
+	Func Func
+	// Alpha and Beta are HardSigmoid's slope and offset.
+	Alpha, Beta float32
+	Cols        int
+}
+
+// passArgs describes a pass. Strides are in bytes, as are whole, the part of a
+// row that fills vectors, and rest.
+type passArgs struct {
+	out, a, b, p, q, s                                     *float32
+	outStride, aStride, bStride, pStride, qStride, sStride int
+	index                                                  *int32
+	rows, whole, rest, code                                int
+	alpha, beta                                            float32
+}
+
+// Gate sets out = f(a + b), for Sigmoid or HardSigmoid.
+func (p *Pass) Gate(index []int32, out, a, b Rows) {
+	p.run(formGate, index, &out, &a, &b, &b, &b, &b)
+}
+
+// Activate sets out = f(a + b), for any f but Identity.
+func (p *Pass) Activate(index []int32, out, a, b Rows) {
+	p.run(formActivate, index, &out, &a, &b, &b, &b, &b)
+}
+
+// Blend sets out = z*h + (1-z)*f(a + r*b), for Tanh, Sigmoid or ReLU.
+func (p *Pass) Blend(index []int32, out, a, b, r, z, h Rows) {
+	p.run(formBlend, index, &out, &a, &b, &r, &z, &h)
+}
+
+// Accumulate sets out = forget*c + input*f(a + b), for Tanh, Sigmoid or ReLU.
+func (p *Pass) Accumulate(index []int32, out, a, b, input, forget, c Rows) {
+	p.run(formAccumulate, index, &out, &a, &b, &input, &forget, &c)
+}
+
+// Scale sets out = factor*f(b), for any f but HardSigmoid. index counts up
+// from zero.
+func (p *Pass) Scale(index []int32, out, b, factor Rows) {
+	p.run(formScale, index, &out, &b, &b, &factor, &b, &b)
+}
+
+func (p *Pass) run(form int, index []int32, out, a, b, pp, q, s *Rows) {
+	if p.ISA == Portable {
+		p.portable(form, index, out, a, b, pp, q, s)
+		return
+	}
+	var last uint32
+	for _, i := range index {
+		last = max(last, uint32(i))
+	}
+	n, rest := len(index), p.Cols&(geometries[p.ISA].lanes-1)
+	var args passArgs
+	args.index, args.rows, args.whole, args.rest = &index[0], n, 4*(p.Cols-rest), 4*rest
+	args.code, args.alpha, args.beta = form*8+int(p.Func), p.Alpha, p.Beta
+	args.out, args.outStride = out.pointer(n, p.Cols)
+	args.a, args.aStride = a.pointer(int(last)+1, p.Cols)
+	args.b, args.bStride = b.pointer(n, p.Cols)
+	args.p, args.pStride = pp.pointer(n, p.Cols)
+	args.q, args.qStride = q.pointer(n, p.Cols)
+	args.s, args.sStride = s.pointer(n, p.Cols)
+	p.ISA.pass(&args)
+}
+
+func (p *Pass) portable(form int, index []int32, out, a, b, pp, q, s *Rows) {
+	for i, id := range index {
+		a, b, r := a.Row(int(id), p.Cols), b.Row(i, p.Cols), pp.Row(i, p.Cols)
+		q, s, out := q.Row(i, p.Cols), s.Row(i, p.Cols), out.Row(i, p.Cols)
+		for j := range out {
+			switch form {
+			case formGate:
+				out[j] = p.apply(a[j] + b[j])
+			case formActivate:
+				out[j] = Settle(p.apply(a[j] + b[j]))
+			case formBlend:
+				out[j] = Settle(fma(q[j], s[j], float32(p.apply(fma(r[j], b[j], a[j]))*(1-q[j]))))
+			case formAccumulate:
+				out[j] = Settle(fma(q[j], s[j], float32(p.apply(a[j]+b[j])*r[j])))
+			case formScale:
+				out[j] = Settle(p.apply(b[j]) * r[j])
+			}
+		}
+	}
+}
+
+func (p *Pass) apply(x float32) float32 {
+	switch p.Func {
+	case Tanh:
+		return tanh(x)
+	case Sigmoid:
+		return sigmoid(x)
+	case ReLU:
+		return max(zero, x)
+	case HardSigmoid:
+		return min(one, max(zero, fma(x, p.Alpha, p.Beta)))
+	default:
+		return x
+	}
+}

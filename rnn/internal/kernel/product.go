@@ -1,0 +1,95 @@
+package kernel
+
+// Weights is a matrix and a bias, packed for one instruction set.
+type Weights struct {
+	isa   ISA
+	depth int
+	// strips counts the runs of one vector's worth of outputs. A strip holds
+	// their weights on input 0, then on input 1, and so on.
+	strips     int
+	data, bias []float32
+	// panels has, for each of tileHeights, the widths of the tiles in a row.
+	panels [len(tileHeights)][]int
+}
+
+// Pack packs a row of weights for each output, and a bias, which may be nil.
+func (isa ISA) Pack(rows [][]float32, bias []float32) *Weights {
+	g := geometries[isa]
+	padded := roundUp(len(rows), g.lanes)
+	w := &Weights{isa: isa, depth: len(rows[0]), strips: padded / g.lanes, bias: aligned(padded)}
+	w.data = aligned(padded * w.depth)
+	copy(w.bias, bias)
+	for i, row := range rows {
+		strip := w.data[i/g.lanes*g.lanes*w.depth+i%g.lanes:]
+		for k, v := range row {
+			strip[k*g.lanes] = v
+		}
+	}
+	for i, most := range g.widths {
+		// Even widths, because a narrow tile has too few sums to hide latency.
+		for left := w.strips; left > 0 && isa != Portable; {
+			count := (left + most - 1) / most
+			width := (left + count - 1) / count
+			w.panels[i], left = append(w.panels[i], width), left-width
+		}
+	}
+	return w
+}
+
+// tileArgs describes count tiles, one under another. Strides are in bytes. The
+// assembly changes out, x and count.
+type tileArgs struct {
+	out, x, w, bias             *float32
+	outStride, xStride, wStride int
+	depth, count, code          int
+}
+
+// Product sets the first n rows of out, which NewRows made, from those of x:
+//
+//	sum := bias[j]
+//	for k := range depth {
+//		sum = fma(x[i][k], rows[j][k], sum)
+//	}
+//	out[i][j] = sum
+//
+// It also overwrites out's padding.
+func (w *Weights) Product(out, x Rows, n int) {
+	if w.isa == Portable {
+		w.portableProduct(out, x, n)
+		return
+	}
+	lanes := geometries[w.isa].lanes
+	var args tileArgs
+	args.wStride, args.depth = 4*lanes*w.depth, w.depth
+	_, args.outStride = out.pointer(n, len(w.bias))
+	_, args.xStride = x.pointer(n, w.depth)
+	done := 0
+	for i, height := range &tileHeights {
+		// The tallest tiles are for matrices too narrow to fill the others.
+		if n-done < height || i == 0 && len(w.panels[0]) > 1 {
+			continue
+		}
+		// A panel of weights stays in the first-level cache for all the rows.
+		count, col := (n-done)>>(len(tileHeights)-1-i), 0
+		for _, width := range w.panels[i] {
+			args.out, args.x = &out.Data[done*out.Stride+col], &x.Data[done*x.Stride]
+			args.w, args.bias = &w.data[col*w.depth], &w.bias[col]
+			args.count, args.code = count, i*16+width
+			w.isa.tile(&args)
+			col += width * lanes
+		}
+		done += count * height
+	}
+}
+
+func (w *Weights) portableProduct(out, x Rows, n int) {
+	for i := range n {
+		input := x.Row(i, w.depth)
+		for j, sum := range w.bias {
+			for k, weight := range w.data[j*w.depth:][:len(input)] {
+				sum = fma(input[k], weight, sum)
+			}
+			out.Data[i*out.Stride+j] = sum
+		}
+	}
+}

@@ -1,0 +1,124 @@
+package rnn
+
+import (
+	"slices"
+
+	"github.com/rnncheck/rnncheck/rnn/internal/kernel"
+)
+
+// maxTable bounds an embedding's folded table at 64 MB. Past it, each step
+// multiplies the embedding's row instead, which gives the same bits.
+const maxTable = 1 << 24
+
+// layer is a Layer packed for a kernel. Its sums are in the order of the
+// definition, except that an LSTM's are i, f, o, g: the gates come first.
+type layer struct {
+	cell Cell
+	// offset is where h starts in a state; width is the number of sums.
+	inputs, units, offset, width int
+	// input gives Wx + bw, and recurrent Rh + br.
+	input, recurrent *kernel.Weights
+	// candidate is a GRU's last block of R, apart, if the reset comes first.
+	candidate *kernel.Weights
+	// perID replaces recurrent in a second-order layer with one-hot input.
+	perID            []*kernel.Weights
+	gate, act, reset kernel.Pass
+}
+
+func packLayers(def Definition, isa kernel.ISA) []layer {
+	layers := make([]layer, len(def.Layers))
+	inputs, offset := def.Embedding.Cols, 0
+	for i, l := range def.Layers {
+		if i == 0 && def.Embedding.Data == nil {
+			inputs = 0
+		}
+		layers[i] = packLayer(l, isa, inputs)
+		layers[i].offset = offset
+		inputs, offset = l.Units, offset+l.StateSize()
+	}
+	return layers
+}
+
+// packLayer takes zero inputs to mean one-hot.
+func packLayer(l Layer, isa kernel.ISA, inputs int) layer {
+	n := l.Units
+	p := layer{cell: l.Cell, inputs: inputs, units: n, width: l.Cell.Gates() * n}
+	p.gate, p.act = newPass(isa, l.Gate, p.width-n), newPass(isa, l.Activation, n)
+	p.reset = kernel.Pass{ISA: isa, Func: kernel.Identity, Cols: n}
+	if inputs > 0 {
+		w := l.W
+		if w.Data == nil {
+			w = Matrix{Rows: n, Cols: inputs, Data: make([]float32, n*inputs)}
+		}
+		p.input = isa.Pack(gatesFirst(l, w.rows()), gatesFirst(l, l.BiasW))
+	}
+	rows, bias := gatesFirst(l, l.R.rows()), make([]float32, p.width)
+	copy(bias, gatesFirst(l, l.BiasR))
+	switch {
+	case l.Cell == GRU && l.ResetBefore:
+		p.recurrent, p.candidate = isa.Pack(rows[:2*n], bias[:2*n]), isa.Pack(rows[2*n:], bias[2*n:])
+	case l.Cell == SecondOrder && inputs == 0:
+		for block := range slices.Chunk(rows, n) {
+			p.perID = append(p.perID, isa.Pack(block, bias))
+		}
+	case l.Cell == SecondOrder:
+		// One matrix weighs all the products x[k]*h[j].
+		joined := make([][]float32, n)
+		for i, row := range rows {
+			joined[i%n] = append(joined[i%n], row...)
+		}
+		p.recurrent = isa.Pack(joined, bias)
+	default:
+		p.recurrent = isa.Pack(rows, bias)
+	}
+	return p
+}
+
+func (m Matrix) rows() [][]float32 { return slices.Collect(slices.Chunk(m.Data, m.Cols)) }
+
+func gatesFirst[T any](l Layer, blocks []T) []T {
+	if l.Cell != LSTM || blocks == nil {
+		return blocks
+	}
+	n := l.Units
+	return slices.Concat(blocks[:2*n], blocks[3*n:], blocks[2*n:3*n])
+}
+
+var kernelFuncs = map[Func]kernel.Func{
+	Tanh: kernel.Tanh, Sigmoid: kernel.Sigmoid, ReLU: kernel.ReLU, HardSigmoid: kernel.HardSigmoid,
+}
+
+func newPass(isa kernel.ISA, a Activation, cols int) kernel.Pass {
+	return kernel.Pass{ISA: isa, Func: kernelFuncs[a.Func], Alpha: a.Alpha, Beta: a.Beta, Cols: cols}
+}
+
+// foldInput returns the first layer's Wx + bw for every id, or no rows if an
+// embedding would make them more than limit values.
+func foldInput(def Definition, first *layer, limit int) kernel.Rows {
+	if first.input != nil && def.Inputs > limit/first.width {
+		return kernel.Rows{}
+	}
+	table := kernel.NewRows(def.Inputs, first.width)
+	if first.input != nil {
+		const block = 64
+		embedding := kernel.Rows{Data: def.Embedding.Data, Stride: first.inputs}
+		for id := 0; id < def.Inputs; id += block {
+			first.input.Product(table.Below(id), embedding.Below(id), min(block, def.Inputs-id))
+		}
+		return table
+	}
+	l := def.Layers[0]
+	bias := gatesFirst(l, l.BiasW)
+	var weights [][]float32
+	if l.W.Data != nil {
+		weights = gatesFirst(l, l.W.rows())
+	}
+	for id := range def.Inputs {
+		row := table.Row(id, first.width)
+		copy(row, bias)
+		for j, w := range weights {
+			row[j] += w[id]
+		}
+	}
+	return table
+}
