@@ -1,0 +1,43 @@
+package dfa
+
+import (
+	"cmp"
+	"encoding/binary"
+	"slices"
+)
+
+// Symbol is a position in an [Alphabet].
+type Symbol int32
+
+// Word is a sequence of symbols. Nil is the empty word, and never means "none".
+type Word []Symbol
+
+// Concat returns a new word that joins the parts.
+func Concat(parts ...Word) Word {
+	size := 0
+	for _, part := range parts {
+		size += len(part)
+	}
+	joined := make(Word, 0, size)
+	for _, part := range parts {
+		joined = append(joined, part...)
+	}
+	return joined
+}
+
+// Compare orders words by length, then symbol by symbol.
+func Compare(a, b Word) int {
+	if len(a) != len(b) {
+		return cmp.Compare(len(a), len(b))
+	}
+	return slices.Compare(a, b)
+}
+
+// Key returns a map key that only equal words share.
+func (w Word) Key() string {
+	key := make([]byte, 0, len(w))
+	for _, s := range w {
+		key = binary.AppendUvarint(key, uint64(s))
+	}
+	return string(key)
+}
