@@ -67,8 +67,10 @@ func members(data json.RawMessage) []json.RawMessage {
 	return list
 }
 
-// add records the tensors in an argument, however it nests them.
-func (c *call) add(argument json.RawMessage) {
+// add records the tensors in an argument, which may nest them in lists.
+func (c *call) add(argument json.RawMessage) { c.addNested(argument, 4) }
+
+func (c *call) addNested(argument json.RawMessage, levels int) {
 	if p, extra, ok := parsePort(argument); ok {
 		c.inputs = append(c.inputs, p)
 		if len(extra) > 0 && json.Unmarshal(extra[0], &c.keywords) != nil {
@@ -78,7 +80,10 @@ func (c *call) add(argument json.RawMessage) {
 	}
 	inputs, constants := len(c.inputs), len(c.constants)
 	for _, member := range members(argument) {
-		c.add(member)
+		if levels == 0 {
+			break
+		}
+		c.addNested(member, levels-1)
 	}
 	if len(c.inputs) == inputs {
 		c.constants = append(c.constants[:constants], argument)

@@ -77,7 +77,7 @@ func readHeader(r *io.SectionReader) (h header, data *io.SectionReader, err erro
 		return h, nil, errors.New("it is truncated")
 	}
 	size := binary.LittleEndian.Uint64(prefix[:])
-	if size > uint64(r.Size()-8) {
+	if size == 0 || size > uint64(r.Size()-8) {
 		return h, nil, fmt.Errorf("it is truncated, or in another format: its header claims %d bytes", size)
 	}
 	if size > maxHeaderBytes {

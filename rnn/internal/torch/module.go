@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/rnncheck/rnncheck/rnn"
@@ -105,6 +106,9 @@ func (w *walker) ownTensors(p *part, in instance, depth int) error {
 			if err := w.step(1, in.name, depth); err != nil {
 				return err
 			}
+			if !in.builtin() && w.hidesWeights(item) {
+				p.refusal = cmp.Or(p.refusal, in.refuse(fmt.Sprintf("keeps tensors or modules in the plain container %q (if that is only a cached state, save the state dict)", keyName(item.Key))))
+			}
 			if !isTensor(item.Value) || item.Key == "_example_input_array" {
 				continue
 			}
@@ -113,6 +117,25 @@ func (w *walker) ownTensors(p *part, in instance, depth int) error {
 		}
 	}
 	return nil
+}
+
+// hidesWeights reports whether a public attribute is a list, tuple or dict
+// that holds a module, or a tensor that is more than a number.
+func (w *walker) hidesWeights(attribute pickle.Item) bool {
+	container := pickle.AsObject(attribute.Value)
+	if container == nil || strings.HasPrefix(keyName(attribute.Key), "_") {
+		return false
+	}
+	w.steps += 8 * (len(container.Elements) + len(container.Items))
+	weighty := func(v pickle.Value) bool {
+		if t, ok := w.store.tensor("", v); ok {
+			return len(t.Shape) > 0
+		}
+		o := pickle.AsObject(v)
+		return o != nil && strings.HasPrefix(o.Class.Module, "torch.nn.") && !inert.MatchString(o.Class.Name)
+	}
+	return slices.ContainsFunc(container.Elements, weighty) ||
+		slices.ContainsFunc(container.Items, func(item pickle.Item) bool { return weighty(item.Value) })
 }
 
 // checkForward looks for signs that forward is more than the chain of layers.

@@ -1,9 +1,17 @@
 package weights
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/rnncheck/rnncheck/rnn"
+	"github.com/rnncheck/rnncheck/rnn/internal/source"
+)
+
+// A product of two small tensors can be huge, so these bound what is made here.
+const (
+	maxGrowth    = 1 << 24
+	maxBatchNorm = 2048
 )
 
 // Transpose returns m with its rows as columns.
@@ -35,11 +43,10 @@ func Fold(table rnn.Matrix, s rnn.Stage) (rnn.Matrix, error) {
 	if s.Kind == rnn.Dense {
 		out.Cols = s.Weights.Rows
 	}
-	count, err := Count([]int{out.Rows, out.Cols})
-	if err != nil {
-		return out, err
+	if int64(out.Rows)*int64(out.Cols) > maxGrowth+4*int64(len(table.Data)) {
+		return out, fmt.Errorf("folding a linear layer would make a table of %dx%d, over the limit; as it stands, the model is %w", out.Rows, out.Cols, source.ErrNotRecurrent)
 	}
-	out.Data = make([]float32, count)
+	out.Data = make([]float32, out.Rows*out.Cols)
 	for i := range table.Rows {
 		apply(out.Row(i), table.Row(i), s)
 	}
@@ -90,11 +97,10 @@ func moments(x []float32, epsilon float32) (mean, deviation float64) {
 // stage. A nil scale is one and a nil bias is zero.
 func BatchNorm(scale, bias, mean, variance []float32, epsilon float64) (rnn.Stage, error) {
 	n := len(mean)
-	count, err := Count([]int{n, n})
-	if err != nil {
-		return rnn.Stage{}, err
+	if n > maxBatchNorm {
+		return rnn.Stage{}, fmt.Errorf("a batch normalisation has %d features, over the limit of %d; as it stands, the model is %w", n, maxBatchNorm, source.ErrNotRecurrent)
 	}
-	s := rnn.Stage{Kind: rnn.Dense, Weights: rnn.Matrix{Rows: n, Cols: n, Data: make([]float32, count)}, Bias: make([]float32, n)}
+	s := rnn.Stage{Kind: rnn.Dense, Weights: rnn.Matrix{Rows: n, Cols: n, Data: make([]float32, n*n)}, Bias: make([]float32, n)}
 	for i := range n {
 		gain := 1 / math.Sqrt(float64(variance[i])+epsilon)
 		if scale != nil {

@@ -1,0 +1,110 @@
+package keras
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/rnncheck/rnncheck/rnn/internal/archive"
+	"github.com/rnncheck/rnncheck/rnn/internal/hdf5"
+	"github.com/rnncheck/rnncheck/rnn/internal/source"
+	"github.com/rnncheck/rnncheck/rnn/internal/weights/weightstest"
+)
+
+// saved is a model that Keras saved, to be read under other descriptions.
+type saved struct {
+	config  string
+	weights []byte
+	store   func(hdf5.File) *store
+}
+
+func check(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+// samples returns a Sequential model from HDF5, and a Functional one from an archive.
+func samples(tb testing.TB) (sequential, functional saved) {
+	data := weightstest.Saved(tb, "keras3-hard-sigmoid.h5")
+	file, err := hdf5.Read(weightstest.Section(data))
+	check(tb, err)
+	sequential = saved{file.Strings[hdf5.Attribute{Name: "model_config"}][0], data, legacyStore}
+
+	a, err := archive.Open(weightstest.Section(weightstest.Saved(tb, "keras3-states.keras")))
+	check(tb, err)
+	config, err := a.Read("config.json", maxConfigBytes)
+	check(tb, err)
+	data, err = a.Read("model.weights.h5", source.MaxFileBytes)
+	check(tb, err)
+	var compact bytes.Buffer
+	check(tb, json.Compact(&compact, config))
+	return sequential, saved{compact.String(), data, archiveStore}
+}
+
+func (s saved) read(tb testing.TB, config, version string) (*source.Model, error) {
+	file, err := hdf5.Read(weightstest.Section(s.weights))
+	check(tb, err)
+	return build([]byte(config), version, s.store(file))
+}
+
+func TestHardSigmoidFollowsTheVersion(t *testing.T) {
+	s, _ := samples(t)
+	for version, slope := range map[string]float32{"2.15.0": 0.2, "3.0.0": 1.0 / 6} {
+		m, err := s.read(t, s.config, version)
+		check(t, err)
+		if got := m.Definition.Layers[0].Gate.Alpha; got != slope {
+			t.Errorf("Keras %s: got the slope %v, want %v", version, got, slope)
+		}
+	}
+	weightstest.Refuses(t, "Keras 2 and 3", func() error {
+		_, err := s.read(t, s.config, "4.0.0")
+		return err
+	})
+}
+
+func TestRefusals(t *testing.T) {
+	_, s := samples(t)
+	for _, c := range []struct{ phrase, from, to string }{
+		{"go_backwards", `"go_backwards":false`, `"go_backwards":true`},
+		{"stateful", `"stateful":false`, `"stateful":true`},
+		{"custom layer", `"module":"keras.layers"`, `"module":"mine"`},
+		{"subclass", `"class_name":"Functional"`, `"class_name":"Mine"`},
+		{"backwards", `"class_name":"GRU"`, `"class_name":"Bidirectional"`},
+		{"mixes the steps", `"class_name":"Dense"`, `"class_name":"GlobalMaxPooling1D"`},
+		{`"selu"`, `"activation":"linear"`, `"activation":"selu"`},
+		{"gates other than", `"recurrent_activation":"sigmoid"`, `"recurrent_activation":"relu"`},
+		{"dtype policy", `"name":"float32"`, `"name":"int8_from_float32"`},
+		{"extra weights", `"use_bias":true`, `"use_bias":false`},
+		{"lacks its weights", `"units":5`, `"units":200000000`},
+		{"lacks its weights", `"input_dim":4`, `"input_dim":2000000000`},
+		{"cannot read", `"units":5`, `"units":"5"`},
+		{"unknown form", `"keras_history":["`, `"keras_history":["x`},
+		{"deeply nested", s.config, strings.Repeat("[", 1<<20)},
+		{"too large", s.config, `{"config":{"layers":[` + strings.Repeat("{},", 1<<19) + "{}]}}"},
+		{"1 to 1024 layers", s.config, `{"class_name":"Model","config":{"layers":[` + strings.Repeat("{},", 1<<17-2) + "{}]}}"},
+	} {
+		config := strings.ReplaceAll(s.config, c.from, c.to)
+		weightstest.Refuses(t, c.phrase, func() error {
+			_, err := s.read(t, config, "3")
+			return err
+		})
+	}
+}
+
+func FuzzConfig(f *testing.F) {
+	sequential, functional := samples(f)
+	f.Add(sequential.config, false)
+	f.Add(functional.config, true)
+	f.Fuzz(func(t *testing.T, config string, isFunctional bool) {
+		s := sequential
+		if isFunctional {
+			s = functional
+		}
+		if m, err := s.read(t, config, "3"); err == nil {
+			weightstest.Runs(t, m)
+		}
+	})
+}

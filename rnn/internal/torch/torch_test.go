@@ -1,0 +1,119 @@
+package torch
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/binary"
+	"path"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rnncheck/rnncheck/rnn"
+	"github.com/rnncheck/rnncheck/rnn/internal/archive"
+	"github.com/rnncheck/rnncheck/rnn/internal/weights"
+	"github.com/rnncheck/rnncheck/rnn/internal/weights/weightstest"
+)
+
+var options = weights.Options{Activation: rnn.Tanh, HeadActivation: rnn.ReLU}
+
+// pack makes an archive of a pickle, with 32 storages of 128 zeros.
+func pack(tb testing.TB, pickled string) []byte {
+	var buffer bytes.Buffer
+	z := zip.NewWriter(&buffer)
+	add := func(name string, data []byte) {
+		w, err := z.CreateHeader(&zip.FileHeader{Name: "m/" + name})
+		if err == nil {
+			_, err = w.Write(data)
+		}
+		if err != nil {
+			tb.Fatal(err)
+		}
+	}
+	add("data.pkl", []byte(pickled))
+	for key := range 32 {
+		add("data/"+strconv.Itoa(key), make([]byte, 512))
+	}
+	if err := z.Close(); err != nil {
+		tb.Fatal(err)
+	}
+	return buffer.Bytes()
+}
+
+func text(s string) string { return "\x8c" + string([]byte{byte(len(s))}) + s }
+
+func numbers(values ...int) string {
+	data := []byte("(")
+	for _, v := range values {
+		data = binary.LittleEndian.AppendUint32(append(data, 'J'), uint32(v))
+	}
+	return string(data) + "t"
+}
+
+func matrix(key string, rows, cols, rowStride, colStride int) string {
+	return "ctorch._utils\n_rebuild_tensor_v2\n((" + text("storage") + "ctorch\nFloatStorage\n" + text(key) + text("cpu") + "K\x80tQK\x00" +
+		numbers(rows, cols) + numbers(rowStride, colStride) + "tR"
+}
+
+// elman is the state dict of one unit, whose input weights are given.
+func elman(input string) string {
+	return "}(" + text("rnn.weight_ih_l0") + input + text("rnn.weight_hh_l0") + matrix("0", 1, 1, 1, 1) + text("fc.weight") + matrix("1", 2, 1, 1, 1) + "u."
+}
+
+func TestRefusals(t *testing.T) {
+	if _, err := ReadZip(weightstest.Section(pack(t, elman(matrix("2", 1, 128, 128, 1)))), options); err != nil {
+		t.Fatalf("the sound file: %v", err)
+	}
+	for phrase, pickled := range map[string]string{
+		"past the end of its storage": elman(matrix("2", 1, 129, 129, 1)),
+		"far more values":             elman(matrix("2", 1, 1<<28, 0, 0)),
+		"outside the limit":           elman(matrix("2", 1, 1<<30, 0, 0)),
+		"not a dense tensor":          elman(matrix("2", 1, 2, 1, -1)),
+		`lacks "m/data/../x"`:         elman(matrix("../x", 1, 2, 2, 1)),
+		"not a storage":               "K\x01Q.",
+		"too deeply nested":           "N" + strings.Repeat("\x85", 1<<16) + ".",
+		"holds no weights":            "]q\x00h\x00a.", // a list that holds itself
+		"are too many":                "]" + strings.Repeat("]a", 1<<10) + "q\x00}" + text("a.weight") + matrix("0", 1, 1, 1, 1) + "s(" + strings.Repeat("Nh\x00", 1<<16) + "u.",
+	} {
+		data := pack(t, pickled)
+		weightstest.Refuses(t, phrase, func() error {
+			_, err := ReadZip(weightstest.Section(data), options)
+			return err
+		})
+	}
+}
+
+// A checksum stops most changes to an archive, so this mutates the pickle.
+func FuzzCheckpoint(f *testing.F) {
+	f.Add(elman(matrix("2", 1, 2, 2, 1)))
+	for _, name := range []string{"gru.pt", "sequential-module.pt"} {
+		a, err := archive.Open(weightstest.Section(weightstest.Saved(f, name)))
+		if err != nil {
+			f.Fatal(err)
+		}
+		pickled, err := a.Read(path.Dir(a.Names[0])+"/data.pkl", maxPickleBytes)
+		if err != nil {
+			f.Fatal(err)
+		}
+		f.Add(string(pickled))
+	}
+	f.Fuzz(func(t *testing.T, pickled string) {
+		if m, err := ReadZip(weightstest.Section(pack(t, pickled)), options); err == nil {
+			weightstest.Runs(t, m)
+		}
+	})
+}
+
+func FuzzFile(f *testing.F) {
+	f.Add(weightstest.Saved(f, "strided.pt"))
+	f.Add(weightstest.Saved(f, "checkpoint-legacy.pth"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		read := ReadLegacy
+		if bytes.HasPrefix(data, []byte("PK")) {
+			read = ReadZip
+		}
+		if m, err := read(weightstest.Section(data), options); err == nil {
+			weightstest.Runs(t, m)
+		}
+	})
+}
