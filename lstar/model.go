@@ -1,0 +1,214 @@
+package lstar
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/rnncheck/rnncheck/dfa"
+	"github.com/rnncheck/rnncheck/rnn"
+)
+
+// Binding says how a service puts words to its model and reads the answer.
+type Binding struct {
+	Alphabet *dfa.Alphabet
+	// IDs has each symbol's input id. Nil means the symbol's position.
+	IDs  []int32
+	Feed rnn.Feed
+	// AcceptFirst says that output 0 means accept, not output 1.
+	AcceptFirst bool
+	// Threshold is the probability above which a word is accepted. Zero means 0.5.
+	Threshold float64
+}
+
+// Answer is a model's class for a word, and how far its scores are from giving
+// another class.
+type Answer struct {
+	Class  dfa.Class
+	Margin float64
+}
+
+// Model is a network or a black box, seen as a classifier of words. It is
+// immutable and safe to share.
+type Model struct {
+	binding  Binding
+	network  *rnn.Network
+	box      rnn.BlackBox
+	link     rnn.Link
+	outputs  int
+	decision rnn.Decision
+	// start is the hidden state after the begin markers, if the model is stateful.
+	start   []float32
+	runners *sync.Pool
+}
+
+// NewModel binds a network to an alphabet.
+func NewModel(network *rnn.Network, b Binding) (*Model, error) {
+	def := network.Definition()
+	m := &Model{network: network, link: def.Link, outputs: def.Outputs()}
+	if err := m.bind(b); err != nil {
+		return nil, err
+	}
+	feed := &m.binding.Feed
+	for s, id := range m.binding.IDs {
+		if int(id) >= def.Inputs {
+			return nil, fmt.Errorf("the symbol %s has id %d, but the model's ids end at %d", b.Alphabet.Label(dfa.Symbol(s)), id, def.Inputs-1)
+		}
+	}
+	for _, id := range slices.Concat(feed.Prefix, feed.Suffix, []int32{feed.PadID}) {
+		if id < 0 || int(id) >= def.Inputs {
+			return nil, fmt.Errorf("a begin, end or padding id is %d, but the model's ids are 0 to %d", id, def.Inputs-1)
+		}
+	}
+	// Masked padding leaves the state alone, so it need not be fed.
+	if slices.Contains(def.Masked, feed.PadID) {
+		feed.PadTo = 0
+	}
+	if feed.Streams() {
+		m.start = def.Start()
+		stepper := network.NewStepper()
+		for _, id := range feed.Prefix {
+			stepper.Step(m.start, m.start, []int32{id})
+		}
+	}
+	return m, nil
+}
+
+// NewBlackBox binds a black box to an alphabet. It asks the box about one word,
+// to learn how many outputs it has.
+func NewBlackBox(ctx context.Context, box rnn.BlackBox, b Binding) (*Model, error) {
+	m := &Model{box: box}
+	if err := m.bindSymbols(b); err != nil {
+		return nil, err
+	}
+	rows, err := box.Scores(ctx, []rnn.Input{m.input(dfa.Word{0})})
+	if err != nil {
+		return nil, err
+	}
+	if len(rows) != 1 || len(rows[0]) == 0 {
+		return nil, errors.New("the black box did not answer one word with one row of outputs")
+	}
+	m.link, m.outputs = box.Link(), len(rows[0])
+	if err := m.bind(b); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+func (m *Model) bindSymbols(b Binding) error {
+	if b.Alphabet == nil {
+		return errors.New("the binding has no alphabet")
+	}
+	b.IDs = slices.Clone(b.IDs)
+	if b.IDs == nil {
+		for id := range b.Alphabet.Size() {
+			b.IDs = append(b.IDs, int32(id))
+		}
+	}
+	if len(b.IDs) != b.Alphabet.Size() || slices.Min(b.IDs) < 0 {
+		return fmt.Errorf("each of the %d symbols needs one id, from 0 up", b.Alphabet.Size())
+	}
+	if b.Threshold == 0 {
+		b.Threshold = 0.5
+	}
+	m.binding = b
+	m.runners = &sync.Pool{New: func() any { return m.NewRunner() }}
+	return nil
+}
+
+func (m *Model) bind(b Binding) (err error) {
+	if err := m.bindSymbols(b); err != nil {
+		return err
+	}
+	acceptClass := 1
+	if b.AcceptFirst {
+		acceptClass = 0
+	}
+	m.decision, err = rnn.NewDecision(m.link, m.outputs, acceptClass, m.binding.Threshold)
+	return err
+}
+
+// Restrict returns the model over some of its symbols, in the order given.
+func (m *Model) Restrict(symbols []dfa.Symbol) (*Model, error) {
+	b := m.binding
+	alphabet, err := dfa.NewAlphabet(b.Alphabet.Spell(symbols)...)
+	if err != nil {
+		return nil, err
+	}
+	b.Alphabet, b.IDs = alphabet, m.ids(symbols)
+	restricted := *m
+	return &restricted, restricted.bindSymbols(b)
+}
+
+// Binding returns the binding with its defaults filled in. Its slices are read-only.
+func (m *Model) Binding() Binding { return m.binding }
+
+// Alphabet returns the symbols that the model reads.
+func (m *Model) Alphabet() *dfa.Alphabet { return m.binding.Alphabet }
+
+// Network returns the network, or nil for a black box.
+func (m *Model) Network() *rnn.Network { return m.network }
+
+// Decision returns how scores become a class.
+func (m *Model) Decision() rnn.Decision { return m.decision }
+
+// Classes is the number of classes, at least two.
+func (m *Model) Classes() int { return max(2, m.outputs) }
+
+// Stateful reports whether a hidden state stands for a prefix. It is false for
+// black boxes, and for networks that are fed padded or truncated words.
+func (m *Model) Stateful() bool { return m.start != nil }
+
+// Classify makes the model a [dfa.Classifier].
+func (m *Model) Classify(ctx context.Context, words []dfa.Word) ([]dfa.Class, error) {
+	answers, err := m.Answers(ctx, words)
+	if err != nil {
+		return nil, err
+	}
+	classes := make([]dfa.Class, len(answers))
+	for i, a := range answers {
+		classes[i] = a.Class
+	}
+	return classes, nil
+}
+
+// Answers is [Runner.Answers] for callers that do not count steps.
+func (m *Model) Answers(ctx context.Context, words []dfa.Word) ([]Answer, error) {
+	r := m.runners.Get().(*Runner)
+	defer m.runners.Put(r)
+	return r.Answers(ctx, words)
+}
+
+// Outputs returns what the model's own graph outputs for each word, and the
+// answer that follows.
+func (m *Model) Outputs(ctx context.Context, words []dfa.Word) ([][]float64, []Answer, error) {
+	r := m.runners.Get().(*Runner)
+	defer m.runners.Put(r)
+	outputs, answers := make([][]float64, len(words)), make([]Answer, len(words))
+	err := r.score(ctx, words, func(i int, scores []float64) {
+		outputs[i], answers[i] = m.link.Apply(scores), m.decide(scores)
+	})
+	return outputs, answers, err
+}
+
+func (m *Model) decide(scores []float64) Answer {
+	class, margin := m.decision.Decide(scores)
+	return Answer{dfa.Class(class), margin}
+}
+
+func (m *Model) ids(w dfa.Word) []int32 {
+	ids := make([]int32, len(w))
+	for i, s := range w {
+		ids[i] = m.binding.IDs[s]
+	}
+	return ids
+}
+
+// Input returns the ids that the model is fed for w, markers and padding included.
+func (m *Model) Input(w dfa.Word) []int32 { return m.binding.Feed.Append(nil, m.ids(w)) }
+
+func (m *Model) input(w dfa.Word) rnn.Input {
+	return rnn.Input{Symbols: m.binding.Alphabet.Spell(w), IDs: m.Input(w)}
+}

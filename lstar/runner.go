@@ -1,0 +1,166 @@
+package lstar
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/rnncheck/rnncheck/dfa"
+	"github.com/rnncheck/rnncheck/rnn"
+)
+
+// Runner runs a model on one goroutine and counts its steps.
+//
+// A state is [Runner.Width] floats, and a batch is its states end to end. For
+// a stateful model a state is the hidden vector, and a step costs one step.
+// Otherwise it is an opaque handle of the prefix, valid until [Runner.Reset]:
+// stepping is free, and reading runs the whole word. So one search serves both.
+type Runner struct {
+	model   *Model
+	stepper *rnn.Stepper
+	// size is the network's state size.
+	size  int
+	steps int64
+
+	prefixes []prefix
+
+	ids           []int32
+	scores, ended []float32
+	wide          []float64
+	walk          walk
+}
+
+type prefix struct {
+	parent uint32
+	symbol dfa.Symbol
+}
+
+// NewRunner returns a Runner for m.
+func (m *Model) NewRunner() *Runner {
+	r := &Runner{model: m, prefixes: make([]prefix, 1), wide: make([]float64, m.outputs)}
+	if m.network != nil {
+		r.stepper, r.size = m.network.NewStepper(), m.network.Definition().StateSize()
+	}
+	return r
+}
+
+// Steps counts the symbols run through the model since the last Reset.
+func (r *Runner) Steps() int64 { return r.steps }
+
+// Reset zeroes the step count and forgets every handle.
+func (r *Runner) Reset() { r.steps, r.prefixes = 0, r.prefixes[:1] }
+
+// Width is the number of floats in a state.
+func (r *Runner) Width() int {
+	if r.model.Stateful() {
+		return r.size
+	}
+	return 1
+}
+
+// Start returns a new copy of the empty word's state.
+func (r *Runner) Start() []float32 {
+	if r.model.Stateful() {
+		return slices.Clone(r.model.start)
+	}
+	return []float32{0}
+}
+
+// Step writes to row i of dst the state that follows row i of src on
+// symbols[i]. dst is src itself or does not overlap it.
+func (r *Runner) Step(dst, src []float32, symbols []dfa.Symbol) {
+	if !r.model.Stateful() {
+		for i, s := range symbols {
+			r.prefixes = append(r.prefixes, prefix{math.Float32bits(src[i]), s})
+			dst[i] = math.Float32frombits(uint32(len(r.prefixes) - 1))
+		}
+		return
+	}
+	r.ids = resize(r.ids, len(symbols))
+	for i, s := range symbols {
+		r.ids[i] = r.model.binding.IDs[s]
+	}
+	r.step(dst, src, r.ids)
+}
+
+func (r *Runner) step(dst, src []float32, ids []int32) {
+	r.stepper.Step(dst[:len(ids)*r.size], src[:len(ids)*r.size], ids)
+	r.steps += int64(len(ids))
+}
+
+// Read writes to dst[i] the answer for the word that led to row i of states.
+// It fails if ctx has ended or a black box fails.
+func (r *Runner) Read(ctx context.Context, dst []Answer, states []float32) error {
+	if !r.model.Stateful() {
+		words := make([]dfa.Word, len(dst))
+		for i := range words {
+			for at := math.Float32bits(states[i]); at != 0; at = r.prefixes[at].parent {
+				words[i] = append(words[i], r.prefixes[at].symbol)
+			}
+			slices.Reverse(words[i])
+		}
+		return r.score(ctx, words, func(i int, scores []float64) { dst[i] = r.model.decide(scores) })
+	}
+	states = states[:len(dst)*r.size]
+	for _, id := range r.model.binding.Feed.Suffix {
+		r.ids, r.ended = resize(r.ids, len(dst)), resize(r.ended, len(states))
+		for i := range r.ids {
+			r.ids[i] = id
+		}
+		r.step(r.ended, states, r.ids)
+		states = r.ended
+	}
+	r.decide(dst, r.head(states))
+	return ctx.Err()
+}
+
+// head returns the scores of a batch, valid until the next call.
+func (r *Runner) head(states []float32) []float32 {
+	r.scores = resize(r.scores, len(states)/r.size*r.model.outputs)
+	r.stepper.Scores(r.scores, states)
+	return r.scores
+}
+
+// decide is [rnn.Decision.Decide] over a batch, with the binary cases inline.
+func (r *Runner) decide(dst []Answer, scores []float32) {
+	d, n := r.model.decision, r.model.outputs
+	if n > 2 {
+		for i := range dst {
+			dst[i] = r.model.decide(r.widen(scores[i*n:]))
+		}
+		return
+	}
+	for i := range dst {
+		sum := float64(d.Weights[0]*float64(scores[i*n])) - d.Cut
+		if n == 2 {
+			sum += float64(d.Weights[1] * float64(scores[2*i+1]))
+		}
+		answer := Answer{dfa.Reject, math.Abs(sum)}
+		if sum > 0 {
+			answer.Class = dfa.Accept
+		}
+		if math.IsNaN(sum) {
+			answer = Answer{Class: dfa.Undefined}
+		}
+		dst[i] = answer
+	}
+}
+
+func (r *Runner) widen(scores []float32) []float64 {
+	for i := range r.wide {
+		r.wide[i] = float64(scores[i])
+	}
+	return r.wide
+}
+
+// Answers runs a batch of whole words. Words that share a prefix share its steps.
+func (r *Runner) Answers(ctx context.Context, words []dfa.Word) ([]Answer, error) {
+	answers := make([]Answer, len(words))
+	if err := r.score(ctx, words, func(i int, scores []float64) { answers[i] = r.model.decide(scores) }); err != nil {
+		return nil, err
+	}
+	return answers, nil
+}
+
+// resize returns s with n elements, whose values are undefined.
+func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
