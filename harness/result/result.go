@@ -1,0 +1,240 @@
+// Package result is what a run found, in the form that --json writes.
+package result
+
+import (
+	"github.com/rnncheck/rnncheck/dfa"
+	"github.com/rnncheck/rnncheck/harness/config"
+)
+
+// Version is the version of the JSON form.
+const Version = 1
+
+// Verdict is what is known of a model on its domain.
+type Verdict string
+
+// The verdicts.
+const (
+	// Proved says that no finding exists in the domain.
+	Proved Verdict = "proved"
+	// Refuted says that a finding reproduces.
+	Refuted Verdict = "refuted"
+	// Unrefuted says that none was found, which is evidence and no proof.
+	Unrefuted Verdict = "unrefuted"
+)
+
+// Result is the outcome of audit, extract, prove, diff or merge.
+type Result struct {
+	Version int `json:"version"`
+	// Verdict is empty for an extraction, which checks nothing.
+	Verdict Verdict `json:"verdict,omitempty"`
+	// Findings has one word for each family of faults, shortest first.
+	Findings []Finding `json:"findings"`
+	Rule     *Rule     `json:"rule,omitempty"`
+	// ProvedLength is the length up to which every check is proved on the domain.
+	ProvedLength *config.Length `json:"proved_length,omitempty"`
+	Steps        int64          `json:"steps"`
+	Seconds      float64        `json:"seconds"`
+
+	// CutShort, if set, says why the run ended before its budget did.
+	CutShort string  `json:"cut_short,omitempty"`
+	Checks   []Check `json:"checks,omitempty"`
+	// Gates are the demands of the policy, met or not.
+	Gates    []Gate     `json:"gates,omitempty"`
+	Accepted []Accepted `json:"accepted,omitempty"`
+	// Exceptions are words on which the model breaks its rule, when that is no finding.
+	Exceptions []Finding `json:"exceptions,omitempty"`
+	// RuleChanges are the shortest words that the committed or older rule classes otherwise.
+	RuleChanges []Change `json:"rule_changes,omitempty"`
+	Searches    []Search `json:"searches,omitempty"`
+	Data        *Data    `json:"data,omitempty"`
+	Corpus      *Corpus  `json:"corpus,omitempty"`
+	Notices     []string `json:"notices,omitempty"`
+
+	Model  Model  `json:"model"`
+	Domain Domain `json:"domain"`
+	Run    Run    `json:"run"`
+}
+
+// Finding is a word on which the model breaks a check.
+type Finding struct {
+	Word []string `json:"word"`
+	// Model is the model's class, or -1 for NaN. Expected is the class wanted;
+	// when any class but one of many would do, it is null and Forbidden is set.
+	Model     dfa.Class  `json:"model"`
+	Expected  *dfa.Class `json:"expected"`
+	Forbidden *dfa.Class `json:"forbidden,omitempty"`
+	FoundBy   string     `json:"found_by"`
+	Seconds   float64    `json:"seconds"`
+
+	Check string `json:"check"`
+	// Folded is the word with its repeats folded, as in 1 (01)^37 0.
+	Folded string  `json:"folded"`
+	Margin float64 `json:"margin"`
+	// Borderline marks a word that rounding could give to either class.
+	// Unconfirmed marks one that is right in float64, and so refutes nothing.
+	Borderline  bool `json:"borderline,omitempty"`
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
+	// Variants counts the words seen in this family. Pattern is a regex for the
+	// family, and Cause describes it.
+	Variants int    `json:"variants"`
+	Pattern  string `json:"pattern,omitempty"`
+	Cause    string `json:"cause,omitempty"`
+	// Trigger is a part of the word that flips the answer in most contexts.
+	Trigger []string `json:"trigger,omitempty"`
+	// Other is the word that an invariant says must get the same class.
+	Other   *[]string `json:"other,omitempty"`
+	Nearest *Nearest  `json:"nearest,omitempty"`
+	// Command runs the model on the word.
+	Command string `json:"command,omitempty"`
+}
+
+// Wanted returns the demand that the finding breaks.
+func (f Finding) Wanted() dfa.Class {
+	switch {
+	case f.Expected != nil:
+		return *f.Expected
+	case f.Forbidden != nil:
+		return dfa.Not(*f.Forbidden)
+	default:
+		return dfa.Any
+	}
+}
+
+// Nearest is the real word that the fewest edits turn into a finding.
+type Nearest struct {
+	Word  []string `json:"word"`
+	Edits int      `json:"edits"`
+}
+
+// Kind is where a check comes from.
+type Kind string
+
+// The kinds of check.
+const (
+	KindSpec     Kind = "spec"
+	KindProperty Kind = "property"
+	KindRule     Kind = "rule"
+	// KindLabels is the corpus's words that a person has labelled.
+	KindLabels Kind = "labels"
+)
+
+// Check is one thing that the model was held to, with its own verdict.
+type Check struct {
+	Name    string  `json:"name"`
+	Kind    Kind    `json:"kind"`
+	Source  string  `json:"source"`
+	SHA256  string  `json:"sha256,omitempty"`
+	Verdict Verdict `json:"verdict"`
+	// Families counts the families of faults, listed or not.
+	Families int `json:"families"`
+	// Words is the size of a check that is a list of labelled words.
+	Words int `json:"words,omitempty"`
+	// Proof is absent for a check that cannot be proved.
+	Proof *Proof `json:"proof,omitempty"`
+}
+
+// Proof is how far a check is proved.
+type Proof struct {
+	Length config.Length `json:"length"`
+	Method string        `json:"method,omitempty"`
+	// Stopped says where the prover stopped, and why.
+	Stopped string `json:"stopped,omitempty"`
+	// ShardLength is how far this shard's share of the words is enumerated.
+	ShardLength config.Length `json:"shard_length,omitempty"`
+	Certificate string        `json:"certificate,omitempty"`
+}
+
+// Gate is one demand of the policy.
+type Gate struct {
+	Name   string `json:"name"`
+	Passed bool   `json:"passed"`
+	Detail string `json:"detail"`
+}
+
+// Accepted is a known fault that fails no run.
+type Accepted struct {
+	Pattern   string `json:"pattern,omitempty"`
+	MinLength int    `json:"min_length,omitempty"`
+	MaxLength int    `json:"max_length,omitempty"`
+	Reason    string `json:"reason"`
+	// Example is the shortest such fault that this run saw, if it saw one.
+	Example *Finding `json:"example,omitempty"`
+}
+
+// Change is a word that two rules class differently.
+type Change struct {
+	Word   []string  `json:"word"`
+	Folded string    `json:"folded"`
+	Old    dfa.Class `json:"old"`
+	New    dfa.Class `json:"new"`
+}
+
+// Search is what one search spent and found.
+type Search struct {
+	Name     string `json:"name"`
+	Steps    int64  `json:"steps"`
+	Faults   int    `json:"faults"`
+	Evidence string `json:"evidence,omitempty"`
+}
+
+// Data describes the user's real words.
+type Data struct {
+	Path     string `json:"path"`
+	Words    int    `json:"words"`
+	Labelled int    `json:"labelled"`
+	// Confusion has the cells that are not zero, by label and then by class.
+	Confusion []Cell `json:"confusion,omitempty"`
+}
+
+// Cell counts the words with one label to which the model gives one class.
+type Cell struct {
+	Label dfa.Class `json:"label"`
+	Model dfa.Class `json:"model"`
+	Words int       `json:"words"`
+}
+
+// Corpus counts what a run did with the corpus.
+type Corpus struct {
+	Dir      string `json:"dir"`
+	Replayed int    `json:"replayed"`
+	// Skipped counts entries outside today's alphabet or domain.
+	Skipped int `json:"skipped"`
+	Added   int `json:"added"`
+}
+
+// Model identifies what was checked.
+type Model struct {
+	Path         string   `json:"path"`
+	Format       string   `json:"format"`
+	SHA256       string   `json:"sha256,omitempty"`
+	Architecture string   `json:"architecture"`
+	Kernel       string   `json:"kernel,omitempty"`
+	Classes      int      `json:"classes"`
+	Threshold    float64  `json:"threshold"`
+	Alphabet     []string `json:"alphabet"`
+}
+
+// Domain is the words that the verdict covers.
+type Domain struct {
+	MinLength int           `json:"min_length"`
+	MaxLength config.Length `json:"max_length"`
+	// SearchLength is the longest word that the searches tried.
+	SearchLength int    `json:"search_length"`
+	Regex        string `json:"regex,omitempty"`
+}
+
+// Run is what it takes to repeat a run.
+type Run struct {
+	// Job is audit, extract, prove, verify or diff.
+	Job     string `json:"job"`
+	Release string `json:"release"`
+	Seed    uint64 `json:"seed"`
+	Threads int    `json:"threads"`
+	// Shard counts from 1. It is 0 for a whole run, and for merged shards.
+	Shard  int `json:"shard,omitempty"`
+	Shards int `json:"shards,omitempty"`
+	// Settings is a digest of everything that shards must have in common.
+	Settings     string        `json:"settings"`
+	RequireProof config.Length `json:"require_proof,omitempty"`
+	Command      string        `json:"command,omitempty"`
+}

@@ -1,0 +1,69 @@
+package result
+
+import "github.com/rnncheck/rnncheck/dfa"
+
+// Rule is the small DFA that the model follows.
+type Rule struct {
+	// States counts the complete minimal DFA, its sink included.
+	States int `json:"states"`
+	// EqualsSpec compares the two on the domain, if the spec has a DFA.
+	EqualsSpec *bool `json:"equals_spec,omitempty"`
+	// Good is false when no small DFA fits the model, and this is only the best.
+	Good bool `json:"good"`
+	// Agreement is the least of Fidelity's.
+	Agreement float64    `json:"agreement"`
+	Fidelity  []Fidelity `json:"fidelity"`
+	// Curve has the hypotheses that the rule was chosen from.
+	Curve []Point `json:"curve"`
+	// FaithfulStates is the size of the last, most faithful hypothesis.
+	FaithfulStates int `json:"faithful_states"`
+	// Regex is the rule as a regex, if it has a short one.
+	Regex string `json:"regex,omitempty"`
+
+	// State q has class Classes[q] and goes to Next[q][s] on the model's symbol
+	// number s. The start is 0.
+	Classes []dfa.Class   `json:"classes"`
+	Next    [][]dfa.State `json:"next"`
+	// Faithful is the most faithful hypothesis. It is not stored.
+	Faithful *dfa.DFA `json:"-"`
+}
+
+// Fidelity is the share of one class's ordinary words on which rule and model agree.
+type Fidelity struct {
+	Class     dfa.Class `json:"class"`
+	Words     int       `json:"words"`
+	Agreement float64   `json:"agreement"`
+}
+
+// Point is one hypothesis's size, and its agreement on its worst class.
+type Point struct {
+	States    int     `json:"states"`
+	Agreement float64 `json:"agreement"`
+}
+
+// SetDFA stores d as the rule's automaton.
+func (r *Rule) SetDFA(d *dfa.DFA) {
+	r.States, r.Classes, r.Next = d.States(), nil, nil
+	for q := range dfa.State(d.States()) {
+		row := make([]dfa.State, d.Alphabet().Size())
+		for s := range row {
+			row[s] = d.Next(q, dfa.Symbol(s))
+		}
+		r.Classes, r.Next = append(r.Classes, d.Class(q)), append(r.Next, row)
+	}
+}
+
+// RuleDFA returns the rule as an automaton over the model's alphabet, or nil
+// if the result has none or it is damaged.
+func (r *Result) RuleDFA() *dfa.DFA {
+	alphabet, err := dfa.NewAlphabet(r.Model.Alphabet...)
+	if err != nil || r.Rule == nil {
+		return nil
+	}
+	var next []dfa.State
+	for _, row := range r.Rule.Next {
+		next = append(next, row...)
+	}
+	d, _ := dfa.New(alphabet, next, r.Rule.Classes)
+	return d
+}

@@ -1,0 +1,110 @@
+package result
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rnncheck/rnncheck/harness/config"
+)
+
+// The exit codes of a run. Bad usage or input is 2, and has no result.
+const (
+	ExitPassed     = 0
+	ExitFinding    = 1
+	ExitNotReached = 3
+)
+
+// proofGate names the one gate whose failure is "not reached" and no fault.
+const proofGate = "required proof"
+
+// ExitCode is 1 for a finding or a broken policy, 3 for a run that was cut
+// short or did not reach its required proof, and otherwise 0.
+func (r *Result) ExitCode() int {
+	code := ExitPassed
+	if r.CutShort != "" {
+		code = ExitNotReached
+	}
+	for _, g := range r.Gates {
+		switch {
+		case g.Passed:
+		case g.Name == proofGate:
+			code = ExitNotReached
+		default:
+			return ExitFinding
+		}
+	}
+	if r.Verdict == Refuted {
+		return ExitFinding
+	}
+	return code
+}
+
+// Conclude derives every verdict, the proved length and the proof's gate from
+// the findings and each check's proof. It is the only place that says "proved".
+func (r *Result) Conclude() {
+	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
+		if len(a.Word) != len(b.Word) {
+			return len(a.Word) - len(b.Word)
+		}
+		return slices.Compare(a.Word, b.Word)
+	})
+	least, provable, open := config.All, false, false
+	r.Verdict = Unrefuted
+	for i := range r.Checks {
+		c := &r.Checks[i]
+		r.conclude(c)
+		if c.Verdict == Refuted {
+			r.Verdict = Refuted
+		}
+		if c.Proof != nil {
+			least, provable = min(least, c.Proof.Length), true
+		}
+		// A person's labels are all run, so they leave nothing open.
+		open = open || c.Proof == nil && c.Kind != KindLabels
+	}
+	if !provable || open {
+		least = 0
+	}
+	for _, f := range r.Findings {
+		least = min(least, config.Length(max(0, len(f.Word)-1)))
+	}
+	if provable && !open && len(r.Findings) == 0 && r.covers(least) {
+		r.Verdict = Proved
+	}
+	r.ProvedLength = &least
+
+	r.Gates = slices.DeleteFunc(r.Gates, func(g Gate) bool { return g.Name == proofGate })
+	// One shard cannot know how far the whole is proved.
+	if need := r.Run.RequireProof; need > 0 && r.Run.Shard == 0 {
+		detail := fmt.Sprintf("length required: %v; proved: %v", need, least)
+		r.Gates = append(r.Gates, Gate{proofGate, least >= need || r.Verdict == Proved, detail})
+	}
+}
+
+// covers is false at zero, which also stands for "nothing is proved".
+func (r *Result) covers(length config.Length) bool { return length > 0 && length >= r.Domain.MaxLength }
+
+func (r *Result) conclude(c *Check) {
+	c.Verdict = Unrefuted
+	clean := true
+	for _, f := range r.Findings {
+		if f.Check != c.Name {
+			continue
+		}
+		clean = false
+		if !f.Unconfirmed {
+			c.Verdict = Refuted
+		}
+		if c.Proof != nil {
+			c.Proof.Length = min(c.Proof.Length, config.Length(max(0, len(f.Word)-1)))
+		}
+	}
+	if c.Proof == nil {
+		return
+	}
+	// Nothing is claimed beyond the domain.
+	c.Proof.Length = min(c.Proof.Length, r.Domain.MaxLength)
+	if clean && r.covers(c.Proof.Length) {
+		c.Verdict = Proved
+	}
+}
