@@ -14,8 +14,9 @@ const maxTable = 1 << 24
 // definition, except that an LSTM's are i, f, o, g: the gates come first.
 type layer struct {
 	cell Cell
-	// offset is where h starts in a state; width is the number of sums.
-	inputs, units, offset, width int
+	// A state holds size values of the layer from offset on; width is the
+	// number of sums.
+	inputs, units, offset, size, width int
 	// input gives Wx + bw, and recurrent Rh + br.
 	input, recurrent *kernel.Weights
 	// candidate is a GRU's last block of R, apart, if the reset comes first.
@@ -42,7 +43,7 @@ func packLayers(def Definition, isa kernel.ISA) []layer {
 // packLayer takes zero inputs to mean one-hot.
 func packLayer(l Layer, isa kernel.ISA, inputs int) layer {
 	n := l.Units
-	p := layer{cell: l.Cell, inputs: inputs, units: n, width: l.Cell.Gates() * n}
+	p := layer{cell: l.Cell, inputs: inputs, units: n, size: l.StateSize(), width: l.Cell.Gates() * n}
 	p.gate, p.act = newPass(isa, l.Gate, p.width-n), newPass(isa, l.Activation, n)
 	p.reset = kernel.Pass{ISA: isa, Func: kernel.Identity, Cols: n}
 	if inputs > 0 {

@@ -72,17 +72,15 @@ func pack(def Definition, isa kernel.ISA, tableLimit int) *Network {
 	return n
 }
 
-// blockSize keeps a small network's sums in the first-level cache. A large
-// network's weights come from far caches once a block, so it takes more words.
+// blockSize spreads the cost of a kernel's call, and of fetching its weights,
+// over many words, while their sums still fit in the second-level cache.
 func blockSize(layers []layer) int {
-	widest := 0
 	for _, l := range layers {
-		widest = max(widest, l.width)
+		if l.width > 256 {
+			return 64
+		}
 	}
-	if widest > 256 {
-		return 48
-	}
-	return min(64, max(16, 2048/widest&^7))
+	return 128
 }
 
 // Definition returns the network's description. Its slices are read-only.

@@ -49,14 +49,7 @@ func (n *Network) NewStepper() *Stepper {
 // short, or if an id is not one of the network's.
 func (s *Stepper) Step(dst, src []float32, ids []int32) {
 	n := s.net
-	if need := len(ids) * n.stateSize; len(dst) < need || len(src) < need {
-		panic(fmt.Sprintf("rnn: %d ids need %d state values, but dst has %d and src %d", len(ids), need, len(dst), len(src)))
-	}
-	for _, id := range ids {
-		if id < 0 || int(id) >= n.def.Inputs {
-			panic(fmt.Sprintf("rnn: id %d is not one of the %d input ids", id, n.def.Inputs))
-		}
-	}
+	n.checkStep(dst, src, ids, len(ids))
 	for at := 0; at < len(ids); at += n.block {
 		s.stepBlock(
 			kernel.Rows{Data: dst[at*n.stateSize:], Stride: n.stateSize},
@@ -66,35 +59,95 @@ func (s *Stepper) Step(dst, src []float32, ids []int32) {
 	}
 }
 
+func (n *Network) checkStep(dst, src []float32, ids []int32, sources int) {
+	if len(dst) < len(ids)*n.stateSize || len(src) < sources*n.stateSize {
+		panic(fmt.Sprintf("rnn: too few values for %d ids and states of %d: dst has %d and src %d", len(ids), n.stateSize, len(dst), len(src)))
+	}
+	inputs := uint(n.def.Inputs)
+	for _, id := range ids {
+		if uint(id) >= inputs {
+			panic(fmt.Sprintf("rnn: id %d is not one of the %d input ids", id, inputs))
+		}
+	}
+}
+
 func (s *Stepper) stepBlock(dst, src kernel.Rows, ids []int32) {
 	n := s.net
 	if n.masked != nil {
 		s.copyMasked(s.saved, src, ids)
 	}
-	x := s.embedded
-	if n.table.Data == nil {
-		for i, id := range ids {
-			copy(x.Below(i).Data, n.def.Embedding.Row(int(id)))
-		}
-	}
+	var x kernel.Rows
 	for i := range n.layers {
 		l := &n.layers[i]
-		input, index := n.table, ids
-		if i > 0 || n.table.Data == nil {
-			input, index = s.input, n.count[:len(ids)]
-			l.input.Product(input, x, len(ids))
-		}
+		input, index := s.weighInput(l, x, ids)
 		next, h := dst.From(l.offset), src.From(l.offset)
-		if l.cell == SecondOrder {
-			s.secondOrder(l, x, h, ids)
-		} else {
-			l.recurrent.Product(s.recurrent, h, len(ids))
-		}
+		s.weighState(l, x, h, ids)
 		s.update(l, next, h, input, index)
 		x = next
 	}
 	if n.masked != nil {
 		s.copyMasked(dst, s.saved, ids)
+	}
+}
+
+// Trace runs one word: it writes to row i of dst the state that follows the
+// state src on ids[:i+1]. The bits are those of Step, but Trace is faster on a
+// network of several layers, since it keeps one layer's weights in the cache
+// for many symbols. dst must not overlap src. Trace panics as Step does.
+func (s *Stepper) Trace(dst, src []float32, ids []int32) {
+	n := s.net
+	n.checkStep(dst, src, ids, 1)
+	for at := 0; at < len(ids); at += n.block {
+		block := ids[at:min(at+n.block, len(ids))]
+		states := kernel.Rows{Data: dst, Stride: n.stateSize}
+		var x kernel.Rows
+		for i := range n.layers {
+			l := &n.layers[i]
+			next := states.From(l.offset)
+			s.traceLayer(l, next, kernel.Rows{Data: src[l.offset:]}, x, block)
+			x = next
+		}
+		src, dst = states.Below(len(block)-1).Data, states.Below(len(block)).Data
+	}
+}
+
+func (s *Stepper) traceLayer(l *layer, states, h, x kernel.Rows, ids []int32) {
+	input, index := s.weighInput(l, x, ids)
+	for t, id := range ids {
+		next := states.Below(t)
+		if s.net.masked != nil && s.net.masked[id] {
+			copy(next.Data, h.Data[:l.size])
+		} else {
+			s.weighState(l, x.Below(t), h, ids[t:t+1])
+			s.update(l, next, h, input, index[t:t+1])
+		}
+		h = next
+	}
+}
+
+// weighInput returns a layer's Wx + bw, which for word i is row index[i]. The
+// first layer ignores x.
+func (s *Stepper) weighInput(l *layer, x kernel.Rows, ids []int32) (input kernel.Rows, index []int32) {
+	n := s.net
+	if l.offset == 0 {
+		if n.table.Data != nil {
+			return n.table, ids
+		}
+		x = s.embedded
+		for i, id := range ids {
+			copy(x.Below(i).Data, n.def.Embedding.Row(int(id)))
+		}
+	}
+	l.input.Product(s.input, x, len(ids))
+	return s.input, n.count[:len(ids)]
+}
+
+// weighState sets the recurrent sums.
+func (s *Stepper) weighState(l *layer, x, h kernel.Rows, ids []int32) {
+	if l.cell == SecondOrder {
+		s.secondOrder(l, x, h, ids)
+	} else {
+		l.recurrent.Product(s.recurrent, h, len(ids))
 	}
 }
 

@@ -42,7 +42,7 @@ func TestStepperMatchesReference(t *testing.T) {
 func TestBitsDoNotDependOnBatchGoroutineOrKernel(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		seed := rapid.Uint64().Draw(t, "seed")
-		words := rapid.IntRange(1, 80).Draw(t, "words")
+		words := rapid.IntRange(1, 150).Draw(t, "words")
 		batch := rapid.IntRange(1, words).Draw(t, "batch")
 		def := anyNetwork(seed)
 		ids, nets := anyIDs(seed, def.Inputs, 2, words), rnn.Variants(def)
@@ -60,6 +60,29 @@ func TestBitsDoNotDependOnBatchGoroutineOrKernel(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestTraceEqualsStep(t *testing.T) {
+	for seed := range uint64(60) {
+		def := anyNetwork(seed)
+		ids := anyIDs(seed, def.Inputs, 1, []int{0, 1, 20, 150}[seed%4])[0]
+		for _, net := range rnn.Variants(def) {
+			if net.Kernel() == "portable" && len(ids) > 20 {
+				continue
+			}
+			stepper, state := net.NewStepper(), def.Start()
+			var want []float32
+			for i := range ids {
+				stepper.Step(state, state, ids[i:i+1])
+				want = append(want, state...)
+			}
+			got := make([]float32, len(want))
+			stepper.Trace(got, def.Start(), ids)
+			if !slices.Equal(bitsOf(got), bitsOf(want)) {
+				t.Fatalf("network %d on %s: Trace differs from Step", seed, net.Kernel())
+			}
+		}
+	}
 }
 
 // A change to this hash changes what users' runs find.
@@ -98,6 +121,7 @@ func TestStepAndScoresAllocateNothing(t *testing.T) {
 			stepper, states, scores := net.NewStepper(), slices.Repeat(def.Start(), 2), make([]float32, 2*def.Outputs())
 			allocations := testing.AllocsPerRun(3, func() {
 				stepper.Step(states, states, []int32{0, 0})
+				stepper.Trace(states[:def.StateSize()], states[def.StateSize():], []int32{0})
 				stepper.Scores(scores, states)
 			})
 			if allocations != 0 {

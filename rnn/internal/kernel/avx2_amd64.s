@@ -117,8 +117,10 @@ tile8x1:
 	LEAQ    (CX)(DX*4), SI
 	MOVQ    tileArgs_w+0(AX), DI
 	MOVQ    tileArgs_depth+0(AX), R8
+	SUBQ    $0x04, R8
+	JLT     tile8x1By4Done
 
-tile8x1Term:
+tile8x1By4:
 	VMOVUPS      (DI), Y9
 	VBROADCASTSS (CX), Y8
 	VFMADD231PS  Y9, Y8, Y0
@@ -136,33 +138,116 @@ tile8x1Term:
 	VFMADD231PS  Y9, Y8, Y6
 	VBROADCASTSS (SI)(BX*1), Y8
 	VFMADD231PS  Y9, Y8, Y7
-	ADDQ         $0x04, CX
-	ADDQ         $0x04, SI
-	ADDQ         $0x20, DI
-	DECQ         R8
-	JNZ          tile8x1Term
-	MOVQ         tileArgs_out+0(AX), CX
-	VMOVUPS      Y0, (CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	VMOVUPS      Y1, (CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	VMOVUPS      Y2, (CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	VMOVUPS      Y3, (CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	VMOVUPS      Y4, (CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	VMOVUPS      Y5, (CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	VMOVUPS      Y6, (CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	VMOVUPS      Y7, (CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	MOVQ         CX, tileArgs_out+0(AX)
-	IMUL3Q       $0x08, tileArgs_xStride+0(AX), CX
-	ADDQ         CX, tileArgs_x+0(AX)
-	DECQ         tileArgs_count+0(AX)
-	JNZ          tile8x1
+	VMOVUPS      32(DI), Y9
+	VBROADCASTSS 4(CX), Y8
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS 4(CX)(DX*1), Y8
+	VFMADD231PS  Y9, Y8, Y1
+	VBROADCASTSS 4(CX)(DX*2), Y8
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS 4(CX)(BX*1), Y8
+	VFMADD231PS  Y9, Y8, Y3
+	VBROADCASTSS 4(SI), Y8
+	VFMADD231PS  Y9, Y8, Y4
+	VBROADCASTSS 4(SI)(DX*1), Y8
+	VFMADD231PS  Y9, Y8, Y5
+	VBROADCASTSS 4(SI)(DX*2), Y8
+	VFMADD231PS  Y9, Y8, Y6
+	VBROADCASTSS 4(SI)(BX*1), Y8
+	VFMADD231PS  Y9, Y8, Y7
+	VMOVUPS      64(DI), Y9
+	VBROADCASTSS 8(CX), Y8
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS 8(CX)(DX*1), Y8
+	VFMADD231PS  Y9, Y8, Y1
+	VBROADCASTSS 8(CX)(DX*2), Y8
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS 8(CX)(BX*1), Y8
+	VFMADD231PS  Y9, Y8, Y3
+	VBROADCASTSS 8(SI), Y8
+	VFMADD231PS  Y9, Y8, Y4
+	VBROADCASTSS 8(SI)(DX*1), Y8
+	VFMADD231PS  Y9, Y8, Y5
+	VBROADCASTSS 8(SI)(DX*2), Y8
+	VFMADD231PS  Y9, Y8, Y6
+	VBROADCASTSS 8(SI)(BX*1), Y8
+	VFMADD231PS  Y9, Y8, Y7
+	VMOVUPS      96(DI), Y9
+	VBROADCASTSS 12(CX), Y8
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS 12(CX)(DX*1), Y8
+	VFMADD231PS  Y9, Y8, Y1
+	VBROADCASTSS 12(CX)(DX*2), Y8
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS 12(CX)(BX*1), Y8
+	VFMADD231PS  Y9, Y8, Y3
+	VBROADCASTSS 12(SI), Y8
+	VFMADD231PS  Y9, Y8, Y4
+	VBROADCASTSS 12(SI)(DX*1), Y8
+	VFMADD231PS  Y9, Y8, Y5
+	VBROADCASTSS 12(SI)(DX*2), Y8
+	VFMADD231PS  Y9, Y8, Y6
+	VBROADCASTSS 12(SI)(BX*1), Y8
+	VFMADD231PS  Y9, Y8, Y7
+	ADDQ         $0x00000010, CX
+	ADDQ         $0x00000010, SI
+	ADDQ         $0x00000080, DI
+	SUBQ         $0x04, R8
+	JGE          tile8x1By4
+
+tile8x1By4Done:
+	ADDQ $0x04, R8
+	SUBQ $0x01, R8
+	JLT  tile8x1By1Done
+
+tile8x1By1:
+	VMOVUPS      (DI), Y9
+	VBROADCASTSS (CX), Y8
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS (CX)(DX*1), Y8
+	VFMADD231PS  Y9, Y8, Y1
+	VBROADCASTSS (CX)(DX*2), Y8
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS (CX)(BX*1), Y8
+	VFMADD231PS  Y9, Y8, Y3
+	VBROADCASTSS (SI), Y8
+	VFMADD231PS  Y9, Y8, Y4
+	VBROADCASTSS (SI)(DX*1), Y8
+	VFMADD231PS  Y9, Y8, Y5
+	VBROADCASTSS (SI)(DX*2), Y8
+	VFMADD231PS  Y9, Y8, Y6
+	VBROADCASTSS (SI)(BX*1), Y8
+	VFMADD231PS  Y9, Y8, Y7
+	ADDQ         $0x00000004, CX
+	ADDQ         $0x00000004, SI
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x01, R8
+	JGE          tile8x1By1
+
+tile8x1By1Done:
+	ADDQ    $0x01, R8
+	MOVQ    tileArgs_out+0(AX), CX
+	VMOVUPS Y0, (CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	VMOVUPS Y2, (CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	VMOVUPS Y3, (CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	VMOVUPS Y4, (CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	VMOVUPS Y5, (CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	VMOVUPS Y6, (CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	VMOVUPS Y7, (CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	IMUL3Q  $0x08, tileArgs_xStride+0(AX), CX
+	ADDQ    CX, tileArgs_x+0(AX)
+	DECQ    tileArgs_count+0(AX)
+	JNZ     tile8x1
 	VZEROUPPER
 	RET
 
@@ -177,8 +262,10 @@ tile4x1:
 	LEAQ    (DX)(DX*2), BX
 	MOVQ    tileArgs_w+0(AX), SI
 	MOVQ    tileArgs_depth+0(AX), DI
+	SUBQ    $0x04, DI
+	JLT     tile4x1By4Done
 
-tile4x1Term:
+tile4x1By4:
 	VMOVUPS      (SI), Y5
 	VBROADCASTSS (CX), Y4
 	VFMADD231PS  Y5, Y4, Y0
@@ -188,24 +275,74 @@ tile4x1Term:
 	VFMADD231PS  Y5, Y4, Y2
 	VBROADCASTSS (CX)(BX*1), Y4
 	VFMADD231PS  Y5, Y4, Y3
-	ADDQ         $0x04, CX
-	ADDQ         $0x20, SI
-	DECQ         DI
-	JNZ          tile4x1Term
-	MOVQ         tileArgs_out+0(AX), CX
-	VMOVUPS      Y0, (CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	VMOVUPS      Y1, (CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	VMOVUPS      Y2, (CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	VMOVUPS      Y3, (CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	MOVQ         CX, tileArgs_out+0(AX)
-	IMUL3Q       $0x04, tileArgs_xStride+0(AX), CX
-	ADDQ         CX, tileArgs_x+0(AX)
-	DECQ         tileArgs_count+0(AX)
-	JNZ          tile4x1
+	VMOVUPS      32(SI), Y5
+	VBROADCASTSS 4(CX), Y4
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS 4(CX)(DX*1), Y4
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS 4(CX)(DX*2), Y4
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS 4(CX)(BX*1), Y4
+	VFMADD231PS  Y5, Y4, Y3
+	VMOVUPS      64(SI), Y5
+	VBROADCASTSS 8(CX), Y4
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS 8(CX)(DX*1), Y4
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS 8(CX)(DX*2), Y4
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS 8(CX)(BX*1), Y4
+	VFMADD231PS  Y5, Y4, Y3
+	VMOVUPS      96(SI), Y5
+	VBROADCASTSS 12(CX), Y4
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS 12(CX)(DX*1), Y4
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS 12(CX)(DX*2), Y4
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS 12(CX)(BX*1), Y4
+	VFMADD231PS  Y5, Y4, Y3
+	ADDQ         $0x00000010, CX
+	ADDQ         $0x00000080, SI
+	SUBQ         $0x04, DI
+	JGE          tile4x1By4
+
+tile4x1By4Done:
+	ADDQ $0x04, DI
+	SUBQ $0x01, DI
+	JLT  tile4x1By1Done
+
+tile4x1By1:
+	VMOVUPS      (SI), Y5
+	VBROADCASTSS (CX), Y4
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS (CX)(DX*1), Y4
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS (CX)(DX*2), Y4
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS (CX)(BX*1), Y4
+	VFMADD231PS  Y5, Y4, Y3
+	ADDQ         $0x00000004, CX
+	ADDQ         $0x00000020, SI
+	SUBQ         $0x01, DI
+	JGE          tile4x1By1
+
+tile4x1By1Done:
+	ADDQ    $0x01, DI
+	MOVQ    tileArgs_out+0(AX), CX
+	VMOVUPS Y0, (CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	VMOVUPS Y2, (CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	VMOVUPS Y3, (CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	IMUL3Q  $0x04, tileArgs_xStride+0(AX), CX
+	ADDQ    CX, tileArgs_x+0(AX)
+	DECQ    tileArgs_count+0(AX)
+	JNZ     tile4x1
 	VZEROUPPER
 	RET
 
@@ -225,8 +362,10 @@ tile4x2:
 	MOVQ    tileArgs_w+0(AX), SI
 	MOVQ    tileArgs_wStride+0(AX), DI
 	MOVQ    tileArgs_depth+0(AX), R8
+	SUBQ    $0x04, R8
+	JLT     tile4x2By4Done
 
-tile4x2Term:
+tile4x2By4:
 	VMOVUPS      (SI), Y9
 	VMOVUPS      (SI)(DI*1), Y10
 	VBROADCASTSS (CX), Y8
@@ -241,28 +380,98 @@ tile4x2Term:
 	VBROADCASTSS (CX)(BX*1), Y8
 	VFMADD231PS  Y9, Y8, Y6
 	VFMADD231PS  Y10, Y8, Y7
-	ADDQ         $0x04, CX
-	ADDQ         $0x20, SI
-	DECQ         R8
-	JNZ          tile4x2Term
-	MOVQ         tileArgs_out+0(AX), CX
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      Y1, 32(CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	VMOVUPS      Y2, (CX)
-	VMOVUPS      Y3, 32(CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	VMOVUPS      Y4, (CX)
-	VMOVUPS      Y5, 32(CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	VMOVUPS      Y6, (CX)
-	VMOVUPS      Y7, 32(CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	MOVQ         CX, tileArgs_out+0(AX)
-	IMUL3Q       $0x04, tileArgs_xStride+0(AX), CX
-	ADDQ         CX, tileArgs_x+0(AX)
-	DECQ         tileArgs_count+0(AX)
-	JNZ          tile4x2
+	VMOVUPS      32(SI), Y9
+	VMOVUPS      32(SI)(DI*1), Y10
+	VBROADCASTSS 4(CX), Y8
+	VFMADD231PS  Y9, Y8, Y0
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS 4(CX)(DX*1), Y8
+	VFMADD231PS  Y9, Y8, Y2
+	VFMADD231PS  Y10, Y8, Y3
+	VBROADCASTSS 4(CX)(DX*2), Y8
+	VFMADD231PS  Y9, Y8, Y4
+	VFMADD231PS  Y10, Y8, Y5
+	VBROADCASTSS 4(CX)(BX*1), Y8
+	VFMADD231PS  Y9, Y8, Y6
+	VFMADD231PS  Y10, Y8, Y7
+	VMOVUPS      64(SI), Y9
+	VMOVUPS      64(SI)(DI*1), Y10
+	VBROADCASTSS 8(CX), Y8
+	VFMADD231PS  Y9, Y8, Y0
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS 8(CX)(DX*1), Y8
+	VFMADD231PS  Y9, Y8, Y2
+	VFMADD231PS  Y10, Y8, Y3
+	VBROADCASTSS 8(CX)(DX*2), Y8
+	VFMADD231PS  Y9, Y8, Y4
+	VFMADD231PS  Y10, Y8, Y5
+	VBROADCASTSS 8(CX)(BX*1), Y8
+	VFMADD231PS  Y9, Y8, Y6
+	VFMADD231PS  Y10, Y8, Y7
+	VMOVUPS      96(SI), Y9
+	VMOVUPS      96(SI)(DI*1), Y10
+	VBROADCASTSS 12(CX), Y8
+	VFMADD231PS  Y9, Y8, Y0
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS 12(CX)(DX*1), Y8
+	VFMADD231PS  Y9, Y8, Y2
+	VFMADD231PS  Y10, Y8, Y3
+	VBROADCASTSS 12(CX)(DX*2), Y8
+	VFMADD231PS  Y9, Y8, Y4
+	VFMADD231PS  Y10, Y8, Y5
+	VBROADCASTSS 12(CX)(BX*1), Y8
+	VFMADD231PS  Y9, Y8, Y6
+	VFMADD231PS  Y10, Y8, Y7
+	ADDQ         $0x00000010, CX
+	ADDQ         $0x00000080, SI
+	SUBQ         $0x04, R8
+	JGE          tile4x2By4
+
+tile4x2By4Done:
+	ADDQ $0x04, R8
+	SUBQ $0x01, R8
+	JLT  tile4x2By1Done
+
+tile4x2By1:
+	VMOVUPS      (SI), Y9
+	VMOVUPS      (SI)(DI*1), Y10
+	VBROADCASTSS (CX), Y8
+	VFMADD231PS  Y9, Y8, Y0
+	VFMADD231PS  Y10, Y8, Y1
+	VBROADCASTSS (CX)(DX*1), Y8
+	VFMADD231PS  Y9, Y8, Y2
+	VFMADD231PS  Y10, Y8, Y3
+	VBROADCASTSS (CX)(DX*2), Y8
+	VFMADD231PS  Y9, Y8, Y4
+	VFMADD231PS  Y10, Y8, Y5
+	VBROADCASTSS (CX)(BX*1), Y8
+	VFMADD231PS  Y9, Y8, Y6
+	VFMADD231PS  Y10, Y8, Y7
+	ADDQ         $0x00000004, CX
+	ADDQ         $0x00000020, SI
+	SUBQ         $0x01, R8
+	JGE          tile4x2By1
+
+tile4x2By1Done:
+	ADDQ    $0x01, R8
+	MOVQ    tileArgs_out+0(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y7, 32(CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	IMUL3Q  $0x04, tileArgs_xStride+0(AX), CX
+	ADDQ    CX, tileArgs_x+0(AX)
+	DECQ    tileArgs_count+0(AX)
+	JNZ     tile4x2
 	VZEROUPPER
 	RET
 
@@ -286,8 +495,10 @@ tile4x3:
 	MOVQ    tileArgs_w+0(AX), SI
 	MOVQ    tileArgs_wStride+0(AX), DI
 	MOVQ    tileArgs_depth+0(AX), R8
+	SUBQ    $0x04, R8
+	JLT     tile4x3By4Done
 
-tile4x3Term:
+tile4x3By4:
 	VMOVUPS      (SI), Y13
 	VMOVUPS      (SI)(DI*1), Y14
 	VMOVUPS      (SI)(DI*2), Y15
@@ -307,32 +518,122 @@ tile4x3Term:
 	VFMADD231PS  Y13, Y12, Y9
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y15, Y12, Y11
-	ADDQ         $0x04, CX
-	ADDQ         $0x20, SI
-	DECQ         R8
-	JNZ          tile4x3Term
-	MOVQ         tileArgs_out+0(AX), CX
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      Y1, 32(CX)
-	VMOVUPS      Y2, 64(CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	VMOVUPS      Y3, (CX)
-	VMOVUPS      Y4, 32(CX)
-	VMOVUPS      Y5, 64(CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	VMOVUPS      Y6, (CX)
-	VMOVUPS      Y7, 32(CX)
-	VMOVUPS      Y8, 64(CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	VMOVUPS      Y9, (CX)
-	VMOVUPS      Y10, 32(CX)
-	VMOVUPS      Y11, 64(CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	MOVQ         CX, tileArgs_out+0(AX)
-	IMUL3Q       $0x04, tileArgs_xStride+0(AX), CX
-	ADDQ         CX, tileArgs_x+0(AX)
-	DECQ         tileArgs_count+0(AX)
-	JNZ          tile4x3
+	VMOVUPS      32(SI), Y13
+	VMOVUPS      32(SI)(DI*1), Y14
+	VMOVUPS      32(SI)(DI*2), Y15
+	VBROADCASTSS 4(CX), Y12
+	VFMADD231PS  Y13, Y12, Y0
+	VFMADD231PS  Y14, Y12, Y1
+	VFMADD231PS  Y15, Y12, Y2
+	VBROADCASTSS 4(CX)(DX*1), Y12
+	VFMADD231PS  Y13, Y12, Y3
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y15, Y12, Y5
+	VBROADCASTSS 4(CX)(DX*2), Y12
+	VFMADD231PS  Y13, Y12, Y6
+	VFMADD231PS  Y14, Y12, Y7
+	VFMADD231PS  Y15, Y12, Y8
+	VBROADCASTSS 4(CX)(BX*1), Y12
+	VFMADD231PS  Y13, Y12, Y9
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y15, Y12, Y11
+	VMOVUPS      64(SI), Y13
+	VMOVUPS      64(SI)(DI*1), Y14
+	VMOVUPS      64(SI)(DI*2), Y15
+	VBROADCASTSS 8(CX), Y12
+	VFMADD231PS  Y13, Y12, Y0
+	VFMADD231PS  Y14, Y12, Y1
+	VFMADD231PS  Y15, Y12, Y2
+	VBROADCASTSS 8(CX)(DX*1), Y12
+	VFMADD231PS  Y13, Y12, Y3
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y15, Y12, Y5
+	VBROADCASTSS 8(CX)(DX*2), Y12
+	VFMADD231PS  Y13, Y12, Y6
+	VFMADD231PS  Y14, Y12, Y7
+	VFMADD231PS  Y15, Y12, Y8
+	VBROADCASTSS 8(CX)(BX*1), Y12
+	VFMADD231PS  Y13, Y12, Y9
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y15, Y12, Y11
+	VMOVUPS      96(SI), Y13
+	VMOVUPS      96(SI)(DI*1), Y14
+	VMOVUPS      96(SI)(DI*2), Y15
+	VBROADCASTSS 12(CX), Y12
+	VFMADD231PS  Y13, Y12, Y0
+	VFMADD231PS  Y14, Y12, Y1
+	VFMADD231PS  Y15, Y12, Y2
+	VBROADCASTSS 12(CX)(DX*1), Y12
+	VFMADD231PS  Y13, Y12, Y3
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y15, Y12, Y5
+	VBROADCASTSS 12(CX)(DX*2), Y12
+	VFMADD231PS  Y13, Y12, Y6
+	VFMADD231PS  Y14, Y12, Y7
+	VFMADD231PS  Y15, Y12, Y8
+	VBROADCASTSS 12(CX)(BX*1), Y12
+	VFMADD231PS  Y13, Y12, Y9
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y15, Y12, Y11
+	ADDQ         $0x00000010, CX
+	ADDQ         $0x00000080, SI
+	SUBQ         $0x04, R8
+	JGE          tile4x3By4
+
+tile4x3By4Done:
+	ADDQ $0x04, R8
+	SUBQ $0x01, R8
+	JLT  tile4x3By1Done
+
+tile4x3By1:
+	VMOVUPS      (SI), Y13
+	VMOVUPS      (SI)(DI*1), Y14
+	VMOVUPS      (SI)(DI*2), Y15
+	VBROADCASTSS (CX), Y12
+	VFMADD231PS  Y13, Y12, Y0
+	VFMADD231PS  Y14, Y12, Y1
+	VFMADD231PS  Y15, Y12, Y2
+	VBROADCASTSS (CX)(DX*1), Y12
+	VFMADD231PS  Y13, Y12, Y3
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y15, Y12, Y5
+	VBROADCASTSS (CX)(DX*2), Y12
+	VFMADD231PS  Y13, Y12, Y6
+	VFMADD231PS  Y14, Y12, Y7
+	VFMADD231PS  Y15, Y12, Y8
+	VBROADCASTSS (CX)(BX*1), Y12
+	VFMADD231PS  Y13, Y12, Y9
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y15, Y12, Y11
+	ADDQ         $0x00000004, CX
+	ADDQ         $0x00000020, SI
+	SUBQ         $0x01, R8
+	JGE          tile4x3By1
+
+tile4x3By1Done:
+	ADDQ    $0x01, R8
+	MOVQ    tileArgs_out+0(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	VMOVUPS Y3, (CX)
+	VMOVUPS Y4, 32(CX)
+	VMOVUPS Y5, 64(CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y7, 32(CX)
+	VMOVUPS Y8, 64(CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	VMOVUPS Y9, (CX)
+	VMOVUPS Y10, 32(CX)
+	VMOVUPS Y11, 64(CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	IMUL3Q  $0x04, tileArgs_xStride+0(AX), CX
+	ADDQ    CX, tileArgs_x+0(AX)
+	DECQ    tileArgs_count+0(AX)
+	JNZ     tile4x3
 	VZEROUPPER
 	RET
 
@@ -344,27 +645,32 @@ tile2x1:
 	MOVQ    tileArgs_xStride+0(AX), DX
 	MOVQ    tileArgs_w+0(AX), BX
 	MOVQ    tileArgs_depth+0(AX), SI
+	SUBQ    $0x01, SI
+	JLT     tile2x1By1Done
 
-tile2x1Term:
+tile2x1By1:
 	VMOVUPS      (BX), Y3
 	VBROADCASTSS (CX), Y2
 	VFMADD231PS  Y3, Y2, Y0
 	VBROADCASTSS (CX)(DX*1), Y2
 	VFMADD231PS  Y3, Y2, Y1
-	ADDQ         $0x04, CX
-	ADDQ         $0x20, BX
-	DECQ         SI
-	JNZ          tile2x1Term
-	MOVQ         tileArgs_out+0(AX), CX
-	VMOVUPS      Y0, (CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	VMOVUPS      Y1, (CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	MOVQ         CX, tileArgs_out+0(AX)
-	IMUL3Q       $0x02, tileArgs_xStride+0(AX), CX
-	ADDQ         CX, tileArgs_x+0(AX)
-	DECQ         tileArgs_count+0(AX)
-	JNZ          tile2x1
+	ADDQ         $0x00000004, CX
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x01, SI
+	JGE          tile2x1By1
+
+tile2x1By1Done:
+	ADDQ    $0x01, SI
+	MOVQ    tileArgs_out+0(AX), CX
+	VMOVUPS Y0, (CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	VMOVUPS Y1, (CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	IMUL3Q  $0x02, tileArgs_xStride+0(AX), CX
+	ADDQ    CX, tileArgs_x+0(AX)
+	DECQ    tileArgs_count+0(AX)
+	JNZ     tile2x1
 	VZEROUPPER
 	RET
 
@@ -379,8 +685,10 @@ tile2x2:
 	MOVQ    tileArgs_w+0(AX), BX
 	MOVQ    tileArgs_wStride+0(AX), SI
 	MOVQ    tileArgs_depth+0(AX), DI
+	SUBQ    $0x01, DI
+	JLT     tile2x2By1Done
 
-tile2x2Term:
+tile2x2By1:
 	VMOVUPS      (BX), Y5
 	VMOVUPS      (BX)(SI*1), Y6
 	VBROADCASTSS (CX), Y4
@@ -389,22 +697,25 @@ tile2x2Term:
 	VBROADCASTSS (CX)(DX*1), Y4
 	VFMADD231PS  Y5, Y4, Y2
 	VFMADD231PS  Y6, Y4, Y3
-	ADDQ         $0x04, CX
-	ADDQ         $0x20, BX
-	DECQ         DI
-	JNZ          tile2x2Term
-	MOVQ         tileArgs_out+0(AX), CX
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      Y1, 32(CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	VMOVUPS      Y2, (CX)
-	VMOVUPS      Y3, 32(CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	MOVQ         CX, tileArgs_out+0(AX)
-	IMUL3Q       $0x02, tileArgs_xStride+0(AX), CX
-	ADDQ         CX, tileArgs_x+0(AX)
-	DECQ         tileArgs_count+0(AX)
-	JNZ          tile2x2
+	ADDQ         $0x00000004, CX
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x01, DI
+	JGE          tile2x2By1
+
+tile2x2By1Done:
+	ADDQ    $0x01, DI
+	MOVQ    tileArgs_out+0(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	IMUL3Q  $0x02, tileArgs_xStride+0(AX), CX
+	ADDQ    CX, tileArgs_x+0(AX)
+	DECQ    tileArgs_count+0(AX)
+	JNZ     tile2x2
 	VZEROUPPER
 	RET
 
@@ -421,8 +732,10 @@ tile2x3:
 	MOVQ    tileArgs_w+0(AX), BX
 	MOVQ    tileArgs_wStride+0(AX), SI
 	MOVQ    tileArgs_depth+0(AX), DI
+	SUBQ    $0x01, DI
+	JLT     tile2x3By1Done
 
-tile2x3Term:
+tile2x3By1:
 	VBROADCASTSS (CX), Y7
 	VBROADCASTSS (CX)(DX*1), Y8
 	VMOVUPS      (BX), Y6
@@ -434,24 +747,27 @@ tile2x3Term:
 	VMOVUPS      (BX)(SI*2), Y6
 	VFMADD231PS  Y6, Y7, Y2
 	VFMADD231PS  Y6, Y8, Y5
-	ADDQ         $0x04, CX
-	ADDQ         $0x20, BX
-	DECQ         DI
-	JNZ          tile2x3Term
-	MOVQ         tileArgs_out+0(AX), CX
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      Y1, 32(CX)
-	VMOVUPS      Y2, 64(CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	VMOVUPS      Y3, (CX)
-	VMOVUPS      Y4, 32(CX)
-	VMOVUPS      Y5, 64(CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	MOVQ         CX, tileArgs_out+0(AX)
-	IMUL3Q       $0x02, tileArgs_xStride+0(AX), CX
-	ADDQ         CX, tileArgs_x+0(AX)
-	DECQ         tileArgs_count+0(AX)
-	JNZ          tile2x3
+	ADDQ         $0x00000004, CX
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x01, DI
+	JGE          tile2x3By1
+
+tile2x3By1Done:
+	ADDQ    $0x01, DI
+	MOVQ    tileArgs_out+0(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	VMOVUPS Y3, (CX)
+	VMOVUPS Y4, 32(CX)
+	VMOVUPS Y5, 64(CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	IMUL3Q  $0x02, tileArgs_xStride+0(AX), CX
+	ADDQ    CX, tileArgs_x+0(AX)
+	DECQ    tileArgs_count+0(AX)
+	JNZ     tile2x3
 	VZEROUPPER
 	RET
 
@@ -471,8 +787,10 @@ tile2x4:
 	MOVQ    tileArgs_wStride+0(AX), SI
 	LEAQ    (SI)(SI*2), DI
 	MOVQ    tileArgs_depth+0(AX), R8
+	SUBQ    $0x01, R8
+	JLT     tile2x4By1Done
 
-tile2x4Term:
+tile2x4By1:
 	VBROADCASTSS (CX), Y9
 	VBROADCASTSS (CX)(DX*1), Y10
 	VMOVUPS      (BX), Y8
@@ -487,26 +805,29 @@ tile2x4Term:
 	VMOVUPS      (BX)(DI*1), Y8
 	VFMADD231PS  Y8, Y9, Y3
 	VFMADD231PS  Y8, Y10, Y7
-	ADDQ         $0x04, CX
-	ADDQ         $0x20, BX
-	DECQ         R8
-	JNZ          tile2x4Term
-	MOVQ         tileArgs_out+0(AX), CX
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      Y1, 32(CX)
-	VMOVUPS      Y2, 64(CX)
-	VMOVUPS      Y3, 96(CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	VMOVUPS      Y4, (CX)
-	VMOVUPS      Y5, 32(CX)
-	VMOVUPS      Y6, 64(CX)
-	VMOVUPS      Y7, 96(CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	MOVQ         CX, tileArgs_out+0(AX)
-	IMUL3Q       $0x02, tileArgs_xStride+0(AX), CX
-	ADDQ         CX, tileArgs_x+0(AX)
-	DECQ         tileArgs_count+0(AX)
-	JNZ          tile2x4
+	ADDQ         $0x00000004, CX
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x01, R8
+	JGE          tile2x4By1
+
+tile2x4By1Done:
+	ADDQ    $0x01, R8
+	MOVQ    tileArgs_out+0(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	VMOVUPS Y3, 96(CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 32(CX)
+	VMOVUPS Y6, 64(CX)
+	VMOVUPS Y7, 96(CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	IMUL3Q  $0x02, tileArgs_xStride+0(AX), CX
+	ADDQ    CX, tileArgs_x+0(AX)
+	DECQ    tileArgs_count+0(AX)
+	JNZ     tile2x4
 	VZEROUPPER
 	RET
 
@@ -529,8 +850,10 @@ tile2x5:
 	LEAQ    (SI)(SI*2), DI
 	LEAQ    (BX)(SI*4), R8
 	MOVQ    tileArgs_depth+0(AX), R9
+	SUBQ    $0x01, R9
+	JLT     tile2x5By1Done
 
-tile2x5Term:
+tile2x5By1:
 	VBROADCASTSS (CX), Y11
 	VBROADCASTSS (CX)(DX*1), Y12
 	VMOVUPS      (BX), Y10
@@ -548,29 +871,32 @@ tile2x5Term:
 	VMOVUPS      (R8), Y10
 	VFMADD231PS  Y10, Y11, Y4
 	VFMADD231PS  Y10, Y12, Y9
-	ADDQ         $0x04, CX
-	ADDQ         $0x20, BX
-	ADDQ         $0x20, R8
-	DECQ         R9
-	JNZ          tile2x5Term
-	MOVQ         tileArgs_out+0(AX), CX
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      Y1, 32(CX)
-	VMOVUPS      Y2, 64(CX)
-	VMOVUPS      Y3, 96(CX)
-	VMOVUPS      Y4, 128(CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	VMOVUPS      Y5, (CX)
-	VMOVUPS      Y6, 32(CX)
-	VMOVUPS      Y7, 64(CX)
-	VMOVUPS      Y8, 96(CX)
-	VMOVUPS      Y9, 128(CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	MOVQ         CX, tileArgs_out+0(AX)
-	IMUL3Q       $0x02, tileArgs_xStride+0(AX), CX
-	ADDQ         CX, tileArgs_x+0(AX)
-	DECQ         tileArgs_count+0(AX)
-	JNZ          tile2x5
+	ADDQ         $0x00000004, CX
+	ADDQ         $0x00000020, BX
+	ADDQ         $0x00000020, R8
+	SUBQ         $0x01, R9
+	JGE          tile2x5By1
+
+tile2x5By1Done:
+	ADDQ    $0x01, R9
+	MOVQ    tileArgs_out+0(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	VMOVUPS Y3, 96(CX)
+	VMOVUPS Y4, 128(CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	VMOVUPS Y5, (CX)
+	VMOVUPS Y6, 32(CX)
+	VMOVUPS Y7, 64(CX)
+	VMOVUPS Y8, 96(CX)
+	VMOVUPS Y9, 128(CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	IMUL3Q  $0x02, tileArgs_xStride+0(AX), CX
+	ADDQ    CX, tileArgs_x+0(AX)
+	DECQ    tileArgs_count+0(AX)
+	JNZ     tile2x5
 	VZEROUPPER
 	RET
 
@@ -580,23 +906,28 @@ tile1x1:
 	MOVQ    tileArgs_x+0(AX), CX
 	MOVQ    tileArgs_w+0(AX), DX
 	MOVQ    tileArgs_depth+0(AX), BX
+	SUBQ    $0x01, BX
+	JLT     tile1x1By1Done
 
-tile1x1Term:
+tile1x1By1:
 	VMOVUPS      (DX), Y2
 	VBROADCASTSS (CX), Y1
 	VFMADD231PS  Y2, Y1, Y0
-	ADDQ         $0x04, CX
-	ADDQ         $0x20, DX
-	DECQ         BX
-	JNZ          tile1x1Term
-	MOVQ         tileArgs_out+0(AX), CX
-	VMOVUPS      Y0, (CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	MOVQ         CX, tileArgs_out+0(AX)
-	IMUL3Q       $0x01, tileArgs_xStride+0(AX), CX
-	ADDQ         CX, tileArgs_x+0(AX)
-	DECQ         tileArgs_count+0(AX)
-	JNZ          tile1x1
+	ADDQ         $0x00000004, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x01, BX
+	JGE          tile1x1By1
+
+tile1x1By1Done:
+	ADDQ    $0x01, BX
+	MOVQ    tileArgs_out+0(AX), CX
+	VMOVUPS Y0, (CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	IMUL3Q  $0x01, tileArgs_xStride+0(AX), CX
+	ADDQ    CX, tileArgs_x+0(AX)
+	DECQ    tileArgs_count+0(AX)
+	JNZ     tile1x1
 	VZEROUPPER
 	RET
 
@@ -608,26 +939,31 @@ tile1x2:
 	MOVQ    tileArgs_w+0(AX), DX
 	MOVQ    tileArgs_wStride+0(AX), BX
 	MOVQ    tileArgs_depth+0(AX), SI
+	SUBQ    $0x01, SI
+	JLT     tile1x2By1Done
 
-tile1x2Term:
+tile1x2By1:
 	VBROADCASTSS (CX), Y3
 	VMOVUPS      (DX), Y2
 	VFMADD231PS  Y2, Y3, Y0
 	VMOVUPS      (DX)(BX*1), Y2
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         $0x04, CX
-	ADDQ         $0x20, DX
-	DECQ         SI
-	JNZ          tile1x2Term
-	MOVQ         tileArgs_out+0(AX), CX
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      Y1, 32(CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	MOVQ         CX, tileArgs_out+0(AX)
-	IMUL3Q       $0x01, tileArgs_xStride+0(AX), CX
-	ADDQ         CX, tileArgs_x+0(AX)
-	DECQ         tileArgs_count+0(AX)
-	JNZ          tile1x2
+	ADDQ         $0x00000004, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x01, SI
+	JGE          tile1x2By1
+
+tile1x2By1Done:
+	ADDQ    $0x01, SI
+	MOVQ    tileArgs_out+0(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	IMUL3Q  $0x01, tileArgs_xStride+0(AX), CX
+	ADDQ    CX, tileArgs_x+0(AX)
+	DECQ    tileArgs_count+0(AX)
+	JNZ     tile1x2
 	VZEROUPPER
 	RET
 
@@ -640,8 +976,10 @@ tile1x3:
 	MOVQ    tileArgs_w+0(AX), DX
 	MOVQ    tileArgs_wStride+0(AX), BX
 	MOVQ    tileArgs_depth+0(AX), SI
+	SUBQ    $0x01, SI
+	JLT     tile1x3By1Done
 
-tile1x3Term:
+tile1x3By1:
 	VBROADCASTSS (CX), Y4
 	VMOVUPS      (DX), Y3
 	VFMADD231PS  Y3, Y4, Y0
@@ -649,20 +987,23 @@ tile1x3Term:
 	VFMADD231PS  Y3, Y4, Y1
 	VMOVUPS      (DX)(BX*2), Y3
 	VFMADD231PS  Y3, Y4, Y2
-	ADDQ         $0x04, CX
-	ADDQ         $0x20, DX
-	DECQ         SI
-	JNZ          tile1x3Term
-	MOVQ         tileArgs_out+0(AX), CX
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      Y1, 32(CX)
-	VMOVUPS      Y2, 64(CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	MOVQ         CX, tileArgs_out+0(AX)
-	IMUL3Q       $0x01, tileArgs_xStride+0(AX), CX
-	ADDQ         CX, tileArgs_x+0(AX)
-	DECQ         tileArgs_count+0(AX)
-	JNZ          tile1x3
+	ADDQ         $0x00000004, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x01, SI
+	JGE          tile1x3By1
+
+tile1x3By1Done:
+	ADDQ    $0x01, SI
+	MOVQ    tileArgs_out+0(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	IMUL3Q  $0x01, tileArgs_xStride+0(AX), CX
+	ADDQ    CX, tileArgs_x+0(AX)
+	DECQ    tileArgs_count+0(AX)
+	JNZ     tile1x3
 	VZEROUPPER
 	RET
 
@@ -677,8 +1018,10 @@ tile1x4:
 	MOVQ    tileArgs_wStride+0(AX), BX
 	LEAQ    (BX)(BX*2), SI
 	MOVQ    tileArgs_depth+0(AX), DI
+	SUBQ    $0x01, DI
+	JLT     tile1x4By1Done
 
-tile1x4Term:
+tile1x4By1:
 	VBROADCASTSS (CX), Y5
 	VMOVUPS      (DX), Y4
 	VFMADD231PS  Y4, Y5, Y0
@@ -688,21 +1031,24 @@ tile1x4Term:
 	VFMADD231PS  Y4, Y5, Y2
 	VMOVUPS      (DX)(SI*1), Y4
 	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         $0x04, CX
-	ADDQ         $0x20, DX
-	DECQ         DI
-	JNZ          tile1x4Term
-	MOVQ         tileArgs_out+0(AX), CX
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      Y1, 32(CX)
-	VMOVUPS      Y2, 64(CX)
-	VMOVUPS      Y3, 96(CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	MOVQ         CX, tileArgs_out+0(AX)
-	IMUL3Q       $0x01, tileArgs_xStride+0(AX), CX
-	ADDQ         CX, tileArgs_x+0(AX)
-	DECQ         tileArgs_count+0(AX)
-	JNZ          tile1x4
+	ADDQ         $0x00000004, CX
+	ADDQ         $0x00000020, DX
+	SUBQ         $0x01, DI
+	JGE          tile1x4By1
+
+tile1x4By1Done:
+	ADDQ    $0x01, DI
+	MOVQ    tileArgs_out+0(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	VMOVUPS Y3, 96(CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	IMUL3Q  $0x01, tileArgs_xStride+0(AX), CX
+	ADDQ    CX, tileArgs_x+0(AX)
+	DECQ    tileArgs_count+0(AX)
+	JNZ     tile1x4
 	VZEROUPPER
 	RET
 
@@ -719,8 +1065,10 @@ tile1x5:
 	LEAQ    (BX)(BX*2), SI
 	LEAQ    (DX)(BX*4), DI
 	MOVQ    tileArgs_depth+0(AX), R8
+	SUBQ    $0x01, R8
+	JLT     tile1x5By1Done
 
-tile1x5Term:
+tile1x5By1:
 	VBROADCASTSS (CX), Y6
 	VMOVUPS      (DX), Y5
 	VFMADD231PS  Y5, Y6, Y0
@@ -732,23 +1080,26 @@ tile1x5Term:
 	VFMADD231PS  Y5, Y6, Y3
 	VMOVUPS      (DI), Y5
 	VFMADD231PS  Y5, Y6, Y4
-	ADDQ         $0x04, CX
-	ADDQ         $0x20, DX
-	ADDQ         $0x20, DI
-	DECQ         R8
-	JNZ          tile1x5Term
-	MOVQ         tileArgs_out+0(AX), CX
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      Y1, 32(CX)
-	VMOVUPS      Y2, 64(CX)
-	VMOVUPS      Y3, 96(CX)
-	VMOVUPS      Y4, 128(CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	MOVQ         CX, tileArgs_out+0(AX)
-	IMUL3Q       $0x01, tileArgs_xStride+0(AX), CX
-	ADDQ         CX, tileArgs_x+0(AX)
-	DECQ         tileArgs_count+0(AX)
-	JNZ          tile1x5
+	ADDQ         $0x00000004, CX
+	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x01, R8
+	JGE          tile1x5By1
+
+tile1x5By1Done:
+	ADDQ    $0x01, R8
+	MOVQ    tileArgs_out+0(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	VMOVUPS Y3, 96(CX)
+	VMOVUPS Y4, 128(CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	IMUL3Q  $0x01, tileArgs_xStride+0(AX), CX
+	ADDQ    CX, tileArgs_x+0(AX)
+	DECQ    tileArgs_count+0(AX)
+	JNZ     tile1x5
 	VZEROUPPER
 	RET
 
@@ -766,8 +1117,10 @@ tile1x6:
 	LEAQ    (BX)(BX*2), SI
 	LEAQ    (DX)(BX*4), DI
 	MOVQ    tileArgs_depth+0(AX), R8
+	SUBQ    $0x01, R8
+	JLT     tile1x6By1Done
 
-tile1x6Term:
+tile1x6By1:
 	VBROADCASTSS (CX), Y7
 	VMOVUPS      (DX), Y6
 	VFMADD231PS  Y6, Y7, Y0
@@ -781,24 +1134,27 @@ tile1x6Term:
 	VFMADD231PS  Y6, Y7, Y4
 	VMOVUPS      (DI)(BX*1), Y6
 	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         $0x04, CX
-	ADDQ         $0x20, DX
-	ADDQ         $0x20, DI
-	DECQ         R8
-	JNZ          tile1x6Term
-	MOVQ         tileArgs_out+0(AX), CX
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      Y1, 32(CX)
-	VMOVUPS      Y2, 64(CX)
-	VMOVUPS      Y3, 96(CX)
-	VMOVUPS      Y4, 128(CX)
-	VMOVUPS      Y5, 160(CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	MOVQ         CX, tileArgs_out+0(AX)
-	IMUL3Q       $0x01, tileArgs_xStride+0(AX), CX
-	ADDQ         CX, tileArgs_x+0(AX)
-	DECQ         tileArgs_count+0(AX)
-	JNZ          tile1x6
+	ADDQ         $0x00000004, CX
+	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x01, R8
+	JGE          tile1x6By1
+
+tile1x6By1Done:
+	ADDQ    $0x01, R8
+	MOVQ    tileArgs_out+0(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	VMOVUPS Y3, 96(CX)
+	VMOVUPS Y4, 128(CX)
+	VMOVUPS Y5, 160(CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	IMUL3Q  $0x01, tileArgs_xStride+0(AX), CX
+	ADDQ    CX, tileArgs_x+0(AX)
+	DECQ    tileArgs_count+0(AX)
+	JNZ     tile1x6
 	VZEROUPPER
 	RET
 
@@ -817,8 +1173,10 @@ tile1x7:
 	LEAQ    (BX)(BX*2), SI
 	LEAQ    (DX)(BX*4), DI
 	MOVQ    tileArgs_depth+0(AX), R8
+	SUBQ    $0x01, R8
+	JLT     tile1x7By1Done
 
-tile1x7Term:
+tile1x7By1:
 	VBROADCASTSS (CX), Y8
 	VMOVUPS      (DX), Y7
 	VFMADD231PS  Y7, Y8, Y0
@@ -834,25 +1192,28 @@ tile1x7Term:
 	VFMADD231PS  Y7, Y8, Y5
 	VMOVUPS      (DI)(BX*2), Y7
 	VFMADD231PS  Y7, Y8, Y6
-	ADDQ         $0x04, CX
-	ADDQ         $0x20, DX
-	ADDQ         $0x20, DI
-	DECQ         R8
-	JNZ          tile1x7Term
-	MOVQ         tileArgs_out+0(AX), CX
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      Y1, 32(CX)
-	VMOVUPS      Y2, 64(CX)
-	VMOVUPS      Y3, 96(CX)
-	VMOVUPS      Y4, 128(CX)
-	VMOVUPS      Y5, 160(CX)
-	VMOVUPS      Y6, 192(CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	MOVQ         CX, tileArgs_out+0(AX)
-	IMUL3Q       $0x01, tileArgs_xStride+0(AX), CX
-	ADDQ         CX, tileArgs_x+0(AX)
-	DECQ         tileArgs_count+0(AX)
-	JNZ          tile1x7
+	ADDQ         $0x00000004, CX
+	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x01, R8
+	JGE          tile1x7By1
+
+tile1x7By1Done:
+	ADDQ    $0x01, R8
+	MOVQ    tileArgs_out+0(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	VMOVUPS Y3, 96(CX)
+	VMOVUPS Y4, 128(CX)
+	VMOVUPS Y5, 160(CX)
+	VMOVUPS Y6, 192(CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	IMUL3Q  $0x01, tileArgs_xStride+0(AX), CX
+	ADDQ    CX, tileArgs_x+0(AX)
+	DECQ    tileArgs_count+0(AX)
+	JNZ     tile1x7
 	VZEROUPPER
 	RET
 
@@ -872,8 +1233,10 @@ tile1x8:
 	LEAQ    (BX)(BX*2), SI
 	LEAQ    (DX)(BX*4), DI
 	MOVQ    tileArgs_depth+0(AX), R8
+	SUBQ    $0x01, R8
+	JLT     tile1x8By1Done
 
-tile1x8Term:
+tile1x8By1:
 	VBROADCASTSS (CX), Y9
 	VMOVUPS      (DX), Y8
 	VFMADD231PS  Y8, Y9, Y0
@@ -891,26 +1254,29 @@ tile1x8Term:
 	VFMADD231PS  Y8, Y9, Y6
 	VMOVUPS      (DI)(SI*1), Y8
 	VFMADD231PS  Y8, Y9, Y7
-	ADDQ         $0x04, CX
-	ADDQ         $0x20, DX
-	ADDQ         $0x20, DI
-	DECQ         R8
-	JNZ          tile1x8Term
-	MOVQ         tileArgs_out+0(AX), CX
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      Y1, 32(CX)
-	VMOVUPS      Y2, 64(CX)
-	VMOVUPS      Y3, 96(CX)
-	VMOVUPS      Y4, 128(CX)
-	VMOVUPS      Y5, 160(CX)
-	VMOVUPS      Y6, 192(CX)
-	VMOVUPS      Y7, 224(CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	MOVQ         CX, tileArgs_out+0(AX)
-	IMUL3Q       $0x01, tileArgs_xStride+0(AX), CX
-	ADDQ         CX, tileArgs_x+0(AX)
-	DECQ         tileArgs_count+0(AX)
-	JNZ          tile1x8
+	ADDQ         $0x00000004, CX
+	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x01, R8
+	JGE          tile1x8By1
+
+tile1x8By1Done:
+	ADDQ    $0x01, R8
+	MOVQ    tileArgs_out+0(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	VMOVUPS Y3, 96(CX)
+	VMOVUPS Y4, 128(CX)
+	VMOVUPS Y5, 160(CX)
+	VMOVUPS Y6, 192(CX)
+	VMOVUPS Y7, 224(CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	IMUL3Q  $0x01, tileArgs_xStride+0(AX), CX
+	ADDQ    CX, tileArgs_x+0(AX)
+	DECQ    tileArgs_count+0(AX)
+	JNZ     tile1x8
 	VZEROUPPER
 	RET
 
@@ -932,8 +1298,10 @@ tile1x9:
 	LEAQ    (DX)(BX*4), DI
 	LEAQ    (DI)(BX*4), R8
 	MOVQ    tileArgs_depth+0(AX), R9
+	SUBQ    $0x01, R9
+	JLT     tile1x9By1Done
 
-tile1x9Term:
+tile1x9By1:
 	VBROADCASTSS (CX), Y10
 	VMOVUPS      (DX), Y9
 	VFMADD231PS  Y9, Y10, Y0
@@ -953,28 +1321,31 @@ tile1x9Term:
 	VFMADD231PS  Y9, Y10, Y7
 	VMOVUPS      (R8), Y9
 	VFMADD231PS  Y9, Y10, Y8
-	ADDQ         $0x04, CX
-	ADDQ         $0x20, DX
-	ADDQ         $0x20, DI
-	ADDQ         $0x20, R8
-	DECQ         R9
-	JNZ          tile1x9Term
-	MOVQ         tileArgs_out+0(AX), CX
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      Y1, 32(CX)
-	VMOVUPS      Y2, 64(CX)
-	VMOVUPS      Y3, 96(CX)
-	VMOVUPS      Y4, 128(CX)
-	VMOVUPS      Y5, 160(CX)
-	VMOVUPS      Y6, 192(CX)
-	VMOVUPS      Y7, 224(CX)
-	VMOVUPS      Y8, 256(CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	MOVQ         CX, tileArgs_out+0(AX)
-	IMUL3Q       $0x01, tileArgs_xStride+0(AX), CX
-	ADDQ         CX, tileArgs_x+0(AX)
-	DECQ         tileArgs_count+0(AX)
-	JNZ          tile1x9
+	ADDQ         $0x00000004, CX
+	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000020, DI
+	ADDQ         $0x00000020, R8
+	SUBQ         $0x01, R9
+	JGE          tile1x9By1
+
+tile1x9By1Done:
+	ADDQ    $0x01, R9
+	MOVQ    tileArgs_out+0(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	VMOVUPS Y3, 96(CX)
+	VMOVUPS Y4, 128(CX)
+	VMOVUPS Y5, 160(CX)
+	VMOVUPS Y6, 192(CX)
+	VMOVUPS Y7, 224(CX)
+	VMOVUPS Y8, 256(CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	IMUL3Q  $0x01, tileArgs_xStride+0(AX), CX
+	ADDQ    CX, tileArgs_x+0(AX)
+	DECQ    tileArgs_count+0(AX)
+	JNZ     tile1x9
 	VZEROUPPER
 	RET
 
@@ -997,8 +1368,10 @@ tile1x10:
 	LEAQ    (DX)(BX*4), DI
 	LEAQ    (DI)(BX*4), R8
 	MOVQ    tileArgs_depth+0(AX), R9
+	SUBQ    $0x01, R9
+	JLT     tile1x10By1Done
 
-tile1x10Term:
+tile1x10By1:
 	VBROADCASTSS (CX), Y11
 	VMOVUPS      (DX), Y10
 	VFMADD231PS  Y10, Y11, Y0
@@ -1020,29 +1393,32 @@ tile1x10Term:
 	VFMADD231PS  Y10, Y11, Y8
 	VMOVUPS      (R8)(BX*1), Y10
 	VFMADD231PS  Y10, Y11, Y9
-	ADDQ         $0x04, CX
-	ADDQ         $0x20, DX
-	ADDQ         $0x20, DI
-	ADDQ         $0x20, R8
-	DECQ         R9
-	JNZ          tile1x10Term
-	MOVQ         tileArgs_out+0(AX), CX
-	VMOVUPS      Y0, (CX)
-	VMOVUPS      Y1, 32(CX)
-	VMOVUPS      Y2, 64(CX)
-	VMOVUPS      Y3, 96(CX)
-	VMOVUPS      Y4, 128(CX)
-	VMOVUPS      Y5, 160(CX)
-	VMOVUPS      Y6, 192(CX)
-	VMOVUPS      Y7, 224(CX)
-	VMOVUPS      Y8, 256(CX)
-	VMOVUPS      Y9, 288(CX)
-	ADDQ         tileArgs_outStride+0(AX), CX
-	MOVQ         CX, tileArgs_out+0(AX)
-	IMUL3Q       $0x01, tileArgs_xStride+0(AX), CX
-	ADDQ         CX, tileArgs_x+0(AX)
-	DECQ         tileArgs_count+0(AX)
-	JNZ          tile1x10
+	ADDQ         $0x00000004, CX
+	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000020, DI
+	ADDQ         $0x00000020, R8
+	SUBQ         $0x01, R9
+	JGE          tile1x10By1
+
+tile1x10By1Done:
+	ADDQ    $0x01, R9
+	MOVQ    tileArgs_out+0(AX), CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	VMOVUPS Y3, 96(CX)
+	VMOVUPS Y4, 128(CX)
+	VMOVUPS Y5, 160(CX)
+	VMOVUPS Y6, 192(CX)
+	VMOVUPS Y7, 224(CX)
+	VMOVUPS Y8, 256(CX)
+	VMOVUPS Y9, 288(CX)
+	ADDQ    tileArgs_outStride+0(AX), CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	IMUL3Q  $0x01, tileArgs_xStride+0(AX), CX
+	ADDQ    CX, tileArgs_x+0(AX)
+	DECQ    tileArgs_count+0(AX)
+	JNZ     tile1x10
 	VZEROUPPER
 	RET
 
@@ -1175,6 +1551,165 @@ from35to35:
 	JMP scaleReLU
 
 gateSigmoid:
+	MOVQ         passArgs_index+0(AX), CX
+	MOVQ         passArgs_out+0(AX), DX
+	MOVQ         passArgs_a+0(AX), BX
+	MOVQ         passArgs_b+0(AX), SI
+	MOVQ         passArgs_rows+0(AX), DI
+	CMPQ         DI, $0x02
+	JLT          gateSigmoid2x1Done
+	VBROADCASTSS constantsAVX2<>+64(SB), Y0
+	VBROADCASTSS constantsAVX2<>+68(SB), Y1
+	VBROADCASTSS constantsAVX2<>+72(SB), Y2
+	VBROADCASTSS constantsAVX2<>+76(SB), Y3
+	VBROADCASTSS constantsAVX2<>+80(SB), Y4
+	VBROADCASTSS constantsAVX2<>+84(SB), Y5
+	VBROADCASTSS constantsAVX2<>+88(SB), Y6
+	VBROADCASTSS constantsAVX2<>+92(SB), Y7
+
+gateSigmoid2x1Rows:
+	XORQ R8, R8
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  gateSigmoid2x1Rest
+
+gateSigmoid2x1Whole:
+	MOVLQSX      (CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      (R9)(R8*1), Y8
+	MOVLQSX      4(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      (R9)(R8*1), Y9
+	VMOVUPS      (SI)(R8*1), Y10
+	MOVQ         SI, R9
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS      (R9)(R8*1), Y11
+	VADDPS       Y10, Y8, Y8
+	VADDPS       Y11, Y9, Y9
+	VMAXPS       Y8, Y0, Y8
+	VMAXPS       Y9, Y0, Y9
+	VMINPS       Y8, Y1, Y8
+	VMINPS       Y9, Y1, Y9
+	VMOVAPS      Y3, Y10
+	VFMADD231PS  Y8, Y2, Y10
+	VMOVAPS      Y3, Y11
+	VFMADD231PS  Y9, Y2, Y11
+	VSUBPS       Y3, Y10, Y12
+	VSUBPS       Y3, Y11, Y13
+	VFMADD231PS  Y12, Y4, Y8
+	VFMADD231PS  Y13, Y4, Y9
+	VMOVAPS      Y6, Y12
+	VFMADD231PS  Y5, Y8, Y12
+	VMOVAPS      Y6, Y13
+	VFMADD231PS  Y5, Y9, Y13
+	VFMADD213PS  Y7, Y8, Y12
+	VFMADD213PS  Y7, Y9, Y13
+	VBROADCASTSS constantsAVX2<>+96(SB), Y14
+	VFMADD231PS  Y12, Y8, Y14
+	VBROADCASTSS constantsAVX2<>+96(SB), Y12
+	VFMADD231PS  Y13, Y9, Y12
+	VBROADCASTSS constantsAVX2<>+100(SB), Y13
+	VFMADD231PS  Y14, Y8, Y13
+	VBROADCASTSS constantsAVX2<>+100(SB), Y14
+	VFMADD231PS  Y12, Y9, Y14
+	VBROADCASTSS constantsAVX2<>+104(SB), Y12
+	VFMADD231PS  Y13, Y8, Y12
+	VBROADCASTSS constantsAVX2<>+104(SB), Y8
+	VFMADD231PS  Y14, Y9, Y8
+	VPSLLD       $0x17, Y10, Y10
+	VPSLLD       $0x17, Y11, Y11
+	VMULPS       Y10, Y12, Y12
+	VMULPS       Y11, Y8, Y8
+	VBROADCASTSS constantsAVX2<>+108(SB), Y9
+	VADDPS       Y9, Y12, Y9
+	VBROADCASTSS constantsAVX2<>+108(SB), Y10
+	VADDPS       Y10, Y8, Y10
+	VDIVPS       Y9, Y12, Y12
+	VDIVPS       Y10, Y8, Y8
+	VMOVUPS      Y12, (DX)(R8*1)
+	MOVQ         DX, R9
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Y8, (R9)(R8*1)
+	ADDQ         $0x20, R8
+	CMPQ         R8, passArgs_whole+0(AX)
+	JLT          gateSigmoid2x1Whole
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          gateSigmoid2x1Next
+
+gateSigmoid2x1Rest:
+	MOVLQSX      (CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMASKMOVPS   (R9)(R8*1), Y15, Y8
+	MOVLQSX      4(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMASKMOVPS   (R9)(R8*1), Y15, Y9
+	VMASKMOVPS   (SI)(R8*1), Y15, Y10
+	MOVQ         SI, R9
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMASKMOVPS   (R9)(R8*1), Y15, Y11
+	VADDPS       Y10, Y8, Y8
+	VADDPS       Y11, Y9, Y9
+	VMAXPS       Y8, Y0, Y8
+	VMAXPS       Y9, Y0, Y9
+	VMINPS       Y8, Y1, Y8
+	VMINPS       Y9, Y1, Y9
+	VMOVAPS      Y3, Y10
+	VFMADD231PS  Y8, Y2, Y10
+	VMOVAPS      Y3, Y11
+	VFMADD231PS  Y9, Y2, Y11
+	VSUBPS       Y3, Y10, Y12
+	VSUBPS       Y3, Y11, Y13
+	VFMADD231PS  Y12, Y4, Y8
+	VFMADD231PS  Y13, Y4, Y9
+	VMOVAPS      Y6, Y12
+	VFMADD231PS  Y5, Y8, Y12
+	VMOVAPS      Y6, Y13
+	VFMADD231PS  Y5, Y9, Y13
+	VFMADD213PS  Y7, Y8, Y12
+	VFMADD213PS  Y7, Y9, Y13
+	VBROADCASTSS constantsAVX2<>+96(SB), Y14
+	VFMADD231PS  Y12, Y8, Y14
+	VBROADCASTSS constantsAVX2<>+96(SB), Y12
+	VFMADD231PS  Y13, Y9, Y12
+	VBROADCASTSS constantsAVX2<>+100(SB), Y13
+	VFMADD231PS  Y14, Y8, Y13
+	VBROADCASTSS constantsAVX2<>+100(SB), Y14
+	VFMADD231PS  Y12, Y9, Y14
+	VBROADCASTSS constantsAVX2<>+104(SB), Y12
+	VFMADD231PS  Y13, Y8, Y12
+	VBROADCASTSS constantsAVX2<>+104(SB), Y8
+	VFMADD231PS  Y14, Y9, Y8
+	VPSLLD       $0x17, Y10, Y10
+	VPSLLD       $0x17, Y11, Y11
+	VMULPS       Y10, Y12, Y12
+	VMULPS       Y11, Y8, Y8
+	VBROADCASTSS constantsAVX2<>+108(SB), Y9
+	VADDPS       Y9, Y12, Y9
+	VBROADCASTSS constantsAVX2<>+108(SB), Y10
+	VADDPS       Y10, Y8, Y10
+	VDIVPS       Y9, Y12, Y12
+	VDIVPS       Y10, Y8, Y8
+	VMASKMOVPS   Y12, Y15, (DX)(R8*1)
+	MOVQ         DX, R9
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMASKMOVPS   Y8, Y15, (R9)(R8*1)
+
+gateSigmoid2x1Next:
+	IMUL3Q $0x02, passArgs_outStride+0(AX), R9
+	ADDQ   R9, DX
+	ADDQ   $0x08, CX
+	IMUL3Q $0x02, passArgs_bStride+0(AX), R9
+	ADDQ   R9, SI
+	SUBQ   $0x02, DI
+	CMPQ   DI, $0x02
+	JGE    gateSigmoid2x1Rows
+
+gateSigmoid2x1Done:
+	CMPQ         DI, $0x01
+	JLT          gateSigmoid1x1Done
 	VBROADCASTSS constantsAVX2<>+64(SB), Y0
 	VBROADCASTSS constantsAVX2<>+68(SB), Y1
 	VBROADCASTSS constantsAVX2<>+72(SB), Y2
@@ -1187,25 +1722,18 @@ gateSigmoid:
 	VBROADCASTSS constantsAVX2<>+100(SB), Y9
 	VBROADCASTSS constantsAVX2<>+104(SB), Y10
 	VBROADCASTSS constantsAVX2<>+108(SB), Y11
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_a+0(AX), BX
-	MOVQ         passArgs_b+0(AX), SI
-	MOVQ         passArgs_index+0(AX), DI
-	MOVQ         passArgs_rows+0(AX), R8
-	MOVQ         passArgs_whole+0(AX), R9
 
-gateSigmoidRow:
-	MOVLQSX (DI), BX
-	IMULQ   passArgs_aStride+0(AX), BX
-	ADDQ    passArgs_a+0(AX), BX
-	ADDQ    $0x04, DI
-	XORQ    CX, CX
-	TESTQ   R9, R9
-	JZ      gateSigmoidRest
+gateSigmoid1x1Rows:
+	XORQ R8, R8
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  gateSigmoid1x1Rest
 
-gateSigmoidWhole:
-	VMOVUPS     (BX)(CX*1), Y12
-	VMOVUPS     (SI)(CX*1), Y13
+gateSigmoid1x1Whole:
+	MOVLQSX     (CX), R9
+	IMULQ       passArgs_aStride+0(AX), R9
+	ADDQ        BX, R9
+	VMOVUPS     (R9)(R8*1), Y12
+	VMOVUPS     (SI)(R8*1), Y13
 	VADDPS      Y13, Y12, Y12
 	VMAXPS      Y12, Y0, Y12
 	VMINPS      Y12, Y1, Y12
@@ -1223,16 +1751,19 @@ gateSigmoidWhole:
 	VMULPS      Y13, Y14, Y14
 	VADDPS      Y11, Y14, Y12
 	VDIVPS      Y12, Y14, Y14
-	VMOVUPS     Y14, (DX)(CX*1)
-	ADDQ        $0x20, CX
-	CMPQ        CX, R9
-	JLT         gateSigmoidWhole
+	VMOVUPS     Y14, (DX)(R8*1)
+	ADDQ        $0x20, R8
+	CMPQ        R8, passArgs_whole+0(AX)
+	JLT         gateSigmoid1x1Whole
 	CMPQ        passArgs_rest+0(AX), $0x00
-	JEQ         gateSigmoidNext
+	JEQ         gateSigmoid1x1Next
 
-gateSigmoidRest:
-	VMASKMOVPS  (BX)(CX*1), Y15, Y12
-	VMASKMOVPS  (SI)(CX*1), Y15, Y13
+gateSigmoid1x1Rest:
+	MOVLQSX     (CX), R9
+	IMULQ       passArgs_aStride+0(AX), R9
+	ADDQ        BX, R9
+	VMASKMOVPS  (R9)(R8*1), Y15, Y12
+	VMASKMOVPS  (SI)(R8*1), Y15, Y13
 	VADDPS      Y13, Y12, Y12
 	VMAXPS      Y12, Y0, Y12
 	VMINPS      Y12, Y1, Y12
@@ -1250,69 +1781,289 @@ gateSigmoidRest:
 	VMULPS      Y13, Y14, Y14
 	VADDPS      Y11, Y14, Y12
 	VDIVPS      Y12, Y14, Y14
-	VMASKMOVPS  Y14, Y15, (DX)(CX*1)
+	VMASKMOVPS  Y14, Y15, (DX)(R8*1)
 
-gateSigmoidNext:
-	ADDQ passArgs_outStride+0(AX), DX
-	ADDQ passArgs_bStride+0(AX), SI
-	DECQ R8
-	JNZ  gateSigmoidRow
+gateSigmoid1x1Next:
+	IMUL3Q $0x01, passArgs_outStride+0(AX), R9
+	ADDQ   R9, DX
+	ADDQ   $0x04, CX
+	IMUL3Q $0x01, passArgs_bStride+0(AX), R9
+	ADDQ   R9, SI
+	SUBQ   $0x01, DI
+	CMPQ   DI, $0x01
+	JGE    gateSigmoid1x1Rows
+
+gateSigmoid1x1Done:
 	VZEROUPPER
 	RET
 
 gateHardSigmoid:
+	MOVQ         passArgs_index+0(AX), CX
+	MOVQ         passArgs_out+0(AX), DX
+	MOVQ         passArgs_a+0(AX), BX
+	MOVQ         passArgs_b+0(AX), SI
+	MOVQ         passArgs_rows+0(AX), DI
+	CMPQ         DI, $0x01
+	JLT          gateHardSigmoid1x1Done
 	VBROADCASTSS passArgs_alpha+0(AX), Y0
 	VBROADCASTSS passArgs_beta+0(AX), Y1
 	VBROADCASTSS constantsAVX2<>+112(SB), Y2
 	VBROADCASTSS constantsAVX2<>+108(SB), Y3
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_a+0(AX), BX
-	MOVQ         passArgs_b+0(AX), SI
-	MOVQ         passArgs_index+0(AX), DI
-	MOVQ         passArgs_rows+0(AX), R8
-	MOVQ         passArgs_whole+0(AX), R9
 
-gateHardSigmoidRow:
-	MOVLQSX (DI), BX
-	IMULQ   passArgs_aStride+0(AX), BX
-	ADDQ    passArgs_a+0(AX), BX
-	ADDQ    $0x04, DI
-	XORQ    CX, CX
-	TESTQ   R9, R9
-	JZ      gateHardSigmoidRest
+gateHardSigmoid1x1Rows:
+	XORQ R8, R8
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  gateHardSigmoid1x1Rest
 
-gateHardSigmoidWhole:
-	VMOVUPS     (BX)(CX*1), Y4
-	VMOVUPS     (SI)(CX*1), Y5
+gateHardSigmoid1x1Whole:
+	MOVLQSX     (CX), R9
+	IMULQ       passArgs_aStride+0(AX), R9
+	ADDQ        BX, R9
+	VMOVUPS     (R9)(R8*1), Y4
+	VMOVUPS     (SI)(R8*1), Y5
 	VADDPS      Y5, Y4, Y4
 	VFMADD213PS Y1, Y0, Y4
 	VMAXPS      Y4, Y2, Y4
 	VMINPS      Y4, Y3, Y4
-	VMOVUPS     Y4, (DX)(CX*1)
-	ADDQ        $0x20, CX
-	CMPQ        CX, R9
-	JLT         gateHardSigmoidWhole
+	VMOVUPS     Y4, (DX)(R8*1)
+	ADDQ        $0x20, R8
+	CMPQ        R8, passArgs_whole+0(AX)
+	JLT         gateHardSigmoid1x1Whole
 	CMPQ        passArgs_rest+0(AX), $0x00
-	JEQ         gateHardSigmoidNext
+	JEQ         gateHardSigmoid1x1Next
 
-gateHardSigmoidRest:
-	VMASKMOVPS  (BX)(CX*1), Y15, Y4
-	VMASKMOVPS  (SI)(CX*1), Y15, Y5
+gateHardSigmoid1x1Rest:
+	MOVLQSX     (CX), R9
+	IMULQ       passArgs_aStride+0(AX), R9
+	ADDQ        BX, R9
+	VMASKMOVPS  (R9)(R8*1), Y15, Y4
+	VMASKMOVPS  (SI)(R8*1), Y15, Y5
 	VADDPS      Y5, Y4, Y4
 	VFMADD213PS Y1, Y0, Y4
 	VMAXPS      Y4, Y2, Y4
 	VMINPS      Y4, Y3, Y4
-	VMASKMOVPS  Y4, Y15, (DX)(CX*1)
+	VMASKMOVPS  Y4, Y15, (DX)(R8*1)
 
-gateHardSigmoidNext:
-	ADDQ passArgs_outStride+0(AX), DX
-	ADDQ passArgs_bStride+0(AX), SI
-	DECQ R8
-	JNZ  gateHardSigmoidRow
+gateHardSigmoid1x1Next:
+	IMUL3Q $0x01, passArgs_outStride+0(AX), R9
+	ADDQ   R9, DX
+	ADDQ   $0x04, CX
+	IMUL3Q $0x01, passArgs_bStride+0(AX), R9
+	ADDQ   R9, SI
+	SUBQ   $0x01, DI
+	CMPQ   DI, $0x01
+	JGE    gateHardSigmoid1x1Rows
+
+gateHardSigmoid1x1Done:
 	VZEROUPPER
 	RET
 
 activateTanh:
+	MOVQ         passArgs_index+0(AX), CX
+	MOVQ         passArgs_out+0(AX), DX
+	MOVQ         passArgs_a+0(AX), BX
+	MOVQ         passArgs_b+0(AX), SI
+	MOVQ         passArgs_rows+0(AX), DI
+	CMPQ         DI, $0x02
+	JLT          activateTanh2x1Done
+	VBROADCASTSS constantsAVX2<>+116(SB), Y0
+	VBROADCASTSS constantsAVX2<>+120(SB), Y1
+	VBROADCASTSS constantsAVX2<>+124(SB), Y2
+	VBROADCASTSS constantsAVX2<>+128(SB), Y3
+	VBROADCASTSS constantsAVX2<>+132(SB), Y4
+	VBROADCASTSS constantsAVX2<>+136(SB), Y5
+
+activateTanh2x1Rows:
+	XORQ R8, R8
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  activateTanh2x1Rest
+
+activateTanh2x1Whole:
+	MOVLQSX      (CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      (R9)(R8*1), Y6
+	MOVLQSX      4(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      (R9)(R8*1), Y7
+	VMOVUPS      (SI)(R8*1), Y8
+	MOVQ         SI, R9
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS      (R9)(R8*1), Y9
+	VADDPS       Y8, Y6, Y6
+	VADDPS       Y9, Y7, Y7
+	VANDNPS      Y6, Y0, Y8
+	VANDNPS      Y7, Y0, Y9
+	VMINPS       Y8, Y1, Y8
+	VMINPS       Y9, Y1, Y9
+	VMOVAPS      Y3, Y10
+	VFMADD231PS  Y8, Y2, Y10
+	VMOVAPS      Y3, Y11
+	VFMADD231PS  Y9, Y2, Y11
+	VSUBPS       Y3, Y10, Y12
+	VSUBPS       Y3, Y11, Y13
+	VFMADD231PS  Y12, Y4, Y8
+	VFMADD231PS  Y13, Y4, Y9
+	VBROADCASTSS constantsAVX2<>+140(SB), Y12
+	VFMADD231PS  Y5, Y8, Y12
+	VBROADCASTSS constantsAVX2<>+140(SB), Y13
+	VFMADD231PS  Y5, Y9, Y13
+	VBROADCASTSS constantsAVX2<>+144(SB), Y14
+	VFMADD231PS  Y12, Y8, Y14
+	VBROADCASTSS constantsAVX2<>+144(SB), Y12
+	VFMADD231PS  Y13, Y9, Y12
+	VBROADCASTSS constantsAVX2<>+148(SB), Y13
+	VFMADD231PS  Y14, Y8, Y13
+	VBROADCASTSS constantsAVX2<>+148(SB), Y14
+	VFMADD231PS  Y12, Y9, Y14
+	VBROADCASTSS constantsAVX2<>+108(SB), Y12
+	VFMADD231PS  Y13, Y8, Y12
+	VBROADCASTSS constantsAVX2<>+108(SB), Y13
+	VFMADD231PS  Y14, Y9, Y13
+	VMULPS       Y12, Y8, Y12
+	VMULPS       Y13, Y9, Y13
+	VFMADD231PS  Y12, Y8, Y8
+	VFMADD231PS  Y13, Y9, Y9
+	VPSLLD       $0x17, Y10, Y10
+	VPSLLD       $0x17, Y11, Y11
+	VBROADCASTSS constantsAVX2<>+152(SB), Y12
+	VBROADCASTSS constantsAVX2<>+156(SB), Y13
+	VFMADD231PS  Y10, Y12, Y13
+	VBROADCASTSS constantsAVX2<>+152(SB), Y12
+	VBROADCASTSS constantsAVX2<>+156(SB), Y14
+	VFMADD231PS  Y11, Y12, Y14
+	VFMADD231PS  Y8, Y10, Y13
+	VFMADD231PS  Y9, Y11, Y14
+	VBROADCASTSS constantsAVX2<>+108(SB), Y8
+	VADDPS       Y8, Y13, Y8
+	VBROADCASTSS constantsAVX2<>+108(SB), Y9
+	VADDPS       Y9, Y14, Y9
+	VDIVPS       Y8, Y13, Y13
+	VDIVPS       Y9, Y14, Y14
+	VANDPS       Y0, Y6, Y6
+	VANDPS       Y0, Y7, Y7
+	VORPS        Y6, Y13, Y13
+	VORPS        Y7, Y14, Y14
+	VBROADCASTSS constantsAVX2<>+160(SB), Y6
+	VANDNPS      Y13, Y0, Y7
+	VCMPPS       $0x15, Y6, Y7, Y7
+	VANDPS       Y13, Y7, Y7
+	VCMPPS       $0x03, Y13, Y13, Y13
+	VORPS        Y13, Y7, Y7
+	VBROADCASTSS constantsAVX2<>+160(SB), Y6
+	VANDNPS      Y14, Y0, Y8
+	VCMPPS       $0x15, Y6, Y8, Y8
+	VANDPS       Y14, Y8, Y8
+	VCMPPS       $0x03, Y14, Y14, Y14
+	VORPS        Y14, Y8, Y8
+	VMOVUPS      Y7, (DX)(R8*1)
+	MOVQ         DX, R9
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Y8, (R9)(R8*1)
+	ADDQ         $0x20, R8
+	CMPQ         R8, passArgs_whole+0(AX)
+	JLT          activateTanh2x1Whole
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          activateTanh2x1Next
+
+activateTanh2x1Rest:
+	MOVLQSX      (CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMASKMOVPS   (R9)(R8*1), Y15, Y6
+	MOVLQSX      4(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMASKMOVPS   (R9)(R8*1), Y15, Y7
+	VMASKMOVPS   (SI)(R8*1), Y15, Y8
+	MOVQ         SI, R9
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMASKMOVPS   (R9)(R8*1), Y15, Y9
+	VADDPS       Y8, Y6, Y6
+	VADDPS       Y9, Y7, Y7
+	VANDNPS      Y6, Y0, Y8
+	VANDNPS      Y7, Y0, Y9
+	VMINPS       Y8, Y1, Y8
+	VMINPS       Y9, Y1, Y9
+	VMOVAPS      Y3, Y10
+	VFMADD231PS  Y8, Y2, Y10
+	VMOVAPS      Y3, Y11
+	VFMADD231PS  Y9, Y2, Y11
+	VSUBPS       Y3, Y10, Y12
+	VSUBPS       Y3, Y11, Y13
+	VFMADD231PS  Y12, Y4, Y8
+	VFMADD231PS  Y13, Y4, Y9
+	VBROADCASTSS constantsAVX2<>+140(SB), Y12
+	VFMADD231PS  Y5, Y8, Y12
+	VBROADCASTSS constantsAVX2<>+140(SB), Y13
+	VFMADD231PS  Y5, Y9, Y13
+	VBROADCASTSS constantsAVX2<>+144(SB), Y14
+	VFMADD231PS  Y12, Y8, Y14
+	VBROADCASTSS constantsAVX2<>+144(SB), Y12
+	VFMADD231PS  Y13, Y9, Y12
+	VBROADCASTSS constantsAVX2<>+148(SB), Y13
+	VFMADD231PS  Y14, Y8, Y13
+	VBROADCASTSS constantsAVX2<>+148(SB), Y14
+	VFMADD231PS  Y12, Y9, Y14
+	VBROADCASTSS constantsAVX2<>+108(SB), Y12
+	VFMADD231PS  Y13, Y8, Y12
+	VBROADCASTSS constantsAVX2<>+108(SB), Y13
+	VFMADD231PS  Y14, Y9, Y13
+	VMULPS       Y12, Y8, Y12
+	VMULPS       Y13, Y9, Y13
+	VFMADD231PS  Y12, Y8, Y8
+	VFMADD231PS  Y13, Y9, Y9
+	VPSLLD       $0x17, Y10, Y10
+	VPSLLD       $0x17, Y11, Y11
+	VBROADCASTSS constantsAVX2<>+152(SB), Y12
+	VBROADCASTSS constantsAVX2<>+156(SB), Y13
+	VFMADD231PS  Y10, Y12, Y13
+	VBROADCASTSS constantsAVX2<>+152(SB), Y12
+	VBROADCASTSS constantsAVX2<>+156(SB), Y14
+	VFMADD231PS  Y11, Y12, Y14
+	VFMADD231PS  Y8, Y10, Y13
+	VFMADD231PS  Y9, Y11, Y14
+	VBROADCASTSS constantsAVX2<>+108(SB), Y8
+	VADDPS       Y8, Y13, Y8
+	VBROADCASTSS constantsAVX2<>+108(SB), Y9
+	VADDPS       Y9, Y14, Y9
+	VDIVPS       Y8, Y13, Y13
+	VDIVPS       Y9, Y14, Y14
+	VANDPS       Y0, Y6, Y6
+	VANDPS       Y0, Y7, Y7
+	VORPS        Y6, Y13, Y13
+	VORPS        Y7, Y14, Y14
+	VBROADCASTSS constantsAVX2<>+160(SB), Y6
+	VANDNPS      Y13, Y0, Y7
+	VCMPPS       $0x15, Y6, Y7, Y7
+	VANDPS       Y13, Y7, Y7
+	VCMPPS       $0x03, Y13, Y13, Y13
+	VORPS        Y13, Y7, Y7
+	VBROADCASTSS constantsAVX2<>+160(SB), Y6
+	VANDNPS      Y14, Y0, Y8
+	VCMPPS       $0x15, Y6, Y8, Y8
+	VANDPS       Y14, Y8, Y8
+	VCMPPS       $0x03, Y14, Y14, Y14
+	VORPS        Y14, Y8, Y8
+	VMASKMOVPS   Y7, Y15, (DX)(R8*1)
+	MOVQ         DX, R9
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMASKMOVPS   Y8, Y15, (R9)(R8*1)
+
+activateTanh2x1Next:
+	IMUL3Q $0x02, passArgs_outStride+0(AX), R9
+	ADDQ   R9, DX
+	ADDQ   $0x08, CX
+	IMUL3Q $0x02, passArgs_bStride+0(AX), R9
+	ADDQ   R9, SI
+	SUBQ   $0x02, DI
+	CMPQ   DI, $0x02
+	JGE    activateTanh2x1Rows
+
+activateTanh2x1Done:
+	CMPQ         DI, $0x01
+	JLT          activateTanh1x1Done
 	VBROADCASTSS constantsAVX2<>+116(SB), Y0
 	VBROADCASTSS constantsAVX2<>+120(SB), Y1
 	VBROADCASTSS constantsAVX2<>+124(SB), Y2
@@ -1324,25 +2075,18 @@ activateTanh:
 	VBROADCASTSS constantsAVX2<>+148(SB), Y8
 	VBROADCASTSS constantsAVX2<>+108(SB), Y9
 	VBROADCASTSS constantsAVX2<>+152(SB), Y10
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_a+0(AX), BX
-	MOVQ         passArgs_b+0(AX), SI
-	MOVQ         passArgs_index+0(AX), DI
-	MOVQ         passArgs_rows+0(AX), R8
-	MOVQ         passArgs_whole+0(AX), R9
 
-activateTanhRow:
-	MOVLQSX (DI), BX
-	IMULQ   passArgs_aStride+0(AX), BX
-	ADDQ    passArgs_a+0(AX), BX
-	ADDQ    $0x04, DI
-	XORQ    CX, CX
-	TESTQ   R9, R9
-	JZ      activateTanhRest
+activateTanh1x1Rows:
+	XORQ R8, R8
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  activateTanh1x1Rest
 
-activateTanhWhole:
-	VMOVUPS      (BX)(CX*1), Y11
-	VMOVUPS      (SI)(CX*1), Y12
+activateTanh1x1Whole:
+	MOVLQSX      (CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      (R9)(R8*1), Y11
+	VMOVUPS      (SI)(R8*1), Y12
 	VADDPS       Y12, Y11, Y11
 	VANDNPS      Y11, Y0, Y12
 	VMINPS       Y12, Y1, Y12
@@ -1371,16 +2115,19 @@ activateTanhWhole:
 	VANDPS       Y14, Y12, Y12
 	VCMPPS       $0x03, Y14, Y14, Y14
 	VORPS        Y14, Y12, Y12
-	VMOVUPS      Y12, (DX)(CX*1)
-	ADDQ         $0x20, CX
-	CMPQ         CX, R9
-	JLT          activateTanhWhole
+	VMOVUPS      Y12, (DX)(R8*1)
+	ADDQ         $0x20, R8
+	CMPQ         R8, passArgs_whole+0(AX)
+	JLT          activateTanh1x1Whole
 	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          activateTanhNext
+	JEQ          activateTanh1x1Next
 
-activateTanhRest:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y11
-	VMASKMOVPS   (SI)(CX*1), Y15, Y12
+activateTanh1x1Rest:
+	MOVLQSX      (CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMASKMOVPS   (R9)(R8*1), Y15, Y11
+	VMASKMOVPS   (SI)(R8*1), Y15, Y12
 	VADDPS       Y12, Y11, Y11
 	VANDNPS      Y11, Y0, Y12
 	VMINPS       Y12, Y1, Y12
@@ -1409,17 +2156,30 @@ activateTanhRest:
 	VANDPS       Y14, Y12, Y12
 	VCMPPS       $0x03, Y14, Y14, Y14
 	VORPS        Y14, Y12, Y12
-	VMASKMOVPS   Y12, Y15, (DX)(CX*1)
+	VMASKMOVPS   Y12, Y15, (DX)(R8*1)
 
-activateTanhNext:
-	ADDQ passArgs_outStride+0(AX), DX
-	ADDQ passArgs_bStride+0(AX), SI
-	DECQ R8
-	JNZ  activateTanhRow
+activateTanh1x1Next:
+	IMUL3Q $0x01, passArgs_outStride+0(AX), R9
+	ADDQ   R9, DX
+	ADDQ   $0x04, CX
+	IMUL3Q $0x01, passArgs_bStride+0(AX), R9
+	ADDQ   R9, SI
+	SUBQ   $0x01, DI
+	CMPQ   DI, $0x01
+	JGE    activateTanh1x1Rows
+
+activateTanh1x1Done:
 	VZEROUPPER
 	RET
 
 activateSigmoid:
+	MOVQ         passArgs_index+0(AX), CX
+	MOVQ         passArgs_out+0(AX), DX
+	MOVQ         passArgs_a+0(AX), BX
+	MOVQ         passArgs_b+0(AX), SI
+	MOVQ         passArgs_rows+0(AX), DI
+	CMPQ         DI, $0x01
+	JLT          activateSigmoid1x1Done
 	VBROADCASTSS constantsAVX2<>+64(SB), Y0
 	VBROADCASTSS constantsAVX2<>+68(SB), Y1
 	VBROADCASTSS constantsAVX2<>+72(SB), Y2
@@ -1431,25 +2191,18 @@ activateSigmoid:
 	VBROADCASTSS constantsAVX2<>+96(SB), Y8
 	VBROADCASTSS constantsAVX2<>+100(SB), Y9
 	VBROADCASTSS constantsAVX2<>+104(SB), Y10
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_a+0(AX), BX
-	MOVQ         passArgs_b+0(AX), SI
-	MOVQ         passArgs_index+0(AX), DI
-	MOVQ         passArgs_rows+0(AX), R8
-	MOVQ         passArgs_whole+0(AX), R9
 
-activateSigmoidRow:
-	MOVLQSX (DI), BX
-	IMULQ   passArgs_aStride+0(AX), BX
-	ADDQ    passArgs_a+0(AX), BX
-	ADDQ    $0x04, DI
-	XORQ    CX, CX
-	TESTQ   R9, R9
-	JZ      activateSigmoidRest
+activateSigmoid1x1Rows:
+	XORQ R8, R8
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  activateSigmoid1x1Rest
 
-activateSigmoidWhole:
-	VMOVUPS      (BX)(CX*1), Y11
-	VMOVUPS      (SI)(CX*1), Y12
+activateSigmoid1x1Whole:
+	MOVLQSX      (CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      (R9)(R8*1), Y11
+	VMOVUPS      (SI)(R8*1), Y12
 	VADDPS       Y12, Y11, Y11
 	VMAXPS       Y11, Y0, Y11
 	VMINPS       Y11, Y1, Y11
@@ -1475,16 +2228,19 @@ activateSigmoidWhole:
 	VANDPS       Y13, Y14, Y14
 	VCMPPS       $0x03, Y13, Y13, Y13
 	VORPS        Y13, Y14, Y14
-	VMOVUPS      Y14, (DX)(CX*1)
-	ADDQ         $0x20, CX
-	CMPQ         CX, R9
-	JLT          activateSigmoidWhole
+	VMOVUPS      Y14, (DX)(R8*1)
+	ADDQ         $0x20, R8
+	CMPQ         R8, passArgs_whole+0(AX)
+	JLT          activateSigmoid1x1Whole
 	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          activateSigmoidNext
+	JEQ          activateSigmoid1x1Next
 
-activateSigmoidRest:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y11
-	VMASKMOVPS   (SI)(CX*1), Y15, Y12
+activateSigmoid1x1Rest:
+	MOVLQSX      (CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMASKMOVPS   (R9)(R8*1), Y15, Y11
+	VMASKMOVPS   (SI)(R8*1), Y15, Y12
 	VADDPS       Y12, Y11, Y11
 	VMAXPS       Y11, Y0, Y11
 	VMINPS       Y11, Y1, Y11
@@ -1510,39 +2266,45 @@ activateSigmoidRest:
 	VANDPS       Y13, Y14, Y14
 	VCMPPS       $0x03, Y13, Y13, Y13
 	VORPS        Y13, Y14, Y14
-	VMASKMOVPS   Y14, Y15, (DX)(CX*1)
+	VMASKMOVPS   Y14, Y15, (DX)(R8*1)
 
-activateSigmoidNext:
-	ADDQ passArgs_outStride+0(AX), DX
-	ADDQ passArgs_bStride+0(AX), SI
-	DECQ R8
-	JNZ  activateSigmoidRow
+activateSigmoid1x1Next:
+	IMUL3Q $0x01, passArgs_outStride+0(AX), R9
+	ADDQ   R9, DX
+	ADDQ   $0x04, CX
+	IMUL3Q $0x01, passArgs_bStride+0(AX), R9
+	ADDQ   R9, SI
+	SUBQ   $0x01, DI
+	CMPQ   DI, $0x01
+	JGE    activateSigmoid1x1Rows
+
+activateSigmoid1x1Done:
 	VZEROUPPER
 	RET
 
 activateReLU:
-	VBROADCASTSS constantsAVX2<>+112(SB), Y0
-	VBROADCASTSS constantsAVX2<>+160(SB), Y1
-	VBROADCASTSS constantsAVX2<>+116(SB), Y2
+	MOVQ         passArgs_index+0(AX), CX
 	MOVQ         passArgs_out+0(AX), DX
 	MOVQ         passArgs_a+0(AX), BX
 	MOVQ         passArgs_b+0(AX), SI
-	MOVQ         passArgs_index+0(AX), DI
-	MOVQ         passArgs_rows+0(AX), R8
-	MOVQ         passArgs_whole+0(AX), R9
+	MOVQ         passArgs_rows+0(AX), DI
+	CMPQ         DI, $0x01
+	JLT          activateReLU1x1Done
+	VBROADCASTSS constantsAVX2<>+112(SB), Y0
+	VBROADCASTSS constantsAVX2<>+160(SB), Y1
+	VBROADCASTSS constantsAVX2<>+116(SB), Y2
 
-activateReLURow:
-	MOVLQSX (DI), BX
-	IMULQ   passArgs_aStride+0(AX), BX
-	ADDQ    passArgs_a+0(AX), BX
-	ADDQ    $0x04, DI
-	XORQ    CX, CX
-	TESTQ   R9, R9
-	JZ      activateReLURest
+activateReLU1x1Rows:
+	XORQ R8, R8
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  activateReLU1x1Rest
 
-activateReLUWhole:
-	VMOVUPS (BX)(CX*1), Y3
-	VMOVUPS (SI)(CX*1), Y4
+activateReLU1x1Whole:
+	MOVLQSX (CX), R9
+	IMULQ   passArgs_aStride+0(AX), R9
+	ADDQ    BX, R9
+	VMOVUPS (R9)(R8*1), Y3
+	VMOVUPS (SI)(R8*1), Y4
 	VADDPS  Y4, Y3, Y3
 	VMAXPS  Y3, Y0, Y3
 	VANDNPS Y3, Y2, Y4
@@ -1550,16 +2312,19 @@ activateReLUWhole:
 	VANDPS  Y3, Y4, Y4
 	VCMPPS  $0x03, Y3, Y3, Y3
 	VORPS   Y3, Y4, Y4
-	VMOVUPS Y4, (DX)(CX*1)
-	ADDQ    $0x20, CX
-	CMPQ    CX, R9
-	JLT     activateReLUWhole
+	VMOVUPS Y4, (DX)(R8*1)
+	ADDQ    $0x20, R8
+	CMPQ    R8, passArgs_whole+0(AX)
+	JLT     activateReLU1x1Whole
 	CMPQ    passArgs_rest+0(AX), $0x00
-	JEQ     activateReLUNext
+	JEQ     activateReLU1x1Next
 
-activateReLURest:
-	VMASKMOVPS (BX)(CX*1), Y15, Y3
-	VMASKMOVPS (SI)(CX*1), Y15, Y4
+activateReLU1x1Rest:
+	MOVLQSX    (CX), R9
+	IMULQ      passArgs_aStride+0(AX), R9
+	ADDQ       BX, R9
+	VMASKMOVPS (R9)(R8*1), Y15, Y3
+	VMASKMOVPS (SI)(R8*1), Y15, Y4
 	VADDPS     Y4, Y3, Y3
 	VMAXPS     Y3, Y0, Y3
 	VANDNPS    Y3, Y2, Y4
@@ -1567,42 +2332,48 @@ activateReLURest:
 	VANDPS     Y3, Y4, Y4
 	VCMPPS     $0x03, Y3, Y3, Y3
 	VORPS      Y3, Y4, Y4
-	VMASKMOVPS Y4, Y15, (DX)(CX*1)
+	VMASKMOVPS Y4, Y15, (DX)(R8*1)
 
-activateReLUNext:
-	ADDQ passArgs_outStride+0(AX), DX
-	ADDQ passArgs_bStride+0(AX), SI
-	DECQ R8
-	JNZ  activateReLURow
+activateReLU1x1Next:
+	IMUL3Q $0x01, passArgs_outStride+0(AX), R9
+	ADDQ   R9, DX
+	ADDQ   $0x04, CX
+	IMUL3Q $0x01, passArgs_bStride+0(AX), R9
+	ADDQ   R9, SI
+	SUBQ   $0x01, DI
+	CMPQ   DI, $0x01
+	JGE    activateReLU1x1Rows
+
+activateReLU1x1Done:
 	VZEROUPPER
 	RET
 
 activateHardSigmoid:
+	MOVQ         passArgs_index+0(AX), CX
+	MOVQ         passArgs_out+0(AX), DX
+	MOVQ         passArgs_a+0(AX), BX
+	MOVQ         passArgs_b+0(AX), SI
+	MOVQ         passArgs_rows+0(AX), DI
+	CMPQ         DI, $0x01
+	JLT          activateHardSigmoid1x1Done
 	VBROADCASTSS passArgs_alpha+0(AX), Y0
 	VBROADCASTSS passArgs_beta+0(AX), Y1
 	VBROADCASTSS constantsAVX2<>+112(SB), Y2
 	VBROADCASTSS constantsAVX2<>+108(SB), Y3
 	VBROADCASTSS constantsAVX2<>+160(SB), Y4
 	VBROADCASTSS constantsAVX2<>+116(SB), Y5
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_a+0(AX), BX
-	MOVQ         passArgs_b+0(AX), SI
-	MOVQ         passArgs_index+0(AX), DI
-	MOVQ         passArgs_rows+0(AX), R8
-	MOVQ         passArgs_whole+0(AX), R9
 
-activateHardSigmoidRow:
-	MOVLQSX (DI), BX
-	IMULQ   passArgs_aStride+0(AX), BX
-	ADDQ    passArgs_a+0(AX), BX
-	ADDQ    $0x04, DI
-	XORQ    CX, CX
-	TESTQ   R9, R9
-	JZ      activateHardSigmoidRest
+activateHardSigmoid1x1Rows:
+	XORQ R8, R8
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  activateHardSigmoid1x1Rest
 
-activateHardSigmoidWhole:
-	VMOVUPS     (BX)(CX*1), Y6
-	VMOVUPS     (SI)(CX*1), Y7
+activateHardSigmoid1x1Whole:
+	MOVLQSX     (CX), R9
+	IMULQ       passArgs_aStride+0(AX), R9
+	ADDQ        BX, R9
+	VMOVUPS     (R9)(R8*1), Y6
+	VMOVUPS     (SI)(R8*1), Y7
 	VADDPS      Y7, Y6, Y6
 	VFMADD213PS Y1, Y0, Y6
 	VMAXPS      Y6, Y2, Y6
@@ -1612,16 +2383,19 @@ activateHardSigmoidWhole:
 	VANDPS      Y6, Y7, Y7
 	VCMPPS      $0x03, Y6, Y6, Y6
 	VORPS       Y6, Y7, Y7
-	VMOVUPS     Y7, (DX)(CX*1)
-	ADDQ        $0x20, CX
-	CMPQ        CX, R9
-	JLT         activateHardSigmoidWhole
+	VMOVUPS     Y7, (DX)(R8*1)
+	ADDQ        $0x20, R8
+	CMPQ        R8, passArgs_whole+0(AX)
+	JLT         activateHardSigmoid1x1Whole
 	CMPQ        passArgs_rest+0(AX), $0x00
-	JEQ         activateHardSigmoidNext
+	JEQ         activateHardSigmoid1x1Next
 
-activateHardSigmoidRest:
-	VMASKMOVPS  (BX)(CX*1), Y15, Y6
-	VMASKMOVPS  (SI)(CX*1), Y15, Y7
+activateHardSigmoid1x1Rest:
+	MOVLQSX     (CX), R9
+	IMULQ       passArgs_aStride+0(AX), R9
+	ADDQ        BX, R9
+	VMASKMOVPS  (R9)(R8*1), Y15, Y6
+	VMASKMOVPS  (SI)(R8*1), Y15, Y7
 	VADDPS      Y7, Y6, Y6
 	VFMADD213PS Y1, Y0, Y6
 	VMAXPS      Y6, Y2, Y6
@@ -1631,17 +2405,277 @@ activateHardSigmoidRest:
 	VANDPS      Y6, Y7, Y7
 	VCMPPS      $0x03, Y6, Y6, Y6
 	VORPS       Y6, Y7, Y7
-	VMASKMOVPS  Y7, Y15, (DX)(CX*1)
+	VMASKMOVPS  Y7, Y15, (DX)(R8*1)
 
-activateHardSigmoidNext:
-	ADDQ passArgs_outStride+0(AX), DX
-	ADDQ passArgs_bStride+0(AX), SI
-	DECQ R8
-	JNZ  activateHardSigmoidRow
+activateHardSigmoid1x1Next:
+	IMUL3Q $0x01, passArgs_outStride+0(AX), R9
+	ADDQ   R9, DX
+	ADDQ   $0x04, CX
+	IMUL3Q $0x01, passArgs_bStride+0(AX), R9
+	ADDQ   R9, SI
+	SUBQ   $0x01, DI
+	CMPQ   DI, $0x01
+	JGE    activateHardSigmoid1x1Rows
+
+activateHardSigmoid1x1Done:
 	VZEROUPPER
 	RET
 
 blendTanh:
+	MOVQ         passArgs_index+0(AX), CX
+	MOVQ         passArgs_out+0(AX), DX
+	MOVQ         passArgs_p+0(AX), BX
+	MOVQ         passArgs_b+0(AX), SI
+	MOVQ         passArgs_a+0(AX), DI
+	MOVQ         passArgs_q+0(AX), R8
+	MOVQ         passArgs_s+0(AX), R9
+	MOVQ         passArgs_rows+0(AX), R10
+	CMPQ         R10, $0x02
+	JLT          blendTanh2x1Done
+	VBROADCASTSS constantsAVX2<>+116(SB), Y0
+	VBROADCASTSS constantsAVX2<>+120(SB), Y1
+	VBROADCASTSS constantsAVX2<>+124(SB), Y2
+	VBROADCASTSS constantsAVX2<>+128(SB), Y3
+	VBROADCASTSS constantsAVX2<>+132(SB), Y4
+	VBROADCASTSS constantsAVX2<>+136(SB), Y5
+
+blendTanh2x1Rows:
+	XORQ R11, R11
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  blendTanh2x1Rest
+
+blendTanh2x1Whole:
+	VMOVUPS      (BX)(R11*1), Y6
+	MOVQ         BX, R12
+	ADDQ         passArgs_pStride+0(AX), R12
+	VMOVUPS      (R12)(R11*1), Y7
+	VMOVUPS      (SI)(R11*1), Y8
+	MOVQ         SI, R12
+	ADDQ         passArgs_bStride+0(AX), R12
+	VMOVUPS      (R12)(R11*1), Y9
+	MOVLQSX      (CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         DI, R12
+	VMOVUPS      (R12)(R11*1), Y10
+	MOVLQSX      4(CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         DI, R12
+	VMOVUPS      (R12)(R11*1), Y11
+	VFMADD231PS  Y6, Y8, Y10
+	VFMADD231PS  Y7, Y9, Y11
+	VANDNPS      Y10, Y0, Y6
+	VANDNPS      Y11, Y0, Y7
+	VMINPS       Y6, Y1, Y6
+	VMINPS       Y7, Y1, Y7
+	VMOVAPS      Y3, Y8
+	VFMADD231PS  Y6, Y2, Y8
+	VMOVAPS      Y3, Y9
+	VFMADD231PS  Y7, Y2, Y9
+	VSUBPS       Y3, Y8, Y12
+	VSUBPS       Y3, Y9, Y13
+	VFMADD231PS  Y12, Y4, Y6
+	VFMADD231PS  Y13, Y4, Y7
+	VBROADCASTSS constantsAVX2<>+140(SB), Y12
+	VFMADD231PS  Y5, Y6, Y12
+	VBROADCASTSS constantsAVX2<>+140(SB), Y13
+	VFMADD231PS  Y5, Y7, Y13
+	VBROADCASTSS constantsAVX2<>+144(SB), Y14
+	VFMADD231PS  Y12, Y6, Y14
+	VBROADCASTSS constantsAVX2<>+144(SB), Y12
+	VFMADD231PS  Y13, Y7, Y12
+	VBROADCASTSS constantsAVX2<>+148(SB), Y13
+	VFMADD231PS  Y14, Y6, Y13
+	VBROADCASTSS constantsAVX2<>+148(SB), Y14
+	VFMADD231PS  Y12, Y7, Y14
+	VBROADCASTSS constantsAVX2<>+108(SB), Y12
+	VFMADD231PS  Y13, Y6, Y12
+	VBROADCASTSS constantsAVX2<>+108(SB), Y13
+	VFMADD231PS  Y14, Y7, Y13
+	VMULPS       Y12, Y6, Y12
+	VMULPS       Y13, Y7, Y13
+	VFMADD231PS  Y12, Y6, Y6
+	VFMADD231PS  Y13, Y7, Y7
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VBROADCASTSS constantsAVX2<>+152(SB), Y12
+	VBROADCASTSS constantsAVX2<>+156(SB), Y13
+	VFMADD231PS  Y8, Y12, Y13
+	VBROADCASTSS constantsAVX2<>+152(SB), Y12
+	VBROADCASTSS constantsAVX2<>+156(SB), Y14
+	VFMADD231PS  Y9, Y12, Y14
+	VFMADD231PS  Y6, Y8, Y13
+	VFMADD231PS  Y7, Y9, Y14
+	VBROADCASTSS constantsAVX2<>+108(SB), Y6
+	VADDPS       Y6, Y13, Y6
+	VBROADCASTSS constantsAVX2<>+108(SB), Y7
+	VADDPS       Y7, Y14, Y7
+	VDIVPS       Y6, Y13, Y13
+	VDIVPS       Y7, Y14, Y14
+	VANDPS       Y0, Y10, Y10
+	VANDPS       Y0, Y11, Y11
+	VORPS        Y10, Y13, Y13
+	VORPS        Y11, Y14, Y14
+	VMOVUPS      (R8)(R11*1), Y6
+	MOVQ         R8, R12
+	ADDQ         passArgs_qStride+0(AX), R12
+	VMOVUPS      (R12)(R11*1), Y7
+	VBROADCASTSS constantsAVX2<>+108(SB), Y8
+	VSUBPS       Y6, Y8, Y8
+	VBROADCASTSS constantsAVX2<>+108(SB), Y9
+	VSUBPS       Y7, Y9, Y9
+	VMULPS       Y8, Y13, Y13
+	VMULPS       Y9, Y14, Y14
+	VMOVUPS      (R9)(R11*1), Y8
+	MOVQ         R9, R12
+	ADDQ         passArgs_sStride+0(AX), R12
+	VMOVUPS      (R12)(R11*1), Y9
+	VFMADD231PS  Y6, Y8, Y13
+	VFMADD231PS  Y7, Y9, Y14
+	VBROADCASTSS constantsAVX2<>+160(SB), Y6
+	VANDNPS      Y13, Y0, Y7
+	VCMPPS       $0x15, Y6, Y7, Y7
+	VANDPS       Y13, Y7, Y7
+	VCMPPS       $0x03, Y13, Y13, Y13
+	VORPS        Y13, Y7, Y7
+	VBROADCASTSS constantsAVX2<>+160(SB), Y6
+	VANDNPS      Y14, Y0, Y8
+	VCMPPS       $0x15, Y6, Y8, Y8
+	VANDPS       Y14, Y8, Y8
+	VCMPPS       $0x03, Y14, Y14, Y14
+	VORPS        Y14, Y8, Y8
+	VMOVUPS      Y7, (DX)(R11*1)
+	MOVQ         DX, R12
+	ADDQ         passArgs_outStride+0(AX), R12
+	VMOVUPS      Y8, (R12)(R11*1)
+	ADDQ         $0x20, R11
+	CMPQ         R11, passArgs_whole+0(AX)
+	JLT          blendTanh2x1Whole
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          blendTanh2x1Next
+
+blendTanh2x1Rest:
+	VMASKMOVPS   (BX)(R11*1), Y15, Y6
+	MOVQ         BX, R12
+	ADDQ         passArgs_pStride+0(AX), R12
+	VMASKMOVPS   (R12)(R11*1), Y15, Y7
+	VMASKMOVPS   (SI)(R11*1), Y15, Y8
+	MOVQ         SI, R12
+	ADDQ         passArgs_bStride+0(AX), R12
+	VMASKMOVPS   (R12)(R11*1), Y15, Y9
+	MOVLQSX      (CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         DI, R12
+	VMASKMOVPS   (R12)(R11*1), Y15, Y10
+	MOVLQSX      4(CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         DI, R12
+	VMASKMOVPS   (R12)(R11*1), Y15, Y11
+	VFMADD231PS  Y6, Y8, Y10
+	VFMADD231PS  Y7, Y9, Y11
+	VANDNPS      Y10, Y0, Y6
+	VANDNPS      Y11, Y0, Y7
+	VMINPS       Y6, Y1, Y6
+	VMINPS       Y7, Y1, Y7
+	VMOVAPS      Y3, Y8
+	VFMADD231PS  Y6, Y2, Y8
+	VMOVAPS      Y3, Y9
+	VFMADD231PS  Y7, Y2, Y9
+	VSUBPS       Y3, Y8, Y12
+	VSUBPS       Y3, Y9, Y13
+	VFMADD231PS  Y12, Y4, Y6
+	VFMADD231PS  Y13, Y4, Y7
+	VBROADCASTSS constantsAVX2<>+140(SB), Y12
+	VFMADD231PS  Y5, Y6, Y12
+	VBROADCASTSS constantsAVX2<>+140(SB), Y13
+	VFMADD231PS  Y5, Y7, Y13
+	VBROADCASTSS constantsAVX2<>+144(SB), Y14
+	VFMADD231PS  Y12, Y6, Y14
+	VBROADCASTSS constantsAVX2<>+144(SB), Y12
+	VFMADD231PS  Y13, Y7, Y12
+	VBROADCASTSS constantsAVX2<>+148(SB), Y13
+	VFMADD231PS  Y14, Y6, Y13
+	VBROADCASTSS constantsAVX2<>+148(SB), Y14
+	VFMADD231PS  Y12, Y7, Y14
+	VBROADCASTSS constantsAVX2<>+108(SB), Y12
+	VFMADD231PS  Y13, Y6, Y12
+	VBROADCASTSS constantsAVX2<>+108(SB), Y13
+	VFMADD231PS  Y14, Y7, Y13
+	VMULPS       Y12, Y6, Y12
+	VMULPS       Y13, Y7, Y13
+	VFMADD231PS  Y12, Y6, Y6
+	VFMADD231PS  Y13, Y7, Y7
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VBROADCASTSS constantsAVX2<>+152(SB), Y12
+	VBROADCASTSS constantsAVX2<>+156(SB), Y13
+	VFMADD231PS  Y8, Y12, Y13
+	VBROADCASTSS constantsAVX2<>+152(SB), Y12
+	VBROADCASTSS constantsAVX2<>+156(SB), Y14
+	VFMADD231PS  Y9, Y12, Y14
+	VFMADD231PS  Y6, Y8, Y13
+	VFMADD231PS  Y7, Y9, Y14
+	VBROADCASTSS constantsAVX2<>+108(SB), Y6
+	VADDPS       Y6, Y13, Y6
+	VBROADCASTSS constantsAVX2<>+108(SB), Y7
+	VADDPS       Y7, Y14, Y7
+	VDIVPS       Y6, Y13, Y13
+	VDIVPS       Y7, Y14, Y14
+	VANDPS       Y0, Y10, Y10
+	VANDPS       Y0, Y11, Y11
+	VORPS        Y10, Y13, Y13
+	VORPS        Y11, Y14, Y14
+	VMASKMOVPS   (R8)(R11*1), Y15, Y6
+	MOVQ         R8, R12
+	ADDQ         passArgs_qStride+0(AX), R12
+	VMASKMOVPS   (R12)(R11*1), Y15, Y7
+	VBROADCASTSS constantsAVX2<>+108(SB), Y8
+	VSUBPS       Y6, Y8, Y8
+	VBROADCASTSS constantsAVX2<>+108(SB), Y9
+	VSUBPS       Y7, Y9, Y9
+	VMULPS       Y8, Y13, Y13
+	VMULPS       Y9, Y14, Y14
+	VMASKMOVPS   (R9)(R11*1), Y15, Y8
+	MOVQ         R9, R12
+	ADDQ         passArgs_sStride+0(AX), R12
+	VMASKMOVPS   (R12)(R11*1), Y15, Y9
+	VFMADD231PS  Y6, Y8, Y13
+	VFMADD231PS  Y7, Y9, Y14
+	VBROADCASTSS constantsAVX2<>+160(SB), Y6
+	VANDNPS      Y13, Y0, Y7
+	VCMPPS       $0x15, Y6, Y7, Y7
+	VANDPS       Y13, Y7, Y7
+	VCMPPS       $0x03, Y13, Y13, Y13
+	VORPS        Y13, Y7, Y7
+	VBROADCASTSS constantsAVX2<>+160(SB), Y6
+	VANDNPS      Y14, Y0, Y8
+	VCMPPS       $0x15, Y6, Y8, Y8
+	VANDPS       Y14, Y8, Y8
+	VCMPPS       $0x03, Y14, Y14, Y14
+	VORPS        Y14, Y8, Y8
+	VMASKMOVPS   Y7, Y15, (DX)(R11*1)
+	MOVQ         DX, R12
+	ADDQ         passArgs_outStride+0(AX), R12
+	VMASKMOVPS   Y8, Y15, (R12)(R11*1)
+
+blendTanh2x1Next:
+	IMUL3Q $0x02, passArgs_outStride+0(AX), R12
+	ADDQ   R12, DX
+	IMUL3Q $0x02, passArgs_pStride+0(AX), R12
+	ADDQ   R12, BX
+	IMUL3Q $0x02, passArgs_bStride+0(AX), R12
+	ADDQ   R12, SI
+	ADDQ   $0x08, CX
+	IMUL3Q $0x02, passArgs_qStride+0(AX), R12
+	ADDQ   R12, R8
+	IMUL3Q $0x02, passArgs_sStride+0(AX), R12
+	ADDQ   R12, R9
+	SUBQ   $0x02, R10
+	CMPQ   R10, $0x02
+	JGE    blendTanh2x1Rows
+
+blendTanh2x1Done:
+	CMPQ         R10, $0x01
+	JLT          blendTanh1x1Done
 	VBROADCASTSS constantsAVX2<>+116(SB), Y0
 	VBROADCASTSS constantsAVX2<>+120(SB), Y1
 	VBROADCASTSS constantsAVX2<>+124(SB), Y2
@@ -1653,29 +2687,19 @@ blendTanh:
 	VBROADCASTSS constantsAVX2<>+148(SB), Y8
 	VBROADCASTSS constantsAVX2<>+108(SB), Y9
 	VBROADCASTSS constantsAVX2<>+152(SB), Y10
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_p+0(AX), BX
-	MOVQ         passArgs_b+0(AX), SI
-	MOVQ         passArgs_a+0(AX), DI
-	MOVQ         passArgs_q+0(AX), R8
-	MOVQ         passArgs_s+0(AX), R9
-	MOVQ         passArgs_index+0(AX), R10
-	MOVQ         passArgs_rows+0(AX), R11
-	MOVQ         passArgs_whole+0(AX), R12
 
-blendTanhRow:
-	MOVLQSX (R10), DI
-	IMULQ   passArgs_aStride+0(AX), DI
-	ADDQ    passArgs_a+0(AX), DI
-	ADDQ    $0x04, R10
-	XORQ    CX, CX
-	TESTQ   R12, R12
-	JZ      blendTanhRest
+blendTanh1x1Rows:
+	XORQ R11, R11
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  blendTanh1x1Rest
 
-blendTanhWhole:
-	VMOVUPS      (BX)(CX*1), Y11
-	VMOVUPS      (SI)(CX*1), Y12
-	VMOVUPS      (DI)(CX*1), Y13
+blendTanh1x1Whole:
+	VMOVUPS      (BX)(R11*1), Y11
+	VMOVUPS      (SI)(R11*1), Y12
+	MOVLQSX      (CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         DI, R12
+	VMOVUPS      (R12)(R11*1), Y13
 	VFMADD231PS  Y11, Y12, Y13
 	VANDNPS      Y13, Y0, Y11
 	VMINPS       Y11, Y1, Y11
@@ -1698,10 +2722,10 @@ blendTanhWhole:
 	VDIVPS       Y11, Y14, Y14
 	VANDPS       Y0, Y13, Y13
 	VORPS        Y13, Y14, Y14
-	VMOVUPS      (R8)(CX*1), Y11
+	VMOVUPS      (R8)(R11*1), Y11
 	VSUBPS       Y11, Y9, Y12
 	VMULPS       Y12, Y14, Y14
-	VMOVUPS      (R9)(CX*1), Y12
+	VMOVUPS      (R9)(R11*1), Y12
 	VFMADD231PS  Y11, Y12, Y14
 	VBROADCASTSS constantsAVX2<>+160(SB), Y11
 	VANDNPS      Y14, Y0, Y12
@@ -1709,17 +2733,20 @@ blendTanhWhole:
 	VANDPS       Y14, Y12, Y12
 	VCMPPS       $0x03, Y14, Y14, Y14
 	VORPS        Y14, Y12, Y12
-	VMOVUPS      Y12, (DX)(CX*1)
-	ADDQ         $0x20, CX
-	CMPQ         CX, R12
-	JLT          blendTanhWhole
+	VMOVUPS      Y12, (DX)(R11*1)
+	ADDQ         $0x20, R11
+	CMPQ         R11, passArgs_whole+0(AX)
+	JLT          blendTanh1x1Whole
 	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          blendTanhNext
+	JEQ          blendTanh1x1Next
 
-blendTanhRest:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y11
-	VMASKMOVPS   (SI)(CX*1), Y15, Y12
-	VMASKMOVPS   (DI)(CX*1), Y15, Y13
+blendTanh1x1Rest:
+	VMASKMOVPS   (BX)(R11*1), Y15, Y11
+	VMASKMOVPS   (SI)(R11*1), Y15, Y12
+	MOVLQSX      (CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         DI, R12
+	VMASKMOVPS   (R12)(R11*1), Y15, Y13
 	VFMADD231PS  Y11, Y12, Y13
 	VANDNPS      Y13, Y0, Y11
 	VMINPS       Y11, Y1, Y11
@@ -1742,10 +2769,10 @@ blendTanhRest:
 	VDIVPS       Y11, Y14, Y14
 	VANDPS       Y0, Y13, Y13
 	VORPS        Y13, Y14, Y14
-	VMASKMOVPS   (R8)(CX*1), Y15, Y11
+	VMASKMOVPS   (R8)(R11*1), Y15, Y11
 	VSUBPS       Y11, Y9, Y12
 	VMULPS       Y12, Y14, Y14
-	VMASKMOVPS   (R9)(CX*1), Y15, Y12
+	VMASKMOVPS   (R9)(R11*1), Y15, Y12
 	VFMADD231PS  Y11, Y12, Y14
 	VBROADCASTSS constantsAVX2<>+160(SB), Y11
 	VANDNPS      Y14, Y0, Y12
@@ -1753,20 +2780,39 @@ blendTanhRest:
 	VANDPS       Y14, Y12, Y12
 	VCMPPS       $0x03, Y14, Y14, Y14
 	VORPS        Y14, Y12, Y12
-	VMASKMOVPS   Y12, Y15, (DX)(CX*1)
+	VMASKMOVPS   Y12, Y15, (DX)(R11*1)
 
-blendTanhNext:
-	ADDQ passArgs_outStride+0(AX), DX
-	ADDQ passArgs_pStride+0(AX), BX
-	ADDQ passArgs_bStride+0(AX), SI
-	ADDQ passArgs_qStride+0(AX), R8
-	ADDQ passArgs_sStride+0(AX), R9
-	DECQ R11
-	JNZ  blendTanhRow
+blendTanh1x1Next:
+	IMUL3Q $0x01, passArgs_outStride+0(AX), R12
+	ADDQ   R12, DX
+	IMUL3Q $0x01, passArgs_pStride+0(AX), R12
+	ADDQ   R12, BX
+	IMUL3Q $0x01, passArgs_bStride+0(AX), R12
+	ADDQ   R12, SI
+	ADDQ   $0x04, CX
+	IMUL3Q $0x01, passArgs_qStride+0(AX), R12
+	ADDQ   R12, R8
+	IMUL3Q $0x01, passArgs_sStride+0(AX), R12
+	ADDQ   R12, R9
+	SUBQ   $0x01, R10
+	CMPQ   R10, $0x01
+	JGE    blendTanh1x1Rows
+
+blendTanh1x1Done:
 	VZEROUPPER
 	RET
 
 blendSigmoid:
+	MOVQ         passArgs_index+0(AX), CX
+	MOVQ         passArgs_out+0(AX), DX
+	MOVQ         passArgs_p+0(AX), BX
+	MOVQ         passArgs_b+0(AX), SI
+	MOVQ         passArgs_a+0(AX), DI
+	MOVQ         passArgs_q+0(AX), R8
+	MOVQ         passArgs_s+0(AX), R9
+	MOVQ         passArgs_rows+0(AX), R10
+	CMPQ         R10, $0x01
+	JLT          blendSigmoid1x1Done
 	VBROADCASTSS constantsAVX2<>+64(SB), Y0
 	VBROADCASTSS constantsAVX2<>+68(SB), Y1
 	VBROADCASTSS constantsAVX2<>+72(SB), Y2
@@ -1778,29 +2824,19 @@ blendSigmoid:
 	VBROADCASTSS constantsAVX2<>+96(SB), Y8
 	VBROADCASTSS constantsAVX2<>+100(SB), Y9
 	VBROADCASTSS constantsAVX2<>+104(SB), Y10
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_p+0(AX), BX
-	MOVQ         passArgs_b+0(AX), SI
-	MOVQ         passArgs_a+0(AX), DI
-	MOVQ         passArgs_q+0(AX), R8
-	MOVQ         passArgs_s+0(AX), R9
-	MOVQ         passArgs_index+0(AX), R10
-	MOVQ         passArgs_rows+0(AX), R11
-	MOVQ         passArgs_whole+0(AX), R12
 
-blendSigmoidRow:
-	MOVLQSX (R10), DI
-	IMULQ   passArgs_aStride+0(AX), DI
-	ADDQ    passArgs_a+0(AX), DI
-	ADDQ    $0x04, R10
-	XORQ    CX, CX
-	TESTQ   R12, R12
-	JZ      blendSigmoidRest
+blendSigmoid1x1Rows:
+	XORQ R11, R11
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  blendSigmoid1x1Rest
 
-blendSigmoidWhole:
-	VMOVUPS      (BX)(CX*1), Y11
-	VMOVUPS      (SI)(CX*1), Y12
-	VMOVUPS      (DI)(CX*1), Y13
+blendSigmoid1x1Whole:
+	VMOVUPS      (BX)(R11*1), Y11
+	VMOVUPS      (SI)(R11*1), Y12
+	MOVLQSX      (CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         DI, R12
+	VMOVUPS      (R12)(R11*1), Y13
 	VFMADD231PS  Y11, Y12, Y13
 	VMAXPS       Y13, Y0, Y13
 	VMINPS       Y13, Y1, Y13
@@ -1819,11 +2855,11 @@ blendSigmoidWhole:
 	VBROADCASTSS constantsAVX2<>+108(SB), Y11
 	VADDPS       Y11, Y12, Y11
 	VDIVPS       Y11, Y12, Y12
-	VMOVUPS      (R8)(CX*1), Y11
+	VMOVUPS      (R8)(R11*1), Y11
 	VBROADCASTSS constantsAVX2<>+108(SB), Y13
 	VSUBPS       Y11, Y13, Y13
 	VMULPS       Y13, Y12, Y12
-	VMOVUPS      (R9)(CX*1), Y13
+	VMOVUPS      (R9)(R11*1), Y13
 	VFMADD231PS  Y11, Y13, Y12
 	VBROADCASTSS constantsAVX2<>+160(SB), Y11
 	VBROADCASTSS constantsAVX2<>+116(SB), Y13
@@ -1832,17 +2868,20 @@ blendSigmoidWhole:
 	VANDPS       Y12, Y14, Y14
 	VCMPPS       $0x03, Y12, Y12, Y12
 	VORPS        Y12, Y14, Y14
-	VMOVUPS      Y14, (DX)(CX*1)
-	ADDQ         $0x20, CX
-	CMPQ         CX, R12
-	JLT          blendSigmoidWhole
+	VMOVUPS      Y14, (DX)(R11*1)
+	ADDQ         $0x20, R11
+	CMPQ         R11, passArgs_whole+0(AX)
+	JLT          blendSigmoid1x1Whole
 	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          blendSigmoidNext
+	JEQ          blendSigmoid1x1Next
 
-blendSigmoidRest:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y11
-	VMASKMOVPS   (SI)(CX*1), Y15, Y12
-	VMASKMOVPS   (DI)(CX*1), Y15, Y13
+blendSigmoid1x1Rest:
+	VMASKMOVPS   (BX)(R11*1), Y15, Y11
+	VMASKMOVPS   (SI)(R11*1), Y15, Y12
+	MOVLQSX      (CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         DI, R12
+	VMASKMOVPS   (R12)(R11*1), Y15, Y13
 	VFMADD231PS  Y11, Y12, Y13
 	VMAXPS       Y13, Y0, Y13
 	VMINPS       Y13, Y1, Y13
@@ -1861,11 +2900,11 @@ blendSigmoidRest:
 	VBROADCASTSS constantsAVX2<>+108(SB), Y11
 	VADDPS       Y11, Y12, Y11
 	VDIVPS       Y11, Y12, Y12
-	VMASKMOVPS   (R8)(CX*1), Y15, Y11
+	VMASKMOVPS   (R8)(R11*1), Y15, Y11
 	VBROADCASTSS constantsAVX2<>+108(SB), Y13
 	VSUBPS       Y11, Y13, Y13
 	VMULPS       Y13, Y12, Y12
-	VMASKMOVPS   (R9)(CX*1), Y15, Y13
+	VMASKMOVPS   (R9)(R11*1), Y15, Y13
 	VFMADD231PS  Y11, Y13, Y12
 	VBROADCASTSS constantsAVX2<>+160(SB), Y11
 	VBROADCASTSS constantsAVX2<>+116(SB), Y13
@@ -1874,96 +2913,363 @@ blendSigmoidRest:
 	VANDPS       Y12, Y14, Y14
 	VCMPPS       $0x03, Y12, Y12, Y12
 	VORPS        Y12, Y14, Y14
-	VMASKMOVPS   Y14, Y15, (DX)(CX*1)
+	VMASKMOVPS   Y14, Y15, (DX)(R11*1)
 
-blendSigmoidNext:
-	ADDQ passArgs_outStride+0(AX), DX
-	ADDQ passArgs_pStride+0(AX), BX
-	ADDQ passArgs_bStride+0(AX), SI
-	ADDQ passArgs_qStride+0(AX), R8
-	ADDQ passArgs_sStride+0(AX), R9
-	DECQ R11
-	JNZ  blendSigmoidRow
+blendSigmoid1x1Next:
+	IMUL3Q $0x01, passArgs_outStride+0(AX), R12
+	ADDQ   R12, DX
+	IMUL3Q $0x01, passArgs_pStride+0(AX), R12
+	ADDQ   R12, BX
+	IMUL3Q $0x01, passArgs_bStride+0(AX), R12
+	ADDQ   R12, SI
+	ADDQ   $0x04, CX
+	IMUL3Q $0x01, passArgs_qStride+0(AX), R12
+	ADDQ   R12, R8
+	IMUL3Q $0x01, passArgs_sStride+0(AX), R12
+	ADDQ   R12, R9
+	SUBQ   $0x01, R10
+	CMPQ   R10, $0x01
+	JGE    blendSigmoid1x1Rows
+
+blendSigmoid1x1Done:
 	VZEROUPPER
 	RET
 
 blendReLU:
-	VBROADCASTSS constantsAVX2<>+112(SB), Y0
-	VBROADCASTSS constantsAVX2<>+108(SB), Y1
-	VBROADCASTSS constantsAVX2<>+160(SB), Y2
-	VBROADCASTSS constantsAVX2<>+116(SB), Y3
+	MOVQ         passArgs_index+0(AX), CX
 	MOVQ         passArgs_out+0(AX), DX
 	MOVQ         passArgs_p+0(AX), BX
 	MOVQ         passArgs_b+0(AX), SI
 	MOVQ         passArgs_a+0(AX), DI
 	MOVQ         passArgs_q+0(AX), R8
 	MOVQ         passArgs_s+0(AX), R9
-	MOVQ         passArgs_index+0(AX), R10
-	MOVQ         passArgs_rows+0(AX), R11
-	MOVQ         passArgs_whole+0(AX), R12
+	MOVQ         passArgs_rows+0(AX), R10
+	CMPQ         R10, $0x01
+	JLT          blendReLU1x1Done
+	VBROADCASTSS constantsAVX2<>+112(SB), Y0
+	VBROADCASTSS constantsAVX2<>+108(SB), Y1
+	VBROADCASTSS constantsAVX2<>+160(SB), Y2
+	VBROADCASTSS constantsAVX2<>+116(SB), Y3
 
-blendReLURow:
-	MOVLQSX (R10), DI
-	IMULQ   passArgs_aStride+0(AX), DI
-	ADDQ    passArgs_a+0(AX), DI
-	ADDQ    $0x04, R10
-	XORQ    CX, CX
-	TESTQ   R12, R12
-	JZ      blendReLURest
+blendReLU1x1Rows:
+	XORQ R11, R11
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  blendReLU1x1Rest
 
-blendReLUWhole:
-	VMOVUPS     (BX)(CX*1), Y4
-	VMOVUPS     (SI)(CX*1), Y5
-	VMOVUPS     (DI)(CX*1), Y6
+blendReLU1x1Whole:
+	VMOVUPS     (BX)(R11*1), Y4
+	VMOVUPS     (SI)(R11*1), Y5
+	MOVLQSX     (CX), R12
+	IMULQ       passArgs_aStride+0(AX), R12
+	ADDQ        DI, R12
+	VMOVUPS     (R12)(R11*1), Y6
 	VFMADD231PS Y4, Y5, Y6
 	VMAXPS      Y6, Y0, Y6
-	VMOVUPS     (R8)(CX*1), Y4
+	VMOVUPS     (R8)(R11*1), Y4
 	VSUBPS      Y4, Y1, Y5
 	VMULPS      Y5, Y6, Y6
-	VMOVUPS     (R9)(CX*1), Y5
+	VMOVUPS     (R9)(R11*1), Y5
 	VFMADD231PS Y4, Y5, Y6
 	VANDNPS     Y6, Y3, Y4
 	VCMPPS      $0x15, Y2, Y4, Y4
 	VANDPS      Y6, Y4, Y4
 	VCMPPS      $0x03, Y6, Y6, Y6
 	VORPS       Y6, Y4, Y4
-	VMOVUPS     Y4, (DX)(CX*1)
-	ADDQ        $0x20, CX
-	CMPQ        CX, R12
-	JLT         blendReLUWhole
+	VMOVUPS     Y4, (DX)(R11*1)
+	ADDQ        $0x20, R11
+	CMPQ        R11, passArgs_whole+0(AX)
+	JLT         blendReLU1x1Whole
 	CMPQ        passArgs_rest+0(AX), $0x00
-	JEQ         blendReLUNext
+	JEQ         blendReLU1x1Next
 
-blendReLURest:
-	VMASKMOVPS  (BX)(CX*1), Y15, Y4
-	VMASKMOVPS  (SI)(CX*1), Y15, Y5
-	VMASKMOVPS  (DI)(CX*1), Y15, Y6
+blendReLU1x1Rest:
+	VMASKMOVPS  (BX)(R11*1), Y15, Y4
+	VMASKMOVPS  (SI)(R11*1), Y15, Y5
+	MOVLQSX     (CX), R12
+	IMULQ       passArgs_aStride+0(AX), R12
+	ADDQ        DI, R12
+	VMASKMOVPS  (R12)(R11*1), Y15, Y6
 	VFMADD231PS Y4, Y5, Y6
 	VMAXPS      Y6, Y0, Y6
-	VMASKMOVPS  (R8)(CX*1), Y15, Y4
+	VMASKMOVPS  (R8)(R11*1), Y15, Y4
 	VSUBPS      Y4, Y1, Y5
 	VMULPS      Y5, Y6, Y6
-	VMASKMOVPS  (R9)(CX*1), Y15, Y5
+	VMASKMOVPS  (R9)(R11*1), Y15, Y5
 	VFMADD231PS Y4, Y5, Y6
 	VANDNPS     Y6, Y3, Y4
 	VCMPPS      $0x15, Y2, Y4, Y4
 	VANDPS      Y6, Y4, Y4
 	VCMPPS      $0x03, Y6, Y6, Y6
 	VORPS       Y6, Y4, Y4
-	VMASKMOVPS  Y4, Y15, (DX)(CX*1)
+	VMASKMOVPS  Y4, Y15, (DX)(R11*1)
 
-blendReLUNext:
-	ADDQ passArgs_outStride+0(AX), DX
-	ADDQ passArgs_pStride+0(AX), BX
-	ADDQ passArgs_bStride+0(AX), SI
-	ADDQ passArgs_qStride+0(AX), R8
-	ADDQ passArgs_sStride+0(AX), R9
-	DECQ R11
-	JNZ  blendReLURow
+blendReLU1x1Next:
+	IMUL3Q $0x01, passArgs_outStride+0(AX), R12
+	ADDQ   R12, DX
+	IMUL3Q $0x01, passArgs_pStride+0(AX), R12
+	ADDQ   R12, BX
+	IMUL3Q $0x01, passArgs_bStride+0(AX), R12
+	ADDQ   R12, SI
+	ADDQ   $0x04, CX
+	IMUL3Q $0x01, passArgs_qStride+0(AX), R12
+	ADDQ   R12, R8
+	IMUL3Q $0x01, passArgs_sStride+0(AX), R12
+	ADDQ   R12, R9
+	SUBQ   $0x01, R10
+	CMPQ   R10, $0x01
+	JGE    blendReLU1x1Rows
+
+blendReLU1x1Done:
 	VZEROUPPER
 	RET
 
 accumulateTanh:
+	MOVQ         passArgs_index+0(AX), CX
+	MOVQ         passArgs_out+0(AX), DX
+	MOVQ         passArgs_a+0(AX), BX
+	MOVQ         passArgs_b+0(AX), SI
+	MOVQ         passArgs_p+0(AX), DI
+	MOVQ         passArgs_q+0(AX), R8
+	MOVQ         passArgs_s+0(AX), R9
+	MOVQ         passArgs_rows+0(AX), R10
+	CMPQ         R10, $0x02
+	JLT          accumulateTanh2x1Done
+	VBROADCASTSS constantsAVX2<>+116(SB), Y0
+	VBROADCASTSS constantsAVX2<>+120(SB), Y1
+	VBROADCASTSS constantsAVX2<>+124(SB), Y2
+	VBROADCASTSS constantsAVX2<>+128(SB), Y3
+	VBROADCASTSS constantsAVX2<>+132(SB), Y4
+	VBROADCASTSS constantsAVX2<>+136(SB), Y5
+
+accumulateTanh2x1Rows:
+	XORQ R11, R11
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  accumulateTanh2x1Rest
+
+accumulateTanh2x1Whole:
+	MOVLQSX      (CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         BX, R12
+	VMOVUPS      (R12)(R11*1), Y6
+	MOVLQSX      4(CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         BX, R12
+	VMOVUPS      (R12)(R11*1), Y7
+	VMOVUPS      (SI)(R11*1), Y8
+	MOVQ         SI, R12
+	ADDQ         passArgs_bStride+0(AX), R12
+	VMOVUPS      (R12)(R11*1), Y9
+	VADDPS       Y8, Y6, Y6
+	VADDPS       Y9, Y7, Y7
+	VANDNPS      Y6, Y0, Y8
+	VANDNPS      Y7, Y0, Y9
+	VMINPS       Y8, Y1, Y8
+	VMINPS       Y9, Y1, Y9
+	VMOVAPS      Y3, Y10
+	VFMADD231PS  Y8, Y2, Y10
+	VMOVAPS      Y3, Y11
+	VFMADD231PS  Y9, Y2, Y11
+	VSUBPS       Y3, Y10, Y12
+	VSUBPS       Y3, Y11, Y13
+	VFMADD231PS  Y12, Y4, Y8
+	VFMADD231PS  Y13, Y4, Y9
+	VBROADCASTSS constantsAVX2<>+140(SB), Y12
+	VFMADD231PS  Y5, Y8, Y12
+	VBROADCASTSS constantsAVX2<>+140(SB), Y13
+	VFMADD231PS  Y5, Y9, Y13
+	VBROADCASTSS constantsAVX2<>+144(SB), Y14
+	VFMADD231PS  Y12, Y8, Y14
+	VBROADCASTSS constantsAVX2<>+144(SB), Y12
+	VFMADD231PS  Y13, Y9, Y12
+	VBROADCASTSS constantsAVX2<>+148(SB), Y13
+	VFMADD231PS  Y14, Y8, Y13
+	VBROADCASTSS constantsAVX2<>+148(SB), Y14
+	VFMADD231PS  Y12, Y9, Y14
+	VBROADCASTSS constantsAVX2<>+108(SB), Y12
+	VFMADD231PS  Y13, Y8, Y12
+	VBROADCASTSS constantsAVX2<>+108(SB), Y13
+	VFMADD231PS  Y14, Y9, Y13
+	VMULPS       Y12, Y8, Y12
+	VMULPS       Y13, Y9, Y13
+	VFMADD231PS  Y12, Y8, Y8
+	VFMADD231PS  Y13, Y9, Y9
+	VPSLLD       $0x17, Y10, Y10
+	VPSLLD       $0x17, Y11, Y11
+	VBROADCASTSS constantsAVX2<>+152(SB), Y12
+	VBROADCASTSS constantsAVX2<>+156(SB), Y13
+	VFMADD231PS  Y10, Y12, Y13
+	VBROADCASTSS constantsAVX2<>+152(SB), Y12
+	VBROADCASTSS constantsAVX2<>+156(SB), Y14
+	VFMADD231PS  Y11, Y12, Y14
+	VFMADD231PS  Y8, Y10, Y13
+	VFMADD231PS  Y9, Y11, Y14
+	VBROADCASTSS constantsAVX2<>+108(SB), Y8
+	VADDPS       Y8, Y13, Y8
+	VBROADCASTSS constantsAVX2<>+108(SB), Y9
+	VADDPS       Y9, Y14, Y9
+	VDIVPS       Y8, Y13, Y13
+	VDIVPS       Y9, Y14, Y14
+	VANDPS       Y0, Y6, Y6
+	VANDPS       Y0, Y7, Y7
+	VORPS        Y6, Y13, Y13
+	VORPS        Y7, Y14, Y14
+	VMOVUPS      (DI)(R11*1), Y6
+	MOVQ         DI, R12
+	ADDQ         passArgs_pStride+0(AX), R12
+	VMOVUPS      (R12)(R11*1), Y7
+	VMULPS       Y6, Y13, Y13
+	VMULPS       Y7, Y14, Y14
+	VMOVUPS      (R8)(R11*1), Y6
+	MOVQ         R8, R12
+	ADDQ         passArgs_qStride+0(AX), R12
+	VMOVUPS      (R12)(R11*1), Y7
+	VMOVUPS      (R9)(R11*1), Y8
+	MOVQ         R9, R12
+	ADDQ         passArgs_sStride+0(AX), R12
+	VMOVUPS      (R12)(R11*1), Y9
+	VFMADD231PS  Y6, Y8, Y13
+	VFMADD231PS  Y7, Y9, Y14
+	VBROADCASTSS constantsAVX2<>+160(SB), Y6
+	VANDNPS      Y13, Y0, Y7
+	VCMPPS       $0x15, Y6, Y7, Y7
+	VANDPS       Y13, Y7, Y7
+	VCMPPS       $0x03, Y13, Y13, Y13
+	VORPS        Y13, Y7, Y7
+	VBROADCASTSS constantsAVX2<>+160(SB), Y6
+	VANDNPS      Y14, Y0, Y8
+	VCMPPS       $0x15, Y6, Y8, Y8
+	VANDPS       Y14, Y8, Y8
+	VCMPPS       $0x03, Y14, Y14, Y14
+	VORPS        Y14, Y8, Y8
+	VMOVUPS      Y7, (DX)(R11*1)
+	MOVQ         DX, R12
+	ADDQ         passArgs_outStride+0(AX), R12
+	VMOVUPS      Y8, (R12)(R11*1)
+	ADDQ         $0x20, R11
+	CMPQ         R11, passArgs_whole+0(AX)
+	JLT          accumulateTanh2x1Whole
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          accumulateTanh2x1Next
+
+accumulateTanh2x1Rest:
+	MOVLQSX      (CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         BX, R12
+	VMASKMOVPS   (R12)(R11*1), Y15, Y6
+	MOVLQSX      4(CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         BX, R12
+	VMASKMOVPS   (R12)(R11*1), Y15, Y7
+	VMASKMOVPS   (SI)(R11*1), Y15, Y8
+	MOVQ         SI, R12
+	ADDQ         passArgs_bStride+0(AX), R12
+	VMASKMOVPS   (R12)(R11*1), Y15, Y9
+	VADDPS       Y8, Y6, Y6
+	VADDPS       Y9, Y7, Y7
+	VANDNPS      Y6, Y0, Y8
+	VANDNPS      Y7, Y0, Y9
+	VMINPS       Y8, Y1, Y8
+	VMINPS       Y9, Y1, Y9
+	VMOVAPS      Y3, Y10
+	VFMADD231PS  Y8, Y2, Y10
+	VMOVAPS      Y3, Y11
+	VFMADD231PS  Y9, Y2, Y11
+	VSUBPS       Y3, Y10, Y12
+	VSUBPS       Y3, Y11, Y13
+	VFMADD231PS  Y12, Y4, Y8
+	VFMADD231PS  Y13, Y4, Y9
+	VBROADCASTSS constantsAVX2<>+140(SB), Y12
+	VFMADD231PS  Y5, Y8, Y12
+	VBROADCASTSS constantsAVX2<>+140(SB), Y13
+	VFMADD231PS  Y5, Y9, Y13
+	VBROADCASTSS constantsAVX2<>+144(SB), Y14
+	VFMADD231PS  Y12, Y8, Y14
+	VBROADCASTSS constantsAVX2<>+144(SB), Y12
+	VFMADD231PS  Y13, Y9, Y12
+	VBROADCASTSS constantsAVX2<>+148(SB), Y13
+	VFMADD231PS  Y14, Y8, Y13
+	VBROADCASTSS constantsAVX2<>+148(SB), Y14
+	VFMADD231PS  Y12, Y9, Y14
+	VBROADCASTSS constantsAVX2<>+108(SB), Y12
+	VFMADD231PS  Y13, Y8, Y12
+	VBROADCASTSS constantsAVX2<>+108(SB), Y13
+	VFMADD231PS  Y14, Y9, Y13
+	VMULPS       Y12, Y8, Y12
+	VMULPS       Y13, Y9, Y13
+	VFMADD231PS  Y12, Y8, Y8
+	VFMADD231PS  Y13, Y9, Y9
+	VPSLLD       $0x17, Y10, Y10
+	VPSLLD       $0x17, Y11, Y11
+	VBROADCASTSS constantsAVX2<>+152(SB), Y12
+	VBROADCASTSS constantsAVX2<>+156(SB), Y13
+	VFMADD231PS  Y10, Y12, Y13
+	VBROADCASTSS constantsAVX2<>+152(SB), Y12
+	VBROADCASTSS constantsAVX2<>+156(SB), Y14
+	VFMADD231PS  Y11, Y12, Y14
+	VFMADD231PS  Y8, Y10, Y13
+	VFMADD231PS  Y9, Y11, Y14
+	VBROADCASTSS constantsAVX2<>+108(SB), Y8
+	VADDPS       Y8, Y13, Y8
+	VBROADCASTSS constantsAVX2<>+108(SB), Y9
+	VADDPS       Y9, Y14, Y9
+	VDIVPS       Y8, Y13, Y13
+	VDIVPS       Y9, Y14, Y14
+	VANDPS       Y0, Y6, Y6
+	VANDPS       Y0, Y7, Y7
+	VORPS        Y6, Y13, Y13
+	VORPS        Y7, Y14, Y14
+	VMASKMOVPS   (DI)(R11*1), Y15, Y6
+	MOVQ         DI, R12
+	ADDQ         passArgs_pStride+0(AX), R12
+	VMASKMOVPS   (R12)(R11*1), Y15, Y7
+	VMULPS       Y6, Y13, Y13
+	VMULPS       Y7, Y14, Y14
+	VMASKMOVPS   (R8)(R11*1), Y15, Y6
+	MOVQ         R8, R12
+	ADDQ         passArgs_qStride+0(AX), R12
+	VMASKMOVPS   (R12)(R11*1), Y15, Y7
+	VMASKMOVPS   (R9)(R11*1), Y15, Y8
+	MOVQ         R9, R12
+	ADDQ         passArgs_sStride+0(AX), R12
+	VMASKMOVPS   (R12)(R11*1), Y15, Y9
+	VFMADD231PS  Y6, Y8, Y13
+	VFMADD231PS  Y7, Y9, Y14
+	VBROADCASTSS constantsAVX2<>+160(SB), Y6
+	VANDNPS      Y13, Y0, Y7
+	VCMPPS       $0x15, Y6, Y7, Y7
+	VANDPS       Y13, Y7, Y7
+	VCMPPS       $0x03, Y13, Y13, Y13
+	VORPS        Y13, Y7, Y7
+	VBROADCASTSS constantsAVX2<>+160(SB), Y6
+	VANDNPS      Y14, Y0, Y8
+	VCMPPS       $0x15, Y6, Y8, Y8
+	VANDPS       Y14, Y8, Y8
+	VCMPPS       $0x03, Y14, Y14, Y14
+	VORPS        Y14, Y8, Y8
+	VMASKMOVPS   Y7, Y15, (DX)(R11*1)
+	MOVQ         DX, R12
+	ADDQ         passArgs_outStride+0(AX), R12
+	VMASKMOVPS   Y8, Y15, (R12)(R11*1)
+
+accumulateTanh2x1Next:
+	IMUL3Q $0x02, passArgs_outStride+0(AX), R12
+	ADDQ   R12, DX
+	ADDQ   $0x08, CX
+	IMUL3Q $0x02, passArgs_bStride+0(AX), R12
+	ADDQ   R12, SI
+	IMUL3Q $0x02, passArgs_pStride+0(AX), R12
+	ADDQ   R12, DI
+	IMUL3Q $0x02, passArgs_qStride+0(AX), R12
+	ADDQ   R12, R8
+	IMUL3Q $0x02, passArgs_sStride+0(AX), R12
+	ADDQ   R12, R9
+	SUBQ   $0x02, R10
+	CMPQ   R10, $0x02
+	JGE    accumulateTanh2x1Rows
+
+accumulateTanh2x1Done:
+	CMPQ         R10, $0x01
+	JLT          accumulateTanh1x1Done
 	VBROADCASTSS constantsAVX2<>+116(SB), Y0
 	VBROADCASTSS constantsAVX2<>+120(SB), Y1
 	VBROADCASTSS constantsAVX2<>+124(SB), Y2
@@ -1975,118 +3281,130 @@ accumulateTanh:
 	VBROADCASTSS constantsAVX2<>+148(SB), Y8
 	VBROADCASTSS constantsAVX2<>+108(SB), Y9
 	VBROADCASTSS constantsAVX2<>+152(SB), Y10
+
+accumulateTanh1x1Rows:
+	XORQ R11, R11
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  accumulateTanh1x1Rest
+
+accumulateTanh1x1Whole:
+	MOVLQSX      (CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         BX, R12
+	VMOVUPS      (R12)(R11*1), Y11
+	VMOVUPS      (SI)(R11*1), Y12
+	VADDPS       Y12, Y11, Y11
+	VANDNPS      Y11, Y0, Y12
+	VMINPS       Y12, Y1, Y12
+	VMOVAPS      Y3, Y13
+	VFMADD231PS  Y12, Y2, Y13
+	VSUBPS       Y3, Y13, Y14
+	VFMADD231PS  Y14, Y4, Y12
+	VMOVAPS      Y6, Y14
+	VFMADD231PS  Y5, Y12, Y14
+	VFMADD213PS  Y7, Y12, Y14
+	VFMADD213PS  Y8, Y12, Y14
+	VFMADD213PS  Y9, Y12, Y14
+	VMULPS       Y14, Y12, Y14
+	VFMADD231PS  Y14, Y12, Y12
+	VPSLLD       $0x17, Y13, Y13
+	VBROADCASTSS constantsAVX2<>+156(SB), Y14
+	VFMADD231PS  Y13, Y10, Y14
+	VFMADD231PS  Y12, Y13, Y14
+	VADDPS       Y9, Y14, Y12
+	VDIVPS       Y12, Y14, Y14
+	VANDPS       Y0, Y11, Y11
+	VORPS        Y11, Y14, Y14
+	VMOVUPS      (DI)(R11*1), Y11
+	VMULPS       Y11, Y14, Y14
+	VMOVUPS      (R8)(R11*1), Y11
+	VMOVUPS      (R9)(R11*1), Y12
+	VFMADD231PS  Y11, Y12, Y14
+	VBROADCASTSS constantsAVX2<>+160(SB), Y11
+	VANDNPS      Y14, Y0, Y12
+	VCMPPS       $0x15, Y11, Y12, Y12
+	VANDPS       Y14, Y12, Y12
+	VCMPPS       $0x03, Y14, Y14, Y14
+	VORPS        Y14, Y12, Y12
+	VMOVUPS      Y12, (DX)(R11*1)
+	ADDQ         $0x20, R11
+	CMPQ         R11, passArgs_whole+0(AX)
+	JLT          accumulateTanh1x1Whole
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          accumulateTanh1x1Next
+
+accumulateTanh1x1Rest:
+	MOVLQSX      (CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         BX, R12
+	VMASKMOVPS   (R12)(R11*1), Y15, Y11
+	VMASKMOVPS   (SI)(R11*1), Y15, Y12
+	VADDPS       Y12, Y11, Y11
+	VANDNPS      Y11, Y0, Y12
+	VMINPS       Y12, Y1, Y12
+	VMOVAPS      Y3, Y13
+	VFMADD231PS  Y12, Y2, Y13
+	VSUBPS       Y3, Y13, Y14
+	VFMADD231PS  Y14, Y4, Y12
+	VMOVAPS      Y6, Y14
+	VFMADD231PS  Y5, Y12, Y14
+	VFMADD213PS  Y7, Y12, Y14
+	VFMADD213PS  Y8, Y12, Y14
+	VFMADD213PS  Y9, Y12, Y14
+	VMULPS       Y14, Y12, Y14
+	VFMADD231PS  Y14, Y12, Y12
+	VPSLLD       $0x17, Y13, Y13
+	VBROADCASTSS constantsAVX2<>+156(SB), Y14
+	VFMADD231PS  Y13, Y10, Y14
+	VFMADD231PS  Y12, Y13, Y14
+	VADDPS       Y9, Y14, Y12
+	VDIVPS       Y12, Y14, Y14
+	VANDPS       Y0, Y11, Y11
+	VORPS        Y11, Y14, Y14
+	VMASKMOVPS   (DI)(R11*1), Y15, Y11
+	VMULPS       Y11, Y14, Y14
+	VMASKMOVPS   (R8)(R11*1), Y15, Y11
+	VMASKMOVPS   (R9)(R11*1), Y15, Y12
+	VFMADD231PS  Y11, Y12, Y14
+	VBROADCASTSS constantsAVX2<>+160(SB), Y11
+	VANDNPS      Y14, Y0, Y12
+	VCMPPS       $0x15, Y11, Y12, Y12
+	VANDPS       Y14, Y12, Y12
+	VCMPPS       $0x03, Y14, Y14, Y14
+	VORPS        Y14, Y12, Y12
+	VMASKMOVPS   Y12, Y15, (DX)(R11*1)
+
+accumulateTanh1x1Next:
+	IMUL3Q $0x01, passArgs_outStride+0(AX), R12
+	ADDQ   R12, DX
+	ADDQ   $0x04, CX
+	IMUL3Q $0x01, passArgs_bStride+0(AX), R12
+	ADDQ   R12, SI
+	IMUL3Q $0x01, passArgs_pStride+0(AX), R12
+	ADDQ   R12, DI
+	IMUL3Q $0x01, passArgs_qStride+0(AX), R12
+	ADDQ   R12, R8
+	IMUL3Q $0x01, passArgs_sStride+0(AX), R12
+	ADDQ   R12, R9
+	SUBQ   $0x01, R10
+	CMPQ   R10, $0x01
+	JGE    accumulateTanh1x1Rows
+
+accumulateTanh1x1Done:
+	VZEROUPPER
+	RET
+
+accumulateSigmoid:
+	MOVQ         passArgs_index+0(AX), CX
 	MOVQ         passArgs_out+0(AX), DX
 	MOVQ         passArgs_a+0(AX), BX
 	MOVQ         passArgs_b+0(AX), SI
 	MOVQ         passArgs_p+0(AX), DI
 	MOVQ         passArgs_q+0(AX), R8
 	MOVQ         passArgs_s+0(AX), R9
-	MOVQ         passArgs_index+0(AX), R10
-	MOVQ         passArgs_rows+0(AX), R11
-	MOVQ         passArgs_whole+0(AX), R12
-
-accumulateTanhRow:
-	MOVLQSX (R10), BX
-	IMULQ   passArgs_aStride+0(AX), BX
-	ADDQ    passArgs_a+0(AX), BX
-	ADDQ    $0x04, R10
-	XORQ    CX, CX
-	TESTQ   R12, R12
-	JZ      accumulateTanhRest
-
-accumulateTanhWhole:
-	VMOVUPS      (BX)(CX*1), Y11
-	VMOVUPS      (SI)(CX*1), Y12
-	VADDPS       Y12, Y11, Y11
-	VANDNPS      Y11, Y0, Y12
-	VMINPS       Y12, Y1, Y12
-	VMOVAPS      Y3, Y13
-	VFMADD231PS  Y12, Y2, Y13
-	VSUBPS       Y3, Y13, Y14
-	VFMADD231PS  Y14, Y4, Y12
-	VMOVAPS      Y6, Y14
-	VFMADD231PS  Y5, Y12, Y14
-	VFMADD213PS  Y7, Y12, Y14
-	VFMADD213PS  Y8, Y12, Y14
-	VFMADD213PS  Y9, Y12, Y14
-	VMULPS       Y14, Y12, Y14
-	VFMADD231PS  Y14, Y12, Y12
-	VPSLLD       $0x17, Y13, Y13
-	VBROADCASTSS constantsAVX2<>+156(SB), Y14
-	VFMADD231PS  Y13, Y10, Y14
-	VFMADD231PS  Y12, Y13, Y14
-	VADDPS       Y9, Y14, Y12
-	VDIVPS       Y12, Y14, Y14
-	VANDPS       Y0, Y11, Y11
-	VORPS        Y11, Y14, Y14
-	VMOVUPS      (DI)(CX*1), Y11
-	VMULPS       Y11, Y14, Y14
-	VMOVUPS      (R8)(CX*1), Y11
-	VMOVUPS      (R9)(CX*1), Y12
-	VFMADD231PS  Y11, Y12, Y14
-	VBROADCASTSS constantsAVX2<>+160(SB), Y11
-	VANDNPS      Y14, Y0, Y12
-	VCMPPS       $0x15, Y11, Y12, Y12
-	VANDPS       Y14, Y12, Y12
-	VCMPPS       $0x03, Y14, Y14, Y14
-	VORPS        Y14, Y12, Y12
-	VMOVUPS      Y12, (DX)(CX*1)
-	ADDQ         $0x20, CX
-	CMPQ         CX, R12
-	JLT          accumulateTanhWhole
-	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          accumulateTanhNext
-
-accumulateTanhRest:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y11
-	VMASKMOVPS   (SI)(CX*1), Y15, Y12
-	VADDPS       Y12, Y11, Y11
-	VANDNPS      Y11, Y0, Y12
-	VMINPS       Y12, Y1, Y12
-	VMOVAPS      Y3, Y13
-	VFMADD231PS  Y12, Y2, Y13
-	VSUBPS       Y3, Y13, Y14
-	VFMADD231PS  Y14, Y4, Y12
-	VMOVAPS      Y6, Y14
-	VFMADD231PS  Y5, Y12, Y14
-	VFMADD213PS  Y7, Y12, Y14
-	VFMADD213PS  Y8, Y12, Y14
-	VFMADD213PS  Y9, Y12, Y14
-	VMULPS       Y14, Y12, Y14
-	VFMADD231PS  Y14, Y12, Y12
-	VPSLLD       $0x17, Y13, Y13
-	VBROADCASTSS constantsAVX2<>+156(SB), Y14
-	VFMADD231PS  Y13, Y10, Y14
-	VFMADD231PS  Y12, Y13, Y14
-	VADDPS       Y9, Y14, Y12
-	VDIVPS       Y12, Y14, Y14
-	VANDPS       Y0, Y11, Y11
-	VORPS        Y11, Y14, Y14
-	VMASKMOVPS   (DI)(CX*1), Y15, Y11
-	VMULPS       Y11, Y14, Y14
-	VMASKMOVPS   (R8)(CX*1), Y15, Y11
-	VMASKMOVPS   (R9)(CX*1), Y15, Y12
-	VFMADD231PS  Y11, Y12, Y14
-	VBROADCASTSS constantsAVX2<>+160(SB), Y11
-	VANDNPS      Y14, Y0, Y12
-	VCMPPS       $0x15, Y11, Y12, Y12
-	VANDPS       Y14, Y12, Y12
-	VCMPPS       $0x03, Y14, Y14, Y14
-	VORPS        Y14, Y12, Y12
-	VMASKMOVPS   Y12, Y15, (DX)(CX*1)
-
-accumulateTanhNext:
-	ADDQ passArgs_outStride+0(AX), DX
-	ADDQ passArgs_bStride+0(AX), SI
-	ADDQ passArgs_pStride+0(AX), DI
-	ADDQ passArgs_qStride+0(AX), R8
-	ADDQ passArgs_sStride+0(AX), R9
-	DECQ R11
-	JNZ  accumulateTanhRow
-	VZEROUPPER
-	RET
-
-accumulateSigmoid:
+	MOVQ         passArgs_rows+0(AX), R10
+	CMPQ         R10, $0x01
+	JLT          accumulateSigmoid1x1Done
 	VBROADCASTSS constantsAVX2<>+64(SB), Y0
 	VBROADCASTSS constantsAVX2<>+68(SB), Y1
 	VBROADCASTSS constantsAVX2<>+72(SB), Y2
@@ -2098,28 +3416,18 @@ accumulateSigmoid:
 	VBROADCASTSS constantsAVX2<>+96(SB), Y8
 	VBROADCASTSS constantsAVX2<>+100(SB), Y9
 	VBROADCASTSS constantsAVX2<>+104(SB), Y10
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_a+0(AX), BX
-	MOVQ         passArgs_b+0(AX), SI
-	MOVQ         passArgs_p+0(AX), DI
-	MOVQ         passArgs_q+0(AX), R8
-	MOVQ         passArgs_s+0(AX), R9
-	MOVQ         passArgs_index+0(AX), R10
-	MOVQ         passArgs_rows+0(AX), R11
-	MOVQ         passArgs_whole+0(AX), R12
 
-accumulateSigmoidRow:
-	MOVLQSX (R10), BX
-	IMULQ   passArgs_aStride+0(AX), BX
-	ADDQ    passArgs_a+0(AX), BX
-	ADDQ    $0x04, R10
-	XORQ    CX, CX
-	TESTQ   R12, R12
-	JZ      accumulateSigmoidRest
+accumulateSigmoid1x1Rows:
+	XORQ R11, R11
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  accumulateSigmoid1x1Rest
 
-accumulateSigmoidWhole:
-	VMOVUPS      (BX)(CX*1), Y11
-	VMOVUPS      (SI)(CX*1), Y12
+accumulateSigmoid1x1Whole:
+	MOVLQSX      (CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         BX, R12
+	VMOVUPS      (R12)(R11*1), Y11
+	VMOVUPS      (SI)(R11*1), Y12
 	VADDPS       Y12, Y11, Y11
 	VMAXPS       Y11, Y0, Y11
 	VMINPS       Y11, Y1, Y11
@@ -2138,10 +3446,10 @@ accumulateSigmoidWhole:
 	VBROADCASTSS constantsAVX2<>+108(SB), Y11
 	VADDPS       Y11, Y13, Y11
 	VDIVPS       Y11, Y13, Y13
-	VMOVUPS      (DI)(CX*1), Y11
+	VMOVUPS      (DI)(R11*1), Y11
 	VMULPS       Y11, Y13, Y13
-	VMOVUPS      (R8)(CX*1), Y11
-	VMOVUPS      (R9)(CX*1), Y12
+	VMOVUPS      (R8)(R11*1), Y11
+	VMOVUPS      (R9)(R11*1), Y12
 	VFMADD231PS  Y11, Y12, Y13
 	VBROADCASTSS constantsAVX2<>+160(SB), Y11
 	VBROADCASTSS constantsAVX2<>+116(SB), Y12
@@ -2150,16 +3458,19 @@ accumulateSigmoidWhole:
 	VANDPS       Y13, Y14, Y14
 	VCMPPS       $0x03, Y13, Y13, Y13
 	VORPS        Y13, Y14, Y14
-	VMOVUPS      Y14, (DX)(CX*1)
-	ADDQ         $0x20, CX
-	CMPQ         CX, R12
-	JLT          accumulateSigmoidWhole
+	VMOVUPS      Y14, (DX)(R11*1)
+	ADDQ         $0x20, R11
+	CMPQ         R11, passArgs_whole+0(AX)
+	JLT          accumulateSigmoid1x1Whole
 	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          accumulateSigmoidNext
+	JEQ          accumulateSigmoid1x1Next
 
-accumulateSigmoidRest:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y11
-	VMASKMOVPS   (SI)(CX*1), Y15, Y12
+accumulateSigmoid1x1Rest:
+	MOVLQSX      (CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         BX, R12
+	VMASKMOVPS   (R12)(R11*1), Y15, Y11
+	VMASKMOVPS   (SI)(R11*1), Y15, Y12
 	VADDPS       Y12, Y11, Y11
 	VMAXPS       Y11, Y0, Y11
 	VMINPS       Y11, Y1, Y11
@@ -2178,10 +3489,10 @@ accumulateSigmoidRest:
 	VBROADCASTSS constantsAVX2<>+108(SB), Y11
 	VADDPS       Y11, Y13, Y11
 	VDIVPS       Y11, Y13, Y13
-	VMASKMOVPS   (DI)(CX*1), Y15, Y11
+	VMASKMOVPS   (DI)(R11*1), Y15, Y11
 	VMULPS       Y11, Y13, Y13
-	VMASKMOVPS   (R8)(CX*1), Y15, Y11
-	VMASKMOVPS   (R9)(CX*1), Y15, Y12
+	VMASKMOVPS   (R8)(R11*1), Y15, Y11
+	VMASKMOVPS   (R9)(R11*1), Y15, Y12
 	VFMADD231PS  Y11, Y12, Y13
 	VBROADCASTSS constantsAVX2<>+160(SB), Y11
 	VBROADCASTSS constantsAVX2<>+116(SB), Y12
@@ -2190,144 +3501,370 @@ accumulateSigmoidRest:
 	VANDPS       Y13, Y14, Y14
 	VCMPPS       $0x03, Y13, Y13, Y13
 	VORPS        Y13, Y14, Y14
-	VMASKMOVPS   Y14, Y15, (DX)(CX*1)
+	VMASKMOVPS   Y14, Y15, (DX)(R11*1)
 
-accumulateSigmoidNext:
-	ADDQ passArgs_outStride+0(AX), DX
-	ADDQ passArgs_bStride+0(AX), SI
-	ADDQ passArgs_pStride+0(AX), DI
-	ADDQ passArgs_qStride+0(AX), R8
-	ADDQ passArgs_sStride+0(AX), R9
-	DECQ R11
-	JNZ  accumulateSigmoidRow
+accumulateSigmoid1x1Next:
+	IMUL3Q $0x01, passArgs_outStride+0(AX), R12
+	ADDQ   R12, DX
+	ADDQ   $0x04, CX
+	IMUL3Q $0x01, passArgs_bStride+0(AX), R12
+	ADDQ   R12, SI
+	IMUL3Q $0x01, passArgs_pStride+0(AX), R12
+	ADDQ   R12, DI
+	IMUL3Q $0x01, passArgs_qStride+0(AX), R12
+	ADDQ   R12, R8
+	IMUL3Q $0x01, passArgs_sStride+0(AX), R12
+	ADDQ   R12, R9
+	SUBQ   $0x01, R10
+	CMPQ   R10, $0x01
+	JGE    accumulateSigmoid1x1Rows
+
+accumulateSigmoid1x1Done:
 	VZEROUPPER
 	RET
 
 accumulateReLU:
-	VBROADCASTSS constantsAVX2<>+112(SB), Y0
-	VBROADCASTSS constantsAVX2<>+160(SB), Y1
-	VBROADCASTSS constantsAVX2<>+116(SB), Y2
+	MOVQ         passArgs_index+0(AX), CX
 	MOVQ         passArgs_out+0(AX), DX
 	MOVQ         passArgs_a+0(AX), BX
 	MOVQ         passArgs_b+0(AX), SI
 	MOVQ         passArgs_p+0(AX), DI
 	MOVQ         passArgs_q+0(AX), R8
 	MOVQ         passArgs_s+0(AX), R9
-	MOVQ         passArgs_index+0(AX), R10
-	MOVQ         passArgs_rows+0(AX), R11
-	MOVQ         passArgs_whole+0(AX), R12
+	MOVQ         passArgs_rows+0(AX), R10
+	CMPQ         R10, $0x01
+	JLT          accumulateReLU1x1Done
+	VBROADCASTSS constantsAVX2<>+112(SB), Y0
+	VBROADCASTSS constantsAVX2<>+160(SB), Y1
+	VBROADCASTSS constantsAVX2<>+116(SB), Y2
 
-accumulateReLURow:
-	MOVLQSX (R10), BX
-	IMULQ   passArgs_aStride+0(AX), BX
-	ADDQ    passArgs_a+0(AX), BX
-	ADDQ    $0x04, R10
-	XORQ    CX, CX
-	TESTQ   R12, R12
-	JZ      accumulateReLURest
+accumulateReLU1x1Rows:
+	XORQ R11, R11
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  accumulateReLU1x1Rest
 
-accumulateReLUWhole:
-	VMOVUPS     (BX)(CX*1), Y3
-	VMOVUPS     (SI)(CX*1), Y4
+accumulateReLU1x1Whole:
+	MOVLQSX     (CX), R12
+	IMULQ       passArgs_aStride+0(AX), R12
+	ADDQ        BX, R12
+	VMOVUPS     (R12)(R11*1), Y3
+	VMOVUPS     (SI)(R11*1), Y4
 	VADDPS      Y4, Y3, Y3
 	VMAXPS      Y3, Y0, Y3
-	VMOVUPS     (DI)(CX*1), Y4
+	VMOVUPS     (DI)(R11*1), Y4
 	VMULPS      Y4, Y3, Y3
-	VMOVUPS     (R8)(CX*1), Y4
-	VMOVUPS     (R9)(CX*1), Y5
+	VMOVUPS     (R8)(R11*1), Y4
+	VMOVUPS     (R9)(R11*1), Y5
 	VFMADD231PS Y4, Y5, Y3
 	VANDNPS     Y3, Y2, Y4
 	VCMPPS      $0x15, Y1, Y4, Y4
 	VANDPS      Y3, Y4, Y4
 	VCMPPS      $0x03, Y3, Y3, Y3
 	VORPS       Y3, Y4, Y4
-	VMOVUPS     Y4, (DX)(CX*1)
-	ADDQ        $0x20, CX
-	CMPQ        CX, R12
-	JLT         accumulateReLUWhole
+	VMOVUPS     Y4, (DX)(R11*1)
+	ADDQ        $0x20, R11
+	CMPQ        R11, passArgs_whole+0(AX)
+	JLT         accumulateReLU1x1Whole
 	CMPQ        passArgs_rest+0(AX), $0x00
-	JEQ         accumulateReLUNext
+	JEQ         accumulateReLU1x1Next
 
-accumulateReLURest:
-	VMASKMOVPS  (BX)(CX*1), Y15, Y3
-	VMASKMOVPS  (SI)(CX*1), Y15, Y4
+accumulateReLU1x1Rest:
+	MOVLQSX     (CX), R12
+	IMULQ       passArgs_aStride+0(AX), R12
+	ADDQ        BX, R12
+	VMASKMOVPS  (R12)(R11*1), Y15, Y3
+	VMASKMOVPS  (SI)(R11*1), Y15, Y4
 	VADDPS      Y4, Y3, Y3
 	VMAXPS      Y3, Y0, Y3
-	VMASKMOVPS  (DI)(CX*1), Y15, Y4
+	VMASKMOVPS  (DI)(R11*1), Y15, Y4
 	VMULPS      Y4, Y3, Y3
-	VMASKMOVPS  (R8)(CX*1), Y15, Y4
-	VMASKMOVPS  (R9)(CX*1), Y15, Y5
+	VMASKMOVPS  (R8)(R11*1), Y15, Y4
+	VMASKMOVPS  (R9)(R11*1), Y15, Y5
 	VFMADD231PS Y4, Y5, Y3
 	VANDNPS     Y3, Y2, Y4
 	VCMPPS      $0x15, Y1, Y4, Y4
 	VANDPS      Y3, Y4, Y4
 	VCMPPS      $0x03, Y3, Y3, Y3
 	VORPS       Y3, Y4, Y4
-	VMASKMOVPS  Y4, Y15, (DX)(CX*1)
+	VMASKMOVPS  Y4, Y15, (DX)(R11*1)
 
-accumulateReLUNext:
-	ADDQ passArgs_outStride+0(AX), DX
-	ADDQ passArgs_bStride+0(AX), SI
-	ADDQ passArgs_pStride+0(AX), DI
-	ADDQ passArgs_qStride+0(AX), R8
-	ADDQ passArgs_sStride+0(AX), R9
-	DECQ R11
-	JNZ  accumulateReLURow
+accumulateReLU1x1Next:
+	IMUL3Q $0x01, passArgs_outStride+0(AX), R12
+	ADDQ   R12, DX
+	ADDQ   $0x04, CX
+	IMUL3Q $0x01, passArgs_bStride+0(AX), R12
+	ADDQ   R12, SI
+	IMUL3Q $0x01, passArgs_pStride+0(AX), R12
+	ADDQ   R12, DI
+	IMUL3Q $0x01, passArgs_qStride+0(AX), R12
+	ADDQ   R12, R8
+	IMUL3Q $0x01, passArgs_sStride+0(AX), R12
+	ADDQ   R12, R9
+	SUBQ   $0x01, R10
+	CMPQ   R10, $0x01
+	JGE    accumulateReLU1x1Rows
+
+accumulateReLU1x1Done:
 	VZEROUPPER
 	RET
 
 scaleIdentity:
+	MOVQ         passArgs_index+0(AX), CX
+	MOVQ         passArgs_out+0(AX), CX
+	MOVQ         passArgs_b+0(AX), DX
+	MOVQ         passArgs_p+0(AX), BX
+	MOVQ         passArgs_rows+0(AX), SI
+	CMPQ         SI, $0x01
+	JLT          scaleIdentity1x1Done
 	VBROADCASTSS constantsAVX2<>+160(SB), Y0
 	VBROADCASTSS constantsAVX2<>+116(SB), Y1
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_b+0(AX), BX
-	MOVQ         passArgs_p+0(AX), SI
-	MOVQ         passArgs_index+0(AX), CX
-	MOVQ         passArgs_rows+0(AX), DI
-	MOVQ         passArgs_whole+0(AX), R8
 
-scaleIdentityRow:
-	XORQ  CX, CX
-	TESTQ R8, R8
-	JZ    scaleIdentityRest
+scaleIdentity1x1Rows:
+	XORQ DI, DI
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  scaleIdentity1x1Rest
 
-scaleIdentityWhole:
-	VMOVUPS (BX)(CX*1), Y2
-	VMOVUPS (SI)(CX*1), Y3
+scaleIdentity1x1Whole:
+	VMOVUPS (DX)(DI*1), Y2
+	VMOVUPS (BX)(DI*1), Y3
 	VMULPS  Y3, Y2, Y2
 	VANDNPS Y2, Y1, Y3
 	VCMPPS  $0x15, Y0, Y3, Y3
 	VANDPS  Y2, Y3, Y3
 	VCMPPS  $0x03, Y2, Y2, Y2
 	VORPS   Y2, Y3, Y3
-	VMOVUPS Y3, (DX)(CX*1)
-	ADDQ    $0x20, CX
-	CMPQ    CX, R8
-	JLT     scaleIdentityWhole
+	VMOVUPS Y3, (CX)(DI*1)
+	ADDQ    $0x20, DI
+	CMPQ    DI, passArgs_whole+0(AX)
+	JLT     scaleIdentity1x1Whole
 	CMPQ    passArgs_rest+0(AX), $0x00
-	JEQ     scaleIdentityNext
+	JEQ     scaleIdentity1x1Next
 
-scaleIdentityRest:
-	VMASKMOVPS (BX)(CX*1), Y15, Y2
-	VMASKMOVPS (SI)(CX*1), Y15, Y3
+scaleIdentity1x1Rest:
+	VMASKMOVPS (DX)(DI*1), Y15, Y2
+	VMASKMOVPS (BX)(DI*1), Y15, Y3
 	VMULPS     Y3, Y2, Y2
 	VANDNPS    Y2, Y1, Y3
 	VCMPPS     $0x15, Y0, Y3, Y3
 	VANDPS     Y2, Y3, Y3
 	VCMPPS     $0x03, Y2, Y2, Y2
 	VORPS      Y2, Y3, Y3
-	VMASKMOVPS Y3, Y15, (DX)(CX*1)
+	VMASKMOVPS Y3, Y15, (CX)(DI*1)
 
-scaleIdentityNext:
-	ADDQ passArgs_outStride+0(AX), DX
-	ADDQ passArgs_bStride+0(AX), BX
-	ADDQ passArgs_pStride+0(AX), SI
-	DECQ DI
-	JNZ  scaleIdentityRow
+scaleIdentity1x1Next:
+	IMUL3Q $0x01, passArgs_outStride+0(AX), DI
+	ADDQ   DI, CX
+	IMUL3Q $0x01, passArgs_bStride+0(AX), DI
+	ADDQ   DI, DX
+	IMUL3Q $0x01, passArgs_pStride+0(AX), DI
+	ADDQ   DI, BX
+	SUBQ   $0x01, SI
+	CMPQ   SI, $0x01
+	JGE    scaleIdentity1x1Rows
+
+scaleIdentity1x1Done:
 	VZEROUPPER
 	RET
 
 scaleTanh:
+	MOVQ         passArgs_index+0(AX), CX
+	MOVQ         passArgs_out+0(AX), CX
+	MOVQ         passArgs_b+0(AX), DX
+	MOVQ         passArgs_p+0(AX), BX
+	MOVQ         passArgs_rows+0(AX), SI
+	CMPQ         SI, $0x02
+	JLT          scaleTanh2x1Done
+	VBROADCASTSS constantsAVX2<>+116(SB), Y0
+	VBROADCASTSS constantsAVX2<>+120(SB), Y1
+	VBROADCASTSS constantsAVX2<>+124(SB), Y2
+	VBROADCASTSS constantsAVX2<>+128(SB), Y3
+	VBROADCASTSS constantsAVX2<>+132(SB), Y4
+	VBROADCASTSS constantsAVX2<>+136(SB), Y5
+
+scaleTanh2x1Rows:
+	XORQ DI, DI
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  scaleTanh2x1Rest
+
+scaleTanh2x1Whole:
+	VMOVUPS      (DX)(DI*1), Y6
+	MOVQ         DX, R8
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS      (R8)(DI*1), Y7
+	VANDNPS      Y6, Y0, Y8
+	VANDNPS      Y7, Y0, Y9
+	VMINPS       Y8, Y1, Y8
+	VMINPS       Y9, Y1, Y9
+	VMOVAPS      Y3, Y10
+	VFMADD231PS  Y8, Y2, Y10
+	VMOVAPS      Y3, Y11
+	VFMADD231PS  Y9, Y2, Y11
+	VSUBPS       Y3, Y10, Y12
+	VSUBPS       Y3, Y11, Y13
+	VFMADD231PS  Y12, Y4, Y8
+	VFMADD231PS  Y13, Y4, Y9
+	VBROADCASTSS constantsAVX2<>+140(SB), Y12
+	VFMADD231PS  Y5, Y8, Y12
+	VBROADCASTSS constantsAVX2<>+140(SB), Y13
+	VFMADD231PS  Y5, Y9, Y13
+	VBROADCASTSS constantsAVX2<>+144(SB), Y14
+	VFMADD231PS  Y12, Y8, Y14
+	VBROADCASTSS constantsAVX2<>+144(SB), Y12
+	VFMADD231PS  Y13, Y9, Y12
+	VBROADCASTSS constantsAVX2<>+148(SB), Y13
+	VFMADD231PS  Y14, Y8, Y13
+	VBROADCASTSS constantsAVX2<>+148(SB), Y14
+	VFMADD231PS  Y12, Y9, Y14
+	VBROADCASTSS constantsAVX2<>+108(SB), Y12
+	VFMADD231PS  Y13, Y8, Y12
+	VBROADCASTSS constantsAVX2<>+108(SB), Y13
+	VFMADD231PS  Y14, Y9, Y13
+	VMULPS       Y12, Y8, Y12
+	VMULPS       Y13, Y9, Y13
+	VFMADD231PS  Y12, Y8, Y8
+	VFMADD231PS  Y13, Y9, Y9
+	VPSLLD       $0x17, Y10, Y10
+	VPSLLD       $0x17, Y11, Y11
+	VBROADCASTSS constantsAVX2<>+152(SB), Y12
+	VBROADCASTSS constantsAVX2<>+156(SB), Y13
+	VFMADD231PS  Y10, Y12, Y13
+	VBROADCASTSS constantsAVX2<>+152(SB), Y12
+	VBROADCASTSS constantsAVX2<>+156(SB), Y14
+	VFMADD231PS  Y11, Y12, Y14
+	VFMADD231PS  Y8, Y10, Y13
+	VFMADD231PS  Y9, Y11, Y14
+	VBROADCASTSS constantsAVX2<>+108(SB), Y8
+	VADDPS       Y8, Y13, Y8
+	VBROADCASTSS constantsAVX2<>+108(SB), Y9
+	VADDPS       Y9, Y14, Y9
+	VDIVPS       Y8, Y13, Y13
+	VDIVPS       Y9, Y14, Y14
+	VANDPS       Y0, Y6, Y6
+	VANDPS       Y0, Y7, Y7
+	VORPS        Y6, Y13, Y13
+	VORPS        Y7, Y14, Y14
+	VMOVUPS      (BX)(DI*1), Y6
+	MOVQ         BX, R8
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS      (R8)(DI*1), Y7
+	VMULPS       Y6, Y13, Y13
+	VMULPS       Y7, Y14, Y14
+	VBROADCASTSS constantsAVX2<>+160(SB), Y6
+	VANDNPS      Y13, Y0, Y7
+	VCMPPS       $0x15, Y6, Y7, Y7
+	VANDPS       Y13, Y7, Y7
+	VCMPPS       $0x03, Y13, Y13, Y13
+	VORPS        Y13, Y7, Y7
+	VBROADCASTSS constantsAVX2<>+160(SB), Y6
+	VANDNPS      Y14, Y0, Y8
+	VCMPPS       $0x15, Y6, Y8, Y8
+	VANDPS       Y14, Y8, Y8
+	VCMPPS       $0x03, Y14, Y14, Y14
+	VORPS        Y14, Y8, Y8
+	VMOVUPS      Y7, (CX)(DI*1)
+	MOVQ         CX, R8
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Y8, (R8)(DI*1)
+	ADDQ         $0x20, DI
+	CMPQ         DI, passArgs_whole+0(AX)
+	JLT          scaleTanh2x1Whole
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          scaleTanh2x1Next
+
+scaleTanh2x1Rest:
+	VMASKMOVPS   (DX)(DI*1), Y15, Y6
+	MOVQ         DX, R8
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMASKMOVPS   (R8)(DI*1), Y15, Y7
+	VANDNPS      Y6, Y0, Y8
+	VANDNPS      Y7, Y0, Y9
+	VMINPS       Y8, Y1, Y8
+	VMINPS       Y9, Y1, Y9
+	VMOVAPS      Y3, Y10
+	VFMADD231PS  Y8, Y2, Y10
+	VMOVAPS      Y3, Y11
+	VFMADD231PS  Y9, Y2, Y11
+	VSUBPS       Y3, Y10, Y12
+	VSUBPS       Y3, Y11, Y13
+	VFMADD231PS  Y12, Y4, Y8
+	VFMADD231PS  Y13, Y4, Y9
+	VBROADCASTSS constantsAVX2<>+140(SB), Y12
+	VFMADD231PS  Y5, Y8, Y12
+	VBROADCASTSS constantsAVX2<>+140(SB), Y13
+	VFMADD231PS  Y5, Y9, Y13
+	VBROADCASTSS constantsAVX2<>+144(SB), Y14
+	VFMADD231PS  Y12, Y8, Y14
+	VBROADCASTSS constantsAVX2<>+144(SB), Y12
+	VFMADD231PS  Y13, Y9, Y12
+	VBROADCASTSS constantsAVX2<>+148(SB), Y13
+	VFMADD231PS  Y14, Y8, Y13
+	VBROADCASTSS constantsAVX2<>+148(SB), Y14
+	VFMADD231PS  Y12, Y9, Y14
+	VBROADCASTSS constantsAVX2<>+108(SB), Y12
+	VFMADD231PS  Y13, Y8, Y12
+	VBROADCASTSS constantsAVX2<>+108(SB), Y13
+	VFMADD231PS  Y14, Y9, Y13
+	VMULPS       Y12, Y8, Y12
+	VMULPS       Y13, Y9, Y13
+	VFMADD231PS  Y12, Y8, Y8
+	VFMADD231PS  Y13, Y9, Y9
+	VPSLLD       $0x17, Y10, Y10
+	VPSLLD       $0x17, Y11, Y11
+	VBROADCASTSS constantsAVX2<>+152(SB), Y12
+	VBROADCASTSS constantsAVX2<>+156(SB), Y13
+	VFMADD231PS  Y10, Y12, Y13
+	VBROADCASTSS constantsAVX2<>+152(SB), Y12
+	VBROADCASTSS constantsAVX2<>+156(SB), Y14
+	VFMADD231PS  Y11, Y12, Y14
+	VFMADD231PS  Y8, Y10, Y13
+	VFMADD231PS  Y9, Y11, Y14
+	VBROADCASTSS constantsAVX2<>+108(SB), Y8
+	VADDPS       Y8, Y13, Y8
+	VBROADCASTSS constantsAVX2<>+108(SB), Y9
+	VADDPS       Y9, Y14, Y9
+	VDIVPS       Y8, Y13, Y13
+	VDIVPS       Y9, Y14, Y14
+	VANDPS       Y0, Y6, Y6
+	VANDPS       Y0, Y7, Y7
+	VORPS        Y6, Y13, Y13
+	VORPS        Y7, Y14, Y14
+	VMASKMOVPS   (BX)(DI*1), Y15, Y6
+	MOVQ         BX, R8
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMASKMOVPS   (R8)(DI*1), Y15, Y7
+	VMULPS       Y6, Y13, Y13
+	VMULPS       Y7, Y14, Y14
+	VBROADCASTSS constantsAVX2<>+160(SB), Y6
+	VANDNPS      Y13, Y0, Y7
+	VCMPPS       $0x15, Y6, Y7, Y7
+	VANDPS       Y13, Y7, Y7
+	VCMPPS       $0x03, Y13, Y13, Y13
+	VORPS        Y13, Y7, Y7
+	VBROADCASTSS constantsAVX2<>+160(SB), Y6
+	VANDNPS      Y14, Y0, Y8
+	VCMPPS       $0x15, Y6, Y8, Y8
+	VANDPS       Y14, Y8, Y8
+	VCMPPS       $0x03, Y14, Y14, Y14
+	VORPS        Y14, Y8, Y8
+	VMASKMOVPS   Y7, Y15, (CX)(DI*1)
+	MOVQ         CX, R8
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMASKMOVPS   Y8, Y15, (R8)(DI*1)
+
+scaleTanh2x1Next:
+	IMUL3Q $0x02, passArgs_outStride+0(AX), R8
+	ADDQ   R8, CX
+	IMUL3Q $0x02, passArgs_bStride+0(AX), R8
+	ADDQ   R8, DX
+	IMUL3Q $0x02, passArgs_pStride+0(AX), R8
+	ADDQ   R8, BX
+	SUBQ   $0x02, SI
+	CMPQ   SI, $0x02
+	JGE    scaleTanh2x1Rows
+
+scaleTanh2x1Done:
+	CMPQ         SI, $0x01
+	JLT          scaleTanh1x1Done
 	VBROADCASTSS constantsAVX2<>+116(SB), Y0
 	VBROADCASTSS constantsAVX2<>+120(SB), Y1
 	VBROADCASTSS constantsAVX2<>+124(SB), Y2
@@ -2339,20 +3876,14 @@ scaleTanh:
 	VBROADCASTSS constantsAVX2<>+148(SB), Y8
 	VBROADCASTSS constantsAVX2<>+108(SB), Y9
 	VBROADCASTSS constantsAVX2<>+152(SB), Y10
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_b+0(AX), BX
-	MOVQ         passArgs_p+0(AX), SI
-	MOVQ         passArgs_index+0(AX), CX
-	MOVQ         passArgs_rows+0(AX), DI
-	MOVQ         passArgs_whole+0(AX), R8
 
-scaleTanhRow:
-	XORQ  CX, CX
-	TESTQ R8, R8
-	JZ    scaleTanhRest
+scaleTanh1x1Rows:
+	XORQ DI, DI
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  scaleTanh1x1Rest
 
-scaleTanhWhole:
-	VMOVUPS      (BX)(CX*1), Y11
+scaleTanh1x1Whole:
+	VMOVUPS      (DX)(DI*1), Y11
 	VANDNPS      Y11, Y0, Y12
 	VMINPS       Y12, Y1, Y12
 	VMOVAPS      Y3, Y13
@@ -2374,7 +3905,7 @@ scaleTanhWhole:
 	VDIVPS       Y12, Y14, Y14
 	VANDPS       Y0, Y11, Y11
 	VORPS        Y11, Y14, Y14
-	VMOVUPS      (SI)(CX*1), Y11
+	VMOVUPS      (BX)(DI*1), Y11
 	VMULPS       Y11, Y14, Y14
 	VBROADCASTSS constantsAVX2<>+160(SB), Y11
 	VANDNPS      Y14, Y0, Y12
@@ -2382,15 +3913,15 @@ scaleTanhWhole:
 	VANDPS       Y14, Y12, Y12
 	VCMPPS       $0x03, Y14, Y14, Y14
 	VORPS        Y14, Y12, Y12
-	VMOVUPS      Y12, (DX)(CX*1)
-	ADDQ         $0x20, CX
-	CMPQ         CX, R8
-	JLT          scaleTanhWhole
+	VMOVUPS      Y12, (CX)(DI*1)
+	ADDQ         $0x20, DI
+	CMPQ         DI, passArgs_whole+0(AX)
+	JLT          scaleTanh1x1Whole
 	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          scaleTanhNext
+	JEQ          scaleTanh1x1Next
 
-scaleTanhRest:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y11
+scaleTanh1x1Rest:
+	VMASKMOVPS   (DX)(DI*1), Y15, Y11
 	VANDNPS      Y11, Y0, Y12
 	VMINPS       Y12, Y1, Y12
 	VMOVAPS      Y3, Y13
@@ -2412,7 +3943,7 @@ scaleTanhRest:
 	VDIVPS       Y12, Y14, Y14
 	VANDPS       Y0, Y11, Y11
 	VORPS        Y11, Y14, Y14
-	VMASKMOVPS   (SI)(CX*1), Y15, Y11
+	VMASKMOVPS   (BX)(DI*1), Y15, Y11
 	VMULPS       Y11, Y14, Y14
 	VBROADCASTSS constantsAVX2<>+160(SB), Y11
 	VANDNPS      Y14, Y0, Y12
@@ -2420,18 +3951,31 @@ scaleTanhRest:
 	VANDPS       Y14, Y12, Y12
 	VCMPPS       $0x03, Y14, Y14, Y14
 	VORPS        Y14, Y12, Y12
-	VMASKMOVPS   Y12, Y15, (DX)(CX*1)
+	VMASKMOVPS   Y12, Y15, (CX)(DI*1)
 
-scaleTanhNext:
-	ADDQ passArgs_outStride+0(AX), DX
-	ADDQ passArgs_bStride+0(AX), BX
-	ADDQ passArgs_pStride+0(AX), SI
-	DECQ DI
-	JNZ  scaleTanhRow
+scaleTanh1x1Next:
+	IMUL3Q $0x01, passArgs_outStride+0(AX), DI
+	ADDQ   DI, CX
+	IMUL3Q $0x01, passArgs_bStride+0(AX), DI
+	ADDQ   DI, DX
+	IMUL3Q $0x01, passArgs_pStride+0(AX), DI
+	ADDQ   DI, BX
+	SUBQ   $0x01, SI
+	CMPQ   SI, $0x01
+	JGE    scaleTanh1x1Rows
+
+scaleTanh1x1Done:
 	VZEROUPPER
 	RET
 
 scaleSigmoid:
+	MOVQ         passArgs_index+0(AX), CX
+	MOVQ         passArgs_out+0(AX), CX
+	MOVQ         passArgs_b+0(AX), DX
+	MOVQ         passArgs_p+0(AX), BX
+	MOVQ         passArgs_rows+0(AX), SI
+	CMPQ         SI, $0x01
+	JLT          scaleSigmoid1x1Done
 	VBROADCASTSS constantsAVX2<>+64(SB), Y0
 	VBROADCASTSS constantsAVX2<>+68(SB), Y1
 	VBROADCASTSS constantsAVX2<>+72(SB), Y2
@@ -2443,20 +3987,14 @@ scaleSigmoid:
 	VBROADCASTSS constantsAVX2<>+96(SB), Y8
 	VBROADCASTSS constantsAVX2<>+100(SB), Y9
 	VBROADCASTSS constantsAVX2<>+104(SB), Y10
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_b+0(AX), BX
-	MOVQ         passArgs_p+0(AX), SI
-	MOVQ         passArgs_index+0(AX), CX
-	MOVQ         passArgs_rows+0(AX), DI
-	MOVQ         passArgs_whole+0(AX), R8
 
-scaleSigmoidRow:
-	XORQ  CX, CX
-	TESTQ R8, R8
-	JZ    scaleSigmoidRest
+scaleSigmoid1x1Rows:
+	XORQ DI, DI
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  scaleSigmoid1x1Rest
 
-scaleSigmoidWhole:
-	VMOVUPS      (BX)(CX*1), Y11
+scaleSigmoid1x1Whole:
+	VMOVUPS      (DX)(DI*1), Y11
 	VMAXPS       Y11, Y0, Y11
 	VMINPS       Y11, Y1, Y11
 	VMOVAPS      Y3, Y12
@@ -2474,7 +4012,7 @@ scaleSigmoidWhole:
 	VBROADCASTSS constantsAVX2<>+108(SB), Y11
 	VADDPS       Y11, Y13, Y11
 	VDIVPS       Y11, Y13, Y13
-	VMOVUPS      (SI)(CX*1), Y11
+	VMOVUPS      (BX)(DI*1), Y11
 	VMULPS       Y11, Y13, Y13
 	VBROADCASTSS constantsAVX2<>+160(SB), Y11
 	VBROADCASTSS constantsAVX2<>+116(SB), Y12
@@ -2483,15 +4021,15 @@ scaleSigmoidWhole:
 	VANDPS       Y13, Y14, Y14
 	VCMPPS       $0x03, Y13, Y13, Y13
 	VORPS        Y13, Y14, Y14
-	VMOVUPS      Y14, (DX)(CX*1)
-	ADDQ         $0x20, CX
-	CMPQ         CX, R8
-	JLT          scaleSigmoidWhole
+	VMOVUPS      Y14, (CX)(DI*1)
+	ADDQ         $0x20, DI
+	CMPQ         DI, passArgs_whole+0(AX)
+	JLT          scaleSigmoid1x1Whole
 	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          scaleSigmoidNext
+	JEQ          scaleSigmoid1x1Next
 
-scaleSigmoidRest:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y11
+scaleSigmoid1x1Rest:
+	VMASKMOVPS   (DX)(DI*1), Y15, Y11
 	VMAXPS       Y11, Y0, Y11
 	VMINPS       Y11, Y1, Y11
 	VMOVAPS      Y3, Y12
@@ -2509,7 +4047,7 @@ scaleSigmoidRest:
 	VBROADCASTSS constantsAVX2<>+108(SB), Y11
 	VADDPS       Y11, Y13, Y11
 	VDIVPS       Y11, Y13, Y13
-	VMASKMOVPS   (SI)(CX*1), Y15, Y11
+	VMASKMOVPS   (BX)(DI*1), Y15, Y11
 	VMULPS       Y11, Y13, Y13
 	VBROADCASTSS constantsAVX2<>+160(SB), Y11
 	VBROADCASTSS constantsAVX2<>+116(SB), Y12
@@ -2518,67 +4056,80 @@ scaleSigmoidRest:
 	VANDPS       Y13, Y14, Y14
 	VCMPPS       $0x03, Y13, Y13, Y13
 	VORPS        Y13, Y14, Y14
-	VMASKMOVPS   Y14, Y15, (DX)(CX*1)
+	VMASKMOVPS   Y14, Y15, (CX)(DI*1)
 
-scaleSigmoidNext:
-	ADDQ passArgs_outStride+0(AX), DX
-	ADDQ passArgs_bStride+0(AX), BX
-	ADDQ passArgs_pStride+0(AX), SI
-	DECQ DI
-	JNZ  scaleSigmoidRow
+scaleSigmoid1x1Next:
+	IMUL3Q $0x01, passArgs_outStride+0(AX), DI
+	ADDQ   DI, CX
+	IMUL3Q $0x01, passArgs_bStride+0(AX), DI
+	ADDQ   DI, DX
+	IMUL3Q $0x01, passArgs_pStride+0(AX), DI
+	ADDQ   DI, BX
+	SUBQ   $0x01, SI
+	CMPQ   SI, $0x01
+	JGE    scaleSigmoid1x1Rows
+
+scaleSigmoid1x1Done:
 	VZEROUPPER
 	RET
 
 scaleReLU:
+	MOVQ         passArgs_index+0(AX), CX
+	MOVQ         passArgs_out+0(AX), CX
+	MOVQ         passArgs_b+0(AX), DX
+	MOVQ         passArgs_p+0(AX), BX
+	MOVQ         passArgs_rows+0(AX), SI
+	CMPQ         SI, $0x01
+	JLT          scaleReLU1x1Done
 	VBROADCASTSS constantsAVX2<>+112(SB), Y0
 	VBROADCASTSS constantsAVX2<>+160(SB), Y1
 	VBROADCASTSS constantsAVX2<>+116(SB), Y2
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_b+0(AX), BX
-	MOVQ         passArgs_p+0(AX), SI
-	MOVQ         passArgs_index+0(AX), CX
-	MOVQ         passArgs_rows+0(AX), DI
-	MOVQ         passArgs_whole+0(AX), R8
 
-scaleReLURow:
-	XORQ  CX, CX
-	TESTQ R8, R8
-	JZ    scaleReLURest
+scaleReLU1x1Rows:
+	XORQ DI, DI
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  scaleReLU1x1Rest
 
-scaleReLUWhole:
-	VMOVUPS (BX)(CX*1), Y3
+scaleReLU1x1Whole:
+	VMOVUPS (DX)(DI*1), Y3
 	VMAXPS  Y3, Y0, Y3
-	VMOVUPS (SI)(CX*1), Y4
+	VMOVUPS (BX)(DI*1), Y4
 	VMULPS  Y4, Y3, Y3
 	VANDNPS Y3, Y2, Y4
 	VCMPPS  $0x15, Y1, Y4, Y4
 	VANDPS  Y3, Y4, Y4
 	VCMPPS  $0x03, Y3, Y3, Y3
 	VORPS   Y3, Y4, Y4
-	VMOVUPS Y4, (DX)(CX*1)
-	ADDQ    $0x20, CX
-	CMPQ    CX, R8
-	JLT     scaleReLUWhole
+	VMOVUPS Y4, (CX)(DI*1)
+	ADDQ    $0x20, DI
+	CMPQ    DI, passArgs_whole+0(AX)
+	JLT     scaleReLU1x1Whole
 	CMPQ    passArgs_rest+0(AX), $0x00
-	JEQ     scaleReLUNext
+	JEQ     scaleReLU1x1Next
 
-scaleReLURest:
-	VMASKMOVPS (BX)(CX*1), Y15, Y3
+scaleReLU1x1Rest:
+	VMASKMOVPS (DX)(DI*1), Y15, Y3
 	VMAXPS     Y3, Y0, Y3
-	VMASKMOVPS (SI)(CX*1), Y15, Y4
+	VMASKMOVPS (BX)(DI*1), Y15, Y4
 	VMULPS     Y4, Y3, Y3
 	VANDNPS    Y3, Y2, Y4
 	VCMPPS     $0x15, Y1, Y4, Y4
 	VANDPS     Y3, Y4, Y4
 	VCMPPS     $0x03, Y3, Y3, Y3
 	VORPS      Y3, Y4, Y4
-	VMASKMOVPS Y4, Y15, (DX)(CX*1)
+	VMASKMOVPS Y4, Y15, (CX)(DI*1)
 
-scaleReLUNext:
-	ADDQ passArgs_outStride+0(AX), DX
-	ADDQ passArgs_bStride+0(AX), BX
-	ADDQ passArgs_pStride+0(AX), SI
-	DECQ DI
-	JNZ  scaleReLURow
+scaleReLU1x1Next:
+	IMUL3Q $0x01, passArgs_outStride+0(AX), DI
+	ADDQ   DI, CX
+	IMUL3Q $0x01, passArgs_bStride+0(AX), DI
+	ADDQ   DI, DX
+	IMUL3Q $0x01, passArgs_pStride+0(AX), DI
+	ADDQ   DI, BX
+	SUBQ   $0x01, SI
+	CMPQ   SI, $0x01
+	JGE    scaleReLU1x1Rows
+
+scaleReLU1x1Done:
 	VZEROUPPER
 	RET

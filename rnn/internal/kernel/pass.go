@@ -1,5 +1,7 @@
 package kernel
 
+import "unsafe"
+
 // Func is an elementwise function.
 type Func int
 
@@ -59,21 +61,38 @@ func (p *Pass) run(form int, index []int32, out, a, b, pp, q, s *Rows) {
 		p.portable(form, index, out, a, b, pp, q, s)
 		return
 	}
-	var last uint32
+	ends, stride := a.Data[p.Cols-1:], a.Stride
 	for _, i := range index {
-		last = max(last, uint32(i))
+		_ = ends[int(i)*stride]
 	}
 	n, rest := len(index), p.Cols&(geometries[p.ISA].lanes-1)
 	var args passArgs
 	args.index, args.rows, args.whole, args.rest = &index[0], n, 4*(p.Cols-rest), 4*rest
 	args.code, args.alpha, args.beta = form*8+int(p.Func), p.Alpha, p.Beta
 	args.out, args.outStride = out.pointer(n, p.Cols)
-	args.a, args.aStride = a.pointer(int(last)+1, p.Cols)
+	args.a, args.aStride = a.pointer(1, p.Cols)
 	args.b, args.bStride = b.pointer(n, p.Cols)
 	args.p, args.pStride = pp.pointer(n, p.Cols)
 	args.q, args.qStride = q.pointer(n, p.Cols)
 	args.s, args.sStride = s.pointer(n, p.Cols)
+	if p.ISA == AVX512 && n >= foldRows && rest > 0 && rest <= foldCols && rest < p.Cols {
+		args.rest = 0
+		p.ISA.pass(&args)
+		args = args.skip(args.whole)
+		args.whole, args.rest = 0, 4*rest
+	}
 	p.ISA.pass(&args)
+}
+
+// AVX-512 puts several rows in one vector when a pass has at least foldRows
+// rows of at most foldCols values. The ends of longer rows get a pass of their
+// own for that.
+const foldRows, foldCols = 8, 8
+
+func (a passArgs) skip(bytes int) passArgs {
+	add := func(p *float32) *float32 { return (*float32)(unsafe.Add(unsafe.Pointer(p), bytes)) }
+	a.out, a.a, a.b, a.p, a.q, a.s = add(a.out), add(a.a), add(a.b), add(a.p), add(a.q), add(a.s)
+	return a
 }
 
 func (p *Pass) portable(form int, index []int32, out, a, b, pp, q, s *Rows) {

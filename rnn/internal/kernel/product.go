@@ -10,7 +10,13 @@ type Weights struct {
 	data, bias []float32
 	// panels has, for each of tileHeights, the widths of the tiles in a row.
 	panels [len(tileHeights)][]int
+	// tall allows the tallest tiles. They suit a matrix too narrow to fill the
+	// others, and one whose panels outgrow the first-level cache, since they
+	// load the fewest weights for each product.
+	tall bool
 }
+
+const firstLevelBytes = 32 << 10
 
 // Pack packs a row of weights for each output, and a bias, which may be nil.
 func (isa ISA) Pack(rows [][]float32, bias []float32) *Weights {
@@ -33,6 +39,7 @@ func (isa ISA) Pack(rows [][]float32, bias []float32) *Weights {
 			w.panels[i], left = append(w.panels[i], width), left-width
 		}
 	}
+	w.tall = len(w.panels[0]) == 1 || g.widths[0] > 1 && 4*g.lanes*g.widths[1]*w.depth > firstLevelBytes
 	return w
 }
 
@@ -65,11 +72,10 @@ func (w *Weights) Product(out, x Rows, n int) {
 	_, args.xStride = x.pointer(n, w.depth)
 	done := 0
 	for i, height := range &tileHeights {
-		// The tallest tiles are for matrices too narrow to fill the others.
-		if n-done < height || i == 0 && len(w.panels[0]) > 1 {
+		if n-done < height || i == 0 && !w.tall {
 			continue
 		}
-		// A panel of weights stays in the first-level cache for all the rows.
+		// A panel of weights stays in a near cache for all the rows.
 		count, col := (n-done)>>(len(tileHeights)-1-i), 0
 		for _, width := range w.panels[i] {
 			args.out, args.x = &out.Data[done*out.Stride+col], &x.Data[done*x.Stride]

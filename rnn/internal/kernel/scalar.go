@@ -4,6 +4,13 @@ import "math"
 
 const signBit = 1 << 31
 
+// Bounds on the absolute error of Tanh and Sigmoid at any float32 argument.
+// `make test-gates` checks them on every one.
+const (
+	TanhError    = 1.5e-7
+	SigmoidError = 1.5e-7
+)
+
 // fma returns a*b + c, rounded once.
 func fma(a, b, c float32) float32 {
 	// The product is exact in float64. Rounding the sum twice can only go

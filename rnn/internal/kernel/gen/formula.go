@@ -56,6 +56,8 @@ type node struct {
 	op   opcode
 	name string
 	args []*node
+	// way numbers the interleaved copies of a formula.
+	way int
 }
 
 func constant(name string) *node           { return &node{op: opConst, name: name} }

@@ -19,15 +19,20 @@ type target struct {
 	lanes int
 	// widths has, for each of heights, the most vectors that a tile spans.
 	widths [len(heights)]int
+	// layouts are the ways in which a pass can take rows, most rows first.
+	layouts []layout
 }
+
+// layout is ways vectors at a time, each of which holds fold rows.
+type layout struct{ ways, fold int }
 
 // heights are the numbers of words that a tile can hold.
 var heights = [...]int{8, 4, 2, 1}
 
 var (
-	avx2   = target{"AVX2", 8, [...]int{1, 3, 5, 10}}
-	avx512 = target{"AVX512", 16, [...]int{3, 5, 8, 10}}
-	neon   = target{"NEON", 4, [...]int{2, 4, 6, 8}}
+	avx2   = target{"AVX2", 8, [...]int{1, 3, 5, 10}, []layout{{2, 1}, {1, 1}}}
+	avx512 = target{"AVX512", 16, [...]int{3, 5, 8, 10}, []layout{{4, 4}, {4, 2}, {4, 1}, {1, 1}}}
+	neon   = target{"NEON", 4, [...]int{2, 4, 6, 8}, []layout{{1, 1}}}
 )
 
 // shape is one size of tile: height words by width vectors.

@@ -20,12 +20,12 @@ func neonFile() ([]byte, error) {
 		a.tile(s)
 	}
 	a.begin("pass")
-	all := programs(machine{registers: 32})
+	all := programs()
 	for _, p := range all {
-		a.branch(p.code, p.label)
+		a.branch(p.number, p.label)
 	}
 	for _, p := range all {
-		a.loop(p)
+		a.loop(p.label, machine{registers: 32}.compile(p.root, 1))
 	}
 	return a.Bytes(), nil
 }
@@ -125,8 +125,8 @@ var cursors = map[string]int{"out": 4, "a": 5, "b": 6, "p": 7, "q": 8, "s": 9}
 // loop runs a row's whole vectors and then, having no masks, its other values
 // one by one. R2 counts rows, R3 walks the index, and the start of each row is
 // six registers above its cursor.
-func (a *arm) loop(p program) {
-	a.label(p.label)
+func (a *arm) loop(label string, p code) {
+	a.label(label)
 	for _, in := range p.setup {
 		a.emit(in, "")
 	}
@@ -135,7 +135,7 @@ func (a *arm) loop(p program) {
 	for _, name := range p.operands {
 		a.line("MOVD passArgs_%s(R0), R%d", name, cursors[name]+6)
 	}
-	a.label(p.label + "Row")
+	a.label(label + "Row")
 	for _, name := range p.operands {
 		r := cursors[name]
 		a.line("MOVD passArgs_%sStride(R0), R1", name)
@@ -147,22 +147,22 @@ func (a *arm) loop(p program) {
 			a.line("ADD R1, R%d", r+6)
 		}
 	}
-	a.run(p, "whole", "FMOVQ.P", 16)
-	a.run(p, "rest", "FMOVS.P", 4)
+	a.run(label, p, "whole", "FMOVQ.P", 16)
+	a.run(label, p, "rest", "FMOVS.P", 4)
 	a.line("SUBS $1, R2")
-	a.line("BNE %sRow", p.label)
+	a.line("BNE %sRow", label)
 	a.line("RET")
 }
 
-func (a *arm) run(p program, field, move string, size int) {
-	label := p.label + "_" + field
+func (a *arm) run(label string, p code, field, move string, size int) {
+	label += "_" + field
 	a.line("MOVD passArgs_%s(R0), R16", field)
 	a.line("CBZ R16, %sDone", label)
 	a.label(label)
 	for _, in := range p.body {
 		a.emit(in, fmt.Sprintf("%s %d", move, size))
 	}
-	a.line("%s F%d, %d(R%d)", move, p.result, size, cursors["out"])
+	a.line("%s F%d, %d(R%d)", move, p.results[0], size, cursors["out"])
 	a.line("SUBS $%d, R16", size)
 	a.line("BNE %s", label)
 	a.label(label + "Done")

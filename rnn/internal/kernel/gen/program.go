@@ -10,20 +10,29 @@ import (
 type instruction struct {
 	op   opcode
 	name string
+	way  int
 	dst  int
 	args []int
+}
+
+// code is a formula with its registers.
+type code struct {
+	// setup loads the constants that stay in registers.
+	setup, body []instruction
+	// results has a register for each way.
+	results []int
+	// operands are the arrays that the body reads, and "out".
+	operands []string
 }
 
 // program is one formula with one function, ready to be emitted.
 type program struct {
 	label string
-	// code is passArgs.code: the formula times 8, plus the function.
-	code int
-	// setup loads the constants that stay in registers.
-	setup, body []instruction
-	result      int
-	// operands are the arrays that the body reads, and "out".
-	operands []string
+	// number is passArgs.code: the formula times 8, plus the function.
+	number int
+	root   *node
+	// common marks the passes of PyTorch's cells, which earn longer code.
+	common bool
 }
 
 // machine is what register allocation needs to know.
@@ -33,21 +42,26 @@ type machine struct {
 	fmaOverFactor bool
 }
 
-func programs(m machine) []program {
+func programs() []program {
 	var all []program
 	for i, formula := range formulas {
 		for _, name := range formula.functions {
-			p := m.compile(formula.build(functions[name]))
-			p.label, p.code = strings.ToLower(formula.name)+name, i*8+slices.Index(functionNames, name)
-			all = append(all, p)
+			all = append(all, program{
+				label:  strings.ToLower(formula.name) + name,
+				number: i*8 + slices.Index(functionNames, name),
+				root:   formula.build(functions[name]),
+				common: name == "Tanh" || name == "Sigmoid" && formula.name == "Gate",
+			})
 		}
 	}
 	return all
 }
 
-// compile keeps as many constants in registers as will fit.
-func (m machine) compile(root *node) program {
-	order := schedule(nil, root)
+// compile advances ways copies of a formula together, since one alone is a
+// chain of dependent operations that leaves most of a core idle. It keeps as
+// many constants in registers as will fit.
+func (m machine) compile(root *node, ways int) code {
+	order := interleave(schedule(nil, root), ways)
 	var names []string
 	for _, n := range order {
 		for _, a := range n.args {
@@ -57,8 +71,8 @@ func (m machine) compile(root *node) program {
 		}
 	}
 	for ; ; names = names[:len(names)-1] {
-		if p, used := m.allocate(order, names); used <= m.registers {
-			return p
+		if c, used := m.allocate(order, names); used <= m.registers {
+			return c
 		}
 	}
 }
@@ -81,8 +95,8 @@ func schedule(order []*node, n *node) []*node {
 
 // allocate gives the pinned constants the first registers, reloads the others
 // at each use, and returns how many registers that took.
-func (m machine) allocate(order []*node, pinned []string) (program, int) {
-	p := program{operands: []string{"out"}}
+func (m machine) allocate(order []*node, pinned []string) (code, int) {
+	p := code{operands: []string{"out"}}
 	var busy []bool
 	take := func() int {
 		if !slices.Contains(busy, false) {
@@ -97,7 +111,7 @@ func (m machine) allocate(order []*node, pinned []string) (program, int) {
 	}
 	held := map[*node]int{}
 	for i, n := range order {
-		in := instruction{op: n.op, name: n.name}
+		in := instruction{op: n.op, name: n.name, way: n.way}
 		var dying []int
 		for _, a := range n.args {
 			r := held[a]
@@ -121,10 +135,14 @@ func (m machine) allocate(order []*node, pinned []string) (program, int) {
 		for _, r := range dying {
 			busy[r] = r == in.dst
 		}
-		if n.op == opLoad {
+		if n.op == opLoad && n.way == 0 {
 			p.operands = append(p.operands, n.name)
 		}
-		held[n], p.result, p.body = in.dst, in.dst, append(p.body, in)
+		held[n], p.body = in.dst, append(p.body, in)
+	}
+	ways := order[len(order)-1].way + 1
+	for _, n := range order[len(order)-ways:] {
+		p.results = append(p.results, held[n])
 	}
 	return p, len(busy)
 }
@@ -141,4 +159,22 @@ func (m machine) reuse(in instruction, dying []int) int {
 	default:
 		return dying[0]
 	}
+}
+
+// interleave follows each node with its copies.
+func interleave(order []*node, ways int) []*node {
+	var all []*node
+	copies := map[*node][]*node{}
+	for _, n := range order {
+		for way := range ways {
+			c := &node{op: n.op, name: n.name, way: way, args: slices.Clone(n.args)}
+			for i, a := range c.args {
+				if a.op != opConst {
+					c.args[i] = copies[a][way]
+				}
+			}
+			copies[n], all = append(copies[n], c), append(all, c)
+		}
+	}
+	return all
 }

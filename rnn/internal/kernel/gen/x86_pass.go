@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/mmcloughlin/avo/attr"
@@ -8,30 +9,29 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// Predicates of VCMPPS.
-const (
-	unordered = operand.U8(3)
-	notLess   = operand.U8(0x15)
-)
-
 // x86Pass is the state of the function that runs every formula.
 type x86Pass struct {
 	*x86
+	machine
 	pool map[string]operand.Mem
-	// mask selects the lanes of a row's last, partial vector.
-	mask   reg.Register
-	column reg.Register
-	rows   map[string]reg.Register
+	// masks select the lanes of a row's last, partial vector: first, or of the
+	// only row, then of each further row that is folded into it.
+	masks []reg.Register
+
+	// The rest belong to the loop being written. rows has each operand's first
+	// row of a group, and cursor the one last addressed.
+	layout
+	index, column, cursor reg.Register
+	rows                  map[string]reg.Register
 }
 
 func (x *x86) passes() {
-	p := &x86Pass{x86: x, pool: map[string]operand.Mem{}, mask: x.vector(15)}
-	m := machine{registers: 15, fmaOverFactor: true}
+	p := &x86Pass{x86: x, machine: machine{15, true}, pool: map[string]operand.Mem{}, masks: []reg.Register{x.vector(15)}}
 	if x.wide() {
-		m.registers, p.mask = 32, reg.K1
+		p.registers, p.masks = 32, []reg.Register{reg.K1, reg.K4, reg.K5, reg.K6}
 	}
-	all := programs(m)
-	pool := x.data(all, p.pool)
+	all := programs()
+	pool := p.data(all)
 
 	x.begin("pass")
 	rest, scratch := x.get("rest"), x.GP64()
@@ -40,179 +40,161 @@ func (x *x86) passes() {
 	window := operand.Mem{Base: scratch, Disp: 4 * x.lanes}
 	if x.wide() {
 		x.VMOVUPS(window, x.vector(0))
-		x.VPTESTMD(x.vector(0), x.vector(0), p.mask)
+		x.VPTESTMD(x.vector(0), x.vector(0), p.masks[0])
 	} else {
-		x.VMOVUPS(window, p.mask)
+		x.VMOVUPS(window, p.masks[0])
 	}
 	var codes []int
 	var labels []string
 	for _, prog := range all {
-		codes, labels = append(codes, prog.code), append(labels, prog.label)
+		codes, labels = append(codes, prog.number), append(labels, prog.label)
 	}
 	x.branch(codes, labels)
 	for _, prog := range all {
-		p.loop(prog)
+		p.program(prog)
 	}
 }
 
 // data writes a vector of ones and one of zeros, a window on which is a mask,
 // then the programs' constants.
-func (x *x86) data(all []program, pool map[string]operand.Mem) operand.Mem {
-	start := x.StaticGlobal("constants" + x.name)
-	x.DataAttributes(attr.RODATA | attr.NOPTR)
+func (p *x86Pass) data(all []program) operand.Mem {
+	start := p.StaticGlobal("constants" + p.name)
+	p.DataAttributes(attr.RODATA | attr.NOPTR)
 	for _, word := range []operand.U32{1<<32 - 1, 0} {
-		for range x.lanes {
-			x.AppendDatum(word)
+		for range p.lanes {
+			p.AppendDatum(word)
 		}
 	}
 	for _, prog := range all {
-		for _, in := range slices.Concat(prog.setup, prog.body) {
+		c := p.compile(prog.root, 1)
+		for _, in := range slices.Concat(c.setup, c.body) {
 			bits, ok := constantBits(in.name)
-			if _, seen := pool[in.name]; ok && !seen {
-				pool[in.name] = start.Offset(4 * (2*x.lanes + len(pool)))
-				x.AppendDatum(operand.U32(bits))
+			if _, seen := p.pool[in.name]; ok && !seen {
+				p.pool[in.name] = start.Offset(4 * (2*p.lanes + len(p.pool)))
+				p.AppendDatum(operand.U32(bits))
 			}
 		}
 	}
 	return start
 }
 
-func (p *x86Pass) loop(prog program) {
-	ref := func(suffix string) operand.LabelRef { return operand.LabelRef(prog.label + suffix) }
+// program writes a loop for each layout. Each takes as many groups of rows as
+// it can, and leaves the others to the next.
+func (p *x86Pass) program(prog program) {
 	p.Label(prog.label)
-	for _, in := range prog.setup {
-		p.emit(in, false)
-	}
-	p.rows, p.column = map[string]reg.Register{}, p.GP64()
-	for _, name := range prog.operands {
+	p.rows, p.index = map[string]reg.Register{}, p.get("index")
+	for _, name := range p.compile(prog.root, 1).operands {
 		p.rows[name] = p.get(name)
 	}
-	index, left, whole := p.get("index"), p.get("rows"), p.get("whole")
-
-	p.Label(prog.label + "Row")
-	if a, ok := p.rows["a"]; ok {
-		p.MOVLQSX(operand.Mem{Base: index}, a)
-		p.IMULQ(p.field("aStride"), a)
-		p.ADDQ(p.field("a"), a)
-		p.ADDQ(operand.U8(4), index)
-	}
-	p.XORQ(p.column, p.column)
-	p.TESTQ(whole, whole)
-	p.JZ(ref("Rest"))
-
-	p.Label(prog.label + "Whole")
-	p.body(prog, false)
-	p.ADDQ(operand.U8(4*p.lanes), p.column)
-	p.CMPQ(p.column, whole)
-	p.JLT(ref("Whole"))
-	p.CMPQ(p.field("rest"), operand.U8(0))
-	p.JEQ(ref("Next"))
-
-	p.Label(prog.label + "Rest")
-	p.body(prog, true)
-
-	p.Label(prog.label + "Next")
-	for _, name := range prog.operands {
-		if name != "a" {
-			p.ADDQ(p.field(name+"Stride"), p.rows[name])
+	left := p.get("rows")
+	for _, p.layout = range p.layouts {
+		if prog.common || p.ways == 1 {
+			p.loop(fmt.Sprintf("%s%dx%d", prog.label, p.ways, p.fold), p.compile(prog.root, p.ways), left)
 		}
 	}
-	p.DECQ(left)
-	p.JNZ(ref("Row"))
 	p.finish()
 }
 
-func (p *x86Pass) at(name string) operand.Mem {
-	return operand.Mem{Base: p.rows[name], Index: p.column, Scale: 1}
+func (p *x86Pass) loop(label string, c code, left reg.Register) {
+	ref := func(suffix string) operand.LabelRef { return operand.LabelRef(label + suffix) }
+	group := operand.U8(p.ways * p.fold)
+	p.CMPQ(left, group)
+	p.JLT(ref("Done"))
+	if p.fold > 1 {
+		p.CMPQ(p.field("whole"), operand.U8(0))
+		p.JNE(ref("Done"))
+		p.CMPQ(p.field("rest"), operand.U8(4*p.lanes/p.fold))
+		p.JGT(ref("Done"))
+		for i := 1; i < p.fold; i++ {
+			p.KSHIFTLW(operand.U8(i*p.lanes/p.fold), p.masks[0], p.masks[i])
+		}
+	}
+	for _, in := range c.setup {
+		p.emit(in, false)
+	}
+	p.column, p.cursor = p.GP64(), p.GP64()
+
+	p.Label(label + "Rows")
+	p.XORQ(p.column, p.column)
+	if p.fold == 1 {
+		p.CMPQ(p.field("whole"), operand.U8(0))
+		p.JEQ(ref("Rest"))
+		p.Label(label + "Whole")
+		p.body(c, false)
+		p.ADDQ(operand.U8(4*p.lanes), p.column)
+		p.CMPQ(p.column, p.field("whole"))
+		p.JLT(ref("Whole"))
+		p.CMPQ(p.field("rest"), operand.U8(0))
+		p.JEQ(ref("Next"))
+		p.Label(label + "Rest")
+	}
+	p.body(c, true)
+
+	p.Label(label + "Next")
+	for _, name := range c.operands {
+		if name == "a" {
+			p.ADDQ(4*group, p.index)
+			continue
+		}
+		p.IMUL3Q(group, p.field(name+"Stride"), p.cursor)
+		p.ADDQ(p.cursor, p.rows[name])
+	}
+	p.SUBQ(group, left)
+	p.CMPQ(left, group)
+	p.JGE(ref("Rows"))
+	p.Label(label + "Done")
 }
 
-func (p *x86Pass) body(prog program, masked bool) {
-	for _, in := range prog.body {
+// at addresses one row of a vector, so that its values fall in that row's
+// lanes. An operand's rows must be asked for in order.
+func (p *x86Pass) at(name string, way, part int) operand.Mem {
+	row := way*p.fold + part
+	m := operand.Mem{Base: p.cursor, Index: p.column, Scale: 1, Disp: -4 * part * p.lanes / p.fold}
+	switch {
+	case name == "a":
+		p.MOVLQSX(operand.Mem{Base: p.index, Disp: 4 * row}, p.cursor)
+		p.IMULQ(p.field("aStride"), p.cursor)
+		p.ADDQ(p.rows[name], p.cursor)
+	case row == 0:
+		m.Base = p.rows[name]
+	case row == 1:
+		p.MOVQ(p.rows[name], p.cursor)
+		fallthrough
+	default:
+		p.ADDQ(p.field(name+"Stride"), p.cursor)
+	}
+	return m
+}
+
+func (p *x86Pass) body(c code, masked bool) {
+	for _, in := range c.body {
 		p.emit(in, masked)
 	}
-	switch result := p.vector(prog.result); {
-	case !masked:
-		p.VMOVUPS(result, p.at("out"))
-	case p.wide():
-		p.VMOVUPS(result, p.mask, p.at("out"))
-	default:
-		p.VMASKMOVPS(result, p.mask, p.at("out"))
-	}
-}
-
-func (p *x86Pass) emit(in instruction, masked bool) {
-	dst := p.vector(in.dst)
-	arg := func(i int) reg.Register { return p.vector(in.args[i]) }
-	switch in.op {
-	case opConst:
-		from, ok := p.pool[in.name]
-		if !ok {
-			from = p.field(in.name)
+	for way, r := range c.results {
+		for part := range p.fold {
+			switch result, to := p.vector(r), p.at("out", way, part); {
+			case !masked:
+				p.VMOVUPS(result, to)
+			case p.wide():
+				p.VMOVUPS(result, p.masks[part], to)
+			default:
+				p.VMASKMOVPS(result, p.masks[part], to)
+			}
 		}
-		p.VBROADCASTSS(from, dst)
-	case opLoad:
-		p.load(p.at(in.name), dst, masked)
-	case opFMA:
-		p.fma(arg(0), arg(1), arg(2), dst)
-	case opExponent:
-		p.VPSLLD(operand.U8(23), arg(0), dst)
-	case opSettle:
-		p.settle(arg(0), arg(1), arg(2), dst)
-	default:
-		// MIN and MAX return their second source when either is NaN.
-		p.binary(in.op)(arg(1), arg(0), dst)
 	}
 }
 
-func (p *x86Pass) binary(op opcode) func(...operand.Op) {
-	table := map[opcode]func(...operand.Op){
-		opAdd: p.VADDPS, opSub: p.VSUBPS, opMul: p.VMULPS, opDiv: p.VDIVPS, opMin: p.VMINPS, opMax: p.VMAXPS,
-		opAnd: p.VANDPS, opAndNot: p.VANDNPS, opOr: p.VORPS,
+func (p *x86Pass) load(in instruction, masked bool) {
+	for part := range p.fold {
+		switch from, dst := p.at(in.name, in.way, part), p.vector(in.dst); {
+		case !masked:
+			p.VMOVUPS(from, dst)
+		case !p.wide():
+			p.VMASKMOVPS(from, p.masks[part], dst)
+		case part == 0:
+			p.VMOVUPS_Z(from, p.masks[part], dst)
+		default:
+			p.VMOVUPS(from, p.masks[part], dst)
+		}
 	}
-	if p.wide() {
-		table[opAnd], table[opAndNot], table[opOr] = p.VPANDD, p.VPANDND, p.VPORD
-	}
-	return table[op]
-}
-
-func (p *x86Pass) load(from operand.Mem, dst reg.Register, masked bool) {
-	switch {
-	case !masked:
-		p.VMOVUPS(from, dst)
-	case p.wide():
-		p.VMOVUPS_Z(from, p.mask, dst)
-	default:
-		p.VMASKMOVPS(from, p.mask, dst)
-	}
-}
-
-func (p *x86Pass) fma(a, b, c, dst reg.Register) {
-	switch dst {
-	case c:
-	case a:
-		p.VFMADD213PS(c, b, dst)
-		return
-	case b:
-		p.VFMADD213PS(c, a, dst)
-		return
-	default:
-		p.VMOVAPS(c, dst)
-	}
-	p.VFMADD231PS(a, b, dst)
-}
-
-// settle overwrites v, which no formula reads again.
-func (p *x86Pass) settle(v, smallest, sign, dst reg.Register) {
-	p.binary(opAndNot)(v, sign, dst)
-	if p.wide() {
-		p.VCMPPS(notLess, smallest, dst, reg.K2)
-		p.VCMPPS(unordered, v, v, reg.K3)
-		p.VMOVAPS_Z(v, reg.K2, dst)
-		p.VPTERNLOGD(operand.U8(0xff), dst, dst, reg.K3, dst)
-		return
-	}
-	p.VCMPPS(notLess, smallest, dst, dst)
-	p.VANDPS(v, dst, dst)
-	p.VCMPPS(unordered, v, v, v)
-	p.VORPS(v, dst, dst)
 }

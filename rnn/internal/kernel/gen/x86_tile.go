@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -9,6 +11,12 @@ import (
 type lines struct {
 	bases          []reg.Register
 	stride, triple reg.Register
+	offset         int
+}
+
+func (l lines) from(offset int) lines {
+	l.offset = offset
+	return l
 }
 
 func (x *x86) lines(start, stride string, count int) lines {
@@ -29,7 +37,7 @@ func (x *x86) lines(start, stride string, count int) lines {
 }
 
 func (l lines) at(i int) operand.Mem {
-	m := operand.Mem{Base: l.bases[i/4]}
+	m := operand.Mem{Base: l.bases[i/4], Disp: l.offset}
 	switch i % 4 {
 	case 1, 2:
 		return m.Idx(l.stride, uint8(i%4))
@@ -41,7 +49,7 @@ func (l lines) at(i int) operand.Mem {
 
 func (x *x86) advance(l lines, bytes int) {
 	for _, base := range l.bases {
-		x.ADDQ(operand.U8(bytes), base)
+		x.ADDQ(operand.U32(bytes), base)
 	}
 }
 
@@ -72,12 +80,25 @@ func (x *x86) tile(s shape) {
 		}
 	}
 	inputs, weights, left := x.lines("x", "xStride", s.height), x.lines("w", "wStride", s.width), x.get("depth")
-	x.Label(s.label + "Term")
-	x.term(s, inputs, weights, sum)
-	x.advance(inputs, 4)
-	x.advance(weights, 4*x.lanes)
-	x.DECQ(left)
-	x.JNZ(operand.LabelRef(s.label + "Term"))
+	for _, terms := range []int{4, 1} {
+		// Only the tall tiles, which do nearly all of a batch, are unrolled.
+		if terms > 1 && s.height < 4 {
+			continue
+		}
+		label := fmt.Sprintf("%sBy%d", s.label, terms)
+		x.SUBQ(operand.U8(terms), left)
+		x.JLT(operand.LabelRef(label + "Done"))
+		x.Label(label)
+		for k := range terms {
+			x.term(s, inputs.from(4*k), weights.from(4*x.lanes*k), sum)
+		}
+		x.advance(inputs, 4*terms)
+		x.advance(weights, 4*x.lanes*terms)
+		x.SUBQ(operand.U8(terms), left)
+		x.JGE(operand.LabelRef(label))
+		x.Label(label + "Done")
+		x.ADDQ(operand.U8(terms), left)
+	}
 
 	out, next := x.get("out"), x.GP64()
 	for row := range s.height {

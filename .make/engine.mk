@@ -1,0 +1,39 @@
+.PHONY: bench profile bench-compare bench-peers generate test-arm64 test-gates
+
+BENCH ?= Step|Trace|Scores
+BENCHTIME ?= 200ms
+PROFILE ?= Step/2x50-GRU/batch=256
+BASE ?= HEAD~1
+BENCHSTAT ?= go run golang.org/x/perf/cmd/benchstat@v0.0.0-20260929162123-406019bb8b68
+PEERS_ENV ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rnncheck/peers
+
+bench: ## measure network steps a second (BENCH=regex)
+	go test ./rnn -run '^$$' -bench '$(BENCH)' -benchtime $(BENCHTIME)
+
+profile: ## profile one benchmark (PROFILE=regex) into bin/cpu.pprof
+	@mkdir -p bin
+	go test ./rnn -run '^$$' -bench '$(PROFILE)' -benchtime 3s -o bin/rnn.test -cpuprofile bin/cpu.pprof
+	go tool pprof -top -nodecount 15 bin/rnn.test bin/cpu.pprof
+
+bench-compare: ## compare the benchmarks with the previous commit's (BASE=commit)
+	rm -rf bin/compare && mkdir -p bin/compare/base
+	git archive -o bin/compare/base.tar '$(BASE)' && tar -xf bin/compare/base.tar -C bin/compare/base
+	go -C bin/compare/base test -c -o ../old.test ./rnn && rm -rf bin/compare/base bin/compare/base.tar
+	go test -c -o bin/compare/new.test ./rnn
+	cd bin/compare && for round in 1 2 3 4 5 6; do for side in old new; do \
+		./$$side.test -test.run '^$$' -test.bench '$(BENCH)' -test.benchtime $(BENCHTIME) >> $$side || exit 1; \
+	done; done
+	$(BENCHSTAT) -filter '.unit:(steps/s OR words/s OR networks/s)' old=bin/compare/old new=bin/compare/new
+
+bench-peers: build ## race onnxruntime, PyTorch and AALpy (PYTHON=an interpreter that has them)
+	@$(if $(PYTHON),,sh rnn/internal/peers/setup.sh '$(PEERS_ENV)' >&2)
+	@go run ./rnn/internal/peers -python '$(or $(PYTHON),$(PEERS_ENV)/bin/python)' -rnncheck bin/rnncheck $(PEERSFLAGS)
+
+generate: ## regenerate the kernels' assembly
+	go generate ./rnn/internal/kernel
+
+test-arm64: ## test the NEON kernels under qemu-user
+	GOOS=linux GOARCH=arm64 go test -exec qemu-aarch64 ./rnn ./rnn/internal/kernel
+
+test-gates: ## check the error of tanh and sigmoid on every float32
+	go test ./rnn/internal/kernel -run ErrorBounds -v -timeout 1h -every-float

@@ -1,0 +1,2 @@
+// Package cputime is the clock of the benchmarks.
+package cputime

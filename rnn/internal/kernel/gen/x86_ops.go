@@ -1,0 +1,78 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// Predicates of VCMPPS.
+const (
+	unordered = operand.U8(3)
+	notLess   = operand.U8(0x15)
+)
+
+func (p *x86Pass) emit(in instruction, masked bool) {
+	dst := p.vector(in.dst)
+	arg := func(i int) reg.Register { return p.vector(in.args[i]) }
+	switch in.op {
+	case opConst:
+		from, ok := p.pool[in.name]
+		if !ok {
+			from = p.field(in.name)
+		}
+		p.VBROADCASTSS(from, dst)
+	case opLoad:
+		p.load(in, masked)
+	case opFMA:
+		p.fma(arg(0), arg(1), arg(2), dst)
+	case opExponent:
+		p.VPSLLD(operand.U8(23), arg(0), dst)
+	case opSettle:
+		p.settle(arg(0), arg(1), arg(2), dst)
+	default:
+		// MIN and MAX return their second source when either is NaN.
+		p.binary(in.op)(arg(1), arg(0), dst)
+	}
+}
+
+func (p *x86Pass) binary(op opcode) func(...operand.Op) {
+	table := map[opcode]func(...operand.Op){
+		opAdd: p.VADDPS, opSub: p.VSUBPS, opMul: p.VMULPS, opDiv: p.VDIVPS, opMin: p.VMINPS, opMax: p.VMAXPS,
+		opAnd: p.VANDPS, opAndNot: p.VANDNPS, opOr: p.VORPS,
+	}
+	if p.wide() {
+		table[opAnd], table[opAndNot], table[opOr] = p.VPANDD, p.VPANDND, p.VPORD
+	}
+	return table[op]
+}
+
+func (p *x86Pass) fma(a, b, c, dst reg.Register) {
+	switch dst {
+	case c:
+	case a:
+		p.VFMADD213PS(c, b, dst)
+		return
+	case b:
+		p.VFMADD213PS(c, a, dst)
+		return
+	default:
+		p.VMOVAPS(c, dst)
+	}
+	p.VFMADD231PS(a, b, dst)
+}
+
+// settle overwrites v, which no formula reads again.
+func (p *x86Pass) settle(v, smallest, sign, dst reg.Register) {
+	p.binary(opAndNot)(v, sign, dst)
+	if p.wide() {
+		p.VCMPPS(notLess, smallest, dst, reg.K2)
+		p.VCMPPS(unordered, v, v, reg.K3)
+		p.VMOVAPS_Z(v, reg.K2, dst)
+		p.VPTERNLOGD(operand.U8(0xff), dst, dst, reg.K3, dst)
+		return
+	}
+	p.VCMPPS(notLess, smallest, dst, dst)
+	p.VANDPS(v, dst, dst)
+	p.VCMPPS(unordered, v, v, v)
+	p.VORPS(v, dst, dst)
+}

@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package peak
+
+func burn(string, int) (perRound float64) { return 0 }
