@@ -1,0 +1,7 @@
+// Package corpus keeps counterexamples and findings on disk, one small text
+// file a word, for later runs to replay.
+//
+// A file is named by its word alone, so folders from branches or shards merge
+// by union. Writes are atomic and safe between goroutines and processes: once
+// [Store.Add] returns nil, a kill loses nothing.
+package corpus

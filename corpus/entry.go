@@ -1,0 +1,84 @@
+package corpus
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/rnncheck/rnncheck/dfa"
+)
+
+// Kind is why a word was kept.
+type Kind int
+
+// The kinds, weakest first.
+const (
+	// Counterexample is a word on which the model and a hypothesis differed.
+	Counterexample Kind = iota
+	// Finding is a word on which the model was wrong.
+	Finding
+)
+
+// Authority is who says what class a word should have.
+type Authority int
+
+// The authorities, weakest first. Only a person's label binds a later run.
+const (
+	Model Authority = iota
+	Rule
+	Property
+	Spec
+	Person
+)
+
+var (
+	kindNames      = []string{"counterexample", "finding"}
+	authorityNames = []string{"model", "rule", "property", "spec", "person"}
+)
+
+func (k Kind) String() string      { return nameOf(kindNames, int(k)) }
+func (a Authority) String() string { return nameOf(authorityNames, int(a)) }
+
+func nameOf(names []string, i int) string {
+	if i < 0 || i >= len(names) {
+		return fmt.Sprintf("unknown (%d)", i)
+	}
+	return names[i]
+}
+
+// Entry is what is known of one word.
+type Entry struct {
+	// Word holds symbols by name, since ids change when a vocabulary does.
+	Word      []string
+	Kind      Kind
+	Expected  dfa.Class
+	Authority Authority
+	// Property names the property that the word broke, FoundBy the search that
+	// hit it, and Note is free text.
+	Property, FoundBy, Note string
+}
+
+// join returns what is known of a word once update is added to old.
+func join(old, update Entry) Entry {
+	joined, other := old, update
+	relabels := update.Authority >= Spec && update.Expected != old.Expected
+	if update.Authority > old.Authority || update.Authority == old.Authority && (relabels || update.Kind > old.Kind) {
+		joined, other = update, old
+	}
+	joined.Kind = max(old.Kind, update.Kind)
+	joined.FoundBy = cmp.Or(joined.FoundBy, other.FoundBy)
+	joined.Note = cmp.Or(joined.Note, other.Note)
+	if update.Authority == Person {
+		joined.Note = cmp.Or(update.Note, joined.Note)
+	}
+	return joined
+}
+
+// contradicts reports whether two people's labels differ.
+func (e Entry) contradicts(other Entry) bool {
+	return e.Authority == Person && other.Authority == Person && e.Expected != other.Expected
+}
+
+func compareWords(a, b Entry) int {
+	return cmp.Or(cmp.Compare(len(a.Word), len(b.Word)), slices.Compare(a.Word, b.Word))
+}

@@ -1,0 +1,3 @@
+// Package grammar holds the languages on which automaton extraction is
+// usually tested: Tomita's seven, and balanced parentheses.
+package grammar

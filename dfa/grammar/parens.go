@@ -1,0 +1,54 @@
+package grammar
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/rnncheck/rnncheck/dfa"
+)
+
+// guideDepth is the deepest nesting that the guide to parens accepts.
+const guideDepth = 32
+
+// parens is by default over the 28 symbols of Weiss, Goldberg and Yahav.
+func parens(alphabet *dfa.Alphabet) (Grammar, error) {
+	if alphabet == nil {
+		alphabet = must(dfa.NewAlphabet(strings.Split("abcdefghijklmnopqrstuvwxyz()", "")...))
+	}
+	pair, err := alphabet.Word("(", ")")
+	if err != nil {
+		return Grammar{}, fmt.Errorf("the grammar parens needs the symbols ( and ), but the alphabet is %s", alphabet)
+	}
+	// A negative depth is final: no later symbol mends an early ")".
+	step := func(depth int, s dfa.Symbol) int {
+		switch {
+		case depth >= 0 && s == pair[0]:
+			return depth + 1
+		case depth >= 0 && s == pair[1]:
+			return depth - 1
+		}
+		return depth
+	}
+	class := func(depth int) dfa.Class {
+		if depth == 0 {
+			return dfa.Accept
+		}
+		return dfa.Reject
+	}
+	guide, err := dfa.Build(alphabet, 0, func(depth int, s dfa.Symbol) int {
+		if depth = step(depth, s); depth > guideDepth {
+			return -1
+		}
+		return depth
+	}, class, 0)
+	if err != nil {
+		return Grammar{}, err
+	}
+	return Grammar{DFA: guide, Exact: dfa.Func(func(w dfa.Word) dfa.Class {
+		depth := 0
+		for _, s := range w {
+			depth = step(depth, s)
+		}
+		return class(depth)
+	})}, nil
+}

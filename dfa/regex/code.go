@@ -1,0 +1,91 @@
+package regex
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/rnncheck/rnncheck/dfa"
+)
+
+// Longer names borrow runes from planes in which Unicode assigns nothing.
+const firstSpare, lastSpare = 0x40000, 0xDFFFF
+
+// code gives each symbol a rune, so that RE2 can speak of it.
+type code struct {
+	alphabet *dfa.Alphabet
+	runes    []rune
+	// characters is set if every name is one character.
+	characters bool
+	// spelled is set if words are typed as text: the alphabet is characters
+	// but for a few tokens such as <unk>.
+	spelled bool
+	// longest is the most bytes in a name.
+	longest int
+}
+
+func newCode(alphabet *dfa.Alphabet) (*code, error) {
+	c := &code{alphabet: alphabet}
+	spare, long, spellable := rune(firstSpare), 0, false
+	for _, name := range alphabet.Names() {
+		c.longest = max(c.longest, len(name))
+		r, size := utf8.DecodeRuneInString(name)
+		if size < len(name) {
+			for c.has(spare) {
+				spare++
+			}
+			if spare > lastSpare {
+				return nil, fmt.Errorf("the alphabet has over %d names; give the language as an automaton file", lastSpare-firstSpare)
+			}
+			r, spare, long = spare, spare+1, long+1
+			spellable = spellable || c.spells(name)
+		}
+		c.runes = append(c.runes, r)
+	}
+	short := alphabet.Size() - long
+	c.characters = long == 0
+	c.spelled = !spellable && short > 1 && 2*short >= long || short >= 8*long
+	return c, nil
+}
+
+func (c *code) has(r rune) bool {
+	_, ok := c.alphabet.Lookup(string(r))
+	return ok
+}
+
+func (c *code) spells(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return !c.has(r) })
+}
+
+// hasFolded reports whether r is a symbol in some case.
+func (c *code) hasFolded(r rune) bool {
+	for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
+		if c.has(other) {
+			return true
+		}
+	}
+	return false
+}
+
+// unknown is the error for a literal that names no symbol.
+func (c *code) unknown(literal string) error {
+	best, distance := dfa.Symbol(-1), (utf8.RuneCountInString(literal)+3)/3
+	for s, name := range c.alphabet.Names() {
+		if len(name) > 100 || len(literal) > 100 {
+			continue
+		}
+		if d := levenshtein.ComputeDistance(strings.ToLower(literal), strings.ToLower(name)); d < distance {
+			best, distance = dfa.Symbol(s), d
+		}
+	}
+	switch {
+	case best >= 0:
+		return fmt.Errorf("%s is not in the alphabet; did you mean %s?", excerpt(literal), c.alphabet.Label(best))
+	case c.characters:
+		return fmt.Errorf("%s is not in the alphabet; use %s", excerpt(literal), c.alphabet)
+	}
+	return fmt.Errorf("%s is not in the alphabet; use %s, with spaces between symbols", excerpt(literal), c.alphabet)
+}
