@@ -22,6 +22,9 @@ const (
 	formatPyTorchLegacy = "PyTorch (legacy)"
 	formatKeras         = "Keras"
 	formatKerasHDF5     = "Keras HDF5"
+
+	// formatTorchScript is recognised only to be refused.
+	formatTorchScript = "TorchScript"
 )
 
 const (
@@ -99,7 +102,7 @@ func identifyZip(r *io.SectionReader) (string, error) {
 	}
 	switch {
 	case holds("constants.pkl"):
-		return "", errors.New("it is a TorchScript program, which rnncheck does not run; load it with torch.jit.load and " + saveTorch)
+		return formatTorchScript, nil
 	case holds("archive_format") || holds("serialized_exported_program.json"):
 		return "", errors.New("it is a torch.export program, which rnncheck does not run; take the original model and " + saveTorch)
 	case holds("data.pkl"):

@@ -25,9 +25,6 @@ import (
 // Such a model can still be audited as a black box.
 var ErrNotRecurrent = source.ErrNotRecurrent
 
-const blackBoxRoute = `Audit it as a black box, with an adapter from docs/black-box.md:
-  rnncheck audit "exec:python adapter.py" --vocab vocab.json`
-
 // Model is a network and what is known of its file.
 type Model struct {
 	Network *rnn.Network
@@ -91,7 +88,7 @@ func read(in input, opts Options) (*Model, error) {
 	}
 	found, err := readAs(format, in, opts)
 	if err != nil {
-		return nil, err
+		return nil, withRoute(err, format, in.name)
 	}
 	network, err := rnn.New(found.Definition)
 	if err != nil {
@@ -118,6 +115,8 @@ func readAs(format string, in input, opts Options) (*source.Model, error) {
 		return torch.ReadZip(in.content, weights.Options(opts))
 	case formatPyTorchLegacy:
 		return torch.ReadLegacy(in.content, weights.Options(opts))
+	case formatTorchScript:
+		return nil, fmt.Errorf("it is a TorchScript program, which rnncheck does not run; load it with torch.jit.load and %s. As it is, it is %w", saveTorch, ErrNotRecurrent)
 	case formatKeras:
 		return keras.ReadArchive(in.content)
 	case formatKerasHDF5:
@@ -129,18 +128,12 @@ func readAs(format string, in input, opts Options) (*source.Model, error) {
 	return onnx.Read(in.name)
 }
 
-// explain adds the file's name to an error, and the way round a refusal.
+// explain adds the file's name to an error.
 func explain(name string, err error) error {
-	if err == nil {
-		return nil
+	if err == nil || strings.HasPrefix(err.Error(), name+":") {
+		return err
 	}
-	if !strings.HasPrefix(err.Error(), name+":") {
-		err = fmt.Errorf("%s: %w", name, err)
-	}
-	if errors.Is(err, ErrNotRecurrent) {
-		return fmt.Errorf("%w\n%s", err, blackBoxRoute)
-	}
-	return err
+	return fmt.Errorf("%s: %w", name, err)
 }
 
 func digest(content *io.SectionReader, sidecars []string) ([]byte, error) {

@@ -8,13 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/rnncheck/rnncheck/rnn"
 	"github.com/rnncheck/rnncheck/rnn/load"
-	"github.com/rnncheck/rnncheck/rnn/rnntest/sharedtest"
 )
 
 var zoo = flag.String("zoo", "testdata/zoo", "a folder that testdata/zoo_torch.py or zoo_keras.py filled")
@@ -101,39 +98,6 @@ func TestAgreesWithFrameworks(t *testing.T) {
 			}
 			for _, c := range want.Cases {
 				checkOutput(t, m, c.IDs, c.Output)
-			}
-		})
-	}
-}
-
-func TestSharedWeightsFiles(t *testing.T) {
-	for _, shared := range sharedtest.Models(t, "models/formats/keras*", "models/formats/pt*", "models/formats/safetensors*", "models/audit/*") {
-		t.Run(shared.Name, func(t *testing.T) {
-			var opts load.Options
-			if strings.Contains(shared.Name, "elman") {
-				opts.Activation = rnn.Tanh
-			}
-			m := must(load.File(strings.Replace(shared.Path(), ".onnx", ".safetensors", 1), opts))(t)
-			var vocab map[string]int32
-			var list []string
-			data := must(os.ReadFile(filepath.Join(shared.Dir, "vocab.json")))(t)
-			if json.Unmarshal(data, &vocab) != nil {
-				readJSON(t, filepath.Join(shared.Dir, "vocab.json"), &list)
-				vocab = map[string]int32{}
-				for id, symbol := range list {
-					vocab[symbol] = int32(id)
-				}
-			}
-			feed := rnn.Feed{PadLeft: slices.Contains(shared.Flags, "left")}
-			if i := slices.Index(shared.Flags, "--pad-to"); i >= 0 {
-				feed.PadTo = must(strconv.Atoi(shared.Flags[i+1]))(t)
-			}
-			for _, c := range shared.Cases {
-				var ids []int32
-				for _, symbol := range c.Word {
-					ids = append(ids, vocab[symbol])
-				}
-				checkOutput(t, m, feed.Append(nil, ids), c.Output)
 			}
 		})
 	}

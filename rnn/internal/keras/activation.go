@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/rnncheck/rnncheck/rnn"
 )
@@ -33,8 +34,8 @@ func (f *flow) layerFunction(l *layer) (function, error) {
 	switch l.Class {
 	case "Dense", "Activation":
 		return f.function(l, c.Activation)
-	case "Softmax":
-		return functions["softmax"], nil
+	case "Softmax", "Sigmoid", "Tanh", "Relu", "Silu":
+		return functions[strings.ToLower(l.Class)], nil
 	case "ELU":
 		return function{Activation: rnn.Activation{Func: rnn.ELU, Alpha: c.Alpha}}, nil
 	case "ReLU", "LeakyReLU":

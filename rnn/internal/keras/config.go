@@ -30,6 +30,8 @@ type layer struct {
 type config struct {
 	Name  string `json:"name"`
 	DType policy `json:"dtype"`
+	// Trainable is absent from an operation, such as keras.ops.relu.
+	Trainable *bool `json:"trainable"`
 
 	Layers  []*layer        `json:"layers"`
 	Outputs json.RawMessage `json:"output_layers"`
@@ -44,6 +46,7 @@ type config struct {
 	MaskZero   bool    `json:"mask_zero"`
 	MaskValue  float32 `json:"mask_value"`
 	NumTokens  int     `json:"num_tokens"`
+	NumClasses int     `json:"num_classes"`
 	OutputMode string  `json:"output_mode"`
 
 	Units               int             `json:"units"`

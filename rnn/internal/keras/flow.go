@@ -207,6 +207,10 @@ func (f *flow) apply(l *layer, inputs []value, c call) ([]value, error) {
 		if out = oneHot(l.Config.NumTokens); in.kind != ids || l.Config.OutputMode != "one_hot" {
 			err = l.refuse("does not encode each id one-hot")
 		}
+	case "OneHot":
+		if out = oneHot(l.Config.NumClasses); in.kind != ids || !l.lastAxis(3) {
+			err = l.refuse("does not encode each id one-hot")
+		}
 	default:
 		out, err = f.stepwise(l, in)
 	}

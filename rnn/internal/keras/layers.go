@@ -31,6 +31,13 @@ func (f *flow) stepwise(outer *layer, in value) (value, error) {
 			return in, outer.refuse("wraps a custom layer")
 		}
 	}
+	operation := l.Config.Trainable == nil && l.Class != "InputLayer"
+	if l.Class == "Identity" && (f.keras2 || operation) && len(in.skips) > 0 {
+		return in, l.refuse("does not pass its mask on")
+	}
+	if operation && !f.keras2 {
+		in.skips = nil // only layers carry a mask
+	}
 	switch {
 	case slices.Contains(inert, l.Class), l.Class == "Flatten" && in.kind == final:
 		return in, nil

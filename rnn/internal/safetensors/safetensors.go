@@ -10,8 +10,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rnncheck/rnncheck/rnn/internal/source"
 	"github.com/rnncheck/rnncheck/rnn/internal/weights"
@@ -19,6 +21,9 @@ import (
 
 // maxHeaderBytes leaves room for a vocabulary of half a million symbols.
 const maxHeaderBytes = 8 << 20
+
+// maxTied keeps a small file from naming one tensor as a great many layers.
+const maxTied = 16
 
 // The metadata that rnncheck's trainer writes, beside source.SymbolsKey.
 const (
@@ -54,6 +59,11 @@ func Read(r *io.SectionReader, opts weights.Options) (*source.Model, error) {
 	var file weights.File
 	for _, e := range h.entries {
 		file.Tensors = append(file.Tensors, e.tensor(data))
+	}
+	if tied := h.tied(file.Tensors); len(tied) <= maxTied {
+		file.Tensors = append(file.Tensors, tied...)
+	} else {
+		return nil, fmt.Errorf("it ties over %d weights to others: %w", maxTied, source.ErrNotRecurrent)
 	}
 	slices.SortFunc(file.Tensors, func(a, b weights.Tensor) int { return strings.Compare(a.Name, b.Name) })
 	if err := h.describe(&file); err != nil {
@@ -149,13 +159,32 @@ func (h *header) checkLayout(size int64) error {
 
 func (e entry) tensor(data io.ReaderAt) weights.Tensor {
 	float := floats[e.DType]
-	return weights.Tensor{Name: e.name, Shape: e.Shape, Type: float, Read: func() ([]float32, error) {
+	// Tied names share one reading, so that they cannot multiply the memory.
+	return weights.Tensor{Name: e.name, Shape: e.Shape, Type: float, Identity: fmt.Sprint(e.Offsets), Read: sync.OnceValues(func() ([]float32, error) {
 		raw := make([]byte, e.Offsets[1]-e.Offsets[0])
 		if _, err := data.ReadAt(raw, e.Offsets[0]); err != nil {
 			return nil, err
 		}
 		return float.Decode(raw, binary.LittleEndian), nil
-	}}
+	})}
+}
+
+// tied restores the second names of shared weights, which save_model leaves
+// out and lists in the metadata as "dropped name": "kept name".
+func (h *header) tied(stored []weights.Tensor) (tied []weights.Tensor) {
+	byName := map[string]int{}
+	for i, t := range stored {
+		byName[t.Name] = i
+	}
+	for _, name := range slices.Sorted(maps.Keys(h.metadata)) {
+		i, kept := byName[h.metadata[name]]
+		if _, present := byName[name]; kept && !present {
+			t := stored[i]
+			t.Name = name
+			tied = append(tied, t)
+		}
+	}
+	return tied
 }
 
 // describe copies what the trainer's metadata says of the network.

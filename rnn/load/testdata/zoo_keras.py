@@ -10,7 +10,7 @@ E, H = 3, 5
 random = np.random.default_rng(0)
 
 
-def save(name, model, refused=None, one_hot=False, shortest=1):
+def save(name, model, refused=None, one_hot=False, shortest=1, extensions=(".keras", ".h5")):
     if not model.built:
         model.build((None, None))
     model.set_weights([random.uniform(0.5 if "variance" in v.name else -1, 1, v.shape) for v in model.weights])
@@ -18,10 +18,11 @@ def save(name, model, refused=None, one_hot=False, shortest=1):
     def run(word):
         x = np.eye(IDS, dtype="float32")[[word]] if one_hot else np.array([word])
         y = model(x, training=False)
+        y = y["label"] if isinstance(y, dict) else y
         y = np.array(keras.ops.convert_to_numpy(y) if MAJOR == "3" else y)[0]
         return y[-1] if y.ndim == 2 else y
 
-    for extension in (".keras", ".h5"):
+    for extension in extensions:
         file = f"keras{MAJOR}-{name}{extension}"
         model.save(str(OUT / file))
         expect(file, run, refused, shortest)
@@ -92,6 +93,35 @@ if MAJOR == "3":
     # CategoryEncoding drops a time axis of length 1, and then Keras fails.
     save("encoded", keras.Sequential([ids(), L.CategoryEncoding(IDS, output_mode="one_hot"), L.GRU(H), L.Dense(2)]), shortest=2)
 save("deep", stack(L.GRU(H), *[L.Dense(H, activation="tanh") for _ in range(40)]))
+x = ids()
+save("named-ports", keras.Model(x, {"label": L.Dense(2)(L.GRU(H)(L.Embedding(IDS, E)(x)))}))
+passing = [L.Activation("tanh"), L.GaussianNoise(1), L.GaussianDropout(0.5), L.AlphaDropout(0.5), L.ActivityRegularization(0.1), L.ELU(), L.ReLU()]
+save("mask-passes", stack(*passing, L.LSTM(H), L.Dense(2), mask=True))
+save("mask-identity", stack(L.Identity(), L.GRU(H), mask=True), MAJOR == "2" and "mask")
+save("mask-replaced", stack(L.Masking(), L.GRU(H), L.Dense(2), mask=True))
+save("masked-last-step", graph(lambda x: L.Dense(2)(seq(L.LSTM)(x)[:, -1]), mask=True))
+save("masked-elman", stack(seq(L.SimpleRNN), L.SimpleRNN(H), L.Dense(1), mask=True))
+save("masked-inner-graph", keras.Sequential([ids(), graph(seq(L.LSTM), mask=True), L.GRU(H), L.Dense(2)]))
+save("masked-inner-stack", keras.Sequential([ids(), stack(seq(L.LSTM), mask=True), L.GRU(H), L.Dense(2)]))
+x = keras.Input((None, E))
+save("masked-into-graph", stack(keras.Model(x, L.GRU(H)(x)), L.Dense(2), mask=True))
+save("masked-into-model", graph(keras.Model(x, L.GRU(H)(x)), mask=True))
+save("frozen", stack(L.GRU(H, trainable=False), L.BatchNormalization(trainable=False), L.Dense(2, kernel_regularizer="l2", kernel_constraint="non_neg")))
+save("names", stack(L.GRU(H, name="dense"), L.Dense(H, name="gru_1"), L.Dense(2, name="Output-1")))
+save("callables", stack(L.GRU(H, activation=keras.activations.relu), L.Dense(2, activation=keras.activations.softmax)))
+save("doubles", stack(L.GRU(H, dtype="float64"), L.Dense(2, dtype="float64")))
+save("stacked-cells", stack(L.RNN([L.GRUCell(4), L.LSTMCell(H)]), L.Dense(2)), "cell other than")
+whole = graph(lambda x: L.Dense(2)(L.Dense(3, name="middle")(L.GRU(H)(x))))
+save("cut", keras.Model(whole.input, L.Dense(1)(whole.get_layer("middle").output)))
+save("reused", keras.Sequential([ids(), *whole.layers[1:]]))
+if MAJOR == "3":
+    x = ids()
+    h = keras.ops.tanh(L.Dense(3)(keras.ops.relu(L.GRU(H)(keras.ops.one_hot(x, IDS)))))
+    save("operations", keras.Model(x, keras.ops.sigmoid(L.Dense(1)(keras.activations.relu(h, negative_slope=0.3)))))
+    save("softmax-operation", graph(lambda x: keras.ops.softmax(L.Dense(2)(L.GRU(H)(x)))))
+    save("lora", stack(L.GRU(H), L.Dense(2, lora_rank=1)), extensions=[".keras"])
+    save("mask-dropped", graph(lambda x: L.GRU(H)(keras.activations.relu(x, negative_slope=0.3)), mask=True))
+    save("mask-dropped-tanh", graph(lambda x: L.GRU(H)(keras.ops.tanh(x)), mask=True))
 x = ids()
 save("listed-ports", keras.Model([x], [L.Dense(2)(L.GRU(H)(L.Embedding(IDS, E)(x)))]))
 

@@ -1,12 +1,18 @@
 """Saves models in the ways that PyTorch users do: python zoo_torch.py DIR"""
+import argparse
 import copy
+import datetime
+import pathlib
 import pickle
-from collections import OrderedDict
+import random
+from collections import Counter, OrderedDict, defaultdict, deque
 
+import numpy as np
 import torch
 import torch.nn.functional as F
-from safetensors.torch import save_file
+from safetensors.torch import save_file, save_model
 from torch import nn
+from torch.nn.utils import prune
 
 from zoo import IDS, OUT, expect
 
@@ -99,6 +105,15 @@ save("start", Net(lambda m, x: m.fc(last(m.rnn, m.emb(x), (m.h0, m.c0))), emb=nn
 tied = simple(nn.GRU(H, H), linear(IDS))
 tied.fc.weight = tied.emb.weight
 save("tied", tied)
+language = Net(lambda m, x: m.decoder(last(m.rnn, m.encoder(x))), encoder=nn.Embedding(IDS, H), rnn=nn.GRU(H, H), decoder=linear(IDS))
+language.decoder.weight = language.encoder.weight
+for name, net in {"tied-once": tied, "tied-table-dropped": language}.items():
+    save_model(net, OUT / f"{name}.safetensors")
+    expect(f"{name}.safetensors", net.run)
+save("bare", Net(lambda m, x: m.fc(last(m.rnn, m.emb(x))), fc=linear(1), rnn=nn.LSTM(E, H, 3, bias=False, dropout=0.5), emb=nn.Embedding(IDS, E, padding_idx=0)))
+save("pretrained", Net(lambda m, x: m.fc(last(m.rnn, m.vectors(x))), vectors=nn.Embedding.from_pretrained(torch.eye(IDS)), rnn=nn.GRU(IDS, H), fc=linear()))
+save("nested", Net(lambda m, x: m.head.out(last(m.body.rnn, m.body.tokens(x))), head=Net(None, drop=nn.Dropout(), out=linear()),
+                   body=Net(None, tokens=nn.Embedding(IDS, H), rnn=nn.LSTM(H, H))))
 save("double", simple(nn.GRU(E, H), linear()).double())
 
 # Heads.
@@ -135,6 +150,17 @@ checkpoint("checkpoint.pth", {**training, "model": nn.DataParallel(gru).state_di
 checkpoint("checkpoint-legacy.pth", {**training, "model": weights}, gru, {"_use_new_zipfile_serialization": False})
 checkpoint("protocol5.pt", {**training, "model": weights}, gru, {"pickle_protocol": 5})
 checkpoint("objects.pt", {"state": weights, "model": nn.DataParallel(gru), "optimizer": optimiser, "scheduler": scheduler}, gru)
+clutter = {"args": argparse.Namespace(lr=0.1, out=pathlib.Path("runs")), "when": datetime.datetime(2020, 1, 1), "accuracy": np.float64(1),
+           "confusion": np.eye(2), "numpy": np.random.get_state(), "python": random.getstate(), "torch": torch.get_rng_state(),
+           "counts": Counter("abc"), "index": defaultdict(list, {(1, 2): [3]}), "recent": deque([torch.tensor(1.0)]), "z": 1j, "range": range(3),
+           "device": torch.device("cpu"), "dtype": torch.float32, "size": torch.Size([1]), "criterion": nn.CrossEntropyLoss(torch.ones(2)),
+           "scaler": torch.amp.GradScaler("cpu").state_dict(), "scheduler": scheduler.state_dict(), "class": Net}
+for protocol in (2, 4):
+    checkpoint(f"clutter{protocol}.pth.tar", {**clutter, "model_state_dict": weights}, gru, {"pickle_protocol": protocol})
+checkpoint("clutter-legacy.pt", {**clutter, "net": weights}, gru, {"_use_new_zipfile_serialization": False})
+checkpoint("parameters.bin", dict(gru.named_parameters()), gru)
+checkpoint("averaged.pt", torch.optim.swa_utils.AveragedModel(gru).state_dict(), gru)
+checkpoint("best-copy.pt", {"model": weights, "best": copy.deepcopy(weights)}, gru, state_dict="best")
 checkpoint("compiled.pt", {"_orig_mod." + k: v for k, v in weights.items()}, gru)
 checkpoint("lightning.ckpt", {"state_dict": {**{"model." + k: v for k, v in weights.items()}, "criterion.weight": torch.ones(2)},
                               "optimizer_states": [optimiser.state_dict()], "hyper_parameters": {"lr": 0.1}}, gru)
@@ -169,6 +195,9 @@ save("plain-list", simple(nn.GRU(E, H), linear(), extra=[linear(H)]), "whole", r
 save("headless", simple(nn.GRU(E, H)), refused="no linear layer")
 save("handwritten", Net(None, i2h=linear(H, H + IDS), h2o=linear()), refused="exec:")
 save("weight-norm", simple(nn.GRU(E, H), nn.utils.parametrizations.weight_norm(linear())), "dict", refused=NO_PLACE)
+pruned = simple(nn.GRU(E, H), linear())
+prune.l1_unstructured(pruned.fc, "weight", 0.5)
+save("pruned", pruned, "dict safe", refused=NO_PLACE)
 checkpoint("stray-table.pt", {"model": weights, "vectors": torch.ones(9, IDS)}, gru, refused="lies outside")
 checkpoint("quantised.pt", torch.ao.quantization.quantize_dynamic(other).state_dict(), gru, refused="quantis")
 torch.jit.script(linear()).save(OUT / "script.pt")

@@ -1,0 +1,18 @@
+.PHONY: test-weights test-adapters fuzz-weights
+
+PYTHON ?= python
+ZOO = $(CURDIR)/bin/zoo
+
+test-weights: ## compare the weights readers with PyTorch and Keras (needs both)
+	$(PYTHON) rnn/load/testdata/zoo_torch.py "$(ZOO)"
+	$(PYTHON) rnn/load/testdata/zoo_keras.py "$(ZOO)"
+	go test ./rnn/load -count 1 -run AgreesWithFrameworks -zoo "$(ZOO)"
+
+test-adapters: ## run the Python black-box adapters (needs PyTorch, Keras, ONNX Runtime)
+	$(PYTHON) rnn/load/testdata/zoo_black_box.py "$(ZOO)/black-box"
+	go test -tags python ./rnn/load -count 1 -run Adapter -zoo "$(ZOO)" -python "$(PYTHON)"
+
+fuzz-weights: ## fuzz each weights parser and the black-box protocol for FUZZTIME (5m)
+	set -e; for t in internal/safetensors:Read internal/pickle:Decode internal/torch:Checkpoint internal/torch:File \
+		internal/hdf5:Read internal/keras:Config external:Answer; do \
+		go test ./rnn/$${t%:*} -run '^$$' -fuzz "^Fuzz$${t#*:}$$" -fuzztime $(or $(FUZZTIME),5m) -fuzzminimizetime 10x; done

@@ -1,0 +1,86 @@
+package weights
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rnncheck/rnncheck/rnn"
+)
+
+// parse makes a file of zeros from words such as "fc.weight:2x5".
+func parse(t *testing.T, text string) File {
+	var file File
+	for word := range strings.FieldsSeq(text) {
+		name, sizes, _ := strings.Cut(word, ":")
+		tensor := Tensor{Name: name, Type: Float32}
+		for size := range strings.SplitSeq(sizes, "x") {
+			n, err := strconv.Atoi(size)
+			if err != nil {
+				t.Fatal(err)
+			}
+			tensor.Shape = append(tensor.Shape, n)
+		}
+		tensor.Read = func() ([]float32, error) {
+			count, err := Count(tensor.Shape)
+			return make([]float32, count), err
+		}
+		file.Tensors = append(file.Tensors, tensor)
+	}
+	return file
+}
+
+func TestInfer(t *testing.T) {
+	const (
+		table = "table.weight:4x3 "
+		gru   = "rnn.weight_ih_l0:15x3 rnn.weight_hh_l0:15x5 "
+		fc    = "fc.weight:2x5 fc.bias:2 "
+	)
+	for text, want := range map[string]string{
+		table + gru + fc: `"table" -> "rnn" -> "fc"`,
+		gru + fc:         `one-hot input -> "rnn" -> "fc"`,
+		table + gru + "fc10.weight:2x5 fc9.weight:5x5":              `"rnn" -> "fc9" -> "fc10"`,
+		table + fc + "top.weight_ih:20x5 top.weight_hh:20x5 " + gru: `"rnn" -> "top" -> "fc"`,
+		table + gru + fc + "h0:1x1x5":                               "learned start state",
+		table + gru + fc + "criterion.weight:2":                     "training loss",
+		table + gru + fc + "c0:1x1x5":                               `"c0" [1 1 5] has no place`,
+		table + gru + fc + "scale:1":                                `"scale" [1] has no place`,
+		table + gru + fc + "rnn.weight_hh_l0_reverse:15x5":          "bidirectional",
+		table + gru + fc + "rnn.weight_hh_l2:15x5":                  "has no place",
+		table + gru + fc + "rnn.bias_ih_l0:15":                      "lacks its tensor bias_hh_l0",
+		table + gru + fc + "attn.weight:5x5":                        "suggests attention",
+		table + gru + fc + "aux.weight:3x5":                         "cannot run as one chain",
+		table + gru + fc + fc:                                       "two tensors are named",
+		table + gru + "fc.weight:2x10":                              "cannot run as one chain",
+		table + gru + "fc.weight:2x5 fc.bias:3":                     "has shape [3]",
+		table + fc + "rnn.weight_ih_l0:10x3 rnn.weight_hh_l0:10x5":  "not the weights of",
+		table + fc + "rnn.weight_ih_l0:5x3 rnn.weight_hh_l0:5x5":    "give --activation",
+		table + fc: "no tensor is named like",
+		"a.weight:5x5 b.weight:5x5 fc.weight:2x5 rnn.weight_hh:15x5 rnn.weight_ih:15x3": "more than one order",
+	} {
+		m, err := Infer(parse(t, text), Options{HeadActivation: rnn.ReLU})
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprint(m.Notices, m.Definition.Validate())
+		}
+		if !strings.Contains(got, want) || err == nil && !strings.HasSuffix(got, "<nil>") {
+			t.Errorf("%s:\ngot  %s\nwant %s", text, got, want)
+		}
+	}
+}
+
+func TestDecode(t *testing.T) {
+	for f, data := range map[Float]string{
+		Float16: "\xbe\x00", BFloat16: "\xbf\xc0", Float32: "\xbf\xc0\x00\x00", Float64: "\xbf\xf8\x00\x00\x00\x00\x00\x00",
+	} {
+		little := []byte(data)
+		slices.Reverse(little)
+		got := slices.Concat(f.Decode([]byte(data), binary.BigEndian), f.Decode(little, binary.LittleEndian))
+		if !slices.Equal(got, []float32{-1.5, -1.5}) {
+			t.Errorf("%q: got %v", data, got)
+		}
+	}
+}

@@ -1,0 +1,49 @@
+package load
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// withRoute adds the black-box command to the refusal of a sound file.
+func withRoute(err error, format, name string) error {
+	if !errors.Is(err, ErrNotRecurrent) {
+		return err
+	}
+	command := func(adapter, rest string) string {
+		return fmt.Sprintf(`rnncheck audit "exec:python docs/examples/adapter_%s.py %s%s" --vocab vocab.json`, adapter, argument(name), rest)
+	}
+	var route string
+	switch format {
+	case formatONNX:
+		route = command("onnx", "")
+	case formatKeras, formatKerasHDF5:
+		route = command("keras", "")
+	case formatTorchScript:
+		route = command("torch", " script") + " --output logits\n" + sayOutput
+	default:
+		route = command("torch", " net:Net") + " --output logits\n" +
+			"net:Net stands for your model's class, Net in ./net.py; for a whole pickled module that you trust, write unpickle.\n" + sayOutput
+	}
+	return fmt.Errorf("%w\nAudit it as a black box, with the adapter from rnncheck's source (see docs/black-box.md):\n  %s", err, route)
+}
+
+const sayOutput = "If the model ends in a sigmoid or a softmax, give --output probability."
+
+var plainPath = regexp.MustCompile(`^[\pL\pN _.,:/+=@~()-]+$`)
+
+// argument writes a path inside a double-quoted exec: command. A path that
+// some shell would expand there is left for the user to fill in.
+func argument(path string) string {
+	switch path = filepath.ToSlash(path); {
+	case !plainPath.MatchString(path):
+		return "MODEL"
+	case strings.Contains(path, " "):
+		return "'" + path + "'"
+	default:
+		return path
+	}
+}
