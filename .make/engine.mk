@@ -5,7 +5,7 @@ BENCHTIME ?= 200ms
 PROFILE ?= Step/2x50-GRU/batch=256
 BASE ?= HEAD~1
 BENCHSTAT ?= go run golang.org/x/perf/cmd/benchstat@v0.0.0-20260929162123-406019bb8b68
-PEERS_ENV ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rnncheck/peers
+PEERS_ENV ?= .peers
 
 bench: ## measure network steps a second (BENCH=regex)
 	go test ./rnn -run '^$$' -bench '$(BENCH)' -benchtime $(BENCHTIME)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/rnncheck/rnncheck/rnn"
@@ -24,7 +25,7 @@ func TestSlowDriftFailsWherePyTorchDoes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var vocab map[string]int32
+	var vocab []string
 	data, err := os.ReadFile(filepath.Join(m.Dir, "vocab.json"))
 	if err == nil {
 		err = json.Unmarshal(data, &vocab)
@@ -36,8 +37,8 @@ func TestSlowDriftFailsWherePyTorchDoes(t *testing.T) {
 		stepper, state, scores := net.NewStepper(), def.Start(), make([]float32, def.Outputs())
 		length := 0
 		for class := 1; class == 1 && length < 2*want; length += 2 {
-			stepper.Step(state, state, []int32{vocab["1"]})
-			stepper.Step(state, state, []int32{vocab["0"]})
+			stepper.Step(state, state, []int32{int32(slices.Index(vocab, "1"))})
+			stepper.Step(state, state, []int32{int32(slices.Index(vocab, "0"))})
 			stepper.Scores(scores, state)
 			var wide []float64
 			for _, s := range scores {
