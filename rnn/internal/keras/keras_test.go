@@ -65,6 +65,17 @@ func TestHardSigmoidFollowsTheVersion(t *testing.T) {
 	})
 }
 
+// Keras 3 saves SpatialDropout1D without "trainable", as it does an operation.
+func TestOnlyOperationsDropTheMask(t *testing.T) {
+	for class, masked := range map[string]bool{"SpatialDropout1D": true, "Tanh": false} {
+		f := flow{store: &store{paths: func(*layer) []string { return nil }}}
+		out, err := f.stepwise(&layer{Class: class}, value{kind: sequence, skips: []int32{0}})
+		if err != nil || (len(out.skips) > 0) != masked {
+			t.Errorf("%s: got the mask %v, %v", class, out.skips, err)
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	_, s := samples(t)
 	for _, c := range []struct{ phrase, from, to string }{

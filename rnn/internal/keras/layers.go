@@ -31,11 +31,11 @@ func (f *flow) stepwise(outer *layer, in value) (value, error) {
 			return in, outer.refuse("wraps a custom layer")
 		}
 	}
-	operation := l.Config.Trainable == nil && l.Class != "InputLayer"
+	operation := l.Config.Trainable == nil && slices.Contains(stepwiseOperations, l.Class)
 	if l.Class == "Identity" && (f.keras2 || operation) && len(in.skips) > 0 {
 		return in, l.refuse("does not pass its mask on")
 	}
-	if operation && !f.keras2 {
+	if operation {
 		in.skips = nil // only layers carry a mask
 	}
 	switch {
@@ -62,6 +62,10 @@ func (f *flow) stepwise(outer *layer, in value) (value, error) {
 	}
 	return in, nil
 }
+
+// stepwiseOperations are the classes of Keras 3's operations that stepwise runs.
+// Some share their name with a layer.
+var stepwiseOperations = []string{"Identity", "ReLU", "Relu", "Sigmoid", "Silu", "Softmax", "Tanh"}
 
 // inert lists the layers that act only in training.
 var inert = []string{

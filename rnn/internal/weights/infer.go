@@ -101,7 +101,11 @@ func (b *builder) arrange() (plan layout, err error) {
 	}
 	first, last := plan.recurrent[0], plan.recurrent[len(plan.recurrent)-1]
 	rest := b.ofKind(Embedding, Linear, LayerNorm, BatchNorm1d)
-	if embedding := b.findEmbedding(rest, first, last); embedding != nil {
+	embedding, err := b.findEmbedding(rest, first, last)
+	if err != nil {
+		return plan, err
+	}
+	if embedding != nil {
 		plan.input = []*module{embedding}
 		for _, m := range rest {
 			if m.Kind == LayerNorm && len(plan.input) == 1 && b.normalisesInput(m, first, last) {
@@ -122,34 +126,53 @@ func (b *builder) arrange() (plan layout, err error) {
 	return plan, err
 }
 
+// maxUnnamed bounds the matrices that are each tried as the embedding.
+const maxUnnamed = 8
+
 // findEmbedding picks the embedding, which has the same one tensor as a linear
 // layer with no bias. It returns nil for one-hot input.
-func (b *builder) findEmbedding(modules []*module, first, last *module) *module {
+func (b *builder) findEmbedding(modules []*module, first, last *module) (*module, error) {
 	var unnamed []*module
 	for _, m := range modules {
 		switch {
 		case m.in != first.in:
 		case m.Kind == Embedding:
-			return m
+			return m, nil
 		case m.Kind != Linear || m.declared || m.has("bias"):
 		case embeddingName.MatchString(distinctName(m, b.modules)):
-			return m
+			return m, nil
 		default:
 			unnamed = append(unnamed, m)
 		}
 	}
 	if len(unnamed) == 0 || len(modules) == 1 {
-		return nil
+		return nil, nil
 	}
-	// With no name to go by, it is defined first, or the head has no use for it.
-	_, err := b.chain(modules, last.out)
-	if m := unnamed[0]; b.ordered && m.rank < first.rank || len(unnamed) == 1 && errors.Is(err, source.ErrNotRecurrent) {
-		return m
+	if m := unnamed[0]; b.ordered && m.rank < first.rank {
+		return m, nil
 	}
-	return nil
+	if len(unnamed) > maxUnnamed {
+		return nil, unexplained(unnamed[0])
+	}
+	// With no name or order to go by, it is the one that the head has no use for.
+	fits := func(head []*module) bool {
+		_, err := b.chain(head, last.out)
+		return !errors.Is(err, source.ErrNotRecurrent)
+	}
+	unnamed = slices.DeleteFunc(unnamed, func(m *module) bool {
+		others := slices.DeleteFunc(slices.Clone(modules), func(o *module) bool { return o == m })
+		return slices.ContainsFunc(others, m.follows) || !fits(others)
+	})
+	switch {
+	case len(unnamed) == 0:
+		return nil, nil
+	case len(unnamed) > 1 || fits(modules):
+		return nil, fmt.Errorf("the file does not say whether %q is an embedding or a linear layer of the head; put \"emb\" in the embedding's name, or %s", unnamed[0].Name, exportONNX)
+	}
+	return unnamed[0], nil
 }
 
-var inputName = regexp.MustCompile(`(?i)emb|input|(^|[._])(in|pre)([._\d]|$)`)
+var inputName = regexp.MustCompile(`(?i)emb|input|(^|[._])in([._\d]|$)|(^|[._])pre([.\d]|$|_(fc|lin|proj|norm|ln|net|rnn|gru|lstm))`)
 
 func (b *builder) normalisesInput(norm, first, last *module) bool {
 	if norm.in != first.in {

@@ -41,7 +41,12 @@ func TestInfer(t *testing.T) {
 	)
 	for text, want := range map[string]string{
 		table + gru + fc: `"table" -> "rnn" -> "fc"`,
-		gru + fc:         `one-hot input -> "rnn" -> "fc"`,
+		"ids.weight:5x5 out.weight:2x5 rnn.weight_hh:15x5 rnn.weight_ih:15x5":                                        `whether "ids" is an embedding`,
+		"fc.weight:2x5 ids.weight:4x3 rnn.weight_hh:15x5 rnn.weight_ih:15x3":                                         `"ids" -> "rnn" -> "fc"`,
+		"decoder.weight:2x5 encoder.weight:5x5 rnn.weight_hh:15x5 rnn.weight_ih:15x5":                                `"encoder" -> "rnn" -> "decoder"`,
+		"emb.weight:4x5 fc.weight:2x5 gru.weight_hh:15x5 gru.weight_ih:15x5 gru2.weight_hh:15x5 gru2.weight_ih:15x5": `"gru" -> "gru2"`,
+		"emb.weight:4x5 rnn.weight_ih:15x5 rnn.weight_hh:15x5 pre_classifier.weight:5x5 pre_classifier.bias:5 " + fc: `"rnn" -> "pre_classifier" -> "fc"`,
+		gru + fc: `one-hot input -> "rnn" -> "fc"`,
 		table + gru + "fc10.weight:2x5 fc9.weight:5x5":              `"rnn" -> "fc9" -> "fc10"`,
 		table + fc + "top.weight_ih:20x5 top.weight_hh:20x5 " + gru: `"rnn" -> "top" -> "fc"`,
 		table + gru + fc + "h0:1x1x5":                               "learned start state",

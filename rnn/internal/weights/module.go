@@ -68,7 +68,7 @@ type module struct {
 var (
 	recurrentName = regexp.MustCompile(`^weight_x?hh(_l\d+)?(_reverse)?$`)
 	attentionName = regexp.MustCompile(`(?i)attn|attention|transformer|pool|(^|[._])(bwd|backward|reverse|att)([._\d]|$)`)
-	embeddingName = regexp.MustCompile(`(?i)emb|lookup|wte`)
+	embeddingName = regexp.MustCompile(`(?i)emb|lookup|wte|(^|\.)(encoder|tok|tokens?|lut|vocab)$`)
 	lossName      = regexp.MustCompile(`(^|\.)(criterion|loss|loss_(fn|fct|func|function))\.(pos_)?weight$`)
 )
 

@@ -73,6 +73,9 @@ func (m *module) follows(other *module) bool {
 	if m.Sequence != 0 && m.Sequence == other.Sequence {
 		return other.rank < m.rank
 	}
+	if m.Kind == Recurrent && (m.Name == other.Name+"2" || m.Name == other.Name+"_2") {
+		return true
+	}
 	return m.stem == other.stem && slices.Compare(other.numbers, m.numbers) < 0
 }
 
