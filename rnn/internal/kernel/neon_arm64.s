@@ -1451,7 +1451,7 @@ activateTanh_whole:
 	WORD $0x6e2efe10 // fdiv.4s v16, v16, v14
 	WORD $0x4e201dad // and.16b v13, v13, v0
 	WORD $0x4ead1e10 // orr.16b v16, v16, v13
-	WORD $0x6eb0e58d // facgt.4s v13, v12, v16
+	WORD $0x6eb0ed8d // facgt.4s v13, v12, v16
 	WORD $0x4e6d1e0d // bic.16b v13, v16, v13
 	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
 	WORD $0x4ef01dad // orn.16b v13, v13, v16
@@ -1491,7 +1491,7 @@ activateTanh_rest:
 	WORD $0x6e2efe10 // fdiv.4s v16, v16, v14
 	WORD $0x4e201dad // and.16b v13, v13, v0
 	WORD $0x4ead1e10 // orr.16b v16, v16, v13
-	WORD $0x6eb0e58d // facgt.4s v13, v12, v16
+	WORD $0x6eb0ed8d // facgt.4s v13, v12, v16
 	WORD $0x4e6d1e0d // bic.16b v13, v16, v13
 	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
 	WORD $0x4ef01dad // orn.16b v13, v13, v16
@@ -1576,7 +1576,7 @@ activateSigmoid_whole:
 	WORD $0x6e2fde10 // fmul.4s v16, v16, v15
 	WORD $0x4e2bd60e // fadd.4s v14, v16, v11
 	WORD $0x6e2efe10 // fdiv.4s v16, v16, v14
-	WORD $0x6eb0e58e // facgt.4s v14, v12, v16
+	WORD $0x6eb0ed8e // facgt.4s v14, v12, v16
 	WORD $0x4e6e1e0e // bic.16b v14, v16, v14
 	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
 	WORD $0x4ef01dce // orn.16b v14, v14, v16
@@ -1612,7 +1612,7 @@ activateSigmoid_rest:
 	WORD $0x6e2fde10 // fmul.4s v16, v16, v15
 	WORD $0x4e2bd60e // fadd.4s v14, v16, v11
 	WORD $0x6e2efe10 // fdiv.4s v16, v16, v14
-	WORD $0x6eb0e58e // facgt.4s v14, v12, v16
+	WORD $0x6eb0ed8e // facgt.4s v14, v12, v16
 	WORD $0x4e6e1e0e // bic.16b v14, v16, v14
 	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
 	WORD $0x4ef01dce // orn.16b v14, v14, v16
@@ -1656,7 +1656,7 @@ activateReLU_whole:
 	FMOVQ.P 16(R6), F4
 	WORD $0x4e24d463 // fadd.4s v3, v3, v4
 	WORD $0x4e23f403 // fmax.4s v3, v0, v3
-	WORD $0x6ea3e424 // facgt.4s v4, v1, v3
+	WORD $0x6ea3ec24 // facgt.4s v4, v1, v3
 	WORD $0x4e641c64 // bic.16b v4, v3, v4
 	WORD $0x4e23e463 // fcmeq.4s v3, v3, v3
 	WORD $0x4ee31c84 // orn.16b v4, v4, v3
@@ -1673,7 +1673,7 @@ activateReLU_rest:
 	FMOVS.P 4(R6), F4
 	WORD $0x4e24d463 // fadd.4s v3, v3, v4
 	WORD $0x4e23f403 // fmax.4s v3, v0, v3
-	WORD $0x6ea3e424 // facgt.4s v4, v1, v3
+	WORD $0x6ea3ec24 // facgt.4s v4, v1, v3
 	WORD $0x4e641c64 // bic.16b v4, v3, v4
 	WORD $0x4e23e463 // fcmeq.4s v3, v3, v3
 	WORD $0x4ee31c84 // orn.16b v4, v4, v3
@@ -1726,7 +1726,7 @@ activateHardSigmoid_whole:
 	VFMLA V6.S4, V0.S4, V7.S4
 	WORD $0x4e27f447 // fmax.4s v7, v2, v7
 	WORD $0x4ea7f467 // fmin.4s v7, v3, v7
-	WORD $0x6ea7e486 // facgt.4s v6, v4, v7
+	WORD $0x6ea7ec86 // facgt.4s v6, v4, v7
 	WORD $0x4e661ce6 // bic.16b v6, v7, v6
 	WORD $0x4e27e4e7 // fcmeq.4s v7, v7, v7
 	WORD $0x4ee71cc6 // orn.16b v6, v6, v7
@@ -1746,7 +1746,7 @@ activateHardSigmoid_rest:
 	VFMLA V6.S4, V0.S4, V7.S4
 	WORD $0x4e27f447 // fmax.4s v7, v2, v7
 	WORD $0x4ea7f467 // fmin.4s v7, v3, v7
-	WORD $0x6ea7e486 // facgt.4s v6, v4, v7
+	WORD $0x6ea7ec86 // facgt.4s v6, v4, v7
 	WORD $0x4e661ce6 // bic.16b v6, v7, v6
 	WORD $0x4e27e4e7 // fcmeq.4s v7, v7, v7
 	WORD $0x4ee71cc6 // orn.16b v6, v6, v7
@@ -1851,7 +1851,7 @@ blendTanh_whole:
 	WORD $0x6e2ede10 // fmul.4s v16, v16, v14
 	FMOVQ.P 16(R9), F14
 	VFMLA V13.S4, V14.S4, V16.S4
-	WORD $0x6eb0e58d // facgt.4s v13, v12, v16
+	WORD $0x6eb0ed8d // facgt.4s v13, v12, v16
 	WORD $0x4e6d1e0d // bic.16b v13, v16, v13
 	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
 	WORD $0x4ef01dad // orn.16b v13, v13, v16
@@ -1897,7 +1897,7 @@ blendTanh_rest:
 	WORD $0x6e2ede10 // fmul.4s v16, v16, v14
 	FMOVS.P 4(R9), F14
 	VFMLA V13.S4, V14.S4, V16.S4
-	WORD $0x6eb0e58d // facgt.4s v13, v12, v16
+	WORD $0x6eb0ed8d // facgt.4s v13, v12, v16
 	WORD $0x4e6d1e0d // bic.16b v13, v16, v13
 	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
 	WORD $0x4ef01dad // orn.16b v13, v13, v16
@@ -2000,7 +2000,7 @@ blendSigmoid_whole:
 	WORD $0x6e30ddef // fmul.4s v15, v15, v16
 	FMOVQ.P 16(R9), F16
 	VFMLA V14.S4, V16.S4, V15.S4
-	WORD $0x6eafe58e // facgt.4s v14, v12, v15
+	WORD $0x6eafed8e // facgt.4s v14, v12, v15
 	WORD $0x4e6e1dee // bic.16b v14, v15, v14
 	WORD $0x4e2fe5ef // fcmeq.4s v15, v15, v15
 	WORD $0x4eef1dce // orn.16b v14, v14, v15
@@ -2042,7 +2042,7 @@ blendSigmoid_rest:
 	WORD $0x6e30ddef // fmul.4s v15, v15, v16
 	FMOVS.P 4(R9), F16
 	VFMLA V14.S4, V16.S4, V15.S4
-	WORD $0x6eafe58e // facgt.4s v14, v12, v15
+	WORD $0x6eafed8e // facgt.4s v14, v12, v15
 	WORD $0x4e6e1dee // bic.16b v14, v15, v14
 	WORD $0x4e2fe5ef // fcmeq.4s v15, v15, v15
 	WORD $0x4eef1dce // orn.16b v14, v14, v15
@@ -2106,7 +2106,7 @@ blendReLU_whole:
 	WORD $0x6e25dcc6 // fmul.4s v6, v6, v5
 	FMOVQ.P 16(R9), F5
 	VFMLA V4.S4, V5.S4, V6.S4
-	WORD $0x6ea6e444 // facgt.4s v4, v2, v6
+	WORD $0x6ea6ec44 // facgt.4s v4, v2, v6
 	WORD $0x4e641cc4 // bic.16b v4, v6, v4
 	WORD $0x4e26e4c6 // fcmeq.4s v6, v6, v6
 	WORD $0x4ee61c84 // orn.16b v4, v4, v6
@@ -2129,7 +2129,7 @@ blendReLU_rest:
 	WORD $0x6e25dcc6 // fmul.4s v6, v6, v5
 	FMOVS.P 4(R9), F5
 	VFMLA V4.S4, V5.S4, V6.S4
-	WORD $0x6ea6e444 // facgt.4s v4, v2, v6
+	WORD $0x6ea6ec44 // facgt.4s v4, v2, v6
 	WORD $0x4e641cc4 // bic.16b v4, v6, v4
 	WORD $0x4e26e4c6 // fcmeq.4s v6, v6, v6
 	WORD $0x4ee61c84 // orn.16b v4, v4, v6
@@ -2233,7 +2233,7 @@ accumulateTanh_whole:
 	FMOVQ.P 16(R8), F13
 	FMOVQ.P 16(R9), F14
 	VFMLA V13.S4, V14.S4, V16.S4
-	WORD $0x6eb0e58d // facgt.4s v13, v12, v16
+	WORD $0x6eb0ed8d // facgt.4s v13, v12, v16
 	WORD $0x4e6d1e0d // bic.16b v13, v16, v13
 	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
 	WORD $0x4ef01dad // orn.16b v13, v13, v16
@@ -2278,7 +2278,7 @@ accumulateTanh_rest:
 	FMOVS.P 4(R8), F13
 	FMOVS.P 4(R9), F14
 	VFMLA V13.S4, V14.S4, V16.S4
-	WORD $0x6eb0e58d // facgt.4s v13, v12, v16
+	WORD $0x6eb0ed8d // facgt.4s v13, v12, v16
 	WORD $0x4e6d1e0d // bic.16b v13, v16, v13
 	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
 	WORD $0x4ef01dad // orn.16b v13, v13, v16
@@ -2380,7 +2380,7 @@ accumulateSigmoid_whole:
 	FMOVQ.P 16(R8), F14
 	FMOVQ.P 16(R9), F15
 	VFMLA V14.S4, V15.S4, V16.S4
-	WORD $0x6eb0e58e // facgt.4s v14, v12, v16
+	WORD $0x6eb0ed8e // facgt.4s v14, v12, v16
 	WORD $0x4e6e1e0e // bic.16b v14, v16, v14
 	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
 	WORD $0x4ef01dce // orn.16b v14, v14, v16
@@ -2421,7 +2421,7 @@ accumulateSigmoid_rest:
 	FMOVS.P 4(R8), F14
 	FMOVS.P 4(R9), F15
 	VFMLA V14.S4, V15.S4, V16.S4
-	WORD $0x6eb0e58e // facgt.4s v14, v12, v16
+	WORD $0x6eb0ed8e // facgt.4s v14, v12, v16
 	WORD $0x4e6e1e0e // bic.16b v14, v16, v14
 	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
 	WORD $0x4ef01dce // orn.16b v14, v14, v16
@@ -2482,7 +2482,7 @@ accumulateReLU_whole:
 	FMOVQ.P 16(R8), F4
 	FMOVQ.P 16(R9), F5
 	VFMLA V4.S4, V5.S4, V3.S4
-	WORD $0x6ea3e424 // facgt.4s v4, v1, v3
+	WORD $0x6ea3ec24 // facgt.4s v4, v1, v3
 	WORD $0x4e641c64 // bic.16b v4, v3, v4
 	WORD $0x4e23e463 // fcmeq.4s v3, v3, v3
 	WORD $0x4ee31c84 // orn.16b v4, v4, v3
@@ -2504,7 +2504,7 @@ accumulateReLU_rest:
 	FMOVS.P 4(R8), F4
 	FMOVS.P 4(R9), F5
 	VFMLA V4.S4, V5.S4, V3.S4
-	WORD $0x6ea3e424 // facgt.4s v4, v1, v3
+	WORD $0x6ea3ec24 // facgt.4s v4, v1, v3
 	WORD $0x4e641c64 // bic.16b v4, v3, v4
 	WORD $0x4e23e463 // fcmeq.4s v3, v3, v3
 	WORD $0x4ee31c84 // orn.16b v4, v4, v3
@@ -2545,7 +2545,7 @@ scaleIdentity_whole:
 	FMOVQ.P 16(R6), F2
 	FMOVQ.P 16(R7), F3
 	WORD $0x6e23dc42 // fmul.4s v2, v2, v3
-	WORD $0x6ea2e403 // facgt.4s v3, v0, v2
+	WORD $0x6ea2ec03 // facgt.4s v3, v0, v2
 	WORD $0x4e631c43 // bic.16b v3, v2, v3
 	WORD $0x4e22e442 // fcmeq.4s v2, v2, v2
 	WORD $0x4ee21c63 // orn.16b v3, v3, v2
@@ -2561,7 +2561,7 @@ scaleIdentity_rest:
 	FMOVS.P 4(R6), F2
 	FMOVS.P 4(R7), F3
 	WORD $0x6e23dc42 // fmul.4s v2, v2, v3
-	WORD $0x6ea2e403 // facgt.4s v3, v0, v2
+	WORD $0x6ea2ec03 // facgt.4s v3, v0, v2
 	WORD $0x4e631c43 // bic.16b v3, v2, v3
 	WORD $0x4e22e442 // fcmeq.4s v2, v2, v2
 	WORD $0x4ee21c63 // orn.16b v3, v3, v2
@@ -2648,7 +2648,7 @@ scaleTanh_whole:
 	WORD $0x4ead1e10 // orr.16b v16, v16, v13
 	FMOVQ.P 16(R7), F13
 	WORD $0x6e2dde10 // fmul.4s v16, v16, v13
-	WORD $0x6eb0e58d // facgt.4s v13, v12, v16
+	WORD $0x6eb0ed8d // facgt.4s v13, v12, v16
 	WORD $0x4e6d1e0d // bic.16b v13, v16, v13
 	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
 	WORD $0x4ef01dad // orn.16b v13, v13, v16
@@ -2688,7 +2688,7 @@ scaleTanh_rest:
 	WORD $0x4ead1e10 // orr.16b v16, v16, v13
 	FMOVS.P 4(R7), F13
 	WORD $0x6e2dde10 // fmul.4s v16, v16, v13
-	WORD $0x6eb0e58d // facgt.4s v13, v12, v16
+	WORD $0x6eb0ed8d // facgt.4s v13, v12, v16
 	WORD $0x4e6d1e0d // bic.16b v13, v16, v13
 	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
 	WORD $0x4ef01dad // orn.16b v13, v13, v16
@@ -2773,7 +2773,7 @@ scaleSigmoid_whole:
 	WORD $0x6e2efe10 // fdiv.4s v16, v16, v14
 	FMOVQ.P 16(R7), F14
 	WORD $0x6e2ede10 // fmul.4s v16, v16, v14
-	WORD $0x6eb0e58e // facgt.4s v14, v12, v16
+	WORD $0x6eb0ed8e // facgt.4s v14, v12, v16
 	WORD $0x4e6e1e0e // bic.16b v14, v16, v14
 	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
 	WORD $0x4ef01dce // orn.16b v14, v14, v16
@@ -2809,7 +2809,7 @@ scaleSigmoid_rest:
 	WORD $0x6e2efe10 // fdiv.4s v16, v16, v14
 	FMOVS.P 4(R7), F14
 	WORD $0x6e2ede10 // fmul.4s v16, v16, v14
-	WORD $0x6eb0e58e // facgt.4s v14, v12, v16
+	WORD $0x6eb0ed8e // facgt.4s v14, v12, v16
 	WORD $0x4e6e1e0e // bic.16b v14, v16, v14
 	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
 	WORD $0x4ef01dce // orn.16b v14, v14, v16
@@ -2853,7 +2853,7 @@ scaleReLU_whole:
 	WORD $0x4e23f403 // fmax.4s v3, v0, v3
 	FMOVQ.P 16(R7), F4
 	WORD $0x6e24dc63 // fmul.4s v3, v3, v4
-	WORD $0x6ea3e424 // facgt.4s v4, v1, v3
+	WORD $0x6ea3ec24 // facgt.4s v4, v1, v3
 	WORD $0x4e641c64 // bic.16b v4, v3, v4
 	WORD $0x4e23e463 // fcmeq.4s v3, v3, v3
 	WORD $0x4ee31c84 // orn.16b v4, v4, v3
@@ -2870,7 +2870,7 @@ scaleReLU_rest:
 	WORD $0x4e23f403 // fmax.4s v3, v0, v3
 	FMOVS.P 4(R7), F4
 	WORD $0x6e24dc63 // fmul.4s v3, v3, v4
-	WORD $0x6ea3e424 // facgt.4s v4, v1, v3
+	WORD $0x6ea3ec24 // facgt.4s v4, v1, v3
 	WORD $0x4e641c64 // bic.16b v4, v3, v4
 	WORD $0x4e23e463 // fcmeq.4s v3, v3, v3
 	WORD $0x4ee31c84 // orn.16b v4, v4, v3

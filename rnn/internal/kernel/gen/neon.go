@@ -56,7 +56,7 @@ func (a *arm) word(e encoded, d, n, m int) {
 
 var (
 	fmlaLane = encoded{"fmla.4s[0]", 0x4f801000}
-	facgt    = encoded{"facgt.4s", 0x6ea0e400}
+	facgt    = encoded{"facgt.4s", 0x6ea0ec00}
 	fcmeq    = encoded{"fcmeq.4s", 0x4e20e400}
 	orn      = encoded{"orn.16b", 0x4ee01c00}
 	bic      = encoded{"bic.16b", 0x4e601c00}
