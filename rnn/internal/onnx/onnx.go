@@ -1,71 +1,135 @@
 // Package onnx reads a recurrent classifier from an ONNX file.
+//
+// It matches no pattern of nodes and reads no tensor's name. Package machine
+// runs the graph on a word of unknown ids, which leaves the expressions that it
+// computes; package lift finds the cells and the head in those; and this
+// package finds how to feed the graph, and checks that what was lifted holds at
+// other lengths.
 package onnx
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/rnncheck/rnncheck/rnn"
+	"github.com/rnncheck/rnncheck/rnn/internal/onnx/expr"
 	"github.com/rnncheck/rnncheck/rnn/internal/onnx/graph"
+	"github.com/rnncheck/rnncheck/rnn/internal/onnx/machine"
 	"github.com/rnncheck/rnncheck/rnn/internal/source"
 )
 
-// Read reads a chain of an embedding, recurrent operators and a linear head.
+// One run's budget, in the units of [expr.Budget], grows with the file.
+const (
+	baseUnits   = 8 << 20
+	weightUnits = 48
+	nodeUnits   = 512
+)
+
+// Read reads the model at path, with its external data.
 func Read(path string) (*source.Model, error) {
-	m, err := graph.Load(path)
+	file, err := graph.Load(path)
 	if err != nil {
 		return nil, err
 	}
-	stored := map[string]*graph.Tensor{}
-	for _, t := range m.Graph.Initializers {
-		stored[t.Name] = t
-	}
-	var d rnn.Definition
-	for _, n := range m.Graph.Nodes {
-		in := func(i int) *graph.Tensor { return stored[n.Inputs[i]] }
-		switch n.Op {
-		case "Gather":
-			if t := in(0); t != nil && len(t.Dims) == 2 {
-				d.Inputs, d.Embedding = t.Dims[0], blocks(t.Data, t.Dims[1], 0)
-			}
-		case "RNN", "GRU", "LSTM":
-			order := map[string][]int{"RNN": {0}, "GRU": {1, 0, 2}, "LSTM": {0, 2, 3, 1}}[n.Op]
-			l := rnn.Layer{Cell: map[string]rnn.Cell{"RNN": rnn.Elman, "GRU": rnn.GRU, "LSTM": rnn.LSTM}[n.Op], Units: in(2).Dims[2], ResetBefore: n.Op == "GRU"}
-			l.Gate.Func, l.Activation.Func = rnn.Sigmoid, rnn.Tanh
-			l.W, l.R = blocks(in(1).Data, in(1).Dims[2], order...), blocks(in(2).Data, l.Units, order...)
-			if b := in(3); b != nil {
-				l.BiasW, l.BiasR = blocks(b.Data[:len(b.Data)/2], 1, order...).Data, blocks(b.Data[len(b.Data)/2:], 1, order...).Data
-			}
-			for i, start := range []*[]float32{&l.StartH, &l.StartC} {
-				if len(n.Inputs) > 5+i && in(5+i) != nil {
-					*start = blocks(in(5+i).Data, 1, 0).Data
-				}
-			}
-			for _, a := range n.Attributes {
-				if a.Name == "linear_before_reset" {
-					l.ResetBefore = a.Numbers[0] == 0
-				} else if a.Name == "activations" && a.Strings[0] == "Relu" {
-					l.Activation.Func = rnn.ReLU
-				}
-			}
-			d.Layers = append(d.Layers, l)
-		case "Expand":
-			stored[n.Outputs[0]] = in(0)
-		case "Gemm":
-			d.Head = append(d.Head, rnn.Stage{Kind: rnn.Dense, Weights: blocks(in(1).Data, in(1).Dims[1], 0), Bias: blocks(in(2).Data, 1, 0).Data})
-		case "Constant", "Shape", "Unsqueeze", "Squeeze", "Concat", "ConstantOfShape", "Transpose", "Slice":
-		default:
-			return nil, fmt.Errorf("%v: %w", n, source.ErrNotRecurrent)
-		}
-	}
-	return &source.Model{Definition: d, Notices: []string{"the graph's data flow was not checked"}}, d.Validate()
+	return read(file)
 }
 
-func blocks(data []float64, cols int, order ...int) rnn.Matrix {
-	m, size := rnn.Matrix{Rows: len(data) / cols, Cols: cols}, len(data)/len(order)
-	for _, k := range order {
-		for _, x := range data[k*size : (k+1)*size] {
-			m.Data = append(m.Data, float32(x))
+func read(file *graph.Model) (*source.Model, error) {
+	if err := findWeight(file, math.IsNaN); err != nil {
+		return nil, err
+	}
+	model, err := search(file)
+	if err != nil {
+		// An infinity is sound in a mask or a bound, so it is only a suspect.
+		if cause := findWeight(file, func(x float64) bool { return math.IsInf(x, 0) }); cause != nil {
+			return nil, cause
+		}
+		return nil, err
+	}
+	model.Sidecars = file.Sidecars
+	model.Notices = append(model.Notices, oddities(file, model.Definition)...)
+	if text, ok := file.Metadata[source.SymbolsKey]; ok {
+		if json.Unmarshal([]byte(text), &model.Symbols) != nil || len(model.Symbols) != model.Definition.Inputs {
+			return nil, fmt.Errorf("the metadata %q is not a JSON list of %d strings, one for each id; mend or remove it", source.SymbolsKey, model.Definition.Inputs)
 		}
 	}
-	return m
+	return model, nil
+}
+
+func findWeight(file *graph.Model, bad func(float64) bool) error {
+	for _, t := range file.Tensors {
+		if i := slices.IndexFunc(t.Data, bad); i >= 0 && len(t.Dims) > 0 {
+			return fmt.Errorf("tensor %.120q: value %d is %v; training probably diverged, so export an earlier checkpoint", t.Name, i, t.Data[i])
+		}
+	}
+	return nil
+}
+
+// search tries each way of feeding the graph. At most one can lift, since fed
+// along any other axis the graph never joins two symbols.
+func search(file *graph.Model) (*source.Model, error) {
+	wirings, err := wire(file.Graph)
+	if err != nil {
+		return nil, err
+	}
+	units := baseUnits + nodeUnits*int64(file.Nodes)
+	for _, t := range file.Tensors {
+		units += weightUnits * int64(len(t.Data))
+	}
+	budget, m := expr.NewBudget(units), machine.New(file)
+	var best error
+	for _, w := range wirings {
+		paddings := []int{expr.NoPadding}
+		for i := 0; i < len(paddings); i++ {
+			a := &attempt{wiring: w, file: file, machine: m, budget: budget, padding: paddings[i]}
+			var model *source.Model
+			if err = expr.Try(func() { model = a.read() }); err == nil {
+				return model, nil
+			}
+			if best == nil || insight(err) > insight(best) {
+				best = err
+			}
+			if i == 0 {
+				paddings = append(paddings, a.paddingSuspects()...)
+			}
+		}
+	}
+	return nil, best
+}
+
+// insight ranks errors by how surely they describe the model, and not a wrong
+// way of feeding it.
+func insight(err error) int {
+	switch {
+	case errors.Is(err, errUnjoined):
+		return 0
+	case errors.Is(err, machine.ErrMisfit), errors.Is(err, expr.ErrTooCostly):
+		return 1
+	case errors.As(err, new(lateError)):
+		return 3
+	default:
+		return 2
+	}
+}
+
+func oddities(file *graph.Model, def rnn.Definition) []string {
+	var notices []string
+	hasOperator := slices.ContainsFunc(file.Graph.Nodes, func(n *graph.Node) bool { return n.Op == "GRU" })
+	if file.Producer == "pytorch" && hasOperator && slices.ContainsFunc(def.Layers, func(l rnn.Layer) bool { return l.ResetBefore }) {
+		notices = append(notices, "a GRU has linear_before_reset=0, which PyTorch's GRU never computes and some of its exporters write by mistake; "+
+			"rnncheck follows the file, so compare it with your model (--expect)")
+	}
+	stores := func(types ...graph.Type) bool {
+		return slices.ContainsFunc(file.Tensors, func(t *graph.Tensor) bool { return len(t.Dims) > 1 && slices.Contains(types, t.Type) })
+	}
+	if stores(graph.Float16, graph.BFloat16) {
+		notices = append(notices, "the weights have 16 bits and rnncheck computes in float32; a runtime that computes in 16 bits rounds more")
+	}
+	if stores(graph.Float64) {
+		notices = append(notices, "the weights are float64 and were rounded to float32")
+	}
+	return notices
 }

@@ -1,0 +1,106 @@
+package onnx
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/rnncheck/rnncheck/rnn/internal/onnx/expr"
+	"github.com/rnncheck/rnncheck/rnn/internal/onnx/lift"
+	"github.com/rnncheck/rnncheck/rnn/internal/source"
+)
+
+var (
+	errUnjoined = fmt.Errorf("no output depends on two symbols of a word, so the model is %w", source.ErrNotRecurrent)
+	errPartial  = errors.New("it ignores part of the word")
+)
+
+// choice says where among the graph's outputs the scores are.
+type choice struct {
+	output, width int
+	// perStep says that there are scores after every symbol, and timeLast that
+	// time is their last axis.
+	perStep, timeLast bool
+	// rivals are other outputs that might be the scores.
+	rivals []string
+}
+
+// choose takes the first output that is neither bare state nor a class. If
+// there is none, it takes the first that is a float.
+func (r *run) choose() *choice {
+	var scores, others []int
+	for i, t := range r.outputs {
+		own := r.own(i)
+		joined := slices.ContainsFunc(own, func(v expr.Value) bool { return r.pool.Node(v).First < r.pool.Node(v).Last })
+		state := joined && lift.IsState(r.pool, r.atLastStep(own))
+		switch fedBack := slices.Contains(r.feedback, i); {
+		case fedBack && !state && len(r.feedback) < len(r.outputs):
+			r.unfitFeedback = r.file.Graph.Outputs[i].Name
+		case !joined:
+		case t.Type.IsFloat() && !state:
+			scores = append(scores, i)
+		default:
+			others = append(others, i)
+		}
+	}
+	if len(scores)+len(others) == 0 {
+		expr.Fail(errUnjoined)
+	}
+	if len(scores) == 0 {
+		// A class says that the scores are elsewhere, and so that state is not them.
+		scores = others[max(0, slices.IndexFunc(others, func(i int) bool { return !r.outputs[i].Type.IsFloat() })):][:1]
+	}
+	c := &choice{output: scores[0]}
+	for _, i := range scores[1:] {
+		c.rivals = append(c.rivals, r.file.Graph.Outputs[i].Name)
+	}
+	r.arrange(c)
+	return c
+}
+
+func (r *run) atLastStep(values []expr.Value) []expr.Value {
+	last := int32(0)
+	for _, v := range values {
+		last = max(last, r.pool.Node(v).Last)
+	}
+	return slices.DeleteFunc(slices.Clone(values), func(v expr.Value) bool { return r.pool.Node(v).Last != last })
+}
+
+func (r *run) arrange(c *choice) {
+	own := r.own(c.output)
+	final := r.atLastStep(own)
+	if n := r.pool.Node(final[0]); int(n.Last) != r.steps-1 || n.First != 0 {
+		expr.Fail(fmt.Errorf("%s: %w, so the model is %w", r.pool.Origin(final[0]), errPartial, source.ErrNotRecurrent))
+	}
+	c.width = len(own)
+	if slices.ContainsFunc(own, func(v expr.Value) bool { return !v.Known() && int(r.pool.Node(v).Last) < r.steps-1 }) {
+		c.width, c.perStep = len(final), true
+		c.timeLast = int(r.pool.Node(own[min(c.width, len(own)-1)-1]).Last) > 0
+		if !slices.Equal(r.scores(c), final) {
+			expr.Fail(expr.Refusal("%s mixes answers to the word with answers to its parts", r.pool.Origin(final[0])))
+		}
+	}
+}
+
+// scores returns the chosen output at the word's end, or nil if it has another
+// size in this run.
+func (r *run) scores(c *choice) []expr.Value {
+	own := r.own(c.output)
+	rows := len(own) / c.width
+	switch {
+	case !c.perStep && len(own) == c.width:
+		return own
+	case !c.perStep || len(own)%c.width != 0 || rows == 0:
+		return nil
+	}
+	// A graph that counts its symbols may give no rows for the padding.
+	row, scores := min(r.length, rows)-1, make([]expr.Value, c.width)
+	for i := range scores {
+		if c.timeLast {
+			scores[i] = own[i*rows+row]
+		} else {
+			scores[i] = own[row*c.width+i]
+		}
+	}
+	return scores
+}
