@@ -9,8 +9,9 @@ import (
 // Stepper runs batches of states in float32. A batch is its states end to
 // end. A Stepper holds scratch space, so each goroutine needs its own.
 //
-// States and scores never hold a denormal, which becomes zero. NaN and
-// infinities pass through as IEEE arithmetic has them.
+// A denormal weight, state or score becomes zero. NaN and infinities pass
+// through as IEEE arithmetic has them. Tanh and sigmoid are within 1.5e-7 of
+// the true functions.
 type Stepper struct {
 	net *Network
 	// Each has a row for every word of a block.

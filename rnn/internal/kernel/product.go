@@ -1,5 +1,7 @@
 package kernel
 
+import "unsafe"
+
 // Weights is a matrix and a bias, packed for one instruction set.
 type Weights struct {
 	isa   ISA
@@ -10,15 +12,21 @@ type Weights struct {
 	data, bias []float32
 	// panels has, for each of tileHeights, the widths of the tiles in a row.
 	panels [len(tileHeights)][]int
+	// deep says that a panel outgrows the first-level cache.
+	deep bool
 	// tall allows the tallest tiles. They suit a matrix too narrow to fill the
-	// others, and one whose panels outgrow the first-level cache, since they
-	// load the fewest weights for each product.
+	// others, and a deep one, since they load the fewest weights.
 	tall bool
 }
 
 const firstLevelBytes = 32 << 10
 
+// aheadStep is how many bytes a tile prefetches for every four terms, so that
+// 64 words fetch the whole of the next panel.
+const aheadStep = 96
+
 // Pack packs a row of weights for each output, and a bias, which may be nil.
+// A denormal weight, which would slow every product, becomes zero.
 func (isa ISA) Pack(rows [][]float32, bias []float32) *Weights {
 	g := geometries[isa]
 	padded := roundUp(len(rows), g.lanes)
@@ -28,7 +36,7 @@ func (isa ISA) Pack(rows [][]float32, bias []float32) *Weights {
 	for i, row := range rows {
 		strip := w.data[i/g.lanes*g.lanes*w.depth+i%g.lanes:]
 		for k, v := range row {
-			strip[k*g.lanes] = v
+			strip[k*g.lanes] = Settle(v)
 		}
 	}
 	for i, most := range g.widths {
@@ -39,16 +47,19 @@ func (isa ISA) Pack(rows [][]float32, bias []float32) *Weights {
 			w.panels[i], left = append(w.panels[i], width), left-width
 		}
 	}
-	w.tall = len(w.panels[0]) == 1 || g.widths[0] > 1 && 4*g.lanes*g.widths[1]*w.depth > firstLevelBytes
+	w.deep = 4*g.lanes*g.widths[1]*w.depth > firstLevelBytes
+	w.tall = len(w.panels[0]) == 1 || w.deep && g.widths[0] > 1
 	return w
 }
 
 // tileArgs describes count tiles, one under another. Strides are in bytes. The
-// assembly changes out, x and count.
+// assembly changes out, x, count and ahead.
 type tileArgs struct {
 	out, x, w, bias             *float32
 	outStride, xStride, wStride int
 	depth, count, code          int
+	// ahead is an address to prefetch, which may lie past the weights.
+	ahead, aheadStep uintptr
 }
 
 // Product sets the first n rows of out, which NewRows made, from those of x:
@@ -81,6 +92,10 @@ func (w *Weights) Product(out, x Rows, n int) {
 			args.out, args.x = &out.Data[done*out.Stride+col], &x.Data[done*x.Stride]
 			args.w, args.bias = &w.data[col*w.depth], &w.bias[col]
 			args.count, args.code = count, i*16+width
+			args.ahead = uintptr(unsafe.Pointer(args.w))
+			if w.deep {
+				args.ahead, args.aheadStep = args.ahead+uintptr(width*args.wStride), aheadStep
+			}
 			w.isa.tile(&args)
 			col += width * lanes
 		}

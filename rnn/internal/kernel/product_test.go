@@ -50,3 +50,13 @@ func TestProductRefusesShortRows(t *testing.T) {
 		mustPanic(t, isa.String()+" input", func() { w.Product(NewRows(2, 1), Rows{make([]float32, 3), 2}, 2) })
 	}
 }
+
+func TestPackDropsDenormalWeights(t *testing.T) {
+	for _, isa := range Supported() {
+		out := NewRows(1, 2)
+		isa.Pack([][]float32{{0x1p-127}, {0x1p-126}}, nil).Product(out, Rows{Data: []float32{0x1p126}}, 1)
+		if out.Data[0] != 0 || out.Data[1] != 1 {
+			t.Errorf("%v: the products are %v, want 0 and 1", isa, out.Data[:2])
+		}
+	}
+}

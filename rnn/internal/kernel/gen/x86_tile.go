@@ -69,6 +69,12 @@ func (x *x86) tiles() {
 func (x *x86) tile(s shape) {
 	sum := func(row, col int) reg.Register { return x.vector(row*s.width + col) }
 	x.Label(s.label)
+	// The widest of the tallest tiles do the work of a large matrix, and fetch
+	// its next panel from a far cache meanwhile.
+	var ahead reg.Register
+	if x.wide() && s.height == heights[0] && s.width == x.widths[0] {
+		ahead = x.get("ahead")
+	}
 	bias := x.get("bias")
 	for row := range s.height {
 		for col := range s.width {
@@ -92,6 +98,11 @@ func (x *x86) tile(s shape) {
 		for k := range terms {
 			x.term(s, inputs.from(4*k), weights.from(4*x.lanes*k), sum)
 		}
+		if ahead != nil && terms > 1 {
+			x.PREFETCHT1(operand.Mem{Base: ahead})
+			x.PREFETCHT1(operand.Mem{Base: ahead, Disp: 64})
+			x.ADDQ(x.field("aheadStep"), ahead)
+		}
 		x.advance(inputs, 4*terms)
 		x.advance(weights, 4*x.lanes*terms)
 		x.SUBQ(operand.U8(terms), left)
@@ -100,6 +111,9 @@ func (x *x86) tile(s shape) {
 		x.ADDQ(operand.U8(terms), left)
 	}
 
+	if ahead != nil {
+		x.MOVQ(ahead, x.field("ahead"))
+	}
 	out, next := x.get("out"), x.GP64()
 	for row := range s.height {
 		for col := range s.width {
