@@ -12,6 +12,8 @@ type head struct {
 	reads           []Span
 	stages          []stage
 	outputs, widest int
+	// settle copies the scores out.
+	settle kernel.Pass
 }
 
 type stage struct {
@@ -45,6 +47,7 @@ func packHead(def Definition, isa kernel.ISA) head {
 		}
 		h.stages, h.widest = append(h.stages, packed), max(h.widest, h.outputs)
 	}
+	h.settle = kernel.Pass{ISA: isa, Func: kernel.Identity, Cols: h.outputs}
 	return h
 }
 
@@ -64,12 +67,7 @@ func (s *Stepper) Scores(dst, states []float32) {
 			s.runStage(&n.head.stages[i], out, x, count)
 			x = out
 		}
-		scores := dst[at*outputs:]
-		for j := range outputs {
-			for i := range count {
-				scores[i*outputs+j] = kernel.Settle(x.Data[i*x.Stride+j])
-			}
-		}
+		n.head.settle.Scale(count, kernel.Rows{Data: dst[at*outputs:], Stride: outputs}, x, n.ones)
 	}
 }
 

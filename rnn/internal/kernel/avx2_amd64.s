@@ -3614,6 +3614,85 @@ scaleIdentity:
 	MOVQ         passArgs_b+0(AX), DX
 	MOVQ         passArgs_p+0(AX), BX
 	MOVQ         passArgs_rows+0(AX), SI
+	CMPQ         SI, $0x02
+	JLT          scaleIdentity2x1Done
+	VBROADCASTSS constantsAVX2<>+160(SB), Y0
+	VBROADCASTSS constantsAVX2<>+116(SB), Y1
+
+scaleIdentity2x1Rows:
+	XORQ DI, DI
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  scaleIdentity2x1Rest
+
+scaleIdentity2x1Whole:
+	VMOVUPS (DX)(DI*1), Y2
+	MOVQ    DX, R8
+	ADDQ    passArgs_bStride+0(AX), R8
+	VMOVUPS (R8)(DI*1), Y3
+	VMOVUPS (BX)(DI*1), Y4
+	MOVQ    BX, R8
+	ADDQ    passArgs_pStride+0(AX), R8
+	VMOVUPS (R8)(DI*1), Y5
+	VMULPS  Y4, Y2, Y2
+	VMULPS  Y5, Y3, Y3
+	VANDNPS Y2, Y1, Y4
+	VCMPPS  $0x15, Y0, Y4, Y4
+	VANDPS  Y2, Y4, Y4
+	VCMPPS  $0x03, Y2, Y2, Y2
+	VORPS   Y2, Y4, Y4
+	VANDNPS Y3, Y1, Y2
+	VCMPPS  $0x15, Y0, Y2, Y2
+	VANDPS  Y3, Y2, Y2
+	VCMPPS  $0x03, Y3, Y3, Y3
+	VORPS   Y3, Y2, Y2
+	VMOVUPS Y4, (CX)(DI*1)
+	MOVQ    CX, R8
+	ADDQ    passArgs_outStride+0(AX), R8
+	VMOVUPS Y2, (R8)(DI*1)
+	ADDQ    $0x20, DI
+	CMPQ    DI, passArgs_whole+0(AX)
+	JLT     scaleIdentity2x1Whole
+	CMPQ    passArgs_rest+0(AX), $0x00
+	JEQ     scaleIdentity2x1Next
+
+scaleIdentity2x1Rest:
+	VMASKMOVPS (DX)(DI*1), Y15, Y2
+	MOVQ       DX, R8
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMASKMOVPS (R8)(DI*1), Y15, Y3
+	VMASKMOVPS (BX)(DI*1), Y15, Y4
+	MOVQ       BX, R8
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMASKMOVPS (R8)(DI*1), Y15, Y5
+	VMULPS     Y4, Y2, Y2
+	VMULPS     Y5, Y3, Y3
+	VANDNPS    Y2, Y1, Y4
+	VCMPPS     $0x15, Y0, Y4, Y4
+	VANDPS     Y2, Y4, Y4
+	VCMPPS     $0x03, Y2, Y2, Y2
+	VORPS      Y2, Y4, Y4
+	VANDNPS    Y3, Y1, Y2
+	VCMPPS     $0x15, Y0, Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VCMPPS     $0x03, Y3, Y3, Y3
+	VORPS      Y3, Y2, Y2
+	VMASKMOVPS Y4, Y15, (CX)(DI*1)
+	MOVQ       CX, R8
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMASKMOVPS Y2, Y15, (R8)(DI*1)
+
+scaleIdentity2x1Next:
+	IMUL3Q $0x02, passArgs_outStride+0(AX), R8
+	ADDQ   R8, CX
+	IMUL3Q $0x02, passArgs_bStride+0(AX), R8
+	ADDQ   R8, DX
+	IMUL3Q $0x02, passArgs_pStride+0(AX), R8
+	ADDQ   R8, BX
+	SUBQ   $0x02, SI
+	CMPQ   SI, $0x02
+	JGE    scaleIdentity2x1Rows
+
+scaleIdentity2x1Done:
 	CMPQ         SI, $0x01
 	JLT          scaleIdentity1x1Done
 	VBROADCASTSS constantsAVX2<>+160(SB), Y0

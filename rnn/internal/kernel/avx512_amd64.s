@@ -7517,6 +7517,373 @@ scaleIdentity:
 	MOVQ         passArgs_b+0(AX), DX
 	MOVQ         passArgs_p+0(AX), BX
 	MOVQ         passArgs_rows+0(AX), SI
+	CMPQ         SI, $0x10
+	JLT          scaleIdentity4x4Done
+	CMPQ         passArgs_whole+0(AX), $0x00
+	JNE          scaleIdentity4x4Done
+	CMPQ         passArgs_rest+0(AX), $0x10
+	JGT          scaleIdentity4x4Done
+	KSHIFTLW     $0x04, K1, K4
+	KSHIFTLW     $0x08, K1, K5
+	KSHIFTLW     $0x0c, K1, K6
+	VBROADCASTSS constantsAVX512<>+224(SB), Z0
+	VBROADCASTSS constantsAVX512<>+180(SB), Z1
+
+scaleIdentity4x4Rows:
+	XORQ       DI, DI
+	VMOVUPS.Z  (DX)(DI*1), K1, Z2
+	MOVQ       DX, R8
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS    -16(R8)(DI*1), K4, Z2
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS    -32(R8)(DI*1), K5, Z2
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS    -48(R8)(DI*1), K6, Z2
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS.Z  (R8)(DI*1), K1, Z3
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS    -16(R8)(DI*1), K4, Z3
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS    -32(R8)(DI*1), K5, Z3
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS    -48(R8)(DI*1), K6, Z3
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS.Z  (R8)(DI*1), K1, Z4
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS    -16(R8)(DI*1), K4, Z4
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS    -32(R8)(DI*1), K5, Z4
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS    -48(R8)(DI*1), K6, Z4
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS.Z  (R8)(DI*1), K1, Z5
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS    -16(R8)(DI*1), K4, Z5
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS    -32(R8)(DI*1), K5, Z5
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS    -48(R8)(DI*1), K6, Z5
+	VMOVUPS.Z  (BX)(DI*1), K1, Z6
+	MOVQ       BX, R8
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS    -16(R8)(DI*1), K4, Z6
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS    -32(R8)(DI*1), K5, Z6
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS    -48(R8)(DI*1), K6, Z6
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS.Z  (R8)(DI*1), K1, Z7
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS    -16(R8)(DI*1), K4, Z7
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS    -32(R8)(DI*1), K5, Z7
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS    -48(R8)(DI*1), K6, Z7
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS.Z  (R8)(DI*1), K1, Z8
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS    -16(R8)(DI*1), K4, Z8
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS    -32(R8)(DI*1), K5, Z8
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS    -48(R8)(DI*1), K6, Z8
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS.Z  (R8)(DI*1), K1, Z9
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS    -16(R8)(DI*1), K4, Z9
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS    -32(R8)(DI*1), K5, Z9
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS    -48(R8)(DI*1), K6, Z9
+	VMULPS     Z6, Z2, Z2
+	VMULPS     Z7, Z3, Z3
+	VMULPS     Z8, Z4, Z4
+	VMULPS     Z9, Z5, Z5
+	VPANDND    Z2, Z1, Z6
+	VCMPPS     $0x15, Z0, Z6, K2
+	VCMPPS     $0x03, Z2, Z2, K3
+	VMOVAPS.Z  Z2, K2, Z6
+	VPTERNLOGD $0xff, Z6, Z6, K3, Z6
+	VPANDND    Z3, Z1, Z2
+	VCMPPS     $0x15, Z0, Z2, K2
+	VCMPPS     $0x03, Z3, Z3, K3
+	VMOVAPS.Z  Z3, K2, Z2
+	VPTERNLOGD $0xff, Z2, Z2, K3, Z2
+	VPANDND    Z4, Z1, Z3
+	VCMPPS     $0x15, Z0, Z3, K2
+	VCMPPS     $0x03, Z4, Z4, K3
+	VMOVAPS.Z  Z4, K2, Z3
+	VPTERNLOGD $0xff, Z3, Z3, K3, Z3
+	VPANDND    Z5, Z1, Z4
+	VCMPPS     $0x15, Z0, Z4, K2
+	VCMPPS     $0x03, Z5, Z5, K3
+	VMOVAPS.Z  Z5, K2, Z4
+	VPTERNLOGD $0xff, Z4, Z4, K3, Z4
+	VMOVUPS    Z6, K1, (CX)(DI*1)
+	MOVQ       CX, R8
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z6, K4, -16(R8)(DI*1)
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z6, K5, -32(R8)(DI*1)
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z6, K6, -48(R8)(DI*1)
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z2, K1, (R8)(DI*1)
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z2, K4, -16(R8)(DI*1)
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z2, K5, -32(R8)(DI*1)
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z2, K6, -48(R8)(DI*1)
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z3, K1, (R8)(DI*1)
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z3, K4, -16(R8)(DI*1)
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z3, K5, -32(R8)(DI*1)
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z3, K6, -48(R8)(DI*1)
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z4, K1, (R8)(DI*1)
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z4, K4, -16(R8)(DI*1)
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z4, K5, -32(R8)(DI*1)
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z4, K6, -48(R8)(DI*1)
+	IMUL3Q     $0x10, passArgs_outStride+0(AX), R8
+	ADDQ       R8, CX
+	IMUL3Q     $0x10, passArgs_bStride+0(AX), R8
+	ADDQ       R8, DX
+	IMUL3Q     $0x10, passArgs_pStride+0(AX), R8
+	ADDQ       R8, BX
+	SUBQ       $0x10, SI
+	CMPQ       SI, $0x10
+	JGE        scaleIdentity4x4Rows
+
+scaleIdentity4x4Done:
+	CMPQ         SI, $0x08
+	JLT          scaleIdentity4x2Done
+	CMPQ         passArgs_whole+0(AX), $0x00
+	JNE          scaleIdentity4x2Done
+	CMPQ         passArgs_rest+0(AX), $0x20
+	JGT          scaleIdentity4x2Done
+	KSHIFTLW     $0x08, K1, K4
+	VBROADCASTSS constantsAVX512<>+224(SB), Z0
+	VBROADCASTSS constantsAVX512<>+180(SB), Z1
+
+scaleIdentity4x2Rows:
+	XORQ       DI, DI
+	VMOVUPS.Z  (DX)(DI*1), K1, Z2
+	MOVQ       DX, R8
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS    -32(R8)(DI*1), K4, Z2
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS.Z  (R8)(DI*1), K1, Z3
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS    -32(R8)(DI*1), K4, Z3
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS.Z  (R8)(DI*1), K1, Z4
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS    -32(R8)(DI*1), K4, Z4
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS.Z  (R8)(DI*1), K1, Z5
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS    -32(R8)(DI*1), K4, Z5
+	VMOVUPS.Z  (BX)(DI*1), K1, Z6
+	MOVQ       BX, R8
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS    -32(R8)(DI*1), K4, Z6
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS.Z  (R8)(DI*1), K1, Z7
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS    -32(R8)(DI*1), K4, Z7
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS.Z  (R8)(DI*1), K1, Z8
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS    -32(R8)(DI*1), K4, Z8
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS.Z  (R8)(DI*1), K1, Z9
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS    -32(R8)(DI*1), K4, Z9
+	VMULPS     Z6, Z2, Z2
+	VMULPS     Z7, Z3, Z3
+	VMULPS     Z8, Z4, Z4
+	VMULPS     Z9, Z5, Z5
+	VPANDND    Z2, Z1, Z6
+	VCMPPS     $0x15, Z0, Z6, K2
+	VCMPPS     $0x03, Z2, Z2, K3
+	VMOVAPS.Z  Z2, K2, Z6
+	VPTERNLOGD $0xff, Z6, Z6, K3, Z6
+	VPANDND    Z3, Z1, Z2
+	VCMPPS     $0x15, Z0, Z2, K2
+	VCMPPS     $0x03, Z3, Z3, K3
+	VMOVAPS.Z  Z3, K2, Z2
+	VPTERNLOGD $0xff, Z2, Z2, K3, Z2
+	VPANDND    Z4, Z1, Z3
+	VCMPPS     $0x15, Z0, Z3, K2
+	VCMPPS     $0x03, Z4, Z4, K3
+	VMOVAPS.Z  Z4, K2, Z3
+	VPTERNLOGD $0xff, Z3, Z3, K3, Z3
+	VPANDND    Z5, Z1, Z4
+	VCMPPS     $0x15, Z0, Z4, K2
+	VCMPPS     $0x03, Z5, Z5, K3
+	VMOVAPS.Z  Z5, K2, Z4
+	VPTERNLOGD $0xff, Z4, Z4, K3, Z4
+	VMOVUPS    Z6, K1, (CX)(DI*1)
+	MOVQ       CX, R8
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z6, K4, -32(R8)(DI*1)
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z2, K1, (R8)(DI*1)
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z2, K4, -32(R8)(DI*1)
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z3, K1, (R8)(DI*1)
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z3, K4, -32(R8)(DI*1)
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z4, K1, (R8)(DI*1)
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z4, K4, -32(R8)(DI*1)
+	IMUL3Q     $0x08, passArgs_outStride+0(AX), R8
+	ADDQ       R8, CX
+	IMUL3Q     $0x08, passArgs_bStride+0(AX), R8
+	ADDQ       R8, DX
+	IMUL3Q     $0x08, passArgs_pStride+0(AX), R8
+	ADDQ       R8, BX
+	SUBQ       $0x08, SI
+	CMPQ       SI, $0x08
+	JGE        scaleIdentity4x2Rows
+
+scaleIdentity4x2Done:
+	CMPQ         SI, $0x04
+	JLT          scaleIdentity4x1Done
+	VBROADCASTSS constantsAVX512<>+224(SB), Z0
+	VBROADCASTSS constantsAVX512<>+180(SB), Z1
+
+scaleIdentity4x1Rows:
+	XORQ DI, DI
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  scaleIdentity4x1Rest
+
+scaleIdentity4x1Whole:
+	VMOVUPS    (DX)(DI*1), Z2
+	MOVQ       DX, R8
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS    (R8)(DI*1), Z3
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS    (R8)(DI*1), Z4
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS    (R8)(DI*1), Z5
+	VMOVUPS    (BX)(DI*1), Z6
+	MOVQ       BX, R8
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS    (R8)(DI*1), Z7
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS    (R8)(DI*1), Z8
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS    (R8)(DI*1), Z9
+	VMULPS     Z6, Z2, Z2
+	VMULPS     Z7, Z3, Z3
+	VMULPS     Z8, Z4, Z4
+	VMULPS     Z9, Z5, Z5
+	VPANDND    Z2, Z1, Z6
+	VCMPPS     $0x15, Z0, Z6, K2
+	VCMPPS     $0x03, Z2, Z2, K3
+	VMOVAPS.Z  Z2, K2, Z6
+	VPTERNLOGD $0xff, Z6, Z6, K3, Z6
+	VPANDND    Z3, Z1, Z2
+	VCMPPS     $0x15, Z0, Z2, K2
+	VCMPPS     $0x03, Z3, Z3, K3
+	VMOVAPS.Z  Z3, K2, Z2
+	VPTERNLOGD $0xff, Z2, Z2, K3, Z2
+	VPANDND    Z4, Z1, Z3
+	VCMPPS     $0x15, Z0, Z3, K2
+	VCMPPS     $0x03, Z4, Z4, K3
+	VMOVAPS.Z  Z4, K2, Z3
+	VPTERNLOGD $0xff, Z3, Z3, K3, Z3
+	VPANDND    Z5, Z1, Z4
+	VCMPPS     $0x15, Z0, Z4, K2
+	VCMPPS     $0x03, Z5, Z5, K3
+	VMOVAPS.Z  Z5, K2, Z4
+	VPTERNLOGD $0xff, Z4, Z4, K3, Z4
+	VMOVUPS    Z6, (CX)(DI*1)
+	MOVQ       CX, R8
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z2, (R8)(DI*1)
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z3, (R8)(DI*1)
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z4, (R8)(DI*1)
+	ADDQ       $0x40, DI
+	CMPQ       DI, passArgs_whole+0(AX)
+	JLT        scaleIdentity4x1Whole
+	CMPQ       passArgs_rest+0(AX), $0x00
+	JEQ        scaleIdentity4x1Next
+
+scaleIdentity4x1Rest:
+	VMOVUPS.Z  (DX)(DI*1), K1, Z2
+	MOVQ       DX, R8
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS.Z  (R8)(DI*1), K1, Z3
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS.Z  (R8)(DI*1), K1, Z4
+	ADDQ       passArgs_bStride+0(AX), R8
+	VMOVUPS.Z  (R8)(DI*1), K1, Z5
+	VMOVUPS.Z  (BX)(DI*1), K1, Z6
+	MOVQ       BX, R8
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS.Z  (R8)(DI*1), K1, Z7
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS.Z  (R8)(DI*1), K1, Z8
+	ADDQ       passArgs_pStride+0(AX), R8
+	VMOVUPS.Z  (R8)(DI*1), K1, Z9
+	VMULPS     Z6, Z2, Z2
+	VMULPS     Z7, Z3, Z3
+	VMULPS     Z8, Z4, Z4
+	VMULPS     Z9, Z5, Z5
+	VPANDND    Z2, Z1, Z6
+	VCMPPS     $0x15, Z0, Z6, K2
+	VCMPPS     $0x03, Z2, Z2, K3
+	VMOVAPS.Z  Z2, K2, Z6
+	VPTERNLOGD $0xff, Z6, Z6, K3, Z6
+	VPANDND    Z3, Z1, Z2
+	VCMPPS     $0x15, Z0, Z2, K2
+	VCMPPS     $0x03, Z3, Z3, K3
+	VMOVAPS.Z  Z3, K2, Z2
+	VPTERNLOGD $0xff, Z2, Z2, K3, Z2
+	VPANDND    Z4, Z1, Z3
+	VCMPPS     $0x15, Z0, Z3, K2
+	VCMPPS     $0x03, Z4, Z4, K3
+	VMOVAPS.Z  Z4, K2, Z3
+	VPTERNLOGD $0xff, Z3, Z3, K3, Z3
+	VPANDND    Z5, Z1, Z4
+	VCMPPS     $0x15, Z0, Z4, K2
+	VCMPPS     $0x03, Z5, Z5, K3
+	VMOVAPS.Z  Z5, K2, Z4
+	VPTERNLOGD $0xff, Z4, Z4, K3, Z4
+	VMOVUPS    Z6, K1, (CX)(DI*1)
+	MOVQ       CX, R8
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z2, K1, (R8)(DI*1)
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z3, K1, (R8)(DI*1)
+	ADDQ       passArgs_outStride+0(AX), R8
+	VMOVUPS    Z4, K1, (R8)(DI*1)
+
+scaleIdentity4x1Next:
+	IMUL3Q $0x04, passArgs_outStride+0(AX), R8
+	ADDQ   R8, CX
+	IMUL3Q $0x04, passArgs_bStride+0(AX), R8
+	ADDQ   R8, DX
+	IMUL3Q $0x04, passArgs_pStride+0(AX), R8
+	ADDQ   R8, BX
+	SUBQ   $0x04, SI
+	CMPQ   SI, $0x04
+	JGE    scaleIdentity4x1Rows
+
+scaleIdentity4x1Done:
 	CMPQ         SI, $0x01
 	JLT          scaleIdentity1x1Done
 	VBROADCASTSS constantsAVX512<>+224(SB), Z0

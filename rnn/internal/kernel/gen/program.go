@@ -31,7 +31,8 @@ type program struct {
 	// number is passArgs.code: the formula times 8, plus the function.
 	number int
 	root   *node
-	// common marks the passes of PyTorch's cells, which earn longer code.
+	// common marks the passes of PyTorch's cells and of scores, which
+	// earn longer code.
 	common bool
 }
 
@@ -50,7 +51,7 @@ func programs() []program {
 				label:  strings.ToLower(formula.name) + name,
 				number: i*8 + slices.Index(functionNames, name),
 				root:   formula.build(functions[name]),
-				common: name == "Tanh" || name == "Sigmoid" && formula.name == "Gate",
+				common: name == "Tanh" || name == "Identity" || name == "Sigmoid" && formula.name == "Gate",
 			})
 		}
 	}
