@@ -1,9 +1,7 @@
 .PHONY: bench-train test-save
 
-PYTHON ?= python3
-
 bench-train: ## time training against PyTorch on one thread (needs Python with torch)
-	PYTHON=$(PYTHON) go test -tags peers -run '^$$' -bench AgainstPyTorch -benchtime 21x -cpu 1 ./rnn/train
+	PYTHON=$(or $(PYTHON),python3) go test -tags peers -run '^$$' -bench AgainstPyTorch -benchtime 21x -cpu 1 ./rnn/train
 
 test-save: ## run written models in onnxruntime (needs Python with onnx and onnxruntime)
-	PYTHON=$(PYTHON) go test -tags peers -run ONNXRuntime ./rnn/save
+	PYTHON=$(or $(PYTHON),python3) go test -tags peers -run ONNXRuntime ./rnn/save
