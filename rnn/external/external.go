@@ -102,7 +102,7 @@ var errClosed = errors.New("the black box has been closed")
 // Close ends the child and its descendants. An idle child first gets a moment
 // to leave by itself, on the end of its input. Close may be called again.
 func (p *Process) Close() error {
-	p.record(errClosed)
+	_ = p.record(errClosed) // an earlier failure was reported when it happened
 	select {
 	case p.turn <- struct{}{}:
 		p.child.finish()

@@ -22,6 +22,9 @@ import (
 // maxHeaderBytes leaves room for a vocabulary of half a million symbols.
 const maxHeaderBytes = 8 << 20
 
+// maxHeaderValues is enough for 20,000 tensors.
+const maxHeaderValues = 1 << 17
+
 // maxTied keeps a small file from naming one tensor as a great many layers.
 const maxTied = 16
 
@@ -109,6 +112,9 @@ func (h *header) parse(text []byte) error {
 	if !json.Valid(text) || text[0] != '{' {
 		return errors.New("not a JSON object")
 	}
+	if commas(text) > maxHeaderValues {
+		return fmt.Errorf("over the limit of %d values", maxHeaderValues)
+	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	_, err := decoder.Token()
 	for err == nil && decoder.More() {
@@ -127,6 +133,22 @@ func (h *header) parse(text []byte) error {
 		h.entries = append(h.entries, e)
 	}
 	return err
+}
+
+// commas counts those outside strings, to size JSON before it is decoded.
+func commas(text []byte) (n int) {
+	inString := false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			inString = !inString
+		case c == ',' && !inString:
+			n++
+		}
+	}
+	return n
 }
 
 // checkLayout requires, as the format does, that the tensors tile the data.

@@ -138,7 +138,8 @@ func IsStart(name string) bool {
 func (b *builder) buildStart(modules []*module) {
 	for _, t := range b.starts {
 		_, leaf := split(t.Name)
-		layers, part := b.def.Layers, ""
+		var part string
+		layers := b.def.Layers
 		if match := layerStart.FindStringSubmatch(leaf); match != nil {
 			index, _ := strconv.Atoi(match[2]) // at most four digits
 			layers, part = layers[min(index, len(layers)):min(index+1, len(layers))], match[1]
