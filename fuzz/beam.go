@@ -1,0 +1,214 @@
+package fuzz
+
+import (
+	"context"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/rnncheck/rnncheck/dfa"
+	"github.com/rnncheck/rnncheck/fuzz/internal/novelty"
+	"github.com/rnncheck/rnncheck/fuzz/internal/probe"
+	"github.com/rnncheck/rnncheck/lstar"
+)
+
+// Beam returns the search named "beam". It grows words a symbol at a time, and
+// of each length keeps those whose margin is least and those whose pair of
+// guide state and hidden state is least like any seen. A network that watches
+// for a trigger must remember how much of it has passed, so novelty leads along
+// the trigger even while the margin says nothing.
+func Beam() lstar.Oracle {
+	return guided{"beam", func(plan *probe.Plan) lstar.Search {
+		return plan.Search(func(ctx context.Context, p *probe.Probe) error { return newBeam(p).run(ctx) })
+	}}
+}
+
+// beam is one unit. Units differ in shape, since no one shape suits every fault.
+type beam struct {
+	*probe.Probe
+	// depth is the longest word, and branch how many symbols a word is tried with.
+	depth, branch int
+	// greed is how many eighths of the beam are chosen by margin.
+	greed int
+	// forget judges novelty among the words of one length only.
+	forget bool
+	cells  *novelty.Map
+
+	// The word of a row is spelled backwards from links[tips[row]].
+	links []link
+	tips  []int32
+	// Candidate i is row parents[i] followed by symbols[i].
+	parents []int32
+	symbols []dfa.Symbol
+
+	sketches      []novelty.Sketch
+	order, chosen []int32
+	ranker        ranker
+	taken         []int32
+}
+
+type link struct {
+	parent int32
+	symbol dfa.Symbol
+}
+
+func newBeam(p *probe.Probe) *beam {
+	r := p.Rand
+	b := &beam{Probe: p, links: []link{{}}, tips: []int32{0}, taken: make([]int32, p.Chart.States())}
+	// Half the units are shallow, a quarter twice as deep, and so on.
+	b.depth = 24 << min(bits.TrailingZeros(uint(p.Index+1)), 6)
+	symbols := p.Model.Alphabet().Size()
+	if symbols > 4 && p.Index%4 == 2 {
+		b.depth = 6 + r.IntN(10)
+	}
+	if !p.Model.Stateful() {
+		b.depth /= 2
+	}
+	b.depth = min(b.depth+p.Domain.Min+p.Chart.Needs(dfa.Start), p.Domain.Max)
+	b.branch = min(symbols, max(2, b.candidates(0)/4), 4<<r.IntN(max(3, bits.Len(uint(symbols)))))
+	b.greed, b.forget = []int{1, 2, 4, 7}[r.IntN(4)], r.IntN(4) == 0 || p.Want != nil && r.IntN(2) == 0
+	b.cells = novelty.New(r, p.Runner.Width(), int(p.Steps)/b.branch)
+	return b
+}
+
+// candidates is how many words the unit can afford at each length still to come.
+func (b *beam) candidates(length int) int {
+	n := b.Left() / (b.depth - length)
+	if !b.Model.Stateful() {
+		n /= b.Cost((length + b.depth + 1) / 2)
+	}
+	return n
+}
+
+func (b *beam) run(ctx context.Context) error {
+	rows, next := b.Start(1), &probe.Rows{}
+	var tips []int32
+	for rows.Length < b.depth {
+		if b.expand(rows); len(b.parents) == 0 {
+			break
+		}
+		b.Pick(next, rows, b.parents)
+		b.Step(next, b.symbols)
+		slacks, err := b.Judge(ctx, next, b.spell)
+		if err != nil || next.Length == b.depth || b.Left() < -int(b.Steps) {
+			return err
+		}
+		b.choose(next, slacks, max(1, b.candidates(next.Length)/b.branch))
+		tips = tips[:0]
+		for _, i := range b.chosen {
+			tips = append(tips, int32(len(b.links)))
+			b.links = append(b.links, link{b.tips[b.parents[i]], b.symbols[i]})
+		}
+		b.tips, tips = tips, b.tips
+		b.Pick(rows, next, b.chosen)
+	}
+	return nil
+}
+
+// expand lists the candidates: each row with each symbol, or with a sample of
+// symbols, leaving out those that lead to no word that matters in time.
+func (b *beam) expand(rows *probe.Rows) {
+	b.parents, b.symbols = b.parents[:0], b.symbols[:0]
+	c, size, room := b.Chart, b.Model.Alphabet().Size(), b.depth-rows.Length-1
+	// A beam that is not yet full can afford more symbols.
+	branch := max(b.branch, b.candidates(rows.Length)/max(1, len(rows.At)))
+	for row, q := range rows.At {
+		add := func(s dfa.Symbol) {
+			if c.Needs(c.Next(q, s)) <= room {
+				b.parents, b.symbols = append(b.parents, int32(row)), append(b.symbols, s)
+			}
+		}
+		if branch >= size {
+			for s := range dfa.Symbol(size) {
+				add(s)
+			}
+			continue
+		}
+		// Drift needs the last symbol again, and a sparse domain the way into it.
+		first := len(b.symbols)
+		add(b.links[b.tips[row]].symbol)
+		if c.Needs(q) > 0 {
+			add(c.Turn(b.Rand, nil, q)[0])
+		}
+		for range branch - 1 {
+			if s := c.Symbol(b.Rand); branch > 16 || !slices.Contains(b.symbols[first:], s) {
+				add(s)
+			}
+		}
+	}
+}
+
+func (b *beam) spell(dst dfa.Word, i int) {
+	at := link{b.tips[b.parents[i]], b.symbols[i]}
+	for j := len(dst) - 1; j >= 0; j-- {
+		dst[j], at = at.symbol, b.links[at.parent]
+	}
+}
+
+// choose picks up to width candidates. A fault is not followed further, which
+// leaves the beam to look for other causes.
+func (b *beam) choose(rows *probe.Rows, slacks []float64, width int) {
+	b.order, b.chosen = b.order[:0], b.chosen[:0]
+	for _, i := range b.ranker.rank(slacks, b.Rand) {
+		if !probe.Wrong(slacks[i]) || rows.Length < b.Domain.Min {
+			b.order = append(b.order, i)
+		}
+	}
+	b.sketch(rows, slacks)
+
+	// No guide state may fill the share of the margin alone.
+	quota := (width*b.greed + 7) / 8
+	each := 1 + quota/min(len(b.Chart.Reached), 4)
+	for _, q := range rows.At {
+		b.taken[q] = 0
+	}
+	b.take(quota, 0, func(i int32) bool {
+		q := rows.At[i]
+		if int(b.taken[q]) >= each || b.cells.Seen(b.sketches[i], novelty.Levels-4) {
+			return false
+		}
+		b.taken[q]++
+		return true
+	})
+	for level := range novelty.Levels {
+		b.take(width, level, func(i int32) bool { return !b.cells.Seen(b.sketches[i], level) })
+	}
+	// A state that was seen before may yet be drifting too slowly for the finest grid.
+	b.take(max(1, width/8), novelty.Levels, func(int32) bool { return true })
+}
+
+// take moves the candidates that pass from order to chosen, until it has n.
+func (b *beam) take(n, level int, pass func(int32) bool) {
+	rest := b.order[:0]
+	for at, i := range b.order {
+		switch {
+		case len(b.chosen) >= n:
+			b.order = append(rest, b.order[at:]...)
+			return
+		case pass(i):
+			b.chosen = append(b.chosen, i)
+			b.cells.Visit(b.sketches[i], level)
+		default:
+			rest = append(rest, i)
+		}
+	}
+	b.order = rest
+}
+
+func (b *beam) sketch(rows *probe.Rows, slacks []float64) {
+	// A word too short to count does not stand for a longer one.
+	era := uint64(min(rows.Length, b.Domain.Min))
+	if b.forget {
+		era = uint64(rows.Length)
+	}
+	width, stateful := b.Runner.Width(), b.Model.Stateful()
+	b.sketches = b.sketches[:0]
+	for i, q := range rows.At {
+		state := rows.Hidden[i*width:][:width]
+		if !stateful {
+			// All that a black box shows of its state is its margin.
+			state = []float32{float32(math.Min(slacks[i], 1e4))}
+		}
+		b.sketches = append(b.sketches, b.cells.Sketch(state, era<<32|uint64(q)))
+	}
+}

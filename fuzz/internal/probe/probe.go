@@ -1,0 +1,168 @@
+package probe
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/rnncheck/rnncheck/dfa"
+	"github.com/rnncheck/rnncheck/lstar"
+)
+
+// Probe is one unit of a search.
+//
+// It scores each word by its slack: the model's margin if the answer is
+// allowed, minus the margin if not, and +Inf if the word does not matter.
+type Probe struct {
+	*Plan
+	lstar.Unit
+	// Exhausted and Evidence go into the unit's outcome.
+	Exhausted bool
+	Evidence  string
+
+	// dear is set once judging a word is known to need all of its symbols, and
+	// spelled counts the symbols written out for that.
+	dear    bool
+	spelled int64
+	found   []fault
+
+	answers []lstar.Answer
+	slack   []float64
+	letters dfa.Word
+	words   []dfa.Word
+}
+
+// Wrong reports whether a slack is that of a wrong answer that rounding cannot explain.
+func Wrong(slack float64) bool { return slack < -lstar.RoundingMargin }
+
+// Left is how many steps the unit has yet to spend. Spelling words out counts
+// too, or a unit that steps little could run for long.
+func (p *Probe) Left() int {
+	const symbolsPerStep = 256
+	return int(p.Steps - p.Runner.Steps() - p.spelled/symbolsPerStep)
+}
+
+// Due reports whether to judge a batch of that length on the way to longer
+// ones. Where judging costs a whole word, long words are only sampled.
+func (p *Probe) Due(length int) bool {
+	switch {
+	case length == p.Domain.Max:
+		return true
+	case !p.Model.Stateful():
+		return false
+	default:
+		return !p.dear || p.Rand.IntN(length+1) <= 64
+	}
+}
+
+// Rows is a batch of words of one length, as the states that they have led to.
+type Rows struct {
+	Length int
+	Hidden []float32
+	At     []dfa.State
+}
+
+// Start returns n rows for the empty word.
+func (p *Probe) Start(n int) *Rows {
+	return &Rows{Hidden: slices.Repeat(p.Runner.Start(), n), At: make([]dfa.State, n)}
+}
+
+// Step appends symbols[i] to row i.
+func (p *Probe) Step(rows *Rows, symbols []dfa.Symbol) {
+	p.Runner.Step(rows.Hidden, rows.Hidden, symbols)
+	for i, s := range symbols {
+		rows.At[i] = p.Chart.Next(rows.At[i], s)
+	}
+	rows.Length++
+}
+
+// Pick makes dst the listed rows of src. If dst is src, the list must ascend.
+func (p *Probe) Pick(dst, src *Rows, list []int32) {
+	width, hidden, at := p.Runner.Width(), src.Hidden, src.At
+	dst.Length, dst.Hidden, dst.At = src.Length, resize(dst.Hidden, len(list)*width), resize(dst.At, len(list))
+	for i, row := range list {
+		if dst != src || i != int(row) {
+			copy(dst.Hidden[i*width:][:width], hidden[int(row)*width:])
+			dst.At[i] = at[row]
+		}
+	}
+}
+
+// Judge records the faults among the rows and returns their slacks, valid until
+// the next call. spell writes a row's word into a slice of its length.
+func (p *Probe) Judge(ctx context.Context, rows *Rows, spell func(dst dfa.Word, row int)) ([]float64, error) {
+	n, length := len(rows.At), rows.Length
+	p.answers, p.slack = resize(p.answers, n), resize(p.slack, n)
+	if err := p.Runner.Read(ctx, p.answers, rows.Hidden); err != nil {
+		return nil, err
+	}
+	var wanted []dfa.Class
+	if p.Want != nil {
+		p.letters, p.words = resize(p.letters, n*length), resize(p.words, n)
+		for i := range n {
+			p.words[i] = p.letters[i*length:][:length:length]
+			spell(p.words[i], i)
+		}
+		p.spelled += int64(n * length)
+		var err error
+		if wanted, err = p.Want.Classify(ctx, p.words); err != nil {
+			return nil, err
+		}
+	}
+	for i, q := range rows.At {
+		want := p.Chart.Class(q)
+		if wanted != nil && want != dfa.Any {
+			want = wanted[i]
+		}
+		p.slack[i] = slack(want, p.answers[i])
+		if !want.Allows(p.answers[i].Class) && length >= p.Domain.Min {
+			p.letters = resize(p.letters, length)
+			spell(p.letters, i)
+			if !p.record(p.letters, q, p.answers[i]) {
+				p.slack[i] = math.Inf(1)
+			}
+		}
+	}
+	return p.slack, nil
+}
+
+// Ask judges whole words, and returns their slacks.
+func (p *Probe) Ask(ctx context.Context, words []dfa.Word) ([]float64, error) {
+	answers, err := p.Runner.Answers(ctx, words)
+	if err != nil {
+		return nil, err
+	}
+	wanted, err := p.Wanted().Classify(ctx, words)
+	if err != nil {
+		return nil, err
+	}
+	slacks := make([]float64, len(words))
+	for i, w := range words {
+		slacks[i] = slack(wanted[i], answers[i])
+		if !wanted[i].Allows(answers[i].Class) && !p.record(w, p.Chart.Walk(dfa.Start, w), answers[i]) {
+			slacks[i] = math.Inf(1)
+		}
+	}
+	return slacks, nil
+}
+
+func slack(want dfa.Class, a lstar.Answer) float64 {
+	switch {
+	case want == dfa.Any:
+		return math.Inf(1)
+	case want.Allows(a.Class):
+		return a.Margin
+	default:
+		return -certainty(a)
+	}
+}
+
+// certainty is the margin, except that a NaN is no matter of rounding.
+func certainty(a lstar.Answer) float64 {
+	if a.Class == dfa.Undefined {
+		return math.Inf(1)
+	}
+	return a.Margin
+}
+
+func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
