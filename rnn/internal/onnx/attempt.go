@@ -64,6 +64,9 @@ func (a *attempt) read() *source.Model {
 	a.checkLengthInputs()
 	a.checkStateInputs()
 	a.checkNumbers(def, anyLength)
+	if a.hot > 0 {
+		a.notice("input %.120q is fed one-hot vectors of %d ids", a.word.Name, a.hot)
+	}
 	if a.numeric {
 		a.notice("input %.120q is a number, not an id of a table: ids 0 and 1 are fed as the numbers 0 and 1", a.word.Name)
 	}

@@ -38,15 +38,14 @@ func Read(path string) (*source.Model, error) {
 }
 
 func read(file *graph.Model) (*source.Model, error) {
-	if err := findWeight(file, math.IsNaN); err != nil {
+	if err := checkWeights(file); err != nil {
 		return nil, err
 	}
 	model, err := search(file)
+	if errors.Is(err, machine.ErrMisfit) || errors.Is(err, expr.ErrTooCostly) {
+		err = fmt.Errorf("%w; if the file runs in ONNX Runtime, audit it as a black box (docs/black-box.md)", err)
+	}
 	if err != nil {
-		// An infinity is sound in a mask or a bound, so it is only a suspect.
-		if cause := findWeight(file, func(x float64) bool { return math.IsInf(x, 0) }); cause != nil {
-			return nil, cause
-		}
 		return nil, err
 	}
 	model.Sidecars = file.Sidecars
@@ -59,9 +58,12 @@ func read(file *graph.Model) (*source.Model, error) {
 	return model, nil
 }
 
-func findWeight(file *graph.Model, bad func(float64) bool) error {
+// checkWeights refuses NaN, and infinities outside a mask or a bound, which
+// hold nothing else but zeros.
+func checkWeights(file *graph.Model) error {
 	for _, t := range file.Tensors {
-		if i := slices.IndexFunc(t.Data, bad); i >= 0 && len(t.Dims) > 0 {
+		i := slices.IndexFunc(t.Data, func(x float64) bool { return math.IsNaN(x - x) })
+		if i >= 0 && len(t.Dims) > 0 && slices.ContainsFunc(t.Data, func(x float64) bool { return x != 0 && !math.IsInf(x, 0) }) {
 			return fmt.Errorf("tensor %.120q: value %d is %v; training probably diverged, so export an earlier checkpoint", t.Name, i, t.Data[i])
 		}
 	}

@@ -37,7 +37,7 @@ type run struct {
 
 func (a *attempt) newRun(word []int32) *run {
 	r := &run{attempt: a, pool: expr.NewPool(a.budget), length: len(word)}
-	r.pool.Padding = a.padding
+	r.pool.Padding, r.pool.IDs = a.padding, a.hot
 	for _, id := range word {
 		v := expr.Foreign
 		switch id {

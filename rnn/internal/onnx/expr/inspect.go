@@ -27,6 +27,34 @@ func (p *Pool) testPadding(op Op, a, b Value) (decided Value, ok bool) {
 	return decided, int(id) == p.Padding
 }
 
+// maxSettledIDs bounds the quadratic work of settling a one-hot vector's sum.
+const maxSettledIDs = 256
+
+// Settle returns v as a number if it depends on one id and is the same for all,
+// as the test for an empty vector is on one-hot input.
+func (p *Pool) Settle(v Value) Value {
+	if p.IDs == 0 || p.IDs > maxSettledIDs || !p.Node(v).PerSymbol() {
+		return v
+	}
+	x := p.At(0).Value(v)
+	for id := 1; id < p.IDs; id++ {
+		if p.At(id).Value(v) != x {
+			return v
+		}
+	}
+	return Number(x)
+}
+
+// IsOneHot reports whether the values compare one token with each id in turn.
+func (p *Pool) IsOneHot(values []Value, ids int) bool {
+	for id, v := range values {
+		if n := p.Node(v); n.Op != Equal || p.Node(n.A).Op != Token || n.B != Int(id) {
+			return false
+		}
+	}
+	return len(values) == ids
+}
+
 // Siblings returns the values of v's step that one tensor operation made
 // together with v, in order.
 func (p *Pool) Siblings(v Value) []Value {

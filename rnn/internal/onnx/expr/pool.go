@@ -55,6 +55,8 @@ type Pool struct {
 	// Padding, unless it is NoPadding, is an id that no token is. Tests for it
 	// are then decided at once, so masks and counts of symbols leave no nodes.
 	Padding int
+	// IDs is the number of ids, if the input's shape gives it.
+	IDs int
 
 	chunks [][]Node
 	size   int

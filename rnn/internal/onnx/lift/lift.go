@@ -109,7 +109,7 @@ func (n *Network) Definition() rnn.Definition {
 // table evaluates the first layer's input at every id. It is absent if that
 // input is one-hot.
 func (l lifter) table(x []expr.Value) rnn.Matrix {
-	if len(x) == 0 {
+	if len(x) == 0 || l.IsOneHot(x, l.ids) {
 		return rnn.Matrix{}
 	}
 	m, oneHot := l.matrix(l.ids, len(x)), l.ids == len(x)

@@ -168,55 +168,6 @@ func (c *call) contract(a *Tensor, la string, b *Tensor, lb, needed string) (*Te
 	return out.reshaped(slices.Concat(out.Dims[:len(batch)], dimsA, dimsB)...), batch + ownA + ownB
 }
 
-func (c *call) reduce() *Tensor {
-	out, axes := c.input(0), c.ints("axes", 1)
-	keep, noAxes := c.int("keepdims", 1) != 0, c.int("noop_with_empty_axes", 0) != 0
-	if len(axes) == 0 && !noAxes {
-		axes = count(len(out.Dims))
-	}
-	var kept []int
-	for axis, chosen := range axisSet(axes, len(out.Dims)) {
-		if chosen {
-			out = c.reduceAxis(c.node.Op, out, axis)
-		}
-		if keep || !chosen {
-			kept = append(kept, out.Dims[axis])
-		}
-	}
-	return out.reshaped(kept...)
-}
-
-func (c *call) reduceAxis(name string, x *Tensor, axis int) *Tensor {
-	n := x.Dims[axis]
-	switch {
-	case n == 0:
-		misfit("it reduces an empty axis")
-	case n == 1:
-		return x
-	}
-	if op, ok := map[string]expr.Op{"ReduceProd": expr.Mul, "ReduceMax": expr.Max, "ReduceMin": expr.Min}[name]; ok {
-		return c.alongAxis(x, axis, 1, func(dst, src []expr.Value) {
-			dst[0] = src[0]
-			for _, v := range src[1:] {
-				dst[0] = c.applyValues(op, dst[0], v)
-			}
-		})
-	}
-	weight := 1.0
-	if name == "ReduceMean" {
-		if weight /= float64(n); !x.Type.IsFloat() {
-			refuse("it takes a mean of integers")
-		}
-	}
-	weights := c.broadcast(constant(weight), []int{n}).Data
-	return c.alongAxis(x, axis, 1, func(dst, src []expr.Value) {
-		c.pool.Product(dst, weights, src)
-		if dst[0].Known() {
-			c.noteFixed(src)
-		}
-	})
-}
-
 func softmax(op expr.Op) func(*call) *Tensor {
 	return func(c *call) *Tensor {
 		x, axis := c.input(0), c.int("axis", -1)

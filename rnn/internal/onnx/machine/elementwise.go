@@ -120,6 +120,11 @@ func (c *call) selu() *Tensor {
 	return c.apply(expr.Mul, withAlpha(expr.ELU, 1.6732632423543772)(c), constant(gamma))
 }
 
+func (c *call) celu() *Tensor {
+	alpha := constant(c.float("alpha", 1))
+	return c.apply(expr.Mul, c.apply(expr.ELU, c.apply(expr.Div, c.input(0), alpha), constant(1)), alpha)
+}
+
 func (c *call) swish() *Tensor {
 	return c.apply(expr.Mul, c.input(0), c.apply(expr.Sigmoid, withAlpha(expr.Mul, 1)(c), constant(0)))
 }

@@ -39,7 +39,8 @@ func init() {
 
 		"MatMul": (*call).matMul, "Gemm": (*call).gemm, "Einsum": (*call).einsum,
 		"ReduceSum": (*call).reduce, "ReduceMean": (*call).reduce, "ReduceProd": (*call).reduce,
-		"ReduceMax": (*call).reduce, "ReduceMin": (*call).reduce,
+		"ReduceMax": (*call).reduce, "ReduceMin": (*call).reduce, "ReduceSumSquare": (*call).reduce,
+		"ReduceL1": (*call).reduce, "ReduceL2": (*call).reduce, "GlobalAveragePool": (*call).globalAverage,
 		"Softmax": softmax(expr.Softmax), "LogSoftmax": softmax(expr.LogSoftmax),
 		"LayerNormalization": (*call).layerNorm, "BatchNormalization": (*call).batchNorm,
 
@@ -59,7 +60,7 @@ func init() {
 		"Floor": with(expr.Floor, 0), "Ceil": with(expr.Ceil, 0), "Round": with(expr.Round, 0),
 		"Relu": with(expr.Max, 0), "Neg": with(expr.Mul, -1), "Reciprocal": with(expr.Pow, -1),
 		"LeakyRelu": withAlpha(expr.LeakyReLU, 0.01), "Elu": withAlpha(expr.ELU, 1),
-		"Selu": (*call).selu, "Gelu": (*call).gelu, "Swish": (*call).swish,
+		"Selu": (*call).selu, "Celu": (*call).celu, "Gelu": (*call).gelu, "Swish": (*call).swish,
 		"HardSigmoid": func(c *call) *Tensor {
 			return c.hardSigmoid(c.input(0), c.float("alpha", hardSigmoidAlpha), c.float("beta", 0.5))
 		},
