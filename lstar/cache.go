@@ -1,0 +1,217 @@
+package lstar
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/rnncheck/rnncheck/dfa"
+)
+
+// Cache is a [dfa.Classifier] that remembers a model's answers. For a stateful
+// model it also keeps the state after every prefix, so that a query costs only
+// the symbols past the longest one it has seen. When full, it starts afresh.
+type Cache struct {
+	mu     sync.Mutex
+	runner *Runner
+	limit  int
+
+	// A stateful model's prefixes are a trie, whose root is entry 0.
+	entries []entry
+	// children holds the entries that are not their parent's first child.
+	children map[prefix]uint32
+	// states has chunks of chunkRows states, so that growing copies nothing.
+	states [][]float32
+	// waves[i] has the entries that are i+1 steps past a known state.
+	waves   [][]uint32
+	batch   []float32
+	symbols []dfa.Symbol
+
+	// Any other model's answers are kept by word, and take up size bytes.
+	known map[string]dfa.Class
+	size  int
+}
+
+type entry struct {
+	prefix
+	child uint32
+	// class is unread until the entry has been the end of a query.
+	class dfa.Class
+	// wave is 0 once the entry has its state.
+	wave int32
+}
+
+const (
+	unread = dfa.Any
+	// entryBytes is about what an entry takes up beside its state or its word.
+	entryBytes = 64
+	chunkRows  = 256
+)
+
+// NewCache returns an empty cache that holds about that many bytes at most.
+// Zero means 64 MiB.
+func NewCache(m *Model, bytes int) *Cache {
+	if bytes <= 0 {
+		bytes = 64 << 20
+	}
+	c := &Cache{runner: m.NewRunner(), limit: bytes, children: map[prefix]uint32{}, known: map[string]dfa.Class{}}
+	if m.Stateful() {
+		c.limit = max(1, bytes/(entryBytes+4*c.runner.Width()))
+		c.entries = []entry{{class: unread}}
+		copy(c.state(0), m.start)
+	}
+	return c
+}
+
+// Steps counts the symbols that the cache has run through the model.
+func (c *Cache) Steps() int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.runner.Steps()
+}
+
+// Classify implements [dfa.Classifier].
+func (c *Cache) Classify(ctx context.Context, words []dfa.Word) ([]dfa.Class, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	classes := make([]dfa.Class, len(words))
+	if !c.runner.model.Stateful() {
+		return classes, c.recall(ctx, classes, words)
+	}
+	ends := make([]uint32, 0, len(words))
+	for done := 0; done < len(words); done += len(ends) {
+		ends = ends[:0]
+		if len(c.entries)+len(words[done]) > c.limit {
+			c.forget()
+		}
+		for _, w := range words[done:] {
+			if len(c.entries)+len(w) > c.limit {
+				break
+			}
+			ends = append(ends, c.insert(w))
+		}
+		var err error
+		if len(ends) == 0 { // The word is longer than the cache.
+			ends, err = append(ends, 0), c.recall(ctx, classes[done:], words[done:done+1])
+			clear(c.known)
+		} else if err = c.grow(ctx); err == nil {
+			err = c.read(ctx, classes[done:], ends)
+		}
+		if err != nil {
+			c.forget()
+			return nil, err
+		}
+	}
+	return classes, nil
+}
+
+func (c *Cache) forget() {
+	c.entries, c.waves = append(c.entries[:0], entry{class: unread}), nil
+	clear(c.children)
+}
+
+func (c *Cache) state(at uint32) []float32 {
+	width := c.runner.size
+	for int(at/chunkRows) >= len(c.states) {
+		c.states = append(c.states, make([]float32, chunkRows*width))
+	}
+	return c.states[at/chunkRows][int(at%chunkRows)*width:][:width]
+}
+
+// insert returns a word's entry, and queues the entries that it had to add.
+func (c *Cache) insert(w dfa.Word) (at uint32) {
+	for _, s := range w {
+		edge, parent := prefix{at, s}, &c.entries[at]
+		if at = parent.child; at != 0 && c.entries[at].symbol != s {
+			at = c.children[edge]
+		}
+		if at != 0 {
+			continue
+		}
+		if at = uint32(len(c.entries)); parent.child == 0 {
+			parent.child = at
+		} else {
+			c.children[edge] = at
+		}
+		wave := parent.wave
+		if int(wave) == len(c.waves) {
+			c.waves = append(c.waves, nil)
+		}
+		c.waves[wave] = append(c.waves[wave], at)
+		c.entries = append(c.entries, entry{prefix: edge, class: unread, wave: wave + 1})
+	}
+	return at
+}
+
+// grow gives the queued entries their states.
+func (c *Cache) grow(ctx context.Context) error {
+	for i, wave := range c.waves {
+		if len(wave) == 0 {
+			break
+		}
+		for part := range slices.Chunk(wave, blockRows) {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			c.batch, c.symbols = c.batch[:0], c.symbols[:0]
+			for _, at := range part {
+				e := &c.entries[at]
+				c.batch, c.symbols, e.wave = append(c.batch, c.state(e.parent)...), append(c.symbols, e.symbol), 0
+			}
+			c.runner.Step(c.batch, c.batch, c.symbols)
+			for row, at := range part {
+				copy(c.state(at), c.batch[row*c.runner.size:])
+			}
+		}
+		c.waves[i] = wave[:0]
+	}
+	return nil
+}
+
+func (c *Cache) read(ctx context.Context, dst []dfa.Class, ends []uint32) error {
+	missing := slices.DeleteFunc(slices.Clone(ends), func(at uint32) bool { return c.entries[at].class != unread })
+	answers := make([]Answer, min(len(missing), blockRows))
+	for part := range slices.Chunk(missing, blockRows) {
+		c.batch = c.batch[:0]
+		for _, at := range part {
+			c.batch = append(c.batch, c.state(at)...)
+		}
+		if err := c.runner.Read(ctx, answers[:len(part)], c.batch); err != nil {
+			return err
+		}
+		for row, at := range part {
+			c.entries[at].class = answers[row].Class
+		}
+	}
+	for i, at := range ends {
+		dst[i] = c.entries[at].class
+	}
+	return nil
+}
+
+// recall answers whole words, and runs each new one once.
+func (c *Cache) recall(ctx context.Context, dst []dfa.Class, words []dfa.Word) error {
+	if c.size > c.limit {
+		c.size = 0
+		clear(c.known)
+	}
+	keys, asked := make([]string, len(words)), map[string]bool{}
+	var missing []dfa.Word
+	for i, w := range words {
+		keys[i] = w.Key()
+		if _, ok := c.known[keys[i]]; !ok && !asked[keys[i]] {
+			missing, asked[keys[i]] = append(missing, w), true
+		}
+	}
+	answers, err := c.runner.Answers(ctx, missing)
+	if err != nil {
+		return err
+	}
+	for i, w := range missing {
+		c.known[w.Key()], c.size = answers[i].Class, c.size+entryBytes+len(w)
+	}
+	for i, key := range keys {
+		dst[i] = c.known[key]
+	}
+	return nil
+}

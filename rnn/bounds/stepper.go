@@ -1,0 +1,131 @@
+package bounds
+
+import (
+	"slices"
+
+	"github.com/rnncheck/rnncheck/rnn/internal/kernel"
+)
+
+// Set is a set of hidden states. The zero value is only a place for a
+// [Stepper] to write one.
+type Set struct {
+	form
+	rows int
+}
+
+// Range returns bounds on one coordinate of the states.
+func (s *Set) Range(i int) (lo, hi float64) { return s.values[i].lo, s.values[i].hi }
+
+// reserve makes room for a set of that size, without keeping its contents.
+func (s *Set) reserve(size, rows int) {
+	s.values = slices.Grow(s.values[:0], size)[:size]
+	if s.gens.Stride < size || len(s.gens.Data) < (rows+1)*s.gens.Stride {
+		s.gens = kernel.NewRows(rows+1, size)
+	}
+}
+
+// Stepper holds scratch space, so each goroutine needs its own.
+//
+// Methods that return a bool report whether they found bounds. They fail when
+// values could grow so large that float32 might overflow, and the set that they
+// wrote must then not be used.
+type Stepper struct {
+	net *Network
+	// rows is the number of generators of every form in the current operation.
+	rows   int
+	failed bool
+
+	spareValues []value
+	spareFloats []float32
+	usedValues  int
+	usedFloats  int
+
+	terms                   []term
+	a, b, sums, ones, zeros []float32
+	in, out                 kernel.Rows
+}
+
+// NewStepper returns a Stepper for n.
+func (n *Network) NewStepper() *Stepper {
+	floats := func() []float32 { return make([]float32, n.widest) }
+	return &Stepper{
+		net: n, terms: make([]term, n.widest),
+		a: floats(), b: floats(), sums: floats(), zeros: floats(), ones: slices.Repeat([]float32{1}, n.widest),
+		in: kernel.NewRows(vectorRows, n.widest), out: kernel.NewRows(vectorRows, n.widest),
+	}
+}
+
+// begin starts an operation on forms of that many generators, and frees every temporary.
+func (s *Stepper) begin(rows int) {
+	s.rows, s.failed, s.usedValues, s.usedFloats = rows, false, 0, 0
+}
+
+func (s *Stepper) values(n int) []value {
+	if s.usedValues+n > len(s.spareValues) {
+		s.spareValues, s.usedValues = make([]value, 2*(len(s.spareValues)+n)), 0
+	}
+	s.usedValues += n
+	return s.spareValues[s.usedValues-n : s.usedValues]
+}
+
+// temporary returns a form with undefined contents.
+func (s *Stepper) temporary(n int) form {
+	stride := (n + kernel.Padding - 1) / kernel.Padding * kernel.Padding
+	need := stride * max(s.rows, 1)
+	if s.usedFloats+need > len(s.spareFloats) {
+		s.spareFloats, s.usedFloats = kernel.NewRows(1, 2*(len(s.spareFloats)+need)).Data, 0
+	}
+	s.usedFloats += need
+	return form{s.values(n), kernel.Rows{Data: s.spareFloats[s.usedFloats-need : s.usedFloats], Stride: stride}}
+}
+
+// Start sets dst to the state before any input.
+func (s *Stepper) Start(dst *Set) {
+	dst.reserve(s.net.size, 0)
+	dst.rows = 0
+	for j, x := range s.net.def.Start() {
+		dst.values[j] = within(point(x))
+	}
+}
+
+// maxGenerations bounds a set's generators, as a multiple of the state's size.
+// Past it, new errors stay as slack, which is sound but loses their relations.
+const maxGenerations = 8
+
+// Step sets dst to hold every state that follows one of src on an id. dst is
+// not src. It panics if the id is not one of the network's.
+func (s *Stepper) Step(dst, src *Set, id int32) bool {
+	n := s.net
+	s.begin(src.rows)
+	dst.reserve(n.size, src.rows+2*n.size)
+	s.assign(dst.form, src.form)
+	if !n.masked[id] {
+		s.promote(dst, 0, n.size)
+		var below form
+		for i := range n.layers {
+			l := &n.layers[i]
+			state := dst.slice(l.offset, l.StateSize())
+			s.stepLayer(l, state, below, id)
+			if below = state.slice(0, l.Units); i+1 < len(n.layers) {
+				s.promote(dst, l.offset, l.Units)
+			}
+		}
+	}
+	dst.rows = s.rows
+	return !s.failed
+}
+
+// promote gives the slack of some of a set's values a generator each, so that
+// its effects on different units can cancel later. Their scales are 1.
+func (s *Stepper) promote(set *Set, from, n int) {
+	const least = 1e-5
+	for j := from; j < from+n && s.rows < maxGenerations*s.net.size; j++ {
+		if v := &set.values[j]; v.slack > least && v.slack < huge {
+			row := set.gens.Row(s.rows, s.net.size)
+			clear(row)
+			row[j] = above(v.slack)
+			v.radius, v.slack = float64((v.radius+float64(row[j]))*(1+fine)), 0
+			s.rows++
+		}
+	}
+}
