@@ -21,9 +21,9 @@ func (m *Model) Confirm(ctx context.Context, w dfa.Word) (answer Answer, borderl
 		return Answer{}, false, err
 	}
 	answer = answers[0]
-	exact := answer
-	if m.network != nil {
-		exact = m.decide(m.network.Reference().Run(m.Input(w)))
+	exact, ok := m.Reference(w)
+	if !ok {
+		exact = answer
 	}
 	if answer.Class == dfa.Undefined {
 		// An overflow is a fault of float32 itself, which float64 need not share.
@@ -31,4 +31,12 @@ func (m *Model) Confirm(ctx context.Context, w dfa.Word) (answer Answer, borderl
 	}
 	gap := math.Abs(answer.Margin - exact.Margin)
 	return answer, exact.Class != answer.Class || min(answer.Margin, exact.Margin) < max(RoundingMargin, gap), nil
+}
+
+// Reference answers w in float64. ok is false for a black box.
+func (m *Model) Reference(w dfa.Word) (answer Answer, ok bool) {
+	if m.network == nil {
+		return Answer{}, false
+	}
+	return m.decide(m.network.Reference().Run(m.Input(w))), true
 }

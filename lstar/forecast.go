@@ -114,4 +114,3 @@ func (e *enumerator) plan(ctx context.Context) (target int, keep bool) {
 	}
 	return target, false
 }
-

@@ -136,3 +136,22 @@ func folderError(dir string) error {
 	}
 	return errors.New("it is a folder with no model file in it; give an ONNX, safetensors, PyTorch or Keras file")
 }
+
+// IsModel reports whether path names a model and not a text file, going by its
+// content and then by its extension. A damaged model is still a model.
+func IsModel(path string) bool {
+	if slices.Contains([]string{".onnx", ".safetensors", ".pt", ".pth", ".ckpt", ".keras", ".h5", ".hdf5"}, strings.ToLower(filepath.Ext(path))) {
+		return true
+	}
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	_, err = identify(path, io.NewSectionReader(file, 0, info.Size()))
+	return err == nil
+}

@@ -1,0 +1,58 @@
+package harness
+
+import (
+	"context"
+	"time"
+
+	"github.com/rnncheck/rnncheck/harness/config"
+	"github.com/rnncheck/rnncheck/lstar"
+)
+
+const byEnumeration = "enumeration"
+
+// enumerateShort tries every word of the first few lengths, so that a short
+// fault is found at once, and is the shortest.
+func (r *run) enumerateShort(ctx context.Context, a *allowance) error {
+	for _, c := range r.checks {
+		if c.proof == nil || c.enumerated {
+			continue
+		}
+		c.enumerated = true
+		steps := 2 * r.Model.UnitSteps(1<<20)
+		if left := a.stepsLeft(); left > 0 {
+			steps = min(steps, left)
+		}
+		if err := r.enumerate(ctx, c, lstar.EnumerateOptions{Steps: steps}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) enumerate(ctx context.Context, c *check, opts lstar.EnumerateOptions) error {
+	task := *c.task
+	task.Domain.Max = min(r.Domain.Max, config.MaxLength, c.shortest()-1)
+	if task.Domain.Max < task.Domain.Min {
+		c.raise(max(0, task.Domain.Max), byEnumeration)
+		return nil
+	}
+	opts.Threads, opts.Progress = r.threads, func(int, int64) { r.tell() }
+	done, err := lstar.Enumerate(ctx, &task, opts)
+	if err != nil {
+		return err
+	}
+	r.tally(byEnumeration, done.Steps, len(done.Faults))
+	if opts.Shards > 1 {
+		c.proof.ShardLength = config.Length(max(0, done.Length))
+	} else {
+		c.raise(done.Length, byEnumeration)
+	}
+	return r.report(ctx, c, done.Faults, byEnumeration, time.Now())
+}
+
+// raise records that the check holds up to a length, if that is news.
+func (c *check) raise(length int, method string) {
+	if length > int(c.proof.Length) {
+		c.proof.Length, c.proof.Method = config.Length(length), method
+	}
+}

@@ -1,0 +1,177 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rnncheck/rnncheck/corpus"
+	"github.com/rnncheck/rnncheck/dfa"
+	"github.com/rnncheck/rnncheck/dfa/format"
+	"github.com/rnncheck/rnncheck/harness"
+	"github.com/rnncheck/rnncheck/harness/config"
+	"github.com/rnncheck/rnncheck/harness/internal/demo"
+	"github.com/rnncheck/rnncheck/harness/internal/report"
+	"github.com/rnncheck/rnncheck/harness/internal/shell"
+	"github.com/rnncheck/rnncheck/harness/result"
+	"github.com/rnncheck/rnncheck/rnn/load"
+)
+
+type job func(context.Context, harness.Options) (*result.Result, error)
+
+// perform runs a job, shows its result and writes its reports.
+func (a *app) perform(ctx context.Context, run job, opts harness.Options, o *outputs) (*result.Result, error) {
+	if err := o.check(); err != nil {
+		return nil, err
+	}
+	ctx, release := limitMemory(ctx, opts.Budget.Memory)
+	defer release()
+	meter := newMeter(a.err, o.quiet)
+	opts.Progress, opts.Detail, opts.Command = meter.show, o.wantsDetail(), shell.Join(append([]string{"rnncheck"}, a.args...)...)
+	res, err := run(ctx, opts)
+	meter.clear()
+	if err != nil {
+		return nil, err
+	}
+	return res, a.deliver(res, o)
+}
+
+// deliver keeps the worst exit code: a finding, and then a run that fell short.
+func (a *app) deliver(res *result.Result, o *outputs) error {
+	if code := res.ExitCode(); a.exit != result.ExitFinding && code != result.ExitPassed {
+		a.exit = code
+	}
+	return o.write(a.out, a.err, res)
+}
+
+// eachModel runs a job on the model named, or on every model of the config.
+func (a *app) eachModel(run job, s *settings, o *outputs, opts *harness.Options) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		all, err := s.configs(first(args))
+		if err != nil {
+			return err
+		}
+		if len(all) > 1 && o.any() {
+			return fmt.Errorf("%s has %d models, and a report holds one; name the model", s.source, len(all))
+		}
+		if s.source != "" && !o.quiet {
+			printf(a.err, "using %s\n", s.source)
+		}
+		for _, opts.Config = range all {
+			if _, err := a.perform(cmd.Context(), run, *opts, o); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func methodFlags(cmd *cobra.Command) *harness.Options {
+	opts := &harness.Options{}
+	cmd.Flags().StringVar((*string)(&opts.Method), "method", "lstar", "the extraction `METHOD`: lstar, tree, kmeans or intervals")
+	cmd.Flags().StringVar(&opts.From, "from", "", "seed L* with the automaton in `FILE`, such as one from k-means")
+	return opts
+}
+
+func (a *app) audit() *cobra.Command {
+	cmd := &cobra.Command{Use: "audit [MODEL]", Short: "Extract the rule, search for faults, prove what can be, and report", Args: arguments(0, 1),
+		Example: `  rnncheck audit model.onnx --vocab vocab.json
+  rnncheck audit model.onnx --alphabet 01 --spec 'regex:(10)*' --html report.html
+  rnncheck audit model.onnx --vocab vocab.json --never-accept '[^sudo]* delete .*'`}
+	s := newSettings(cmd).modelFlags().checkFlags().domainFlags().budgetFlags("10s").searchFlags().policyFlags()
+	cmd.RunE = a.eachModel(harness.Audit, s, newOutputs(cmd), methodFlags(cmd))
+	return cmd
+}
+
+func (a *app) prove() *cobra.Command {
+	cmd := &cobra.Command{Use: "prove [MODEL]", Short: "Prove that the model meets its spec, or its own rule, for every length", Args: arguments(0, 1),
+		Long: `Prove that the model meets its spec and properties or, with neither, its own rule.
+It exits 3 unless every length is proved, or the length that --require-proof names.`,
+		Example: "  rnncheck prove model.onnx --alphabet 01 --spec grammar:tomita2 --certificate proof.json"}
+	s := newSettings(cmd).modelFlags().checkFlags().domainFlags().budgetFlags("60s").searchFlags().policyFlags()
+	s.toggle("no-search", "run enumeration and the prover alone", func(c *cfg, on bool) { c.Budget.NoSearch = on })
+	cmd.RunE = a.eachModel(harness.Prove, s, newOutputs(cmd), &harness.Options{})
+	return cmd
+}
+
+func (a *app) extract() *cobra.Command {
+	cmd := &cobra.Command{Use: "extract [MODEL]", Short: "Learn the rule that the model follows", Args: arguments(0, 1),
+		Example: "  rnncheck extract model.onnx --vocab vocab.json -o rule.dot"}
+	s := newSettings(cmd).modelFlags().specFlag().domainFlags().budgetFlags("10s")
+	o, opts := newOutputs(cmd), methodFlags(cmd)
+	rulePath := cmd.Flags().StringP("out", "o", "", "write the rule to `FILE`: .dot, .json, .att, .jff, .regex, .go or .svg")
+	faithfulPath := cmd.Flags().String("faithful", "", "write the last, most faithful automaton to `FILE`")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		for _, path := range slices.DeleteFunc([]string{*rulePath, *faithfulPath}, func(p string) bool { return p == "" }) {
+			if _, err := format.ForPath(path); err != nil && !isSVG(path) {
+				return err
+			}
+		}
+		if opts.Config, err = s.config(args); err != nil {
+			return err
+		}
+		opts.Policy = config.Policy{}
+		res, err := a.perform(cmd.Context(), harness.Extract, *opts, o)
+		if err != nil || res.Rule == nil {
+			return err
+		}
+		if err := saveAutomaton(*rulePath, res.RuleDFA(), res.Model.Classes); err != nil {
+			return err
+		}
+		return saveAutomaton(*faithfulPath, res.Rule.Faithful, res.Model.Classes)
+	}
+	return cmd
+}
+
+func saveAutomaton(path string, d *dfa.DFA, classes int) error {
+	if path == "" {
+		return nil
+	}
+	if isSVG(path) {
+		return corpus.WriteFile(path, report.Drawing(d, classes))
+	}
+	f, err := format.ForPath(path)
+	if err != nil {
+		return err
+	}
+	data, err := format.Marshal(d, f)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return corpus.WriteFile(path, data)
+}
+
+const demoBudget = 3 * time.Second
+
+func (a *app) demo() *cobra.Command {
+	cmd := &cobra.Command{Use: "demo", Short: "Audit an embedded model that passes its tests and is still wrong", Args: arguments(0, 0)}
+	o := newOutputs(cmd)
+	save := cmd.Flags().Bool("save", false, "also write the model to "+demo.FileName+", to try the other commands on")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		opts := harness.Options{Config: demo.Config()}
+		opts.Budget.Time = config.Duration(demoBudget)
+		if *save {
+			err = corpus.WriteFile(demo.FileName, demo.Model)
+		} else {
+			opts.Loaded, err = load.Bytes(demo.FileName, demo.Model, load.Options{})
+		}
+		if err != nil {
+			return err
+		}
+		if opts.Loaded != nil {
+			// What is assumed of bare weights is known to hold of these.
+			opts.Loaded.Notices = nil
+		}
+		printf(o.human(a.out, a.err), "%s\n", demo.Story)
+		_, err = a.perform(cmd.Context(), harness.Audit, opts, o)
+		// Finding the fault is the demo's success.
+		if a.exit == result.ExitFinding {
+			a.exit = result.ExitPassed
+		}
+		return err
+	}
+	return cmd
+}

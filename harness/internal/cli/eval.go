@@ -1,0 +1,174 @@
+package cli
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/rnncheck/rnncheck/dfa"
+	"github.com/rnncheck/rnncheck/harness/internal/family"
+	"github.com/rnncheck/rnncheck/harness/internal/subject"
+	"github.com/rnncheck/rnncheck/lstar"
+)
+
+const (
+	evalBatch   = 256
+	maxLineSize = 64 << 20
+)
+
+// evaluation is a line of eval's JSON. An output that is not finite is null.
+type evaluation struct {
+	Word   []string   `json:"word"`
+	Output []*float64 `json:"output"`
+	Class  dfa.Class  `json:"class"`
+}
+
+func (a *app) eval() *cobra.Command {
+	cmd := &cobra.Command{Use: "eval MODEL [WORD...]", Short: "Run the model on words", Args: arguments(1, -1),
+		Long: `Run the model on the words given, or on one word a line from standard input.
+A word is its symbols, run together or parted by spaces; a JSON list of them; or
+a folded word from a report, such as '1 (01)^37 0'.`,
+		Example: "  rnncheck eval model.onnx --alphabet 01 0110 '1^40 0'"}
+	s := newSettings(cmd).modelFlags()
+	jsonPath := cmd.Flags().String("json", "", "write one JSON object a line to `FILE`; - is standard output")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		c, err := s.config(args)
+		if err != nil {
+			return err
+		}
+		model, err := subject.OpenModel(cmd.Context(), c.Model, subject.Given{})
+		if err != nil {
+			return err
+		}
+		defer model.Close()
+		a.notify(model.Notices)
+		e, file := &evaluator{model: model, out: a.out, asJSON: *jsonPath != ""}, &bytes.Buffer{}
+		if e.asJSON && *jsonPath != standardOutput {
+			e.out = file
+		}
+		if len(args) == 1 {
+			err = e.stream(cmd.Context(), a.in)
+		}
+		for _, text := range args[1:] {
+			if err := e.add(text); err != nil {
+				return err
+			}
+		}
+		if err == nil {
+			err = e.flush(cmd.Context())
+		}
+		if err != nil || e.out != file {
+			return err
+		}
+		return emit(a.out, *jsonPath, file.Bytes())
+	}
+	return cmd
+}
+
+type evaluator struct {
+	model  *subject.Model
+	out    io.Writer
+	asJSON bool
+	words  []dfa.Word
+}
+
+func (e *evaluator) add(text string) error {
+	w, err := e.model.Parse(text)
+	if trimmed := strings.TrimSpace(text); strings.HasPrefix(trimmed, "[") && json.Valid([]byte(trimmed)) && (err != nil || e.asJSON || e.model.Unknown != nil) {
+		w, err = e.model.JSONWord([]byte(trimmed))
+	}
+	e.words = append(e.words, w)
+	return err
+}
+
+// stream answers whenever it would otherwise wait, so that a pipe can converse.
+func (e *evaluator) stream(ctx context.Context, in io.Reader) error {
+	lines, failure := make(chan string, evalBatch), make(chan error, 1)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		defer close(lines)
+		scanner := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
+		for scanner.Buffer(nil, maxLineSize); scanner.Scan(); {
+			select {
+			case lines <- scanner.Text():
+			case <-ctx.Done():
+				return
+			}
+		}
+		failure <- scanner.Err()
+	}()
+	for number := 1; ; number++ {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case line, more := <-lines:
+			if !more {
+				select {
+				case err := <-failure:
+					return err
+				default:
+					return ctx.Err()
+				}
+			}
+			if err := e.line(ctx, line, len(lines) == 0); err != nil {
+				return fmt.Errorf("line %d of standard input: %w", number, err)
+			}
+		}
+	}
+}
+
+func (e *evaluator) line(ctx context.Context, line string, idle bool) error {
+	if strings.TrimSpace(line) != "" {
+		if err := e.add(line); err != nil {
+			return err
+		}
+	}
+	if idle || len(e.words) >= evalBatch {
+		return e.flush(ctx)
+	}
+	return nil
+}
+
+func (e *evaluator) flush(ctx context.Context) error {
+	outputs, answers, err := e.model.Outputs(ctx, e.words)
+	if err != nil {
+		return err
+	}
+	var text bytes.Buffer
+	for i, w := range e.words {
+		if !e.asJSON {
+			printf(&text, "%s\n", e.describe(w, outputs[i], answers[i]))
+			continue
+		}
+		line := evaluation{Word: e.model.Alphabet().Spell(w), Output: make([]*float64, len(outputs[i])), Class: answers[i].Class}
+		for j, x := range outputs[i] {
+			if !math.IsNaN(x) && !math.IsInf(x, 0) {
+				line.Output[j] = &x
+			}
+		}
+		if err := json.NewEncoder(&text).Encode(line); err != nil {
+			return err
+		}
+	}
+	e.words = e.words[:0]
+	_, err = e.out.Write(text.Bytes())
+	return err
+}
+
+func (e *evaluator) describe(w dfa.Word, output []float64, answer lstar.Answer) string {
+	text := fmt.Sprintf("%s\t%s\tmargin %.4g\toutput %.6g", family.Fold(e.model.Alphabet(), w), answer.Class.Name(e.model.Classes()), answer.Margin, output)
+	if answer.Margin < lstar.RoundingMargin {
+		text += "\tborderline"
+	}
+	return text
+}

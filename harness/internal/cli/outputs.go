@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rnncheck/rnncheck/corpus"
+	"github.com/rnncheck/rnncheck/harness/internal/report"
+	"github.com/rnncheck/rnncheck/harness/result"
+)
+
+// standardOutput is the file name that means it.
+const standardOutput = "-"
+
+type output struct {
+	flag, usage string
+	render      func(*result.Result) ([]byte, error)
+	path        string
+}
+
+// outputs are the reports that a command was asked for.
+type outputs struct {
+	files []*output
+	quiet bool
+}
+
+func newOutputs(cmd *cobra.Command) *outputs {
+	o := &outputs{files: []*output{
+		{flag: "json", usage: "write the result as JSON to `FILE`; - is standard output", render: marshal[*result.Result]},
+		{flag: "html", usage: "write a self-contained report to `FILE`", render: report.HTML},
+		{flag: "junit", usage: "write JUnit XML to `FILE`", render: report.JUnit},
+		{flag: "markdown", usage: "write a summary for a pull request to `FILE`", render: report.Markdown},
+		{flag: "svg", usage: "draw the rule in `FILE`", render: report.SVG},
+	}}
+	for _, f := range o.files {
+		cmd.Flags().StringVar(&f.path, f.flag, "", f.usage)
+	}
+	cmd.Flags().BoolVarP(&o.quiet, "quiet", "q", false, "show no progress")
+	return o
+}
+
+func marshal[T any](value T) ([]byte, error) {
+	data, err := json.MarshalIndent(value, "", "  ")
+	return append(data, '\n'), err
+}
+
+func isSVG(path string) bool { return strings.EqualFold(filepath.Ext(path), ".svg") }
+
+func (o *outputs) any() bool {
+	return slices.ContainsFunc(o.files, func(f *output) bool { return f.path != "" })
+}
+
+func (o *outputs) wantsDetail() bool {
+	return slices.ContainsFunc(o.files, func(f *output) bool { return f.path != "" && f.flag == "html" })
+}
+
+// check finds a bad path before the budget is spent.
+func (o *outputs) check() error {
+	seen := map[string]bool{}
+	for _, f := range o.files {
+		if f.path == "" {
+			continue
+		}
+		if seen[f.path] {
+			return fmt.Errorf("--%s: %s is named for two reports; give each its own", f.flag, f.path)
+		}
+		seen[f.path] = true
+		if info, err := os.Stat(f.path); err == nil && info.IsDir() {
+			return fmt.Errorf("--%s: %s is a folder; name a file", f.flag, f.path)
+		}
+	}
+	return nil
+}
+
+// human is where text for people goes: not into a report on standard output.
+func (o *outputs) human(out, errOut io.Writer) io.Writer {
+	if slices.ContainsFunc(o.files, func(f *output) bool { return f.path == standardOutput }) {
+		return errOut
+	}
+	return out
+}
+
+// write tries every report, so that one failure does not lose the others.
+func (o *outputs) write(out, errOut io.Writer, res *result.Result) error {
+	if human := o.human(out, errOut); human == out || !o.quiet {
+		printf(human, "%s", report.Text(res))
+	}
+	var errs []error
+	for _, f := range o.files {
+		if f.path == "" {
+			continue
+		}
+		data, err := f.render(res)
+		if err == nil {
+			err = emit(out, f.path, data)
+		}
+		if err != nil {
+			errs = append(errs, fmt.Errorf("--%s: %w", f.flag, err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func emit(out io.Writer, path string, data []byte) error {
+	if path != standardOutput {
+		return corpus.WriteFile(path, data)
+	}
+	_, err := out.Write(data)
+	return err
+}

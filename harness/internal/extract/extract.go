@@ -1,0 +1,154 @@
+// Package extract learns automata from a model, and chooses its rule among them.
+package extract
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/rnncheck/rnncheck/dfa"
+	"github.com/rnncheck/rnncheck/harness/result"
+	"github.com/rnncheck/rnncheck/lstar"
+)
+
+const (
+	// Agreement is the share of each class's ordinary words that a rule must match.
+	Agreement = 0.99
+	// MaxStates ends learning. Past it, an automaton explains nothing.
+	MaxStates = 500
+	// groupAbove is the alphabet size past which symbols are grouped.
+	groupAbove = 40
+)
+
+// Method is a way to extract.
+type Method string
+
+// The methods. The zero value is LStar.
+const (
+	LStar     Method = "lstar"
+	Tree      Method = "tree"
+	KMeans    Method = "kmeans"
+	Intervals Method = "intervals"
+)
+
+// Lesson is a counterexample, and the search that found it.
+type Lesson struct {
+	Word    dfa.Word
+	FoundBy string
+}
+
+// Job is one extraction.
+type Job struct {
+	Model *lstar.Model
+	// Domain has a finite Max.
+	Domain dfa.Domain
+	Method Method
+	// Data, if any, are the ordinary words.
+	Data []dfa.Word
+	// Corpus is tried before any search. Once there is a rule it is tried in order.
+	Corpus []dfa.Word
+	// Hint, if set, is an automaton whose differences from a hypothesis are tried.
+	Hint   *dfa.DFA
+	Shares []lstar.Share
+	// Agreement and MaxStates default to the constants.
+	Agreement  float64
+	MaxStates  int
+	Seed       uint64
+	Threads    int
+	CacheBytes int
+	// Spent is told of steps as they are spent, and whether there is a rule yet.
+	// It returns false to stop.
+	Spent func(steps int64, ruled bool) bool
+	// Learn is given each counterexample before the learner is.
+	Learn func(Lesson) error
+	// Progress is told each hypothesis's size.
+	Progress func(states int)
+}
+
+// Outcome is the best that an extraction had when it ended.
+type Outcome struct {
+	// Rule and DFA are nil if it ended before the first hypothesis.
+	Rule *result.Rule
+	DFA  *dfa.DFA
+	// Ordinary are the words that chose the rule.
+	Ordinary []dfa.Word
+	// Unfinished says that the budget ended before a rule was found or ruled out.
+	Unfinished bool
+	Notices    []string
+}
+
+var errSpent = errors.New("the budget is spent")
+
+type extraction struct {
+	Job
+	random   *rand.Rand
+	runner   *lstar.Runner
+	cache    *lstar.Cache
+	charged  int64
+	ordinary *sample
+	chooser
+}
+
+// Run extracts until the job's budget or ctx ends, neither of which is an error.
+func Run(ctx context.Context, job Job) (Outcome, error) {
+	if job.Agreement == 0 {
+		job.Agreement = Agreement
+	}
+	job.MaxStates = max(job.MaxStates, MaxStates)
+	e := &extraction{Job: job, random: rand.New(rand.NewPCG(job.Seed, 0x72756c65)), runner: job.Model.NewRunner(),
+		cache: lstar.NewCache(job.Model, job.CacheBytes), ordinary: newSample(job.Model.Classes())}
+	err := e.drawOrdinary(ctx)
+	switch {
+	case err != nil:
+	case job.Method == KMeans, job.Method == Intervals:
+		err = e.quantize(ctx)
+	default:
+		err = e.learn(ctx)
+	}
+	if err != nil && !errors.Is(err, errSpent) && !errors.Is(err, dfa.ErrTooLarge) && ctx.Err() == nil {
+		return Outcome{}, err
+	}
+	_ = e.charge(0)
+	out := Outcome{Ordinary: e.ordinary.words, Unfinished: err != nil && !e.ruled()}
+	if e.best.dfa != nil {
+		out.Rule, out.DFA = e.rule(), e.best.dfa
+	}
+	if seen := e.ordinary.seen(); len(seen) == 1 && (e.last == nil || e.last.States() == 1) {
+		out.Notices = append(out.Notices, fmt.Sprintf("the model gave EVERY word tried the one answer %q; if that is not right, check the alphabet and its order, or give real words of each class with --data", seen[0].Name(job.Model.Classes())))
+	}
+	return out, nil
+}
+
+// charge reports the steps spent since it was last called, and extra more.
+func (e *extraction) charge(extra int64) error {
+	own := e.runner.Steps() + e.cache.Steps()
+	spent := own - e.charged + extra
+	if e.charged = own; !e.Spent(spent, e.ruled()) {
+		return errSpent
+	}
+	return nil
+}
+
+// Classify is the teacher. It rejects what the domain's regex does, since the
+// model's answers there are of no interest and would only add states.
+func (e *extraction) Classify(ctx context.Context, words []dfa.Word) ([]dfa.Class, error) {
+	const batch = 2048
+	classes := make([]dfa.Class, 0, len(words))
+	for ; len(words) > 0; words = words[min(batch, len(words)):] {
+		if err := e.charge(0); err != nil {
+			return nil, err
+		}
+		part, err := e.cache.Classify(ctx, words[:min(batch, len(words))])
+		if err != nil {
+			return nil, err
+		}
+		for i := range part {
+			if e.Domain.Within != nil && e.Domain.Within.Run(words[i]) != dfa.Accept {
+				part[i] = dfa.Reject
+			}
+		}
+		classes = append(classes, part...)
+	}
+	return classes, nil
+}

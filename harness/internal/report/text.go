@@ -1,0 +1,204 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/rnncheck/rnncheck/dfa"
+	"github.com/rnncheck/rnncheck/harness/result"
+)
+
+const (
+	shownStates     = 16
+	shownFindings   = 5
+	shownExceptions = 3
+	lineWidth       = 96
+)
+
+type page struct {
+	strings.Builder
+	view
+}
+
+func (p *page) linef(format string, args ...any) { fmt.Fprintf(p, format+"\n", args...) }
+
+// wrap writes a paragraph, indenting the lines after its first.
+func (p *page) wrap(first, text string) {
+	line := first
+	for i, word := range strings.Split(text, " ") {
+		if i > 0 && len(line)+len(word) >= lineWidth {
+			p.linef("%s", line)
+			line = strings.Repeat(" ", len(first)-len(strings.TrimLeft(first, " "))+2) + word
+		} else if i > 0 {
+			line += " " + word
+		} else {
+			line += word
+		}
+	}
+	p.linef("%s", line)
+}
+
+// Text is the report for a terminal.
+func Text(r *result.Result) string {
+	p := &page{view: newView(r)}
+	p.linef("%s (%s)\n", r.Model.Path, r.Model.Architecture)
+	p.wrap(strings.ToUpper(p.Status())+": ", p.Headline())
+	p.ruleSection()
+	p.findings("Findings", r.Findings, shownFindings)
+	p.findings("Exceptions to the rule, which fail nothing", p.newExceptions(), shownExceptions)
+	if len(r.RuleChanges) > 0 {
+		p.linef("\nThe rule changed")
+		for _, c := range r.RuleChanges {
+			p.linef("  %s  was %s, and is now %s", c.Folded, p.Name(c.Old), p.Name(c.New))
+		}
+	}
+	p.policy()
+	p.data()
+	p.linef("\nWhat this covers")
+	for _, line := range p.Coverage() {
+		p.wrap("  ", line)
+	}
+	if len(r.Notices) > 0 {
+		p.linef("")
+	}
+	for _, n := range r.Notices {
+		p.wrap("note: ", n)
+	}
+	return Printable(p.String())
+}
+
+// newExceptions is empty when the rule is the spec, whose findings say the same.
+func (v view) newExceptions() []result.Finding {
+	if v.Rule != nil && v.Rule.EqualsSpec != nil && *v.Rule.EqualsSpec && v.Verdict != "" {
+		return nil
+	}
+	return v.Exceptions
+}
+
+func (p *page) ruleSection() {
+	if p.rule == nil {
+		return
+	}
+	p.linef("")
+	p.wrap("The rule it learned: ", p.RuleSummary())
+	if p.Rule.Regex != "" && p.Rule.Good {
+		p.linef("  as a regex: %s", p.Rule.Regex)
+	}
+	if p.rule.States() > shownStates {
+		p.linef("  It is too large to list; --html or --svg draws it.")
+		return
+	}
+	table := tabwriter.NewWriter(p, 0, 0, 2, ' ', 0)
+	for q := range dfa.State(p.rule.States()) {
+		var moves []string
+		for _, e := range p.rule.Edges(q) {
+			moves = append(moves, fmt.Sprintf("%s → s%d", edgeLabel(p.alphabet, e.Symbols), e.To))
+		}
+		start := ""
+		if q == dfa.Start {
+			start = "start"
+		}
+		_, _ = fmt.Fprintf(table, "\t%s\ts%d\t%s\t%s\n", start, q, p.Name(p.rule.Class(q)), strings.Join(moves, ",  "))
+	}
+	_ = table.Flush()
+}
+
+func (p *page) findings(title string, findings []result.Finding, most int) {
+	if len(findings) == 0 {
+		return
+	}
+	p.linef("\n%s", title)
+	for i, f := range findings {
+		if i >= most && f.Trigger == nil {
+			continue
+		}
+		p.linef("  %d. %s   (%s)", i+1, shorten(f.Folded, 300), Count(len(f.Word), "symbol"))
+		for _, line := range append([]string{p.Wrong(f)}, p.Facts(f)...) {
+			p.wrap("     ", line)
+		}
+		if f.Command != "" && len(f.Command) < 2000 {
+			p.linef("     $ %s", f.Command)
+		}
+	}
+	if len(findings) > most {
+		p.linef("  --json and --html list all %d.", len(findings))
+	}
+}
+
+func (p *page) policy() {
+	if len(p.Checks)+len(p.Gates) > 0 {
+		p.linef("\nChecks")
+	}
+	for _, c := range p.Checks {
+		name := c.Name
+		if !strings.HasSuffix(c.Source, c.Name) {
+			name += " (" + shorten(c.Source, 80) + ")"
+		}
+		p.wrap("  ", name+": "+p.Outcome(c))
+		if c.Proof != nil && c.Proof.Stopped != "" && c.Verdict == result.Unrefuted {
+			p.wrap("    ", c.Proof.Stopped)
+		}
+	}
+	for _, g := range p.Gates {
+		p.wrap("  ", fmt.Sprintf("%s: %s; %s", g.Name, passed(g), g.Detail))
+	}
+	if len(p.Accepted) > 0 {
+		p.linef("\nAccepted findings")
+	}
+	for _, a := range p.Accepted {
+		p.wrap("  ", p.Known(a))
+	}
+}
+
+func passed(g result.Gate) string {
+	if g.Passed {
+		return "met"
+	}
+	return "NOT MET"
+}
+
+func (p *page) data() {
+	if p.Data == nil || p.Data.Labelled == 0 {
+		return
+	}
+	p.linef("\nYour labels against the model (%s; disagreements here are not findings)", p.Data.Path)
+	table := tabwriter.NewWriter(p, 0, 0, 2, ' ', 0)
+	for _, row := range p.Confusion() {
+		_, _ = fmt.Fprintf(table, "\t%s\n", strings.Join(row, "\t"))
+	}
+	_ = table.Flush()
+}
+
+// Confusion is the confusion matrix with its headings, or a list of its cells
+// when there are too many classes for a grid.
+func (v view) Confusion() [][]string {
+	if v.Model.Classes > 8 {
+		rows := [][]string{{"label", "model", "words"}}
+		for _, c := range v.Data.Confusion[:min(50, len(v.Data.Confusion))] {
+			rows = append(rows, []string{v.Name(c.Label), v.Name(c.Model), fmt.Sprint(c.Words)})
+		}
+		return rows
+	}
+	counts, columns := map[[2]dfa.Class]int{}, []dfa.Class{}
+	for c := range dfa.Class(v.Model.Classes) {
+		columns = append(columns, c)
+	}
+	for _, c := range v.Data.Confusion {
+		if counts[[2]dfa.Class{c.Label, c.Model}] = c.Words; c.Model == dfa.Undefined && len(columns) == v.Model.Classes {
+			columns = append(columns, dfa.Undefined)
+		}
+	}
+	rows := [][]string{{""}}
+	for _, c := range columns {
+		rows[0] = append(rows[0], "model: "+v.Name(c))
+	}
+	for label := range dfa.Class(v.Model.Classes) {
+		row := []string{"label: " + v.Name(label)}
+		for _, c := range columns {
+			row = append(row, fmt.Sprint(counts[[2]dfa.Class{label, c}]))
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}

@@ -1,0 +1,151 @@
+package subject
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/rnncheck/rnncheck/dfa"
+)
+
+const (
+	// expectTolerance is absolute up to 1, and relative above.
+	expectTolerance = 1e-4
+	maxExpectSize   = 256 << 20
+)
+
+// expectation is a word with what the user's framework gave for it, or a
+// wrapper that lists such cases.
+type expectation struct {
+	Word   json.RawMessage `json:"word"`
+	Output numbers         `json:"output"`
+	Class  *dfa.Class      `json:"class"`
+	Cases  []expectation   `json:"cases"`
+}
+
+// numbers is a number, or a list nested to any depth as tolist() writes it.
+type numbers []float64
+
+func (n *numbers) UnmarshalJSON(data []byte) error {
+	if string(data) == "null" {
+		return nil
+	}
+	flat := bytes.Map(func(r rune) rune {
+		if r == '[' || r == ']' {
+			return -1
+		}
+		return r
+	}, data)
+	return json.Unmarshal(fmt.Appendf(nil, "[%s]", flat), (*[]float64)(n))
+}
+
+// parseExpectations reads JSON lines, a JSON list, or an object with "cases".
+func parseExpectations(in io.Reader) ([]expectation, error) {
+	var cases []expectation
+	for decoder := json.NewDecoder(in); ; {
+		var raw json.RawMessage
+		if err := decoder.Decode(&raw); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		var one expectation
+		var err error
+		if raw[0] == '[' {
+			one.Cases = []expectation{}
+			err = json.Unmarshal(raw, &one.Cases)
+		} else if err = json.Unmarshal(raw, &one); one.Cases == nil {
+			cases = append(cases, one)
+		}
+		if err != nil {
+			return nil, err
+		}
+		cases = append(cases, one.Cases...)
+	}
+	for i, c := range cases {
+		if c.Word == nil || len(c.Output) == 0 && c.Class == nil {
+			return nil, fmt.Errorf("case %d needs a word, and an output or a class", i+1)
+		}
+	}
+	if len(cases) == 0 {
+		return nil, errors.New("it holds no case")
+	}
+	return cases, nil
+}
+
+// checkReading compares the model, as it was read, with the user's framework.
+func (m *Model) checkReading(ctx context.Context, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return fmt.Errorf("--expect: %w", err)
+	}
+	defer func() { _ = file.Close() }()
+	cases, err := parseExpectations(transform.NewReader(io.LimitReader(file, maxExpectSize), unicode.BOMOverride(transform.Nop)))
+	if err != nil {
+		return fmt.Errorf(`%s: %w; write one {"word": ["0", "1"], "output": [-3.1, 2.9]} a line`, path, err)
+	}
+	words := make([]dfa.Word, len(cases))
+	for i, c := range cases {
+		if words[i], err = m.JSONWord(c.Word); err != nil {
+			return fmt.Errorf("%s: case %d: %w", path, i+1, err)
+		}
+	}
+	outputs, answers, err := m.Outputs(ctx, words)
+	if err != nil {
+		return err
+	}
+	for i, c := range cases {
+		switch {
+		case len(c.Output) > 0 && !near(outputs[i], c.Output):
+			return fmt.Errorf("%s: on %s your framework gave %.6g but %s, as read, gives %.6g; check the vocabulary, --bos, --eos, the padding and --output, or audit it through exec:COMMAND",
+				path, m.Alphabet().Format(words[i]), []float64(c.Output), m.Info.Path, outputs[i])
+		case c.Class != nil && *c.Class != answers[i].Class && answers[i].Margin > expectTolerance:
+			return fmt.Errorf("%s: on %s your framework gave class %d but %s, as read, gives %d; check --accept-class and --threshold",
+				path, m.Alphabet().Format(words[i]), *c.Class, m.Info.Path, answers[i].Class)
+		}
+	}
+	m.Notices = append(m.Notices, fmt.Sprintf("the model, as read, matches all %d cases in %s", len(cases), path))
+	return nil
+}
+
+func near(got, want []float64) bool {
+	if len(got) != len(want) {
+		return false
+	}
+	for i := range got {
+		if !(math.Abs(got[i]-want[i]) <= expectTolerance*max(1, math.Abs(want[i]))) {
+			return false
+		}
+	}
+	return true
+}
+
+// JSONWord reads a word given as a JSON list of symbols, or as one JSON string.
+func (m *Model) JSONWord(data []byte) (dfa.Word, error) {
+	var text *string
+	if json.Unmarshal(data, &text) == nil && text != nil {
+		return m.Parse(*text)
+	}
+	var items []json.RawMessage
+	if err := json.Unmarshal(data, &items); err != nil || items == nil {
+		return nil, errors.New(`a word is a JSON list of symbols, such as ["0", "1"]`)
+	}
+	names := make([]string, len(items))
+	for i, item := range items {
+		// A bare number is the symbol of that name.
+		if names[i] = string(item); item[0] == '"' {
+			if err := json.Unmarshal(item, &names[i]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return m.fits(m.Word(names))
+}

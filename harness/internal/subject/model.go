@@ -1,0 +1,191 @@
+// Package subject turns settings into the things that a run works on: the
+// bound model, its domain, and the checks that it is held to.
+package subject
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/rnncheck/rnncheck/dfa"
+	"github.com/rnncheck/rnncheck/harness/config"
+	"github.com/rnncheck/rnncheck/harness/result"
+	"github.com/rnncheck/rnncheck/lstar"
+	"github.com/rnncheck/rnncheck/rnn"
+	"github.com/rnncheck/rnncheck/rnn/external"
+	"github.com/rnncheck/rnncheck/rnn/load"
+)
+
+// Given is a model that is already in memory. The zero value means the file
+// that the settings name.
+type Given struct {
+	Loaded   *load.Model
+	BlackBox rnn.BlackBox
+}
+
+// Model is an open model. Close it to end a black box's process.
+type Model struct {
+	*lstar.Model
+	Settings config.Model
+	Info     result.Model
+	Notices  []string
+	// Unknown, if set, is the symbol that stands for any outside the vocabulary.
+	Unknown *dfa.Symbol
+	// Longest is the longest word that the model can be fed.
+	Longest int
+	process *external.Process
+}
+
+// OpenModel reads a model and binds it to its alphabet.
+func OpenModel(ctx context.Context, settings config.Model, given Given) (*Model, error) {
+	m, err := Read(ctx, settings, &given)
+	if err != nil {
+		return nil, err
+	}
+	if err = m.bind(ctx, given); err != nil {
+		err = fmt.Errorf("%s: %w", m.Info.Path, err)
+	} else if settings.Expect != "" {
+		err = m.checkReading(ctx, settings.Expect)
+	}
+	if err != nil {
+		m.Close()
+		return nil, err
+	}
+	return m, nil
+}
+
+// Read is the first half of [OpenModel]: it fills in given and the description,
+// and needs no alphabet.
+func Read(ctx context.Context, settings config.Model, given *Given) (*Model, error) {
+	m := &Model{Settings: settings, Info: result.Model{Path: cmp.Or(settings.Path, "the model"), Format: "Go", Architecture: "black box"}}
+	opts, err := loadOptions(settings)
+	if err != nil {
+		return nil, err
+	}
+	command, isCommand := strings.CutPrefix(settings.Path, "exec:")
+	switch {
+	case given.BlackBox != nil, given.Loaded != nil:
+	case settings.Path == "":
+		return nil, fmt.Errorf("no model is named; give its file, or run where %s is", config.FileName)
+	case isCommand:
+		// The child outlives an interrupt, so that findings can still be confirmed.
+		m.process, err = external.Start(context.WithoutCancel(ctx), command,
+			external.Options{Timeout: time.Duration(settings.Timeout), Output: opts.Output, Dir: settings.Dir})
+		given.BlackBox, m.Info.Format = m.process, "process"
+	default:
+		given.Loaded, err = load.File(settings.Path, opts)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if l := given.Loaded; l != nil {
+		m.Info.Format, m.Info.SHA256, m.Notices = l.Format, l.SHA256, append(m.Notices, l.Notices...)
+		m.Info.Architecture, m.Info.Kernel = architecture(l.Network.Definition()), l.Network.Kernel()
+	}
+	return m, nil
+}
+
+// Close ends the model's process, if it has one.
+func (m *Model) Close() {
+	if m.process != nil {
+		// Every answer has been checked, so how the child leaves does not matter.
+		_ = m.process.Close()
+	}
+}
+
+func loadOptions(s config.Model) (opts load.Options, err error) {
+	opts.StateDict = s.StateDict
+	if s.Activation != "" {
+		if opts.Activation, err = load.ParseActivation(s.Activation); err != nil {
+			return opts, fmt.Errorf("--activation: %w", err)
+		}
+	}
+	if s.HeadActivation != "" {
+		if opts.HeadActivation, err = load.ParseActivation(s.HeadActivation); err != nil {
+			return opts, fmt.Errorf("--head-activation: %w", err)
+		}
+	}
+	if s.Output != "" {
+		link, err := load.ParseOutput(s.Output)
+		if err != nil {
+			return opts, fmt.Errorf("--output: %w", err)
+		}
+		opts.Output = &link
+	}
+	return opts, nil
+}
+
+func (m *Model) bind(ctx context.Context, given Given) error {
+	s := m.Settings
+	b := lstar.Binding{AcceptFirst: s.AcceptClass != nil && *s.AcceptClass == 0}
+	if s.Threshold != nil {
+		b.Threshold = *s.Threshold
+	}
+	var err error
+	if b.Feed, err = m.feed(); err != nil {
+		return err
+	}
+	if b.Alphabet, b.IDs, err = m.symbols(given.Loaded); err != nil {
+		return err
+	}
+	if given.Loaded != nil {
+		m.Model, err = lstar.NewModel(given.Loaded.Network, b)
+	} else {
+		m.Model, err = lstar.NewBlackBox(ctx, given.BlackBox, b)
+	}
+	if err != nil {
+		return err
+	}
+	m.Info.Classes, m.Info.Threshold, m.Info.Alphabet = m.Classes(), m.Binding().Threshold, b.Alphabet.Names()
+	return nil
+}
+
+func (m *Model) feed() (rnn.Feed, error) {
+	s := m.Settings
+	feed := rnn.Feed{Truncate: s.Truncate, KeepEnd: s.TruncateSide == config.Left, PadTo: s.PadTo, PadLeft: s.PadSide == config.Left}
+	if s.BOS != nil {
+		feed.Prefix = []int32{int32(*s.BOS)}
+	}
+	if s.EOS != nil {
+		feed.Suffix = []int32{int32(*s.EOS)}
+	}
+	if s.PadID != nil {
+		feed.PadID = int32(*s.PadID)
+	}
+	if s.Truncate > 0 && s.TruncateSide == 0 {
+		m.Notices = append(m.Notices, fmt.Sprintf("words keep their first %d symbols; if the service keeps the last, give --truncate-side left", s.Truncate))
+	}
+	m.Longest = dfa.Unbounded
+	if s.PadTo == 0 {
+		return feed, nil
+	}
+	if s.PadID == nil || s.PadSide == 0 {
+		m.Notices = append(m.Notices, fmt.Sprintf("words are padded on the %v with id %d; --pad-side and --pad-id change that", cmp.Or(s.PadSide, config.Right), feed.PadID))
+	}
+	room := s.PadTo - len(feed.Prefix) - len(feed.Suffix)
+	switch {
+	case room < 1:
+		return feed, errors.New("--pad-to leaves no room for a word beside the begin and end markers; give the model's whole input length")
+	case s.Truncate > room:
+		return feed, fmt.Errorf("--truncate %d keeps more symbols than the %d that --pad-to %d has room for", s.Truncate, room, s.PadTo)
+	case s.Truncate == 0:
+		m.Longest = room
+	}
+	return feed, nil
+}
+
+// architecture describes a network in a few words: "2x50 GRU".
+func architecture(def rnn.Definition) string {
+	var parts []string
+	for i := 0; i < len(def.Layers); {
+		first, count := def.Layers[i], 0
+		for ; i < len(def.Layers) && def.Layers[i].Cell == first.Cell && def.Layers[i].Units == first.Units; i++ {
+			count++
+		}
+		parts = append(parts, fmt.Sprintf("%dx%d %v", count, first.Units, first.Cell))
+	}
+	return strings.Join(parts, " then ")
+}

@@ -1,0 +1,244 @@
+package subject
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/rnncheck/rnncheck/dfa"
+	"github.com/rnncheck/rnncheck/dfa/regex"
+	"github.com/rnncheck/rnncheck/harness/config"
+	"github.com/rnncheck/rnncheck/harness/internal/wordlist"
+	"github.com/rnncheck/rnncheck/harness/result"
+	"github.com/rnncheck/rnncheck/lstar"
+	"github.com/rnncheck/rnncheck/properties"
+)
+
+// Subject is a model with everything that the settings hold it to. Words and
+// automata are over Alphabet, which is the model's after any restriction.
+type Subject struct {
+	Config config.Config
+	// Source is the model over its whole alphabet.
+	Source   *Model
+	Model    *lstar.Model
+	Alphabet *dfa.Alphabet
+	// Domain is what a proof must cover. Search is Domain with a finite Max.
+	Domain, Search dfa.Domain
+	// Checks are the spec, if there is one, and then the properties.
+	Checks []*Check
+	// Invariants relate the answers for two words.
+	Invariants []properties.Invariant
+	Accepted   []Accepted
+	Baseline   *lstar.Model
+	Data       []wordlist.Entry
+	Notices    []string
+
+	// kept maps a symbol of the whole alphabet to Alphabet's, or to -1.
+	kept   []dfa.Symbol
+	others []*Model
+}
+
+// Accepted is a known fault with its pattern compiled.
+type Accepted struct {
+	config.Accepted
+	words dfa.Domain
+}
+
+// Covers reports whether a fault of that check on w is accepted.
+func (a Accepted) Covers(check string, w dfa.Word) bool {
+	return (a.Check == "" || a.Check == check) && a.words.Contains(w)
+}
+
+// Open reads everything that c names. specFunc, if set, is the spec.
+func Open(ctx context.Context, c config.Config, given Given, specFunc func([]string) dfa.Class) (*Subject, error) {
+	if err := c.Validate(); err != nil {
+		return nil, err
+	}
+	source, err := OpenModel(ctx, c.Model, given)
+	if err != nil {
+		return nil, err
+	}
+	s := &Subject{Config: c, Source: source, Model: source.Model, Alphabet: source.Alphabet(), Notices: source.Notices}
+	for _, step := range []func() error{
+		s.restrict, s.readDomain, func() error { return s.readSpec(ctx, specFunc) }, s.readProperties,
+		s.readAccepted, s.readData, func() error { return s.readBaseline(ctx) },
+	} {
+		if err := step(); err != nil {
+			s.Close()
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// Close ends any black box's process.
+func (s *Subject) Close() {
+	s.Source.Close()
+	for _, m := range s.others {
+		m.Close()
+	}
+}
+
+// Spec returns the check that is the spec, or nil.
+func (s *Subject) Spec() *Check {
+	if len(s.Checks) > 0 && s.Checks[0].Kind == result.KindSpec {
+		return s.Checks[0]
+	}
+	return nil
+}
+
+func (s *Subject) notef(format string, args ...any) {
+	s.Notices = append(s.Notices, fmt.Sprintf(format, args...))
+}
+
+func (s *Subject) restrict() error {
+	if len(s.Config.Domain.Symbols) == 0 {
+		return nil
+	}
+	symbols, err := s.Alphabet.Word(s.Config.Domain.Symbols...)
+	if err == nil {
+		s.Model, err = s.Model.Restrict(symbols)
+	}
+	if err != nil {
+		return fmt.Errorf("--symbols: %w", err)
+	}
+	s.kept = make([]dfa.Symbol, s.Alphabet.Size())
+	for i := range s.kept {
+		s.kept[i] = -1
+	}
+	for i, symbol := range symbols {
+		s.kept[symbol] = dfa.Symbol(i)
+	}
+	s.notef("only %d of the model's %d symbols are checked", len(symbols), s.Alphabet.Size())
+	s.Alphabet = s.Model.Alphabet()
+	return nil
+}
+
+// compile reads a pattern over the whole alphabet, since it may name symbols
+// that a restriction leaves out.
+func (s *Subject) compile(pattern string) (*dfa.DFA, error) {
+	d, err := regex.Compile(pattern, s.Source.Alphabet())
+	if err != nil || s.kept == nil {
+		return d, err
+	}
+	return d.Over(s.Alphabet, dfa.Reject), nil
+}
+
+func (s *Subject) readDomain() (err error) {
+	c := s.Config.Domain
+	s.Domain = dfa.Domain{Min: 1, Max: dfa.Unbounded}
+	if c.MinLength != nil {
+		s.Domain.Min = *c.MinLength
+	}
+	if c.MaxLength != nil {
+		s.Domain.Max = *c.MaxLength
+	}
+	if longest := s.Source.Longest; s.Domain.Max > longest {
+		if s.Domain.Max = longest; s.Domain.Min > longest {
+			return fmt.Errorf("--min-length is %d, but --pad-to leaves room for only %d symbols", s.Domain.Min, longest)
+		}
+		s.notef("the padded input holds %d symbols, so no longer word is checked; if the service cuts longer words, give --truncate %[1]d", longest)
+	}
+	shortest := s.Domain.Min
+	if c.Regex != "" {
+		if s.Domain.Within, err = s.compile(c.Regex); err != nil {
+			return fmt.Errorf("--domain: %w", err)
+		}
+		first, ok := s.firstOf(s.Domain.Within)
+		if !ok {
+			return errors.New("--domain: the regex matches no word of the lengths to check; it must match whole words")
+		}
+		shortest = len(first)
+	}
+	s.Search = s.Domain
+	if s.Search.Max == dfa.Unbounded {
+		s.Search.Max = max(config.DefaultSearchLength, 2*shortest)
+	}
+	return nil
+}
+
+// firstOf returns the shortest word of the domain that d accepts.
+func (s *Subject) firstOf(d *dfa.DFA) (dfa.Word, bool) {
+	return s.Domain.Difference(dfa.Constant(s.Alphabet, dfa.Not(dfa.Accept)), d)
+}
+
+func (s *Subject) readAccepted() error {
+	for _, a := range s.Config.Accepted {
+		words := dfa.Domain{Min: a.MinLength, Max: a.MaxLength}
+		if a.MaxLength == 0 {
+			words.Max = dfa.Unbounded
+		}
+		if a.Pattern != "" {
+			var err error
+			if words.Within, err = s.compile(a.Pattern); err != nil {
+				return fmt.Errorf("the accepted finding %q: %w", a.Reason, err)
+			}
+		}
+		s.Accepted = append(s.Accepted, Accepted{a, words})
+	}
+	return nil
+}
+
+func (s *Subject) readData() (err error) {
+	if s.Config.Data != "" {
+		s.Data, err = s.readWords(s.Config.Data)
+	}
+	return err
+}
+
+// readWords returns the words of a list that use only the symbols being checked.
+func (s *Subject) readWords(path string) ([]wordlist.Entry, error) {
+	list, err := wordlist.ReadFile(path, s.Source.Alphabet(), wordlist.Options{Unknown: s.Source.Unknown, Classes: s.Model.Classes()})
+	if err != nil {
+		return nil, err
+	}
+	s.Notices = append(s.Notices, list.Notices...)
+	var entries []wordlist.Entry
+	for _, e := range list.Entries {
+		inside := len(e.Word) <= s.Source.Longest
+		for i := 0; inside && s.kept != nil && i < len(e.Word); i++ {
+			e.Word[i] = s.kept[e.Word[i]]
+			inside = e.Word[i] >= 0
+		}
+		if inside {
+			entries = append(entries, e)
+		}
+	}
+	if left := len(list.Entries) - len(entries); left > 0 {
+		s.notef("%s: %d of %d words are left out, for a symbol that is not checked or for being too long to feed", path, left, len(list.Entries))
+	}
+	return entries, nil
+}
+
+func (s *Subject) readBaseline(ctx context.Context) (err error) {
+	if s.Config.Policy.Baseline != "" {
+		if s.Baseline, _, err = s.Sibling(ctx, s.Config.Policy.Baseline); err != nil {
+			return fmt.Errorf("--baseline: %w", err)
+		}
+	}
+	return nil
+}
+
+// Sibling opens another model that is fed as this one is, over the same Alphabet.
+func (s *Subject) Sibling(ctx context.Context, path string) (*lstar.Model, result.Model, error) {
+	settings := s.Config.Model
+	settings.Path, settings.Expect = path, ""
+	other, err := OpenModel(ctx, settings, Given{})
+	if errors.Is(err, ErrNoAlphabet) {
+		settings.Alphabet = s.Source.Info.Alphabet
+		other, err = OpenModel(ctx, settings, Given{})
+	}
+	if err != nil {
+		return nil, result.Model{}, err
+	}
+	s.others = append(s.others, other)
+	if other.Classes() != s.Model.Classes() {
+		return nil, other.Info, fmt.Errorf("%s has %d classes and %s has %d, so they cannot be compared", path, other.Classes(), s.Source.Info.Path, s.Model.Classes())
+	}
+	symbols, err := other.Alphabet().Word(s.Alphabet.Names()...)
+	if err != nil {
+		return nil, other.Info, fmt.Errorf("%s: %w; --symbols can name the ones that both models share", path, err)
+	}
+	model, err := other.Restrict(symbols)
+	return model, other.Info, err
+}
