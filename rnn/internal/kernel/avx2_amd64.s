@@ -248,6 +248,9 @@ tile8x1By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile8x1
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -343,6 +346,9 @@ tile4x1By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile4x1
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -472,6 +478,9 @@ tile4x2By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile4x2
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -634,6 +643,9 @@ tile4x3By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile4x3
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -671,6 +683,9 @@ tile2x1By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile2x1
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -716,6 +731,9 @@ tile2x2By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile2x2
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -768,6 +786,9 @@ tile2x3By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile2x3
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -828,6 +849,9 @@ tile2x4By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile2x4
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -897,6 +921,9 @@ tile2x5By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile2x5
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -928,6 +955,9 @@ tile1x1By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile1x1
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -964,6 +994,9 @@ tile1x2By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile1x2
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -1004,6 +1037,9 @@ tile1x3By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile1x3
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -1049,6 +1085,9 @@ tile1x4By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile1x4
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -1100,6 +1139,9 @@ tile1x5By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile1x5
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -1155,6 +1197,9 @@ tile1x6By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile1x6
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -1214,6 +1259,9 @@ tile1x7By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile1x7
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -1277,6 +1325,9 @@ tile1x8By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile1x8
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -1346,6 +1397,9 @@ tile1x9By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile1x9
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -1419,6 +1473,9 @@ tile1x10By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile1x10
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 

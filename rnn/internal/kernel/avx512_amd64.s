@@ -283,6 +283,9 @@ tile8x1By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile8x1
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -495,6 +498,9 @@ tile8x2By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile8x2
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -773,6 +779,9 @@ tile8x3By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile8x3
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -868,6 +877,9 @@ tile4x1By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile4x1
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -997,6 +1009,9 @@ tile4x2By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile4x2
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -1159,6 +1174,9 @@ tile4x3By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile4x3
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -1355,6 +1373,9 @@ tile4x4By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile4x4
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -1587,6 +1608,9 @@ tile4x5By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile4x5
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -1624,6 +1648,9 @@ tile2x1By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile2x1
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -1669,6 +1696,9 @@ tile2x2By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile2x2
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -1721,6 +1751,9 @@ tile2x3By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile2x3
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -1781,6 +1814,9 @@ tile2x4By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile2x4
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -1850,6 +1886,9 @@ tile2x5By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile2x5
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -1926,6 +1965,9 @@ tile2x6By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile2x6
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -2009,6 +2051,9 @@ tile2x7By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile2x7
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -2099,6 +2144,9 @@ tile2x8By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile2x8
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -2130,6 +2178,9 @@ tile1x1By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile1x1
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -2166,6 +2217,9 @@ tile1x2By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile1x2
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -2206,6 +2260,9 @@ tile1x3By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile1x3
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -2251,6 +2308,9 @@ tile1x4By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile1x4
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -2302,6 +2362,9 @@ tile1x5By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile1x5
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -2357,6 +2420,9 @@ tile1x6By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile1x6
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -2416,6 +2482,9 @@ tile1x7By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile1x7
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -2479,6 +2548,9 @@ tile1x8By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile1x8
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -2548,6 +2620,9 @@ tile1x9By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile1x9
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 
@@ -2621,6 +2696,9 @@ tile1x10By1Done:
 	ADDQ    CX, tileArgs_x+0(AX)
 	DECQ    tileArgs_count+0(AX)
 	JNZ     tile1x10
+	XORQ    CX, CX
+	MOVQ    CX, tileArgs_out+0(AX)
+	MOVQ    CX, tileArgs_x+0(AX)
 	VZEROUPPER
 	RET
 

@@ -117,6 +117,8 @@ tile8x1Term:
 	SUBS $1, R1
 	MOVD R1, tileArgs_count(R0)
 	BNE tile8x1
+	MOVD ZR, tileArgs_out(R0)
+	MOVD ZR, tileArgs_x(R0)
 	RET
 
 tile8x2:
@@ -213,6 +215,8 @@ tile8x2Term:
 	SUBS $1, R1
 	MOVD R1, tileArgs_count(R0)
 	BNE tile8x2
+	MOVD ZR, tileArgs_out(R0)
+	MOVD ZR, tileArgs_x(R0)
 	RET
 
 tile4x1:
@@ -259,6 +263,8 @@ tile4x1Term:
 	SUBS $1, R1
 	MOVD R1, tileArgs_count(R0)
 	BNE tile4x1
+	MOVD ZR, tileArgs_out(R0)
+	MOVD ZR, tileArgs_x(R0)
 	RET
 
 tile4x2:
@@ -319,6 +325,8 @@ tile4x2Term:
 	SUBS $1, R1
 	MOVD R1, tileArgs_count(R0)
 	BNE tile4x2
+	MOVD ZR, tileArgs_out(R0)
+	MOVD ZR, tileArgs_x(R0)
 	RET
 
 tile4x3:
@@ -393,6 +401,8 @@ tile4x3Term:
 	SUBS $1, R1
 	MOVD R1, tileArgs_count(R0)
 	BNE tile4x3
+	MOVD ZR, tileArgs_out(R0)
+	MOVD ZR, tileArgs_x(R0)
 	RET
 
 tile4x4:
@@ -481,6 +491,8 @@ tile4x4Term:
 	SUBS $1, R1
 	MOVD R1, tileArgs_count(R0)
 	BNE tile4x4
+	MOVD ZR, tileArgs_out(R0)
+	MOVD ZR, tileArgs_x(R0)
 	RET
 
 tile2x1:
@@ -515,6 +527,8 @@ tile2x1Term:
 	SUBS $1, R1
 	MOVD R1, tileArgs_count(R0)
 	BNE tile2x1
+	MOVD ZR, tileArgs_out(R0)
+	MOVD ZR, tileArgs_x(R0)
 	RET
 
 tile2x2:
@@ -557,6 +571,8 @@ tile2x2Term:
 	SUBS $1, R1
 	MOVD R1, tileArgs_count(R0)
 	BNE tile2x2
+	MOVD ZR, tileArgs_out(R0)
+	MOVD ZR, tileArgs_x(R0)
 	RET
 
 tile2x3:
@@ -607,6 +623,8 @@ tile2x3Term:
 	SUBS $1, R1
 	MOVD R1, tileArgs_count(R0)
 	BNE tile2x3
+	MOVD ZR, tileArgs_out(R0)
+	MOVD ZR, tileArgs_x(R0)
 	RET
 
 tile2x4:
@@ -665,6 +683,8 @@ tile2x4Term:
 	SUBS $1, R1
 	MOVD R1, tileArgs_count(R0)
 	BNE tile2x4
+	MOVD ZR, tileArgs_out(R0)
+	MOVD ZR, tileArgs_x(R0)
 	RET
 
 tile2x5:
@@ -731,6 +751,8 @@ tile2x5Term:
 	SUBS $1, R1
 	MOVD R1, tileArgs_count(R0)
 	BNE tile2x5
+	MOVD ZR, tileArgs_out(R0)
+	MOVD ZR, tileArgs_x(R0)
 	RET
 
 tile2x6:
@@ -805,6 +827,8 @@ tile2x6Term:
 	SUBS $1, R1
 	MOVD R1, tileArgs_count(R0)
 	BNE tile2x6
+	MOVD ZR, tileArgs_out(R0)
+	MOVD ZR, tileArgs_x(R0)
 	RET
 
 tile1x1:
@@ -833,6 +857,8 @@ tile1x1Term:
 	SUBS $1, R1
 	MOVD R1, tileArgs_count(R0)
 	BNE tile1x1
+	MOVD ZR, tileArgs_out(R0)
+	MOVD ZR, tileArgs_x(R0)
 	RET
 
 tile1x2:
@@ -866,6 +892,8 @@ tile1x2Term:
 	SUBS $1, R1
 	MOVD R1, tileArgs_count(R0)
 	BNE tile1x2
+	MOVD ZR, tileArgs_out(R0)
+	MOVD ZR, tileArgs_x(R0)
 	RET
 
 tile1x3:
@@ -904,6 +932,8 @@ tile1x3Term:
 	SUBS $1, R1
 	MOVD R1, tileArgs_count(R0)
 	BNE tile1x3
+	MOVD ZR, tileArgs_out(R0)
+	MOVD ZR, tileArgs_x(R0)
 	RET
 
 tile1x4:
@@ -947,6 +977,8 @@ tile1x4Term:
 	SUBS $1, R1
 	MOVD R1, tileArgs_count(R0)
 	BNE tile1x4
+	MOVD ZR, tileArgs_out(R0)
+	MOVD ZR, tileArgs_x(R0)
 	RET
 
 tile1x5:
@@ -995,6 +1027,8 @@ tile1x5Term:
 	SUBS $1, R1
 	MOVD R1, tileArgs_count(R0)
 	BNE tile1x5
+	MOVD ZR, tileArgs_out(R0)
+	MOVD ZR, tileArgs_x(R0)
 	RET
 
 tile1x6:
@@ -1048,6 +1082,8 @@ tile1x6Term:
 	SUBS $1, R1
 	MOVD R1, tileArgs_count(R0)
 	BNE tile1x6
+	MOVD ZR, tileArgs_out(R0)
+	MOVD ZR, tileArgs_x(R0)
 	RET
 
 tile1x7:
@@ -1106,6 +1142,8 @@ tile1x7Term:
 	SUBS $1, R1
 	MOVD R1, tileArgs_count(R0)
 	BNE tile1x7
+	MOVD ZR, tileArgs_out(R0)
+	MOVD ZR, tileArgs_x(R0)
 	RET
 
 tile1x8:
@@ -1169,6 +1207,8 @@ tile1x8Term:
 	SUBS $1, R1
 	MOVD R1, tileArgs_count(R0)
 	BNE tile1x8
+	MOVD ZR, tileArgs_out(R0)
+	MOVD ZR, tileArgs_x(R0)
 	RET
 
 TEXT ·passNEON(SB), NOSPLIT, $0-8

@@ -53,7 +53,8 @@ func (isa ISA) Pack(rows [][]float32, bias []float32) *Weights {
 }
 
 // tileArgs describes count tiles, one under another. Strides are in bytes. The
-// assembly changes out, x, count and ahead.
+// assembly changes count and ahead. It walks out and x past their ends, so it
+// clears them before it returns: the collector would fault on such a pointer.
 type tileArgs struct {
 	out, x, w, bias             *float32
 	outStride, xStride, wStride int

@@ -116,6 +116,8 @@ func (a *arm) tile(s shape) {
 	a.line("SUBS $1, R1")
 	a.line("MOVD R1, tileArgs_count(R0)")
 	a.line("BNE %s", s.label)
+	a.line("MOVD ZR, tileArgs_out(R0)")
+	a.line("MOVD ZR, tileArgs_x(R0)")
 	a.line("RET")
 }
 

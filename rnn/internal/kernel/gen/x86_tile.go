@@ -126,6 +126,9 @@ func (x *x86) tile(s shape) {
 	x.ADDQ(next, x.field("x"))
 	x.DECQ(x.field("count"))
 	x.JNZ(operand.LabelRef(s.label))
+	x.XORQ(next, next)
+	x.MOVQ(next, x.field("out"))
+	x.MOVQ(next, x.field("x"))
 	x.finish()
 }
 
