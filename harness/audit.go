@@ -16,13 +16,15 @@ func Audit(ctx context.Context, opts Options) (*result.Result, error) {
 	return execute(ctx, "audit", opts, func(r *run) []stage {
 		return []stage{
 			{"replaying the corpus", 0, r.replay},
+			{"checking the certificate", 0, r.recheck},
 			{"trying every short word", 0.1, r.enumerateShort},
 			{"searching", 0.15, r.hunt},
 			{"extracting the rule", 0.45, r.extractBriefly},
+			{"checking the certificate", 0, r.recheck},
 			{"trying every short word", 0.1, r.enumerateShort},
 			{"checking invariants", 0.2, r.checkInvariants},
 			{"searching", 0.25, r.hunt},
-			{"proving", 0.6, r.prove},
+			{"proving", 0.7, r.proveBriefly},
 			{"searching", 1, r.hunt},
 		}
 	})
@@ -50,12 +52,31 @@ func Prove(ctx context.Context, opts Options) (*result.Result, error) {
 		return []stage{
 			{"replaying the corpus", 0, r.replay},
 			{"extracting the rule", 0.3, r.extractIfNeeded},
+			{"checking the certificate", 0, r.recheck},
 			{"trying every short word", 0.05, r.enumerateShort},
 			{"checking invariants", 0.1, r.checkInvariants},
-			{"searching", 0.03, r.huntUnrefuted},
-			{"proving", 0.9, r.proveFully},
+			{"searching", 0.01, r.huntUnrefuted},
+			{"proving", 0.95, r.prove},
 			{"searching", 1, r.huntUnrefuted},
 		}
+	})
+}
+
+// Verify checks the policy's certificate, and searches for nothing. A certificate
+// that does not prove every check fails a gate. With no spec or property, the
+// check is the policy's committed rule.
+func Verify(ctx context.Context, opts Options) (*result.Result, error) {
+	switch {
+	case opts.Policy.Certificate == "":
+		return nil, errors.New("no certificate is named; give --certificate FILE")
+	case opts.Spec == "" && opts.SpecFunc == nil && len(opts.Properties) == 0 && opts.Policy.Rule == "":
+		return nil, errors.New("give the --spec, properties or --rule that the certificate is to prove")
+	}
+	opts.Corpus, opts.Budget.Shard = "", config.Shard{}
+	opts.Policy = config.Policy{Certificate: opts.Policy.Certificate, Rule: opts.Policy.Rule, RequireProof: config.All}
+	return execute(ctx, "verify", opts, func(r *run) []stage {
+		r.opts.Policy.Rule = ""
+		return []stage{{"checking the certificate", 0, r.recheck}}
 	})
 }
 

@@ -36,11 +36,13 @@ type check struct {
 	sorter   *family.Sorter
 	// families is ordered as a report is: solid faults first, then short ones.
 	families []*fault
-	seen     map[string]bool
-	proof    *result.Proof
+	// known is the families that the corpus held when fuzzing began.
+	known []*fault
+	seen  map[string]bool
+	proof *result.Proof
 	// units counts each search's finished units, so that a later stage goes on from there.
-	units      map[lane]int
-	enumerated bool
+	units                 map[lane]int
+	enumerated, rechecked bool
 }
 
 // fault is the best word of a family.
@@ -145,7 +147,7 @@ func (r *run) report(ctx context.Context, c *check, faults []dfa.Word, foundBy s
 		if err != nil {
 			return err
 		}
-		f := &fault{word: w, key: cause.Key, Finding: result.Finding{Check: c.Name, FoundBy: foundBy, Seconds: at.Sub(r.meter.start).Seconds(), Variants: 1,
+		f := &fault{word: w, key: cause.Key, Finding: result.Finding{Check: c.Name, FoundBy: foundBy, Seconds: at.Sub(r.meter.start).Seconds(), Variants: 1, Family: cause.Key.String(),
 			Pattern: cause.Pattern, Cause: cause.Text}}
 		if cause.Trigger != nil {
 			f.Trigger = r.Alphabet.Spell(cause.Trigger)
@@ -203,8 +205,8 @@ func (r *run) file(ctx context.Context, c *check, f *fault) error {
 	case result.KindProperty:
 		entry.Authority, entry.Property = corpus.Property, c.Name
 	}
-	// Which of two words is the wrong one, an invariant cannot say.
-	if c.relation != nil {
+	// Which of two words is the wrong one, an invariant cannot say; nor a diff, of two models.
+	if c.relation != nil || r.result.Run.Job == "diff" {
 		entry.Authority, entry.Property = corpus.Rule, ""
 	}
 	return r.remember(f.word, entry)

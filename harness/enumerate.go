@@ -14,7 +14,7 @@ const byEnumeration = "enumeration"
 // fault is found at once, and is the shortest.
 func (r *run) enumerateShort(ctx context.Context, a *allowance) error {
 	for _, c := range r.checks {
-		if c.proof == nil || c.enumerated {
+		if !r.unproved(c) || c.enumerated {
 			continue
 		}
 		c.enumerated = true

@@ -78,7 +78,9 @@ func (r *run) hunt(ctx context.Context, a *allowance) error {
 
 // huntUnrefuted leaves a check alone once a fault settles it.
 func (r *run) huntUnrefuted(ctx context.Context, a *allowance) error {
-	return r.search(ctx, a, r.shares, 1, func(c *check) bool { return r.searchable(c) && !c.refuted() })
+	return r.search(ctx, a, r.shares, 1, func(c *check) bool {
+		return r.searchable(c) && !c.refuted() && (c.proof.Length < r.opts.Policy.RequireProof || c.proof.Method == byEnumeration)
+	})
 }
 
 // search runs schedules until the allowance is spent. Each shorter finding starts

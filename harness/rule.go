@@ -99,16 +99,19 @@ func (r *run) adoptRule(ctx context.Context, lessons []extract.Lesson) error {
 		} else {
 			r.exceptions = c
 		}
+		if r.trial {
+			return nil
+		}
 		if err := r.replayOn(ctx, c); err != nil {
 			return err
 		}
 		held = append(held, c)
-	} else if len(r.checks) == 0 && len(r.Invariants) == 0 && r.result.Run.Job != "extract" {
+	} else if len(r.checks) == 0 && len(r.Invariants) == 0 && r.result.Run.Job == "audit" {
 		r.notef("with no rule, spec or property there is nothing to hold the model to; give --spec, --never-accept or --always-accept")
 	}
 	for _, c := range held {
 		for _, l := range lessons {
-			if c.List != nil || r.opts.Budget.NoSearch {
+			if c.List != nil || r.opts.Budget.NoSearch || r.trial {
 				break
 			}
 			if err := r.try(ctx, c, []dfa.Word{l.Word}, l.FoundBy); err != nil {

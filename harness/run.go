@@ -18,19 +18,21 @@ import (
 	"github.com/rnncheck/rnncheck/harness/result"
 	"github.com/rnncheck/rnncheck/lstar"
 	"github.com/rnncheck/rnncheck/properties"
+	"github.com/rnncheck/rnncheck/properties/prove/certificate"
 )
 
 // run is one job's state. Only the goroutine that started it touches it.
 type run struct {
 	*subject.Subject
-	opts     Options
-	result   *result.Result
-	meter    *meter
-	runner   *lstar.Runner
-	threads  int
-	shares   []lstar.Share
-	progress Progress
-	memory   *memory
+	opts        Options
+	result      *result.Result
+	meter       *meter
+	runner      *lstar.Runner
+	threads     int
+	shares      []lstar.Share
+	progress    Progress
+	memory      *memory
+	certificate *certificate.File
 
 	checks []*check
 	// exceptions holds the model to its rule when that decides no verdict.
@@ -39,6 +41,8 @@ type run struct {
 	rule, committed *dfa.DFA
 	ordinary        []dfa.Word
 	data            []dfa.Word
+	// trial is set when rapid or the fuzzer supplies the words.
+	trial bool
 	// rounds numbers the schedules, so that each has its own seed.
 	rounds uint64
 }
@@ -80,6 +84,9 @@ func (r *run) prepare() (err error) {
 		return err
 	}
 	if err := r.readCommitted(); err != nil {
+		return err
+	}
+	if err := r.readCertificate(); err != nil {
 		return err
 	}
 	r.result.Run.Settings = r.digest()

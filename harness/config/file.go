@@ -84,14 +84,15 @@ func Load(path string) (*File, error) {
 	if len(data) > maxFileSize {
 		return nil, fmt.Errorf("%s: over %d MB, which no config is; check the path", path, maxFileSize>>20)
 	}
-	f, err := parse(path, data)
+	f, err := Unmarshal(path, data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return f, nil
 }
 
-func parse(path string, data []byte) (*File, error) {
+// Unmarshal reads the text of a config file that is, or will be, at path.
+func Unmarshal(path string, data []byte) (*File, error) {
 	var outline struct {
 		Version *int `toml:"version"`
 		// Model is a table or an array of tables.

@@ -49,6 +49,7 @@ type Result struct {
 	Data        *Data    `json:"data,omitempty"`
 	Corpus      *Corpus  `json:"corpus,omitempty"`
 	Notices     []string `json:"notices,omitempty"`
+	Detail      *Detail  `json:"detail,omitempty"`
 
 	Model  Model  `json:"model"`
 	Domain Domain `json:"domain"`
@@ -74,9 +75,10 @@ type Finding struct {
 	// Unconfirmed marks one that is right in float64, and so refutes nothing.
 	Borderline  bool `json:"borderline,omitempty"`
 	Unconfirmed bool `json:"unconfirmed,omitempty"`
-	// Variants counts the words seen in this family. Pattern is a regex for the
-	// family, and Cause describes it.
+	// Variants counts the words seen in this family, which Family identifies.
+	// Pattern is a regex for words like this one, and Cause describes the family.
 	Variants int    `json:"variants"`
+	Family   string `json:"family"`
 	Pattern  string `json:"pattern,omitempty"`
 	Cause    string `json:"cause,omitempty"`
 	// Trigger is a part of the word that flips the answer in most contexts.
@@ -84,6 +86,8 @@ type Finding struct {
 	// Other is the word that an invariant says must get the same class.
 	Other   *[]string `json:"other,omitempty"`
 	Nearest *Nearest  `json:"nearest,omitempty"`
+	// Trace is set when detail is asked for.
+	Trace []Step `json:"trace,omitempty"`
 	// Command runs the model on the word.
 	Command string `json:"command,omitempty"`
 }

@@ -97,6 +97,16 @@ It exits 3 unless every length is proved, or the length that --require-proof nam
 	return cmd
 }
 
+func (a *app) verify() *cobra.Command {
+	cmd := &cobra.Command{Use: "verify [MODEL]", Short: "Check a stored proof, with no search", Args: arguments(0, 1),
+		Long:    "Check a certificate from prove or audit. It exits 1 if the certificate is rejected.",
+		Example: "  rnncheck verify model.onnx --alphabet 01 --spec grammar:tomita2 --certificate proof.json"}
+	s := newSettings(cmd).modelFlags().checkFlags().domainFlags().seedFlags().certificateFlag("the `FILE` to check")
+	s.text("rule", "with no spec, the rule in `FILE` that was proved", func(c *cfg) *string { return &c.Policy.Rule })
+	cmd.RunE = a.eachModel(harness.Verify, s, newOutputs(cmd), &harness.Options{})
+	return cmd
+}
+
 func (a *app) extract() *cobra.Command {
 	cmd := &cobra.Command{Use: "extract [MODEL]", Short: "Learn the rule that the model follows", Args: arguments(0, 1),
 		Example: "  rnncheck extract model.onnx --vocab vocab.json -o rule.dot"}

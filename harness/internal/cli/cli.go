@@ -78,7 +78,8 @@ search was not reached.`,
 }
 
 func (a *app) commands() []*cobra.Command {
-	return []*cobra.Command{a.demo(), a.inspect(), a.eval(), a.extract(), a.audit(), a.prove()}
+	return []*cobra.Command{a.demo(), a.inspect(), a.eval(), a.extract(), a.audit(), a.prove(), a.verify(), a.diff(), a.merge(),
+		a.initialize(), a.fuzz(), a.corpus(), a.train(), a.repair(), a.reproduce()}
 }
 
 // printf writes for a person. A closed terminal is no reason to fail a run.

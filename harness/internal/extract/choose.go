@@ -2,6 +2,7 @@ package extract
 
 import (
 	"context"
+	"math/bits"
 	"slices"
 
 	"github.com/rnncheck/rnncheck/dfa"
@@ -19,11 +20,26 @@ type candidate struct {
 	good      bool
 }
 
-// chooser keeps the smallest good hypothesis, or failing that the closest.
+const (
+	// A hypothesis is fair if it matches the short words and fairShare of the rest.
+	// It is the rule if what does better is leap times larger and still not exact.
+	fairShare = 0.95
+	leap      = 4
+	// patientStates is how far learning goes for an exact hypothesis past a fair one.
+	patientStates = 100
+	// sizeCost is the agreement that a doubling of states must buy, when none is good.
+	sizeCost = 0.03
+)
+
+// chooser keeps the smallest good hypothesis, or failing that the best for its size.
 type chooser struct {
-	best  candidate
-	last  *dfa.DFA
-	curve []result.Point
+	best, fair candidate
+	last       *dfa.DFA
+	curve      []result.Point
+}
+
+func (c candidate) worth() float64 {
+	return c.agreement - float64(sizeCost*float64(bits.Len(uint(c.dfa.States()))))
 }
 
 func (c *chooser) ruled() bool { return c.best.good }
@@ -35,26 +51,44 @@ func (e *extraction) consider(ctx context.Context, hypothesis *dfa.DFA) ([]dfa.W
 	if e.Progress != nil {
 		e.Progress(d.States())
 	}
-	contends := c.agreement >= e.Agreement && d.States() < e.MaxStates && (!e.ruled() || d.States() < e.best.dfa.States())
+	core := e.score(d, e.core)
+	contends := core.agreement >= e.Agreement && d.States() < e.MaxStates && (!e.ruled() || d.States() < e.best.dfa.States())
 	if contends && len(e.Data) == 0 {
-		// Words from each of its own classes show what it lets in that the model
-		// does not, which uniform words miss when a class is sparse.
-		own := newSample(e.Model.Classes())
-		for _, class := range d.Classes() {
-			words := slices.DeleteFunc(e.draw(d, class, e.sampleSize()/len(d.Classes())), func(w dfa.Word) bool { return e.ordinary.has[w.Key()] })
-			if err := e.label(ctx, own, words); err != nil {
-				e.record(c, false)
-				return nil, err
-			}
+		own, err := e.ownWords(ctx, d)
+		if err != nil {
+			e.record(c, false)
+			return nil, err
 		}
 		c, misses = e.score(d, e.ordinary, own), append(misses, own.misses(hypothesis)...)
 	}
-	e.record(c, contends && c.agreement >= e.Agreement)
+	good := contends && c.agreement >= e.Agreement
+	if e.fair.dfa == nil && contends && c.agreement >= fairShare && len(e.Data) == 0 && e.Agreement == Agreement {
+		e.fair = c
+	}
+	if e.fair.dfa != nil && !e.ruled() && d.States() >= leap*e.fair.dfa.States() && (good && c.agreement < 1 || !good && d.States() >= patientStates) {
+		e.fair.good, good = true, false
+		e.best = e.fair
+	}
+	e.record(c, good)
 	return misses, nil
 }
 
+// ownWords draws equally many words from each of d's classes, with replacement.
+// They show what d lets in that the model does not, and give a sparse class its weight.
+func (e *extraction) ownWords(ctx context.Context, d *dfa.DFA) (*sample, error) {
+	own := &sample{}
+	for _, class := range d.Classes() {
+		own.words = append(own.words, e.draw(d, class, e.sampleSize()/len(d.Classes()))...)
+	}
+	answers, err := e.runner.Answers(ctx, own.words)
+	for _, a := range answers {
+		own.classes = append(own.classes, a.Class)
+	}
+	return own, err
+}
+
 func (e *extraction) record(c candidate, good bool) {
-	if c.good = good; good || !e.ruled() && (e.best.dfa == nil || c.agreement > e.best.agreement) {
+	if c.good = good; good || !e.ruled() && (e.best.dfa == nil || c.worth() > e.best.worth()) {
 		e.best = c
 	}
 	if e.Method != KMeans && e.Method != Intervals || e.best.dfa == c.dfa {

@@ -82,11 +82,13 @@ var errSpent = errors.New("the budget is spent")
 
 type extraction struct {
 	Job
-	random   *rand.Rand
-	runner   *lstar.Runner
-	cache    *lstar.Cache
-	charged  int64
-	ordinary *sample
+	random  *rand.Rand
+	runner  *lstar.Runner
+	cache   *lstar.Cache
+	charged int64
+	// core is the part of ordinary that a rule must match on its own, whatever
+	// weight the words drawn from the rule add: the short ones and the rare.
+	ordinary, core *sample
 	chooser
 }
 
@@ -98,6 +100,7 @@ func Run(ctx context.Context, job Job) (Outcome, error) {
 	job.MaxStates = max(job.MaxStates, MaxStates)
 	e := &extraction{Job: job, random: rand.New(rand.NewPCG(job.Seed, 0x72756c65)), runner: job.Model.NewRunner(),
 		cache: lstar.NewCache(job.Model, job.CacheBytes), ordinary: newSample(job.Model.Classes())}
+	e.core = e.ordinary
 	err := e.drawOrdinary(ctx)
 	switch {
 	case err != nil:
@@ -110,6 +113,10 @@ func Run(ctx context.Context, job Job) (Outcome, error) {
 		return Outcome{}, err
 	}
 	_ = e.charge(0)
+	if e.fair.dfa != nil && !e.ruled() && e.last.States() >= leap*e.fair.dfa.States() {
+		e.fair.good = true
+		e.best = e.fair
+	}
 	out := Outcome{Ordinary: e.ordinary.words, Unfinished: err != nil && !e.ruled()}
 	if e.best.dfa != nil {
 		out.Rule, out.DFA = e.rule(), e.best.dfa

@@ -12,8 +12,10 @@ import (
 const (
 	// ordinaryLength is how far past the domain's shortest word a drawn word goes.
 	ordinaryLength = 30
-	// rareBelow is the count under which a class's words are multiplied by edits.
-	rareBelow = 100
+	// shortLevel is the most words of one length that are all taken.
+	shortLevel = 300
+	// A class with under fewShort short words is multiplied by edits, up to enough.
+	fewShort, enough = 3, 100
 )
 
 // sample is distinct words with the model's class for each.
@@ -106,34 +108,50 @@ func (e *extraction) drawOrdinary(ctx context.Context) error {
 		return nil
 	}
 	given := slices.Clone(e.ordinary.counts)
-	drawn := newSample(e.Model.Classes())
-	all := dfa.Constant(e.Model.Alphabet(), dfa.Accept)
-	if err := e.label(ctx, drawn, slices.Concat(e.shortWords(), e.draw(all, dfa.Accept, e.sampleSize()))); err != nil {
-		return err
-	}
+	short, drawn := newSample(e.Model.Classes()), newSample(e.Model.Classes())
 	// Drawn words stand in only for the classes that the user's own words lack.
 	defer func() {
-		for i, w := range drawn.words {
-			if given[drawn.classes[i]+1] == 0 {
-				e.ordinary.add(w, drawn.classes[i])
-			}
-		}
+		e.ordinary.take(short, given)
+		e.core = newSample(e.Model.Classes())
+		e.core.take(e.ordinary, make([]int, len(given)))
+		e.ordinary.take(drawn, given)
 	}()
+	if err := e.label(ctx, short, e.shortWords()); err != nil {
+		return err
+	}
+	if err := e.label(ctx, drawn, slices.Concat(short.words, e.draw(dfa.Constant(e.Model.Alphabet(), dfa.Accept), dfa.Accept, e.sampleSize()))); err != nil {
+		return err
+	}
 	if err := e.findSecondClass(ctx, drawn); err != nil {
 		return err
 	}
 	for _, c := range drawn.seen() {
+		if short.counts[c+1] >= fewShort {
+			continue
+		}
 		if err := e.multiply(ctx, drawn, c); err != nil {
 			return err
+		}
+		for _, w := range drawn.of(c) {
+			short.add(w, c)
 		}
 	}
 	return nil
 }
 
+// take adds another sample's words, but for the classes with a count in skip.
+func (s *sample) take(from *sample, skip []int) {
+	for i, w := range from.words {
+		if skip[from.classes[i]+1] == 0 {
+			s.add(w, from.classes[i])
+		}
+	}
+}
+
 // shortWords returns every word of as many lengths as fit the sample.
 func (e *extraction) shortWords() []dfa.Word {
 	words, size := []dfa.Word{{}}, e.Model.Alphabet().Size()
-	for level := words; len(level[0]) < min(e.Domain.Max, ordinaryLength) && len(level)*size <= e.sampleSize(); {
+	for level := words; len(level[0]) < min(e.Domain.Max, ordinaryLength) && len(level)*size <= shortLevel; {
 		var next []dfa.Word
 		for _, w := range level {
 			for s := range dfa.Symbol(size) {
@@ -197,7 +215,7 @@ func (e *extraction) findSecondClass(ctx context.Context, s *sample) error {
 
 // multiply finds more words of a rare class by editing the ones that it has.
 func (e *extraction) multiply(ctx context.Context, s *sample, c dfa.Class) error {
-	for round := 0; round < 12 && s.counts[c+1] < rareBelow; round++ {
+	for round := 0; round < 12 && s.counts[c+1] < enough; round++ {
 		members, edited := s.of(c), newSample(e.Model.Classes())
 		words := make([]dfa.Word, e.sampleSize()/8)
 		for i := range words {

@@ -4,6 +4,7 @@ package family
 import (
 	"context"
 	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -27,6 +28,11 @@ type Key struct {
 	trigger, loop string
 	state         dfa.State
 	got           dfa.Class
+}
+
+// String is a short name for the family, the same in every run on one model and check.
+func (k Key) String() string {
+	return fmt.Sprintf("%08x", crc32.ChecksumIEEE(fmt.Appendf(nil, "%s|%s|%d|%d", k.trigger, k.loop, k.state, k.got)))
 }
 
 // Cause describes a family through one of its words.
@@ -59,7 +65,7 @@ func (s *Sorter) Cause(ctx context.Context, r *lstar.Runner, w dfa.Word, got dfa
 		}
 	}
 	alphabet, answer := s.task.Model.Alphabet(), got.Name(s.task.Model.Classes())
-	c := Cause{Key: Key{got: got, state: s.task.Guide.Walk(dfa.Start, w)}, Pattern: pattern(s.quote, w)}
+	c := Cause{Key: Key{got: got, state: s.task.Guide.Walk(dfa.Start, w)}, Pattern: Pattern(s.quote, w)}
 	if loop, ok := mainLoop(w); ok {
 		c.Key.loop, c.Key.state = keyOf(leastRotation(loop.unit)), 0
 		c.Text = fmt.Sprintf("the answer turns to %s after %d repeats of %s", answer, loop.count, alphabet.Format(loop.unit))

@@ -88,8 +88,19 @@ const quoted = `"(?:[^"\\]|\\.)*"`
 
 var repeat = regexp.MustCompile(`(?:\(((?:` + quoted + `|[^"()])+)\)|(` + quoted + `|[^\s"()^]+))\^(\d+)|` + quoted)
 
-// Unfold reads what [Fold] writes. ok is false if text has no repeat.
-func Unfold(alphabet *dfa.Alphabet, text string) (w dfa.Word, ok bool, err error) {
+// Parse reads a word as it is typed, or as [Fold] writes it.
+func Parse(alphabet *dfa.Alphabet, text string) (dfa.Word, error) {
+	w, err := alphabet.Parse(text)
+	if err != nil {
+		if unfolded, folded, err := unfold(alphabet, text); folded {
+			return unfolded, err
+		}
+	}
+	return w, err
+}
+
+// unfold's ok is false if text has no repeat.
+func unfold(alphabet *dfa.Alphabet, text string) (w dfa.Word, ok bool, err error) {
 	done := 0
 	for _, m := range repeat.FindAllStringSubmatchIndex(text, -1) {
 		if m[6] < 0 {
@@ -118,8 +129,8 @@ func Unfold(alphabet *dfa.Alphabet, text string) (w dfa.Word, ok bool, err error
 	return append(w, rest...), done > 0, err
 }
 
-// pattern is a regex for the word with each repeat of any count.
-func pattern(quote regex.Quoter, w dfa.Word) string {
+// Pattern is a regex for the word with each repeat of any count.
+func Pattern(quote regex.Quoter, w dfa.Word) string {
 	var parts []string
 	for _, r := range runs(w) {
 		switch text := literal(quote, r.unit); {

@@ -113,17 +113,28 @@ func (p *page) findings(title string, findings []result.Finding, most int) {
 		if i >= most && f.Trigger == nil {
 			continue
 		}
-		p.linef("  %d. %s   (%s)", i+1, shorten(f.Folded, 300), Count(len(f.Word), "symbol"))
-		for _, line := range append([]string{p.Wrong(f)}, p.Facts(f)...) {
-			p.wrap("     ", line)
-		}
-		if f.Command != "" && len(f.Command) < 2000 {
-			p.linef("     $ %s", f.Command)
-		}
+		p.finding(fmt.Sprintf("%3d. ", i+1), f)
 	}
 	if len(findings) > most {
 		p.linef("  --json and --html list all %d.", len(findings))
 	}
+}
+
+func (p *page) finding(number string, f result.Finding) {
+	p.linef("%s%s   (%s)", number, shorten(f.Folded, 300), Count(len(f.Word), "symbol"))
+	for _, line := range append([]string{p.Wrong(f)}, p.Facts(f)...) {
+		p.wrap("     ", line)
+	}
+	if f.Command != "" && len(f.Command) < 2000 {
+		p.linef("     $ %s", f.Command)
+	}
+}
+
+// Finding is the text of one finding.
+func Finding(r *result.Result, f result.Finding) string {
+	p := &page{view: newView(r)}
+	p.finding("on   ", f)
+	return Printable(p.String())
 }
 
 func (p *page) policy() {

@@ -115,6 +115,9 @@ func (v view) Headline() string {
 	switch {
 	case v.Verdict == result.Refuted:
 		first := v.Findings[max(0, slices.IndexFunc(v.Findings, func(f result.Finding) bool { return !f.Unconfirmed }))]
+		if v.Run.Job == "diff" {
+			return fmt.Sprintf("the two models differ on a word of %s.", Count(len(first.Word), "symbol"))
+		}
 		return fmt.Sprintf("the model breaks %s on a word of %s.", v.Demand(first.Check), Count(len(first.Word), "symbol"))
 	case v.ExitCode() == result.ExitFinding:
 		return v.Gates[failed].Detail + "."
@@ -124,6 +127,8 @@ func (v view) Headline() string {
 		return "the model is right on every word " + v.Lengths() + "."
 	case v.Verdict == "":
 		return "this run learned the rule, and checked nothing."
+	case len(v.Checks) == 0 && len(v.Gates) > 0:
+		return v.Gates[0].Detail + "."
 	case len(v.Checks) == 0:
 		return "nothing was checked."
 	case len(v.Findings) > 0:
@@ -142,7 +147,7 @@ func (v view) Demand(name string) string {
 		case c.Kind == result.KindLabels:
 			return "a person's label"
 		case c.Kind == result.KindSpec && v.Run.Job == "diff":
-			return "with the old model"
+			return "the old model"
 		case c.Kind == result.KindSpec:
 			return "the spec"
 		}
@@ -208,7 +213,7 @@ func (v view) RuleSummary() string {
 
 // Wrong says what the model answered on a finding, and what it should have.
 func (v view) Wrong(f result.Finding) string {
-	wanted := fmt.Sprintf("%s says %s", strings.TrimPrefix(v.Demand(f.Check), "with "), v.Name(f.Wanted()))
+	wanted := fmt.Sprintf("%s says %s", v.Demand(f.Check), v.Name(f.Wanted()))
 	if f.Other != nil {
 		wanted = fmt.Sprintf("of %s it says %s, against %s", v.Fold(*f.Other), v.Name(f.Wanted()), v.Demand(f.Check))
 	}
@@ -230,7 +235,10 @@ func (v view) Facts(f result.Finding) []string {
 	if f.Nearest != nil {
 		lines = append(lines, fmt.Sprintf("%s from your word %s", Count(f.Nearest.Edits, "edit"), shorten(v.Fold(f.Nearest.Word), 200)))
 	}
-	found := fmt.Sprintf("found by %s after %.2f s", f.FoundBy, f.Seconds)
+	found := "found by " + f.FoundBy
+	if f.Seconds > 0 {
+		found += fmt.Sprintf(" after %.2f s", f.Seconds)
+	}
 	if f.Variants > 1 {
 		found += "; " + Count(f.Variants, "variant") + " seen"
 	}

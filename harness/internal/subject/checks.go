@@ -207,9 +207,9 @@ func (s *Subject) readProperties() error {
 		case s.Model.Classes() > 2:
 			return fmt.Errorf("the model has %d classes, so a property must say which one \"accept\" means; give --class N, or class in the config", s.Model.Classes())
 		}
-		flag, pattern, demand := "always-accept", p.AlwaysAccept, class
+		flag, pattern, demand := "always-accept", p.AlwaysAccept, properties.AlwaysAccepts
 		if p.NeverAccept != "" {
-			flag, pattern, demand = "never-accept", p.NeverAccept, dfa.Not(class)
+			flag, pattern, demand = "never-accept", p.NeverAccept, properties.NeverAccepts
 		}
 		matches, err := s.compile(strings.TrimPrefix(pattern, "regex:"))
 		if err != nil {
@@ -218,19 +218,13 @@ func (s *Subject) readProperties() error {
 		if _, ok := s.firstOf(matches); !ok {
 			return fmt.Errorf("--%s %s matches no word of the domain, so it could never fail; a pattern must match whole words", flag, pattern)
 		}
-		wanted := matches.Map(func(c dfa.Class) dfa.Class {
-			if c == dfa.Accept {
-				return demand
-			}
-			return dfa.Any
-		})
 		source := flag + " " + pattern
 		if p.Class != nil {
 			source += fmt.Sprintf(" (class %d)", class)
 		}
 		name := cmp.Or(p.Name, source)
 		if !slices.ContainsFunc(s.Checks, func(c *Check) bool { return c.Name == name }) {
-			s.Checks = append(s.Checks, ExactCheck(name, result.KindProperty, source, wanted))
+			s.Checks = append(s.Checks, ExactCheck(name, result.KindProperty, source, demand(matches, class)))
 		}
 	}
 	return nil
@@ -241,4 +235,25 @@ func withSpecHint(err error) error {
 		return fmt.Errorf("%w; a spec is regex:PATTERN, grammar:NAME or a file", err)
 	}
 	return err
+}
+
+// Labels returns the one class that the checks leave each word, or [dfa.Any].
+// The spec goes before the properties.
+func (s *Subject) Labels(ctx context.Context, words []dfa.Word) ([]dfa.Class, error) {
+	labels := slices.Repeat([]dfa.Class{dfa.Any}, len(words))
+	for _, c := range s.Checks {
+		wanted, err := c.Wanted().Classify(ctx, words)
+		if err != nil {
+			return nil, err
+		}
+		for i, class := range wanted {
+			if forbidden, oneSided := class.Excluded(); oneSided && s.Model.Classes() == 2 {
+				class = 1 - forbidden
+			}
+			if labels[i] == dfa.Any && class >= 0 {
+				labels[i] = class
+			}
+		}
+	}
+	return labels, nil
 }

@@ -61,7 +61,7 @@ func OpenModel(ctx context.Context, settings config.Model, given Given) (*Model,
 // and needs no alphabet.
 func Read(ctx context.Context, settings config.Model, given *Given) (*Model, error) {
 	m := &Model{Settings: settings, Info: result.Model{Path: cmp.Or(settings.Path, "the model"), Format: "Go", Architecture: "black box"}}
-	opts, err := loadOptions(settings)
+	opts, err := LoadOptions(settings)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +96,8 @@ func (m *Model) Close() {
 	}
 }
 
-func loadOptions(s config.Model) (opts load.Options, err error) {
+// LoadOptions returns what the settings say about a file of bare weights.
+func LoadOptions(s config.Model) (opts load.Options, err error) {
 	opts.StateDict = s.StateDict
 	if s.Activation != "" {
 		if opts.Activation, err = load.ParseActivation(s.Activation); err != nil {

@@ -12,12 +12,7 @@ import (
 
 // Parse reads a word as a person types it, or with its repeats folded.
 func (m *Model) Parse(text string) (dfa.Word, error) {
-	w, err := m.Alphabet().Parse(text)
-	if err != nil {
-		if unfolded, folded, err := family.Unfold(m.Alphabet(), text); folded && (err == nil || m.Unknown == nil) {
-			return m.fits(unfolded, err)
-		}
-	}
+	w, err := family.Parse(m.Alphabet(), text)
 	if err == nil || m.Unknown == nil {
 		return m.fits(w, err)
 	}

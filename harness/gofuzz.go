@@ -1,0 +1,266 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/rnncheck/rnncheck/corpus"
+	"github.com/rnncheck/rnncheck/dfa"
+	"github.com/rnncheck/rnncheck/fuzz"
+	"github.com/rnncheck/rnncheck/harness/internal/report"
+	"github.com/rnncheck/rnncheck/harness/internal/subject"
+	"github.com/rnncheck/rnncheck/harness/result"
+	"github.com/rnncheck/rnncheck/lstar"
+	"github.com/rnncheck/rnncheck/properties"
+)
+
+const (
+	// pastKnownVariable, if set, makes the fuzzer pass over the families in the corpus.
+	pastKnownVariable = "RNNCHECK_PAST_KNOWN"
+	// blindVariable, if set, turns state coverage off, to measure it.
+	blindVariable = "RNNCHECK_NO_COVERAGE"
+
+	ruleFile, faithfulFile = "rule.json", "faithful.json"
+
+	maxFuzzSeeds = 256
+	// maxStale is how many counterexamples one worker records.
+	maxStale = 4
+	// trialUnits sizes the extraction that precedes fuzzing.
+	trialUnits = 8
+)
+
+// Fuzz is a target for go test -fuzz, seeded from the corpus and the automaton.
+// An input fails when the model breaks its spec or a property or, with neither,
+// its rule; the word is then shrunk and stored in the corpus.
+//
+// Before the fuzzer starts, L* refines on the corpus. A word on which only that
+// most faithful automaton is wrong is stored for the next run, and fails nothing.
+func Fuzz(f *testing.F, opts Options) {
+	f.Helper()
+	ctx, fuzzing, worker := f.Context(), goFlag("test.fuzz") != "", goFlag("test.fuzzworker") == "true"
+	// Workers read the automata that their parent learned.
+	variable := fmt.Sprintf("RNNCHECK_LEARNED_%x", sha256.Sum256([]byte(f.Name())))[:32]
+	learned := ""
+	if worker {
+		learned = os.Getenv(variable)
+	}
+	r, err := openTrial(ctx, opts, learned)
+	if err != nil {
+		f.Fatal(report.Printable(err.Error()))
+	}
+	f.Cleanup(r.Close)
+	z := &fuzzer{run: r, pastKnown: fuzzing && os.Getenv(pastKnownVariable) != "", records: worker}
+	if z.target, err = fuzz.NewTarget(r.Model, r.checks[0].task.Guide, r.Search); err != nil {
+		f.Fatal(err)
+	}
+	z.target.Blind = os.Getenv(blindVariable) != ""
+	if fuzzing && !worker {
+		dir := f.TempDir()
+		if err := z.handOver(dir); err != nil {
+			f.Fatal(err)
+		}
+		f.Setenv(variable, dir)
+	}
+	if err := z.seed(ctx, f, worker); err != nil {
+		f.Fatal(report.Printable(err.Error()))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if message, err := z.try(ctx, z.target.Decode(data)); message != "" || err != nil {
+			t.Fatal(message, orNothing(err))
+		}
+	})
+}
+
+// openTrial prepares a run whose words come from outside. It learns the model's
+// automata, unless it is given the folder that holds them.
+func openTrial(ctx context.Context, opts Options, learned string) (*run, error) {
+	opts.Budget.Time, opts.Budget.Steps, opts.Policy.Certificate = 0, 0, ""
+	r, err := open(ctx, "audit", opts)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.prepareTrial(ctx, learned); err != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *run) prepareTrial(ctx context.Context, learned string) (err error) {
+	r.meter.time, r.meter.steps = 0, trialUnits*r.Model.UnitSteps(1<<20)
+	if learned != "" {
+		err = r.takeOver(learned)
+	} else {
+		// Faults that extraction meets on its way are an audit's to report.
+		r.trial = true
+		err = r.perform(ctx, stage{"extracting the rule", 1, func(ctx context.Context, a *allowance) error { return r.extract(ctx, a, 0.5) }})
+	}
+	if err != nil {
+		return err
+	}
+	for _, invariant := range r.Invariants {
+		if guide := r.guide(); guide != nil || !invariant.NeedsRule {
+			r.checks = append(r.checks, r.newInvariant(invariant, guide))
+		} else {
+			return fmt.Errorf("the invariant %s needs a rule or a spec with a DFA, and the model has neither", invariant.Name)
+		}
+	}
+	if len(r.checks) == 0 {
+		return errors.New("no small automaton fits the model, so there is nothing to hold it to; give a spec or a property")
+	}
+	return nil
+}
+
+func (r *run) takeOver(dir string) error {
+	if _, err := os.Stat(filepath.Join(dir, faithfulFile)); err != nil {
+		return nil //nolint:nilerr // the parent learned nothing
+	}
+	faithful, err := r.ReadAutomaton(filepath.Join(dir, faithfulFile))
+	if err != nil {
+		return err
+	}
+	_, missing := os.Stat(filepath.Join(dir, ruleFile))
+	if r.rule, r.result.Rule = faithful, (&result.Rule{Faithful: faithful, Good: missing == nil}); missing != nil {
+		return nil
+	}
+	if r.rule, err = r.ReadAutomaton(filepath.Join(dir, ruleFile)); err == nil && r.heldToRule() && r.committed == nil {
+		r.checks = append(r.checks, r.newCheck(subject.ExactCheck("rule", result.KindRule, "the extracted rule", r.rule)))
+	}
+	return err
+}
+
+type fuzzer struct {
+	*run
+	target *fuzz.Target
+	// records is set in a worker, which alone stores stale words.
+	pastKnown, records bool
+	stale              int
+}
+
+func (z *fuzzer) handOver(dir string) error {
+	if z.rule == nil {
+		return nil
+	}
+	if z.result.Rule.Good {
+		if err := writeAutomaton(filepath.Join(dir, ruleFile), z.rule); err != nil {
+			return err
+		}
+	}
+	return writeAutomaton(filepath.Join(dir, faithfulFile), z.result.Rule.Faithful)
+}
+
+// seed replays the corpus, and gives the fuzzer its words and a word for each
+// transition of the automaton.
+func (z *fuzzer) seed(ctx context.Context, f *testing.F, worker bool) error {
+	f.Helper()
+	stored := z.memory.words
+	if worker {
+		stored = stored[:min(len(stored), maxFuzzSeeds)]
+	}
+	for _, c := range z.checks {
+		if err := z.run.try(ctx, c, slices.Concat(stored, c.List), "corpus"); err != nil {
+			return err
+		}
+		if c.known = slices.Clone(c.families); c.refuted() && !z.pastKnown && !worker {
+			res := *z.result
+			res.Checks = []result.Check{{Name: c.Name, Kind: c.Kind}}
+			f.Fatalf("the corpus holds a word that the model gets wrong; rnncheck fuzz goes on past known faults\n%s", report.Finding(&res, c.families[0].Finding))
+		}
+	}
+	guide := z.checks[0].task.Guide
+	seeds := slices.Concat(stored[:min(len(stored), maxFuzzSeeds)], z.data[:min(len(z.data), maxFuzzSeeds/4)])
+	for q, access := range guide.Access() {
+		for _, e := range guide.Edges(dfa.State(q)) {
+			if len(seeds) < 2*maxFuzzSeeds {
+				seeds = append(seeds, dfa.Concat(access, e.Symbols[:1]))
+			}
+		}
+	}
+	for _, w := range seeds {
+		f.Add(z.target.Encode(w))
+	}
+	return nil
+}
+
+// try returns a description of the fault in w or in a prefix of it, if there is one.
+func (z *fuzzer) try(ctx context.Context, w dfa.Word) (string, error) {
+	answers, err := z.target.Run(ctx, w)
+	if err != nil {
+		return "", err
+	}
+	z.runner.Reset()
+	for _, c := range z.checks {
+		fault, found, err := z.faultIn(ctx, c.task, w, answers)
+		if err != nil {
+			return "", err
+		}
+		if found && z.pastKnown {
+			found, err = z.isNew(ctx, c, fault)
+		}
+		if err != nil || found {
+			message, failure := z.fail(ctx, c, fault, foundByFuzzer)
+			return message, cmp.Or(err, failure)
+		}
+	}
+	return "", z.recordStale(ctx, w, answers)
+}
+
+func (z *fuzzer) faultIn(ctx context.Context, task *lstar.Task, w dfa.Word, answers []lstar.Answer) (dfa.Word, bool, error) {
+	if task.Want != nil {
+		wanted, err := task.Want.Classify(ctx, []dfa.Word{w})
+		last := answers[len(answers)-1]
+		return w, err == nil && !wanted[0].Allows(last.Class) && solid(last) && task.Counts(w), err
+	}
+	path, first := task.Guide.Path(w), len(w)+1-len(answers)
+	for i, a := range answers {
+		if n := first + i; !task.Guide.Class(path[n]).Allows(a.Class) && solid(a) && task.Counts(w[:n]) {
+			return w[:n], true, nil
+		}
+	}
+	return nil, false, nil
+}
+
+// solid is false for an answer that rounding could change.
+func solid(a lstar.Answer) bool { return a.Margin > lstar.RoundingMargin || a.Class == dfa.Undefined }
+
+// isNew reports whether a fault is of a family that the corpus lacks. Once the
+// list of families is full, no more can be stored, so none is new.
+func (z *fuzzer) isNew(ctx context.Context, c *check, w dfa.Word) (bool, error) {
+	w, err := properties.Shrink(ctx, c.task, z.runner, w)
+	if err != nil {
+		return false, err
+	}
+	classes, err := z.Model.Classify(ctx, []dfa.Word{w})
+	if err != nil {
+		return false, err
+	}
+	cause, err := c.sorter.Cause(ctx, z.runner, w, classes[0])
+	return len(c.known) < maxListed && !slices.ContainsFunc(c.known, func(f *fault) bool { return f.key == cause.Key }), err
+}
+
+func (z *fuzzer) recordStale(ctx context.Context, w dfa.Word, answers []lstar.Answer) error {
+	if !z.records || z.stale >= maxStale || z.rule == nil {
+		return nil
+	}
+	task := &lstar.Task{Model: z.Model, Guide: z.result.Rule.Faithful, Domain: z.Search}
+	w, found, err := z.faultIn(ctx, task, w, answers)
+	if !found {
+		return err
+	}
+	z.stale++
+	if w, err = properties.Shrink(ctx, task, z.runner, w); err != nil {
+		return err
+	}
+	classes, err := z.Model.Classify(ctx, []dfa.Word{w})
+	if err != nil {
+		return err
+	}
+	return z.remember(w, corpus.Entry{Kind: corpus.Counterexample, Expected: classes[0], Authority: corpus.Model, FoundBy: foundByFuzzer})
+}

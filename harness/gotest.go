@@ -1,0 +1,164 @@
+package harness
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/rnncheck/rnncheck/dfa"
+	"github.com/rnncheck/rnncheck/harness/config"
+	"github.com/rnncheck/rnncheck/harness/internal/report"
+	"github.com/rnncheck/rnncheck/harness/result"
+	"github.com/rnncheck/rnncheck/properties"
+)
+
+// TestSteps is the budget under go test when none is set. Being steps, it gives
+// the same result on every machine.
+const TestSteps = 2_000_000
+
+// Load reads rnncheck.toml from the test's folder. If the file lists several
+// models, give the name of one.
+func Load(tb testing.TB, name ...string) Options {
+	tb.Helper()
+	file, err := config.Load(config.FileName)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	c, err := file.Config(strings.Join(name, ""))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return Options{Config: c}
+}
+
+// Test audits the model, corpus first, and fails where rnncheck audit would.
+// Under go test -fuzz it is skipped, so that the fuzzer gets to run.
+func Test(tb testing.TB, opts Options) *result.Result {
+	tb.Helper()
+	if goFlag("test.fuzz") != "" {
+		tb.Skip("the fuzzer is running instead")
+	}
+	if opts.Budget.Time == 0 && opts.Budget.Steps == 0 {
+		opts.Budget.Steps = TestSteps
+	}
+	opts.Detail = true
+	res, err := Audit(tb.Context(), opts)
+	if err != nil {
+		tb.Fatal(report.Printable(err.Error()))
+	}
+	switch {
+	case res.ExitCode() == result.ExitPassed && len(res.Checks)+len(res.Gates) == 0:
+		tb.Errorf("nothing was checked; give a spec or a property\n%s", report.Text(res))
+	case res.ExitCode() == result.ExitPassed:
+		tb.Logf("\n%s", report.Text(res))
+	case len(res.Findings) == 0:
+		tb.Errorf("\n%s", report.Text(res))
+	default:
+		tb.Errorf("\n%s\n%s", report.Text(res), parting(res, res.Findings[0]))
+	}
+	return res
+}
+
+// Rapid tests the model on words that rapid draws, and obeys rapid's flags. A
+// failing word is shrunk by rapid, and stored in the corpus. choose picks the
+// generator; nil means [properties.Generators.Mixed].
+func Rapid(tb testing.TB, opts Options, choose func(*properties.Generators) *rapid.Generator[dfa.Word]) {
+	tb.Helper()
+	ctx := tb.Context()
+	r, err := openTrial(ctx, opts, "")
+	if err != nil {
+		tb.Fatal(report.Printable(err.Error()))
+	}
+	defer r.Close()
+	generators, err := properties.NewGenerators(r.checks[0].task.Guide, r.Search)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	if choose == nil {
+		choose = (*properties.Generators).Mixed
+	}
+	// rapid's last failure is its smallest, and it ends the test without returning.
+	var broken *check
+	var last dfa.Word
+	defer func() {
+		if broken != nil {
+			message, err := r.fail(ctx, broken, last, foundByRapid)
+			tb.Error(message, orNothing(err))
+		}
+	}()
+	words := choose(generators)
+	rapid.Check(tb, func(t *rapid.T) {
+		w := words.Draw(t, "word")
+		for _, c := range r.checks {
+			if faults, err := c.task.Faults(ctx, r.runner, []dfa.Word{w}); err != nil {
+				t.Fatal(err)
+			} else if len(faults) > 0 {
+				broken, last = c, w
+				t.Fatalf("the model breaks %s", c.Name)
+			}
+		}
+	})
+}
+
+func orNothing(err error) string {
+	if err == nil {
+		return ""
+	}
+	return report.Printable(err.Error())
+}
+
+func goFlag(name string) string {
+	if f := flag.Lookup(name); f != nil {
+		return f.Value.String()
+	}
+	return ""
+}
+
+// fail shrinks and stores a fault, and describes it.
+func (r *run) fail(ctx context.Context, c *check, w dfa.Word, foundBy string) (string, error) {
+	w, err := properties.Shrink(ctx, c.task, r.runner, w)
+	if err == nil {
+		err = r.report(ctx, c, []dfa.Word{w}, foundBy, time.Now())
+	}
+	f := &fault{word: w, Finding: result.Finding{Check: c.Name, FoundBy: foundBy}}
+	if err == nil {
+		_, err = r.confirm(ctx, c, f)
+	}
+	if err == nil {
+		f.Trace, err = r.trace(ctx, c, w)
+	}
+	if err != nil {
+		return "", err
+	}
+	res := *r.result
+	res.Checks = []result.Check{{Name: c.Name, Kind: c.Kind}}
+	text := "\n" + report.Finding(&res, f.Finding) + parting(&res, f.Finding)
+	if r.memory.store != nil {
+		text += fmt.Sprintf("Its family is in the corpus, %s, which go test replays.\n", r.opts.Corpus)
+	}
+	return report.Printable(text), nil
+}
+
+// parting shows the prefixes round the one at which the model first goes wrong.
+func parting(res *result.Result, f result.Finding) string {
+	at := slices.IndexFunc(f.Trace, func(s result.Step) bool { return !s.Wanted.Allows(s.Model) })
+	if at < 0 || len(f.Word) == 0 {
+		return ""
+	}
+	var wanted, got []string
+	for _, s := range f.Trace[max(0, at-3) : at+1] {
+		place := fmt.Sprintf("symbol %d, %s, leads to state s%d: ", s.Length, f.Word[s.Length-1], s.State)
+		if got = append(got, place+s.Model.Name(res.Model.Classes)); s.Wanted.Allows(s.Model) {
+			s.Wanted = s.Model
+		}
+		wanted = append(wanted, place+s.Wanted.Name(res.Model.Classes))
+	}
+	return report.Printable(fmt.Sprintf("The two runs part at symbol %d (-wanted +model):\n%s", f.Trace[at].Length, cmp.Diff(wanted, got)))
+}

@@ -1,0 +1,263 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rnncheck/rnncheck/corpus"
+	"github.com/rnncheck/rnncheck/dfa"
+	"github.com/rnncheck/rnncheck/harness/config"
+	"github.com/rnncheck/rnncheck/harness/internal/curate"
+	"github.com/rnncheck/rnncheck/harness/internal/report"
+	"github.com/rnncheck/rnncheck/harness/internal/subject"
+	"github.com/rnncheck/rnncheck/harness/internal/vocab"
+)
+
+func (a *app) corpus() *cobra.Command {
+	cmd := &cobra.Command{Use: "corpus", Short: "List, add to, accept, merge, minimise and export stored words", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(a.corpusList(), a.corpusAdd(), a.corpusAccept(), a.corpusMerge(), a.corpusMinimise(), a.corpusExport())
+	return cmd
+}
+
+// store opens the corpus that the flags or the config name.
+func (s *settings) store(mustExist bool) (*corpus.Store, config.Config, error) {
+	all, err := s.configs("")
+	if err != nil {
+		return nil, config.Config{}, err
+	}
+	for _, c := range all {
+		if c.Corpus != all[0].Corpus {
+			return nil, c, fmt.Errorf("%s names several corpora; choose one with --corpus", s.source)
+		}
+	}
+	store, err := openStore(all[0].Corpus, mustExist)
+	return store, all[0], err
+}
+
+func openStore(dir string, mustExist bool) (*corpus.Store, error) {
+	if _, err := os.Stat(dir); err != nil && mustExist {
+		return nil, fmt.Errorf("there is no corpus at %s; name its folder with --corpus", dir)
+	}
+	return corpus.Open(dir)
+}
+
+func (s *settings) entries() ([]corpus.Entry, error) {
+	store, _, err := s.store(true)
+	if err != nil {
+		return nil, err
+	}
+	return store.Entries()
+}
+
+func (a *app) corpusList() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List the entries, shortest first", Args: arguments(0, 0)}
+	s := newSettings(cmd).corpusFlag()
+	findings := cmd.Flags().Bool("findings", false, "leave out the words that only L* learned from")
+	cmd.RunE = func(*cobra.Command, []string) error {
+		entries, err := s.entries()
+		if err != nil {
+			return err
+		}
+		table := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
+		printf(table, "kind\texpected\tby\tfound by\tlength\tword\n")
+		for _, e := range entries {
+			if !*findings || e.Kind == corpus.Finding {
+				printf(table, "%v\t%s\t%v\t%s\t%d\t%s\n", e.Kind, e.Expected.Name(max(2, int(e.Expected)+1)), e.Authority, e.FoundBy, len(e.Word), curate.Fold(e.Word))
+			}
+		}
+		return table.Flush()
+	}
+	return cmd
+}
+
+// words reads words by the alphabet of the flags, the config or its model.
+func words(ctx context.Context, c config.Config, texts []string) (*dfa.Alphabet, []dfa.Word, error) {
+	names := c.Model.Alphabet
+	switch {
+	case c.Model.Vocab != "":
+		v, err := vocab.ReadFile(c.Model.Vocab)
+		if err != nil {
+			return nil, nil, err
+		}
+		names = v.Names
+	case len(names) == 0 && c.Model.Path != "":
+		model, err := subject.OpenModel(ctx, c.Model, subject.Given{})
+		if err != nil {
+			return nil, nil, err
+		}
+		model.Close()
+		names = model.Info.Alphabet
+	}
+	return curate.ParseWords(names, texts)
+}
+
+func parseLabel(text string) (dfa.Class, error) {
+	switch strings.ToLower(text) {
+	case "accept", "true":
+		return dfa.Accept, nil
+	case "reject", "false":
+		return dfa.Reject, nil
+	}
+	n, err := strconv.ParseUint(text, 10, 16)
+	if err != nil {
+		return 0, errors.New("give --label accept, --label reject or a class number")
+	}
+	return dfa.Class(n), nil
+}
+
+func (a *app) corpusAdd() *cobra.Command {
+	cmd := &cobra.Command{Use: "add WORD...", Short: "Store words, with your label if you give one", Args: arguments(1, -1),
+		Long:    "Store words for every later run to try first. A label is binding: the model must\ngive that class, whatever the spec says.",
+		Example: "  rnncheck corpus add 'login delete' --label reject --note 'incident 7 March'"}
+	s := newSettings(cmd).corpusFlag().alphabetFlags()
+	label := cmd.Flags().String("label", "", "the `CLASS` that the words must get: accept, reject or a number")
+	note := cmd.Flags().String("note", "", "`TEXT` to keep with them")
+	cmd.RunE = func(cmd *cobra.Command, texts []string) error {
+		store, c, err := s.store(false)
+		if err != nil {
+			return err
+		}
+		entry := corpus.Entry{Expected: dfa.Any, FoundBy: "a person", Note: *note}
+		if cmd.Flags().Changed("label") {
+			if entry.Expected, err = parseLabel(*label); err != nil {
+				return err
+			}
+			entry.Authority = corpus.Person
+		}
+		alphabet, parsed, err := words(cmd.Context(), c, texts)
+		for _, w := range parsed {
+			entry.Word = alphabet.Spell(w)
+			if _, err := store.Add(entry); err != nil {
+				return err
+			}
+			printf(a.out, "saved %s\n", curate.Fold(entry.Word))
+		}
+		return err
+	}
+	return cmd
+}
+
+func (a *app) corpusAccept() *cobra.Command {
+	cmd := &cobra.Command{Use: "accept [WORD] --reason TEXT", Short: "Accept known faults, so that they are listed and fail no run", Args: arguments(0, 1),
+		Long: `Add an accepted finding to the config: a pattern, a range of lengths and a reason.
+A WORD stands for its pattern, in which each repeat may have any count. A range of
+lengths alone is what best survives retraining.`,
+		Example: "  rnncheck corpus accept --min-length 40 --reason 'sessions are cut at 32 events'"}
+	s := newSettings(cmd)
+	var accepted config.Accepted
+	cmd.Flags().StringVar(&accepted.Reason, "reason", "", "the `TEXT` that says why this is acceptable")
+	cmd.Flags().StringVar(&accepted.Pattern, "pattern", "", "accept faults on words that match `REGEX`")
+	cmd.Flags().IntVar(&accepted.MinLength, "min-length", 0, "accept faults of at least `N` symbols")
+	cmd.Flags().IntVar(&accepted.MaxLength, "max-length", 0, "accept faults of at most `N` symbols")
+	cmd.Flags().StringVar(&accepted.Check, "check", "", "accept faults of the check with this `NAME` alone")
+	cmd.RunE = func(cmd *cobra.Command, texts []string) error {
+		all, err := s.configs("")
+		switch {
+		case err != nil:
+			return err
+		case s.source == "":
+			return fmt.Errorf("accepted findings are kept in %s, and there is none here; rnncheck init writes one", config.FileName)
+		case len(texts) > 0 && accepted.Pattern != "", len(texts) == 0 && accepted.Pattern == "" && accepted.MinLength == 0 && accepted.MaxLength == 0:
+			return errors.New("say what to accept: a WORD or a --pattern, a range of lengths, or both")
+		}
+		if len(texts) > 0 {
+			alphabet, parsed, err := words(cmd.Context(), all[0], texts)
+			if err != nil {
+				return err
+			}
+			accepted.Pattern = curate.Pattern(alphabet, parsed[0])
+		}
+		if err := curate.Accept(cmd.Context(), s.source, all, accepted); err != nil {
+			return err
+		}
+		printf(a.out, "added to %s:\n%s", s.source, config.MarshalAccepted(accepted))
+		return nil
+	}
+	return cmd
+}
+
+func (a *app) corpusMerge() *cobra.Command {
+	cmd := &cobra.Command{Use: "merge DIR...", Short: "Add other corpora's entries to this one", Args: arguments(1, -1)}
+	s := newSettings(cmd).corpusFlag()
+	cmd.RunE = func(_ *cobra.Command, dirs []string) error {
+		into, _, err := s.store(false)
+		for _, dir := range dirs {
+			var from *corpus.Store
+			var added int
+			if err == nil {
+				from, err = openStore(dir, true)
+			}
+			if err == nil {
+				added, err = curate.Merge(into, from)
+			}
+			if err == nil {
+				printf(a.out, "%s: %s added\n", dir, report.Count(added, "word"))
+			}
+		}
+		return err
+	}
+	return cmd
+}
+
+func (a *app) corpusMinimise() *cobra.Command {
+	cmd := &cobra.Command{Use: "minimise", Aliases: []string{"minimize"}, Short: "Drop the words that only L* learned from, and longer copies of a finding", Args: arguments(0, 0),
+		Long: `Drop counterexamples that are no finding, and findings that differ from a shorter
+one only in how often a part repeats. Words that a person added are always kept,
+and no finding is dropped for being one that today's model gets right.`}
+	s := newSettings(cmd).corpusFlag()
+	dryRun := cmd.Flags().Bool("dry-run", false, "count what would go, and remove nothing")
+	cmd.RunE = func(*cobra.Command, []string) error {
+		store, _, err := s.store(true)
+		if err != nil {
+			return err
+		}
+		kept, dropped, err := curate.Minimise(store, *dryRun)
+		if err == nil {
+			printf(a.out, "%d kept, %d %s\n", kept, dropped, map[bool]string{false: "removed", true: "would be removed"}[*dryRun])
+		}
+		return err
+	}
+	return cmd
+}
+
+func (a *app) corpusExport() *cobra.Command {
+	cmd := &cobra.Command{Use: "export", Short: "Write the labelled words as training data", Args: arguments(0, 0),
+		Long: `Write the words that a person, the spec or a property labelled. With a model and a
+spec, from flags or the config, today's spec labels every stored word instead.
+A label that came from a rule or from the model is never exported.`}
+	s := newSettings(cmd).corpusFlag().modelFlags().checkFlags()
+	s.text("model", "the `MODEL` whose alphabet the spec is read by", func(c *cfg) *string { return &c.Model.Path })
+	out := cmd.Flags().StringP("out", "o", standardOutput, "write to `FILE`")
+	format := cmd.Flags().String("format", "", "the `FORMAT`: jsonl, csv or tsv (default by the file's extension, or jsonl)")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		store, c, err := s.store(true)
+		if err != nil {
+			return err
+		}
+		labelled, left, err := curate.Labelled(cmd.Context(), store, c)
+		if err != nil {
+			return err
+		}
+		var text bytes.Buffer
+		extension := strings.TrimPrefix(strings.ToLower((*out)[max(0, len(*out)-4):]), ".")
+		if extension != "csv" && extension != "tsv" {
+			extension = "jsonl"
+		}
+		if err := curate.Export(&text, labelled, cmp.Or(*format, extension)); err != nil {
+			return err
+		}
+		printf(a.err, "%s exported; %d with no binding label left out\n", report.Count(len(labelled), "word"), left)
+		return emit(a.out, *out, text.Bytes())
+	}
+	return cmd
+}

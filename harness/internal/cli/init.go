@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	goparser "go/parser"
+	"go/token"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rnncheck/rnncheck/corpus"
+	"github.com/rnncheck/rnncheck/harness"
+	"github.com/rnncheck/rnncheck/harness/config"
+	"github.com/rnncheck/rnncheck/harness/internal/subject"
+)
+
+const (
+	testFile    = "rnncheck_test.go"
+	initialRule = "rule.dot"
+	// initialUnits sizes the step budget to a few seconds of one core.
+	initialUnits = 32
+)
+
+const testSource = `package %s
+
+import (
+	"testing"
+
+	"github.com/rnncheck/rnncheck/harness"
+)
+
+func TestModel(t *testing.T) { harness.Test(t, harness.Load(t)) }
+
+func FuzzModel(f *testing.F) { harness.Fuzz(f, harness.Load(f)) }
+`
+
+func (a *app) initialize() *cobra.Command {
+	cmd := &cobra.Command{Use: "init MODEL", Short: "Write a config and a Go test file, with one fuzz target, into this folder", Args: arguments(1, 1),
+		Long:    "Write " + config.FileName + " and " + testFile + ". With no spec or property it also\nextracts the rule to " + initialRule + ", and the tests hold the model to that.",
+		Example: "  rnncheck init model.onnx --vocab vocab.json --spec 'regex:(10)*'"}
+	s := newSettings(cmd).modelFlags().checkFlags().domainFlags().budgetFlags("a few seconds' worth of steps").policyFlags()
+	force := cmd.Flags().Bool("force", false, "replace the files if they exist")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		s.noConfig = true
+		c, err := s.config(args)
+		if err != nil {
+			return err
+		}
+		written := []string{config.FileName, testFile}
+		needsRule := c.Spec == "" && len(c.Properties) == 0 && c.Policy.Rule == ""
+		if needsRule {
+			written = append(written, initialRule)
+		}
+		for _, name := range written {
+			if _, err := os.Lstat(name); err == nil && !*force {
+				return fmt.Errorf("%s exists; edit it, or replace it with --force", name)
+			}
+		}
+		if err := a.settle(cmd.Context(), &c, needsRule); err != nil {
+			return err
+		}
+		if err := errors.Join(corpus.WriteFile(config.FileName, config.Marshal(c)), corpus.WriteFile(testFile, fmt.Appendf(nil, testSource, packageName()))); err != nil {
+			return err
+		}
+		printf(a.out, "wrote %s\n\nNext:\n", strings.Join(written, ", "))
+		if !insideModule() {
+			printf(a.out, "  go mod init example.com/model\n")
+		}
+		printf(a.out, "  go mod tidy\n  go test                      # gate the model\n  go test -fuzz FuzzModel      # hunt; commit %s afterwards\n", c.Corpus)
+		return nil
+	}
+	return cmd
+}
+
+// settle checks the settings against the model, and fills in the budget and the rule.
+func (a *app) settle(ctx context.Context, c *config.Config, needsRule bool) error {
+	s, err := subject.Open(ctx, *c, subject.Given{}, nil)
+	if err != nil {
+		return err
+	}
+	s.Close()
+	if a.notify(s.Notices); c.Budget.Time == 0 && c.Budget.Steps == 0 {
+		c.Budget.Steps = config.Count(initialUnits * s.Model.UnitSteps(1<<20))
+	}
+	if !needsRule {
+		return nil
+	}
+	opts := harness.Options{Config: *c}
+	opts.Corpus, opts.Budget.NoSearch = "", true
+	res, err := harness.Extract(ctx, opts)
+	if err != nil {
+		return err
+	}
+	if res.Rule == nil || !res.Rule.Good {
+		return fmt.Errorf("no small automaton was found for %s, so it has no rule to be held to; give --spec, --never-accept or --always-accept", c.Model.Path)
+	}
+	c.Policy.Rule = initialRule
+	return saveAutomaton(initialRule, res.RuleDFA(), res.Model.Classes)
+}
+
+// packageName is the external test package of the Go files here, if there are any.
+func packageName() string {
+	paths, _ := filepath.Glob("*.go")
+	for _, path := range paths {
+		file, err := goparser.ParseFile(token.NewFileSet(), path, nil, goparser.PackageClauseOnly|goparser.ParseComments)
+		if err == nil && path != testFile && (len(file.Comments) == 0 || !strings.HasPrefix(file.Comments[0].List[0].Text, "//go:build ignore")) {
+			return strings.TrimSuffix(file.Name.Name, "_test") + "_test"
+		}
+	}
+	return "model_test"
+}
+
+func insideModule() bool {
+	dir, err := os.Getwd()
+	for ; err == nil; dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return true
+		} else if dir == filepath.Dir(dir) {
+			break
+		}
+	}
+	return false
+}

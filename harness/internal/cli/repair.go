@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rnncheck/rnncheck/corpus"
+	"github.com/rnncheck/rnncheck/harness"
+	"github.com/rnncheck/rnncheck/harness/config"
+	"github.com/rnncheck/rnncheck/harness/internal/report"
+	"github.com/rnncheck/rnncheck/harness/internal/subject"
+	"github.com/rnncheck/rnncheck/harness/internal/teach"
+	"github.com/rnncheck/rnncheck/harness/result"
+	"github.com/rnncheck/rnncheck/rnn"
+	"github.com/rnncheck/rnncheck/rnn/load"
+	"github.com/rnncheck/rnncheck/rnn/save"
+)
+
+func (a *app) repair() *cobra.Command {
+	cmd := &cobra.Command{Use: "repair MODEL --spec SPEC -o NEW", Short: "Fine-tune on the corpus, audit, and repeat; write a new model", Args: arguments(1, 1),
+		Long: `Fine-tune the model on its faults, audit it, and repeat. The best network is written
+to NEW and audited once more with a new seed; that audit gives the exit code.
+MODEL is never changed.`,
+		Example: "  rnncheck repair model.onnx --vocab vocab.json --spec grammar:tomita4 --provable -o fixed.onnx"}
+	s := newSettings(cmd).modelFlags().checkFlags().domainFlags().budgetFlags("none").certificateFlag("write the new model's proof to `FILE`")
+	o, job := newOutputs(cmd), teach.Repair{}
+	out := cmd.Flags().StringP("out", "o", "", "write the new model to `FILE`: .onnx, .safetensors, or MODEL's own format")
+	cmd.Flags().BoolVar(&job.Provable, "provable", false, "go on until the model is proved right for every length")
+	cmd.Flags().IntVar(&job.Rounds, "rounds", 12, "at most `N` rounds")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if job.Config, err = s.config(args); err != nil {
+			return err
+		}
+		write, err := modelWriter(cmd.Context(), job.Config.Model, *out)
+		if err != nil {
+			return err
+		}
+		if !o.quiet {
+			job.Progress = func(r teach.Round) { printf(a.err, "round %d: %s\n", r.Number, describeRound(r)) }
+		}
+		ctx := cmd.Context()
+		if s.flags.Changed("budget") {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, time.Duration(job.Config.Budget.Time))
+			defer cancel()
+		}
+		before, best, err := job.Run(ctx)
+		if err == nil {
+			err = write(best.Definition)
+		}
+		if err != nil {
+			return err
+		}
+		printf(o.human(a.out, a.err), "wrote %s, from round %d. On ordinary words it is right on %.2f%%; the old model, on %.2f%%.\n\n", *out, best.Number, 100*best.Accuracy, 100*before.Accuracy)
+		_, err = a.perform(cmd.Context(), harness.Audit, finalAudit(job, *out), o)
+		return err
+	}
+	return cmd
+}
+
+func finalAudit(job teach.Repair, path string) harness.Options {
+	opts := harness.Options{Config: job.Config}
+	if !strings.EqualFold(filepath.Ext(path), filepath.Ext(opts.Model.Path)) {
+		// The new format says these itself.
+		opts.Model.Activation, opts.Model.HeadActivation, opts.Model.Output, opts.Model.StateDict = "", "", "", ""
+	}
+	opts.Model.Path, opts.Model.Expect, opts.Budget.Time, opts.Policy = path, "", 0, config.Policy{Certificate: opts.Policy.Certificate}
+	if opts.Budget.Seed++; job.Provable {
+		opts.Policy.RequireProof = config.All
+	}
+	return opts
+}
+
+func describeRound(r teach.Round) string {
+	text := fmt.Sprintf("wrong on %d of %s", r.StoredWrong, report.Count(r.Stored, "stored word"))
+	switch {
+	case len(r.Result.Findings) > 0:
+		return fmt.Sprintf("%s; the shortest fault has %s", text, report.Count(len(r.Result.Findings[0].Word), "symbol"))
+	case r.Result.Verdict == result.Proved:
+		return text + "; proved"
+	}
+	return fmt.Sprintf("%s; no fault found, and proved up to length %v", text, *r.Result.ProvedLength)
+}
+
+// modelWriter returns what saves the new weights: into a copy of the old file if
+// it can, so that its inputs and outputs stay as the user's service knows them.
+// It tries the old weights first, so that a bad name wastes no training.
+func modelWriter(ctx context.Context, settings config.Model, path string) (func(rnn.Definition) error, error) {
+	old, errOld := os.Stat(settings.Path)
+	if now, err := os.Stat(path); err == nil && errOld == nil && os.SameFile(old, now) {
+		return nil, fmt.Errorf("%s is the model itself, which repair never changes; give -o another name", path)
+	}
+	var given subject.Given
+	read, err := subject.Read(ctx, settings, &given)
+	if err != nil {
+		return nil, err
+	}
+	if read.Close(); given.Loaded == nil {
+		return nil, errors.New("a black box has no weights to tune; rnncheck corpus export gives the words to train it on")
+	}
+	var opts load.Options
+	if opts, err = subject.LoadOptions(settings); err != nil {
+		return nil, err
+	}
+	encode := func(def rnn.Definition) ([]byte, error) {
+		if path != "" && strings.EqualFold(filepath.Ext(path), filepath.Ext(settings.Path)) {
+			if data, err := save.Replace(settings.Path, opts, def); !errors.Is(err, save.ErrNoPlace) {
+				return data, err
+			}
+		}
+		return encodeModel(path, def, given.Loaded.Symbols)
+	}
+	_, err = encode(given.Loaded.Network.Definition())
+	return func(def rnn.Definition) error {
+		data, err := encode(def)
+		if err != nil {
+			return err
+		}
+		return corpus.WriteFile(path, data)
+	}, err
+}

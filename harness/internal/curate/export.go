@@ -1,0 +1,108 @@
+package curate
+
+import (
+	"context"
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/rnncheck/rnncheck/corpus"
+	"github.com/rnncheck/rnncheck/dfa"
+	"github.com/rnncheck/rnncheck/harness/config"
+	"github.com/rnncheck/rnncheck/harness/internal/subject"
+)
+
+// Example is a word with a label that is fit to train on.
+type Example struct {
+	Word  []string  `json:"word"`
+	Label dfa.Class `json:"label"`
+}
+
+// Labelled returns a corpus's words that a person or the checks label, and counts the rest.
+func Labelled(ctx context.Context, store *corpus.Store, c config.Config) (examples []Example, left int, err error) {
+	entries, err := store.Entries()
+	if err != nil {
+		return nil, 0, err
+	}
+	if c.Spec == "" && len(c.Properties) == 0 {
+		for _, e := range entries {
+			if e.Authority >= corpus.Property && e.Expected >= 0 {
+				examples = append(examples, Example{e.Word, e.Expected})
+			}
+		}
+		return examples, len(entries) - len(examples), nil
+	}
+	if c.Model.Path == "" {
+		return nil, 0, errors.New("a spec is read by a model's alphabet; give --model too")
+	}
+	s, err := subject.Open(ctx, c, subject.Given{}, nil)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer s.Close()
+	examples, err = Relabel(ctx, s, entries)
+	return examples, len(entries) - len(examples), err
+}
+
+// Relabel gives each word of the domain a person's label, or else that of today's checks.
+func Relabel(ctx context.Context, s *subject.Subject, entries []corpus.Entry) ([]Example, error) {
+	var examples []Example
+	for _, e := range entries {
+		w, err := s.Alphabet.Word(e.Word...)
+		if err != nil || !s.Domain.Contains(w) {
+			continue
+		}
+		labels := []dfa.Class{e.Expected}
+		if e.Authority != corpus.Person {
+			if labels, err = s.Labels(ctx, []dfa.Word{w}); err != nil {
+				return nil, err
+			}
+		}
+		if labels[0] >= 0 {
+			examples = append(examples, Example{e.Word, labels[0]})
+		}
+	}
+	return examples, nil
+}
+
+// Export writes examples as jsonl, csv or tsv. In a table a word is its symbols
+// with spaces between, or a JSON list where that would be unclear or a
+// spreadsheet would take it for a formula.
+func Export(w io.Writer, examples []Example, format string) error {
+	table := csv.NewWriter(w)
+	switch format {
+	case "jsonl":
+		for _, e := range examples {
+			if err := json.NewEncoder(w).Encode(e); err != nil {
+				return err
+			}
+		}
+		return nil
+	case "tsv":
+		table.Comma = '\t'
+	case "csv":
+	default:
+		return fmt.Errorf("--format: %q is not a format; use jsonl, csv or tsv", format)
+	}
+	plain := !slices.ContainsFunc(examples, func(e Example) bool {
+		return slices.ContainsFunc(e.Word, func(name string) bool {
+			return strings.ContainsAny(name[:1], "=+-@[") || strings.ContainsFunc(name, func(r rune) bool { return r == ',' || r == '"' || unicode.IsSpace(r) || !unicode.IsPrint(r) })
+		})
+	})
+	rows := [][]string{{"word", "label"}}
+	for _, e := range examples {
+		cell := strings.Join(e.Word, " ")
+		if !plain {
+			list, _ := json.Marshal(e.Word)
+			cell = string(list)
+		}
+		rows = append(rows, []string{cell, strconv.Itoa(int(e.Label))})
+	}
+	return table.WriteAll(rows)
+}

@@ -1,0 +1,241 @@
+package teach
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/rnncheck/rnncheck/corpus"
+	"github.com/rnncheck/rnncheck/dfa"
+	"github.com/rnncheck/rnncheck/harness"
+	"github.com/rnncheck/rnncheck/harness/config"
+	"github.com/rnncheck/rnncheck/harness/internal/subject"
+	"github.com/rnncheck/rnncheck/harness/result"
+	"github.com/rnncheck/rnncheck/rnn"
+	"github.com/rnncheck/rnncheck/rnn/load"
+	"github.com/rnncheck/rnncheck/rnn/train"
+)
+
+const (
+	// Each round's audit takes auditUnits of the model's largest units of search.
+	auditUnits = 96
+	// roundEpochs is the least that a round trains.
+	roundEpochs = 6
+)
+
+// Repair is a job of fine-tuning and auditing by turns.
+type Repair struct {
+	Config config.Config
+	// Provable goes on until a proof closes, and trains for one.
+	Provable bool
+	Rounds   int
+	Progress func(Round)
+}
+
+// Round is a network and what is known of it. Round 0 is the model as it was.
+type Round struct {
+	Number     int
+	Definition rnn.Definition
+	Result     *result.Result
+	// Stored is how many stored words and findings have a label, and StoredWrong how
+	// many of them the network gets wrong.
+	Stored, StoredWrong int
+	// Accuracy is on ordinary words that it was not trained on.
+	Accuracy float64
+}
+
+// Done reports whether the round meets the job's goal.
+func (r Repair) Done(round Round) bool {
+	return round.StoredWrong == 0 && len(round.Result.Findings) == 0 && round.Result.CutShort == "" && (!r.Provable || round.Result.Verdict == result.Proved)
+}
+
+type repairer struct {
+	Repair
+	*subject.Subject
+	loaded *load.Model
+	random *rand.Rand
+	guide  *dfa.DFA
+	labels map[string]dfa.Class
+	stored []dfa.Word
+	test   []train.Example
+}
+
+// Run returns the first and the best round. If ctx ends, they are the best so far.
+func (r Repair) Run(ctx context.Context) (first, best Round, err error) {
+	var given subject.Given
+	read, err := subject.Read(ctx, r.Config.Model, &given)
+	if err != nil {
+		return first, best, err
+	}
+	if read.Close(); given.Loaded == nil {
+		return first, best, errors.New("a black box has no weights to tune; rnncheck corpus export gives the words to train it on")
+	}
+	s, err := subject.Open(ctx, r.Config, given, nil)
+	if err != nil {
+		return first, best, err
+	}
+	defer s.Close()
+	p := &repairer{Repair: r, Subject: s, loaded: given.Loaded, random: rand.New(rand.NewPCG(r.Config.Budget.Seed, 7)), labels: map[string]dfa.Class{}}
+	if err := p.prepare(ctx); err != nil {
+		return first, best, err
+	}
+	first, err = p.assess(ctx, 0, given.Loaded.Network.Definition())
+	best = first
+	for last := first; err == nil && !r.Done(best) && last.Number < r.Rounds && ctx.Err() == nil; {
+		var def rnn.Definition
+		if def, err = p.tune(ctx, last); err == nil {
+			last, err = p.assess(ctx, last.Number+1, def)
+		}
+		if err == nil && last.Result.CutShort == "" && (r.Done(last) || !better(best, last)) {
+			best = last
+		}
+	}
+	if ctx.Err() != nil && first.Result != nil {
+		err = nil
+	}
+	return first, best, err
+}
+
+// better prefers fewer stored faults, and then a longer shortest fault.
+func better(a, b Round) bool {
+	reach := func(r Round) int {
+		if len(r.Result.Findings) == 0 {
+			return dfa.Unbounded
+		}
+		return len(r.Result.Findings[0].Word)
+	}
+	if a.StoredWrong != b.StoredWrong && a.Number > 0 {
+		return a.StoredWrong < b.StoredWrong
+	}
+	return reach(a) > reach(b)
+}
+
+func (p *repairer) prepare(ctx context.Context) error {
+	if p.Repair.Config.Corpus != "" {
+		store, err := corpus.Open(p.Repair.Config.Corpus)
+		if err != nil {
+			return err
+		}
+		entries, err := store.Entries()
+		if err != nil {
+			return err
+		}
+		for _, e := range entries {
+			if w, err := p.Alphabet.Word(e.Word...); err == nil && p.Domain.Contains(w) {
+				if p.stored = append(p.stored, w); e.Authority == corpus.Person {
+					p.labels[w.Key()] = e.Expected
+				}
+			}
+		}
+	}
+	if len(p.Checks) == 0 && len(p.labels) == 0 {
+		return errors.New("repair needs labels that do not come from the model; give --spec, such as a rule that you extracted and reviewed")
+	}
+	if p.Provable && (len(p.Checks) == 0 || !p.Model.Stateful() || slices.ContainsFunc(p.Checks, func(c *subject.Check) bool { return !c.Exact() })) {
+		return errors.New("--provable needs a spec or properties with a DFA, and a model that is not padded or truncated")
+	}
+	if p.guide = dfa.Constant(p.Alphabet, dfa.Reject); len(p.Checks) > 0 && p.Checks[0].DFA != nil {
+		p.guide = p.Checks[0].DFA
+	}
+	words, err := p.ordinary(40)
+	if err == nil {
+		p.test, err = Label(ctx, p.Model, p, words)
+	}
+	return err
+}
+
+// Classify labels words to train on. Where nothing else has an opinion, the old
+// model's answer keeps the new one from drifting.
+func (p *repairer) Classify(ctx context.Context, words []dfa.Word) ([]dfa.Class, error) {
+	labels, err := p.binding(ctx, words)
+	if err != nil || !slices.Contains(labels, dfa.Any) {
+		return labels, err
+	}
+	old, err := p.Model.Classify(ctx, words)
+	for i := range old {
+		if labels[i] == dfa.Any && !slices.ContainsFunc(p.Checks, func(c *subject.Check) bool { return c.Exact() && !c.DFA.Run(words[i]).Allows(old[i]) }) {
+			labels[i] = old[i]
+		}
+	}
+	return labels, err
+}
+
+func (p *repairer) binding(ctx context.Context, words []dfa.Word) ([]dfa.Class, error) {
+	labels, err := p.Labels(ctx, words)
+	for i := range labels {
+		if c, ok := p.labels[words[i].Key()]; ok {
+			labels[i] = c
+		}
+	}
+	return labels, err
+}
+
+func (p *repairer) ordinary(count int) ([]dfa.Word, error) {
+	words, err := Draw(p.random, p.guide, p.Search, Lengths(p.Search.Min, min(p.Search.Max, p.Search.Min+29)), count)
+	for i := 0; i < min(len(p.Data), 40*count); i++ {
+		if w := p.Data[p.random.IntN(len(p.Data))].Word; p.Domain.Contains(w) {
+			words = append(words, w)
+		}
+	}
+	return words, err
+}
+
+// assess audits a network, and keeps its findings to train on.
+func (p *repairer) assess(ctx context.Context, number int, def rnn.Definition) (Round, error) {
+	round := Round{Number: number, Definition: def}
+	network, err := rnn.New(def)
+	if err != nil {
+		return round, err
+	}
+	opts := harness.Options{Config: p.Repair.Config, Loaded: &load.Model{Network: network, Format: p.loaded.Format, Symbols: p.loaded.Symbols}}
+	opts.Model.Expect, opts.Policy = "", config.Policy{}
+	opts.Budget = config.Budget{Steps: config.Count(auditUnits * p.Model.UnitSteps(1<<20)), Seed: p.random.Uint64(), Threads: opts.Budget.Threads}
+	// A quick look is enough while there are faults to find.
+	quick := opts
+	quick.Budget.Steps /= 6
+	if round.Result, err = harness.Audit(ctx, quick); err == nil && len(round.Result.Findings) == 0 && round.Result.Verdict != result.Proved {
+		round.Result, err = harness.Audit(ctx, opts)
+	}
+	if err != nil {
+		return round, err
+	}
+	for _, f := range round.Result.Findings {
+		w, _ := p.Alphabet.Word(f.Word...)
+		p.stored = append(p.stored, w)
+	}
+	if err := p.score(context.WithoutCancel(ctx), &round); err != nil {
+		return round, err
+	}
+	if p.Progress != nil {
+		p.Progress(round)
+	}
+	return round, nil
+}
+
+type classifierFunc func(context.Context, []dfa.Word) ([]dfa.Class, error)
+
+func (f classifierFunc) Classify(ctx context.Context, words []dfa.Word) ([]dfa.Class, error) {
+	return f(ctx, words)
+}
+
+func (p *repairer) score(ctx context.Context, round *Round) error {
+	trainer, err := train.New(round.Definition, train.Options{Decision: new(p.Model.Decision())})
+	if err != nil {
+		return err
+	}
+	stored, err := Label(ctx, p.Model, classifierFunc(p.binding), p.stored)
+	if err != nil {
+		return err
+	}
+	if round.Stored = len(stored); len(stored) > 0 {
+		stats, err := trainer.Evaluate(stored)
+		if err != nil {
+			return err
+		}
+		round.StoredWrong = stats.Wrong
+	}
+	stats, err := trainer.Evaluate(p.test)
+	round.Accuracy = 1 - float64(stats.Wrong)/float64(max(1, len(p.test)))
+	return err
+}

@@ -1,0 +1,114 @@
+package teach
+
+import (
+	"context"
+	"slices"
+
+	"github.com/rnncheck/rnncheck/dfa"
+	"github.com/rnncheck/rnncheck/rnn"
+	"github.com/rnncheck/rnncheck/rnn/train"
+)
+
+// tune trains on ordinary words, stored words and long repeats.
+//
+// Fixing the known faults alone only moves them to longer words. So noise is added
+// to the state, and the states of words that a spec treats alike are drawn
+// together: the network then falls back to one point for each state of the spec.
+func (p *repairer) tune(ctx context.Context, last Round) (rnn.Definition, error) {
+	opts := train.Options{Rate: 0.005, Decision: new(p.Model.Decision()), Seed: p.random.Uint64(), Noise: min(0.03*float64(1+last.Number), 0.15)}
+	if p.machine() != nil {
+		opts.Cohesion = min(0.05*float64(1+last.Number), 0.3)
+		if p.Provable {
+			opts.Noise, opts.Cohesion = min(0.1+0.05*float64(last.Number), 0.3), 2*opts.Cohesion
+		}
+	}
+	trainer, err := train.New(last.Definition, opts)
+	if err != nil {
+		return rnn.Definition{}, err
+	}
+	for epoch, wrong := 0, 1; epoch < roundEpochs || wrong > 0 && epoch < 3*roundEpochs; epoch++ {
+		examples, err := p.lesson(ctx)
+		if err != nil {
+			return rnn.Definition{}, err
+		}
+		if epoch == roundEpochs-1 {
+			trainer.SetRate(opts.Rate / 3)
+		}
+		stats, err := trainer.Epoch(ctx, examples)
+		if err == nil && epoch >= roundEpochs-1 {
+			stats, err = trainer.Evaluate(examples)
+		}
+		if wrong = stats.Wrong; err != nil {
+			return rnn.Definition{}, err
+		}
+	}
+	return trainer.Definition(), nil
+}
+
+// machine returns the spec's DFA, if the model's states can be held to its states.
+func (p *repairer) machine() *dfa.DFA {
+	if spec := p.Spec(); spec != nil && spec.Exact() && p.Model.Stateful() && len(p.labels) == 0 && p.Domain.Within == nil {
+		return spec.DFA
+	}
+	return nil
+}
+
+func (p *repairer) lesson(ctx context.Context) ([]train.Example, error) {
+	words, err := p.ordinary(40)
+	if err != nil {
+		return nil, err
+	}
+	const repeats, storedWords = 256, 256
+	for range repeats {
+		words = append(words, p.pumped())
+	}
+	for _, c := range p.Checks {
+		for range min(len(c.List), 4*storedWords) {
+			words = append(words, c.List[p.random.IntN(len(c.List))])
+		}
+	}
+	// The latest words are the findings that are still open.
+	for i := range min(storedWords, 8*len(p.stored)) {
+		if i%2 == 0 {
+			words = append(words, p.stored[p.random.IntN(len(p.stored))])
+		} else {
+			words = append(words, p.stored[len(p.stored)-1-p.random.IntN(min(len(p.stored), 16))])
+		}
+	}
+	words = slices.DeleteFunc(words, func(w dfa.Word) bool { return !p.Domain.Contains(w) })
+	machine := p.machine()
+	if machine == nil {
+		return Label(ctx, p.Model, p, words)
+	}
+	examples := make([]train.Example, len(words))
+	for i, w := range words {
+		examples[i] = p.guided(machine, w)
+	}
+	return examples, nil
+}
+
+// pumped is a few short parts, each repeated.
+func (p *repairer) pumped() dfa.Word {
+	var w dfa.Word
+	for range 1 + p.random.IntN(5) {
+		part := make(dfa.Word, 1+p.random.IntN(4))
+		for i := range part {
+			part[i] = dfa.Symbol(p.random.IntN(p.Alphabet.Size()))
+		}
+		w = append(w, slices.Repeat(part, 1+p.random.IntN(1+p.random.IntN(60/len(part))))...)
+	}
+	return w[:min(len(w), p.Search.Max)]
+}
+
+// guided labels every prefix of w with its class and its state. A model that
+// reads an end marker has no class before it.
+func (p *repairer) guided(machine *dfa.DFA, w dfa.Word) train.Example {
+	feed, ids := p.Model.Binding().Feed, p.Model.Input(w)
+	e := train.Example{IDs: ids, Class: int(machine.Run(w)), Prefixes: slices.Repeat([]int32{-1}, len(ids)), Groups: slices.Repeat([]int32{-1}, len(ids))}
+	for i, q := range machine.Path(w)[1:] {
+		if e.Groups[len(feed.Prefix)+i] = int32(q); len(feed.Suffix) == 0 && i+1 >= p.Domain.Min {
+			e.Prefixes[len(feed.Prefix)+i] = int32(machine.Class(q))
+		}
+	}
+	return e
+}

@@ -1,0 +1,135 @@
+// Package certificate holds a proof that a model is right on every word, and
+// checks it. The checker does no search, and trusts nothing in the file.
+//
+// A proof is a list of anchors, each a state of the demand and a region of hidden
+// states. From the start and from each anchor, a tree of symbols leads, through
+// sets whose class is right, to sets that lie inside anchors. By induction on
+// length, every word's hidden state is in one of those sets.
+package certificate
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+
+	"github.com/rnncheck/rnncheck/dfa"
+)
+
+const (
+	// Version is the version of the file's form.
+	Version = 1
+	// MaxFileSize bounds a file.
+	MaxFileSize = 256 << 20
+	// MaxDepth bounds a tree.
+	MaxDepth = 256
+
+	formatName = "rnncheck-certificate"
+)
+
+// File is the proofs of one model's checks.
+type File struct {
+	Format      string  `json:"format"`
+	Version     int     `json:"version"`
+	ModelSHA256 string  `json:"model_sha256"`
+	Threshold   float64 `json:"threshold"`
+	Proofs      []Proof `json:"proofs"`
+}
+
+// Proof proves one [Claim].
+type Proof struct {
+	// Check is the check's name, for a reader.
+	Check string `json:"check"`
+	// Claim is the claim's [Claim.Digest].
+	Claim string `json:"claim_sha256"`
+	// Frames has, for each state of the demand, the directions of its regions.
+	Frames  []Floats `json:"frames"`
+	Start   Tree     `json:"start"`
+	Anchors []Anchor `json:"anchors"`
+}
+
+// Anchor is a state of the demand, a region in its frame, and the tree that leaves it.
+type Anchor struct {
+	State dfa.State `json:"state"`
+	Lo    Floats    `json:"lo"`
+	Hi    Floats    `json:"hi"`
+	Tree  Tree      `json:"tree"`
+}
+
+// Tree lists the nodes below a root in preorder, leaving out those whose state
+// is not open. Each is [Expand], or the number of the anchor that holds its set.
+type Tree []int32
+
+// Expand marks a node that has a child for each symbol.
+const Expand = -1
+
+// Floats is written as the base64 of its little-endian bits, which keeps
+// infinities and every last bit.
+type Floats []float32
+
+// MarshalText implements [encoding.TextMarshaler].
+func (f Floats) MarshalText() ([]byte, error) {
+	var raw []byte
+	for _, x := range f {
+		raw = binary.LittleEndian.AppendUint32(raw, math.Float32bits(x))
+	}
+	return base64.StdEncoding.AppendEncode([]byte{}, raw), nil
+}
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (f *Floats) UnmarshalText(text []byte) error {
+	raw, err := base64.StdEncoding.AppendDecode(nil, text)
+	if err != nil || len(raw)%4 != 0 {
+		return errors.New("a list of numbers is damaged")
+	}
+	*f = make(Floats, len(raw)/4)
+	for i := range *f {
+		(*f)[i] = math.Float32frombits(binary.LittleEndian.Uint32(raw[4*i:]))
+	}
+	return nil
+}
+
+// Marshal returns the file's text.
+func (f File) Marshal() ([]byte, error) {
+	f.Format, f.Version = formatName, Version
+	data, err := json.Marshal(f)
+	return append(bytes.ReplaceAll(data, []byte(`{"state":`), []byte("\n{\"state\":")), '\n'), err
+}
+
+// Unmarshal reads what Marshal wrote. It checks no proof.
+func Unmarshal(data []byte) (*File, error) {
+	var f File
+	err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &f)
+	switch {
+	case f.Format == formatName && f.Version != Version:
+		return nil, fmt.Errorf("it has format version %d, and this release reads %d; upgrade rnncheck", f.Version, Version)
+	case err != nil:
+		return nil, fmt.Errorf("it is not a whole certificate: %w; rnncheck prove --certificate writes one", err)
+	case f.Format != formatName:
+		return nil, errors.New("it is not a certificate; rnncheck prove --certificate writes one")
+	}
+	return &f, nil
+}
+
+// ReadFile is [Unmarshal] on a file.
+func ReadFile(path string) (*File, error) {
+	in, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = in.Close() }()
+	data, err := io.ReadAll(io.LimitReader(in, MaxFileSize))
+	if err != nil {
+		return nil, err
+	}
+	f, err := Unmarshal(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return f, nil
+}
