@@ -2,31 +2,51 @@ package prove
 
 import "math"
 
-// principalAxes returns the eigenvectors of the points' covariance over some
-// coordinates, by cyclic Jacobi rotations. gonum's differ between CPUs in their
-// last bits, and so would the proofs.
-func principalAxes(points [][]float32, used []int) [][]float64 {
-	n := len(used)
-	mean, covariance, axes := make([]float64, n), make([][]float64, n), make([][]float64, n)
-	for i, j := range used {
-		for _, x := range points {
-			mean[i] += float64(x[j]) / float64(len(points))
+// scatter is a sum of outer products, over some coordinates.
+type scatter struct {
+	used []int
+	sum  [][]float64
+	row  []float64
+}
+
+func newScatter(used []int) *scatter {
+	s := &scatter{used: used, row: make([]float64, len(used))}
+	for range used {
+		s.sum = append(s.sum, make([]float64, len(used)))
+	}
+	return s
+}
+
+func (s *scatter) add(v []float32, weight float64) {
+	size := 0.0
+	for i, j := range s.used {
+		s.row[i] = float64(v[j])
+		size += math.Abs(s.row[i])
+	}
+	if !(size > 1e-4 && size < 1e6) {
+		return
+	}
+	for i, x := range s.row {
+		sum, k := s.sum[i][:i+1], float64(weight*x)
+		for j, y := range s.row[:i+1] {
+			sum[j] += float64(k * y)
 		}
-		covariance[i], axes[i] = make([]float64, n), make([]float64, n)
+	}
+}
+
+// axes returns the eigenvectors, by cyclic Jacobi rotations. gonum's differ
+// between CPUs in their last bits, and so would the proofs.
+func (s *scatter) axes() [][]float64 {
+	n, covariance := len(s.used), s.sum
+	axes := make([][]float64, n)
+	for i := range n {
+		axes[i] = make([]float64, n)
 		axes[i][i] = 1
-	}
-	centred := make([]float64, n)
-	for _, x := range points {
-		for i, j := range used {
-			centred[i] = float64(x[j]) - mean[i]
-		}
-		for i, row := range covariance {
-			for j := range row {
-				row[j] += float64(centred[i] * centred[j])
-			}
+		for j := range i {
+			covariance[j][i] = covariance[i][j]
 		}
 	}
-	const sweeps = 6
+	const sweeps = 3
 	for range sweeps {
 		for i := range n {
 			for j := range i {
@@ -39,7 +59,7 @@ func principalAxes(points [][]float32, used []int) [][]float64 {
 
 // rotate turns axes i and j so that they no longer covary.
 func rotate(m, axes [][]float64, i, j int) {
-	if math.Abs(m[i][j]) <= float64(1e-9*(m[i][i]+m[j][j]))+1e-12 {
+	if math.Abs(m[i][j]) <= float64(1e-3*(m[i][i]+m[j][j]))+1e-12 {
 		return
 	}
 	theta := (m[j][j] - m[i][i]) / (m[i][j] + m[i][j])

@@ -5,34 +5,23 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"slices"
-	"strconv"
 
 	"github.com/rnncheck/rnncheck/dfa"
 	"github.com/rnncheck/rnncheck/properties/prove/certificate"
 	"github.com/rnncheck/rnncheck/rnn/bounds"
 )
 
-func env(n string, d float64) float32 {
-	if x, err := strconv.ParseFloat(os.Getenv(n), 64); err == nil {
-		return float32(x)
-	}
-	return float32(d)
-}
-
-var (
-	pPad    = env("PAD", 0.1)
-	pFloor  = env("FLOOR", 0.02)
-	pFit    = env("FIT", 0.6)
-	pNarrow = env("NARROW", 0.7)
-	pNodes  = int(env("NODES", 256))
-	pCap    = env("CAP", 8)
-	pShrink = env("SHRINK", 0.6)
-	pZone   = env("ZONE", 0.5)
-pDeep = int(env("DEEP", 4))
-pLoose=env("LOOSE",1)
-	pDebug  = env("DEBUG", 0) > 0
+// Sizes are diagonals of regions, in the units of the hidden state.
+const (
+	// widest is the cap where nothing has failed yet.
+	widest = 8
+	// A failed anchor's zone has zoneShare of its size as radius, and narrowing of it as cap.
+	zoneShare, narrowing = 0.5, 0.7
+	// A bound moves padShare of its range past what it must, and floorShare of the cap.
+	padShare, floorShare = 0.1, 0.02
+	// An anchor that padding took past its cap may still grow by slop.
+	slop = 1.05
 )
 
 const (
@@ -86,13 +75,6 @@ func (p *prover) findInvariant(ctx context.Context) error {
 	}
 	s := p.search
 	err := s.run(ctx)
-	if pDebug {
-		z := 0
-		for _, l := range s.zones {
-			z += len(l)
-		}
-		fmt.Println("invariant:", err, "anchors", s.count, len(s.reachable()), "zones", z, "sets", p.used/SetCost)
-	}
 	if errors.Is(err, errSpent) || errors.Is(err, errFault) || errors.Is(err, errTooFine) {
 		p.Bounded = !errors.Is(err, errSpent)
 		p.noInvariant = fmt.Sprintf("No invariant closed: %v, with %d regions", err, s.count)
@@ -178,7 +160,7 @@ func (s *search) soil(a *anchor) {
 
 // cap is the largest that a region may be at a point.
 func (s *search) cap(q dfa.State, centre []float32) float32 {
-	least := pCap
+	least := float32(widest)
 	for i := len(s.zones[q]) - 1; i >= 0; i-- {
 		if z := &s.zones[q][i]; z.cap < least && near(z.centre, centre, z.radius) {
 			least = z.cap
@@ -198,7 +180,7 @@ func (s *search) drop(ctx context.Context, a *anchor, path dfa.Word) error {
 	a.dropped = true
 	s.count--
 	s.anchors[a.state] = slices.DeleteFunc(s.anchors[a.state], func(b *anchor) bool { return b == a })
-	s.zones[a.state] = append(s.zones[a.state], zone{a.centre, float32(pZone * a.size), float32(pNarrow * min(a.size, s.cap(a.state, a.centre)))})
+	s.zones[a.state] = append(s.zones[a.state], zone{a.centre, float32(zoneShare * a.size), float32(narrowing * min(a.size, s.cap(a.state, a.centre)))})
 	return nil
 }
 
@@ -224,7 +206,8 @@ func (s *search) place(end looseEnd, before dfa.Word) *anchor {
 		if !near(a.centre, end.centre, float32(limit/2)) {
 			continue
 		}
-		if size := s.space.span(f, a.region, end.region); size <= limit && size-a.size < least && size <= s.cap(a.state, a.centre) {
+		size := s.space.span(f, a.region, end.region)
+		if size-a.size < least && (size <= slop*a.size && a.size <= 1.5*limit || size <= limit && size <= s.cap(a.state, a.centre)) {
 			best, least = a, size-a.size
 		}
 	}
@@ -251,10 +234,10 @@ const maxWord = 4096
 // grow moves each bound that r passes a little further than it must, so that a
 // creeping set is caught up with. A saturated cell value's bound is let go.
 func (s *search) grow(f frame, into, r bounds.Region, limit float32) {
-	floor := float32(pFloor*limit) / float32(math.Sqrt(float64(s.space.size)))
+	floor := float32(floorShare*limit) / float32(math.Sqrt(float64(s.space.size)))
 	for j := range into.Lo {
 		lo, hi := min(into.Lo[j], r.Lo[j]), max(into.Hi[j], r.Hi[j])
-		pad := float32(pPad*min(hi-lo, limit)) + floor
+		pad := float32(padShare*min(hi-lo, limit)) + floor
 		free := j < s.space.size && s.space.cell[j] && !f.turned[j]
 		if lo < into.Lo[j] {
 			if into.Lo[j] = lo - pad; free && lo < -saturated {

@@ -13,8 +13,10 @@ import (
 
 const (
 	// maxLevelFloats bounds the memory of the sets between two merges.
-	maxLevelFloats = 1 << 24
-	maxLevel       = 1 << 20
+	maxLevelFloats = 1 << 25
+	// strideLeaves bounds the sets that one region becomes between two merges.
+	strideLeaves = 16
+	maxLevel     = 1 << 20
 	// levelChunk is how many regions are unrolled between two looks at the budget.
 	levelChunk = 128
 )
@@ -39,6 +41,9 @@ type piece struct {
 	state  dfa.State
 	region bounds.Region
 	trail  *trail
+	frame  frame
+	// set is kept from the end of a stride until the merge.
+	set *bounds.Set
 }
 
 // mergeLevels makes passes that keep more and more regions apart.
@@ -47,16 +52,13 @@ func (p *prover) mergeLevels(ctx context.Context) error {
 	for p.width = max(p.width, 4); p.out.Length < min(p.Enough, p.wrong-1, maxLevel); p.width *= 2 {
 		// More steps between merges lose less to them, and leave room for fewer regions.
 		stride, leaves := 1, size
-		for leaves*max(2, size) <= min(int(env("LEAVES", 16)), 2*p.width) {
+		for leaves*max(2, size) <= min(strideLeaves, 2*p.width) {
 			stride, leaves = stride+1, leaves*max(2, size)
 		}
-		if p.width*leaves*4*p.space.size > maxLevelFloats {
+		if p.width*leaves*(stride+4)*p.space.size*p.space.size > maxLevelFloats {
 			return nil
 		}
 		length, stop, err := p.pass(ctx, p.width, stride)
-		if pDebug {
-			fmt.Println("levels:", p.width, stride, length, err, p.used/SetCost)
-		}
 		if length > p.out.Length {
 			p.out.Length, p.out.Method = length, ByLevels
 		}
@@ -90,8 +92,8 @@ func (p *prover) pass(ctx context.Context, width, stride int) (length int, stop 
 		p.wrong = 0
 		return -1, nil, errFault
 	}
-	f := p.space.frames[dfa.Start]()
-	pieces := []piece{{region: f.region()}}
+	f := p.space.plain
+	pieces := []piece{{region: f.region(), frame: f}}
 	w.Enclose(pieces[0].region, f.Frame, &w.sets[0])
 	for goal := min(p.Enough, p.wrong-1, maxLevel); length < goal && len(pieces) > 0; {
 		depth := min(stride, goal-length)
@@ -104,7 +106,7 @@ func (p *prover) pass(ctx context.Context, width, stride int) (length int, stop 
 			fans := make([]fan, len(chunk))
 			p.each(len(chunk), func(w *worker, i int) {
 				fans[i] = fan{prover: p, w: w, from: chunk[i], depth: depth}
-				w.Open(&w.sets[0], p.space.frames[chunk[i].state]().Frame, chunk[i].region)
+				w.Open(&w.sets[0], chunk[i].frame.Frame, chunk[i].region)
 				fans[i].spread(ctx, chunk[i].state, nil)
 			})
 			for _, f := range fans {
@@ -151,8 +153,8 @@ func (f *fan) spread(ctx context.Context, q dfa.State, path dfa.Word) {
 		case len(next) < f.depth:
 			f.spread(ctx, to, next)
 		default:
-			frame := f.space.frames[to]()
-			end := piece{to, frame.region(), &trail{f.from.trail, next}}
+			frame := f.space.plain
+			end := piece{to, frame.region(), &trail{f.from.trail, next}, frame, set.Clone()}
 			f.w.Enclose(end.region, frame.Frame, set)
 			f.ends = append(f.ends, end)
 		}
@@ -193,10 +195,28 @@ func (p *prover) merge(pieces []piece, width int) []piece {
 		groups = append(groups, halves...)
 	}
 	merged := make([]piece, len(groups))
-	for i, g := range groups {
-		merged[i] = g.whole
-	}
+	p.each(len(groups), func(w *worker, i int) { merged[i] = p.enclose(w, groups[i]) })
 	return merged
+}
+
+// enclose bounds a group along its own principal axes too, if that is tighter.
+func (p *prover) enclose(w *worker, g group) piece {
+	whole, sets := g.whole, make([]*bounds.Set, len(g.members))
+	for i, m := range g.members {
+		sets[i] = m.set
+	}
+	whole.set = nil
+	f := p.space.shape(p.Network, whole.region, sets)
+	turned, each := f.region(), f.region()
+	w.Enclose(turned, f.Frame, sets[0])
+	for _, set := range sets[1:] {
+		w.Enclose(each, f.Frame, set)
+		hull(turned, each)
+	}
+	if p.space.thinner(f, turned) {
+		whole.frame, whole.region = f, turned
+	}
+	return whole
 }
 
 func (p *prover) gather(members []piece) group {
@@ -206,14 +226,14 @@ func (p *prover) gather(members []piece) group {
 		hull(g.whole.region, m.region)
 	}
 	if len(members) > 1 {
-		g.loss = p.space.span(p.space.frames[g.whole.state](), g.whole.region, g.whole.region)
+		g.loss = p.space.span(p.space.plain, g.whole.region, g.whole.region)
 	}
 	return g
 }
 
 // halve splits a group at the middle of the axis along which its members spread most.
 func (p *prover) halve(g group) (group, group) {
-	f := p.space.frames[g.whole.state]()
+	f := p.space.plain
 	middle := func(m piece, j int) float32 {
 		if j < p.space.size && p.space.cell[j] && !f.turned[j] {
 			return squash(m.region.Lo[j]) + squash(m.region.Hi[j])

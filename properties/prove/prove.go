@@ -101,17 +101,15 @@ func (p *prover) climb(ctx context.Context) (err error) {
 	if p.space, err = p.survey(ctx); err != nil {
 		return err
 	}
-	if env("ONLY",0)==1 { p.allow(ctx,1); return p.findInvariant(ctx) }
- if env("ONLY",0)==2 { p.allow(ctx,1); return p.mergeLevels(ctx) }
-	// A quick try at each rung settles the easy cases of both.
-	for _, share := range []float64{0.08, 0.65} {
+	// An invariant mostly closes soon or never, so each rung gets a short try first.
+	for _, shares := range [][2]float64{{0.1, 0.05}, {0.3, 1}} {
 		if !p.Bounded && p.wrong == dfa.Unbounded {
-			p.allow(ctx, share)
+			p.allow(ctx, shares[0])
 			if err := p.findInvariant(ctx); err != nil || p.out.Proof != nil {
 				return err
 			}
 		}
-		p.allow(ctx, min(1, 2*share*share+0.2*share/0.65))
+		p.allow(ctx, shares[1])
 		if err := p.mergeLevels(ctx); err != nil || p.out.Length >= min(p.Enough, p.wrong-1) {
 			return err
 		}

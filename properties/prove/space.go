@@ -31,6 +31,8 @@ type space struct {
 	// cell marks the coordinates that are an LSTM's cell values.
 	cell   []bool
 	frames []func() frame
+	// plain has no directions: its regions are boxes.
+	plain frame
 }
 
 type frame struct {
@@ -53,7 +55,7 @@ func (p *prover) survey(ctx context.Context) (*space, error) {
 	random, samples := rand.New(rand.NewPCG(1, 1)), make([][][]float32, p.Demand.States())
 	states, at, words := slices.Repeat(p.runner.Start(), walkers), make([]dfa.State, walkers), make([]dfa.Word, walkers)
 	symbols, seen := make([]dfa.Symbol, walkers), make([]int, p.Demand.States())
-	for t := range length {
+	for range length {
 		for i := range symbols {
 			symbols[i] = p.wander(random, i, at[i], words[i])
 			at[i], words[i] = p.Demand.Next(at[i], symbols[i]), append(words[i], symbols[i])
@@ -63,7 +65,7 @@ func (p *prover) survey(ctx context.Context) (*space, error) {
 			state := slices.Clone(states[i*sp.size : (i+1)*sp.size])
 			if seen[q]++; seen[q] <= kept {
 				samples[q] = append(samples[q], state)
-			} else if j := random.IntN(seen[q]); j < kept && t > 0 {
+			} else if j := random.IntN(seen[q]); j < kept {
 				samples[q][j] = state
 			}
 		}
@@ -71,6 +73,7 @@ func (p *prover) survey(ctx context.Context) (*space, error) {
 	for _, points := range samples {
 		sp.frames = append(sp.frames, sync.OnceValue(func() frame { return sp.fit(p.Network, points) }))
 	}
+	sp.plain = sp.frameOf(p.Network, newScatter(nil))
 	return sp, ctx.Err()
 }
 
@@ -93,20 +96,37 @@ func (p *prover) wander(random *rand.Rand, walker int, q dfa.State, w dfa.Word) 
 
 // fit returns the frame of the points' principal axes.
 func (sp *space) fit(network *bounds.Network, points [][]float32) frame {
-	f := frame{turned: make([]bool, sp.size)}
 	var used []int
 	for j := range sp.size {
 		wild := func(x []float32) bool {
-			return !(math.Abs(float64(x[j])) < 1e6) || sp.cell[j] && math.Abs(float64(x[j])) > float64(env("STEADY", steady))
+			return !(math.Abs(float64(x[j])) < 1e6) || sp.cell[j] && math.Abs(float64(x[j])) > steady
 		}
 		if !slices.ContainsFunc(points, wild) {
 			used = append(used, j)
 		}
 	}
-	if len(used) > maxFramed || env("NOFRAME",0) > 0 || len(points) < 4 {
+	if len(used) > maxFramed || len(points) < 4 {
 		used = nil
 	}
-	for _, axis := range principalAxes(points, used) {
+	s, mean := newScatter(used), make([]float32, sp.size)
+	for _, x := range points {
+		for j := range mean {
+			mean[j] += x[j] / float32(len(points))
+		}
+	}
+	offset := make([]float32, sp.size)
+	for _, x := range points {
+		for j := range offset {
+			offset[j] = x[j] - mean[j]
+		}
+		s.add(offset, 1)
+	}
+	return sp.frameOf(network, s)
+}
+
+func (sp *space) frameOf(network *bounds.Network, s *scatter) frame {
+	f, used := frame{turned: make([]bool, sp.size)}, s.used
+	for _, axis := range s.axes() {
 		direction := make([]float32, sp.size)
 		for i, j := range used {
 			direction[j], f.turned[j] = float32(min(max(axis[i], -1), 1)), true
@@ -189,4 +209,44 @@ func hull(into, r bounds.Region) {
 func cloneRegion(r bounds.Region) bounds.Region {
 	both := slices.Concat(r.Lo, r.Hi)
 	return bounds.Region{Lo: both[:len(r.Lo)], Hi: both[len(r.Lo):]}
+}
+
+// shape returns a frame along the principal axes of some sets, whose boxes are given.
+func (sp *space) shape(network *bounds.Network, box bounds.Region, sets []*bounds.Set) frame {
+	var used []int
+	for j := range sp.size {
+		if !sp.cell[j] || max(-box.Lo[j], box.Hi[j]) < steady {
+			used = append(used, j)
+		}
+	}
+	if len(used) > maxFramed {
+		return sp.plain
+	}
+	s, offset := newScatter(used), make([]float32, sp.size)
+	for i, set := range sets {
+		for _, j := range used {
+			lo, hi := set.Range(j)
+			offset[j] = float32((lo+hi)/2) - float32((box.Lo[j]+box.Hi[j])/2)
+		}
+		s.add(offset, 1/float64(len(sets)))
+		if i%max(1, len(sets)/3) == 0 {
+			for g := range set.Generators() {
+				s.add(g, 0.5)
+			}
+		}
+	}
+	return sp.frameOf(network, s)
+}
+
+// thinner reports whether a region is smaller along its frame than along the coordinates.
+func (sp *space) thinner(f frame, r bounds.Region) bool {
+	var straight, turned float32
+	for j := range r.Lo {
+		if j >= sp.size {
+			turned += r.Hi[j] - r.Lo[j]
+		} else if f.turned[j] {
+			straight += r.Hi[j] - r.Lo[j]
+		}
+	}
+	return turned < straight
 }

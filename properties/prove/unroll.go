@@ -2,8 +2,8 @@ package prove
 
 import (
 	"context"
+	"fmt"
 	"slices"
-"fmt"
 
 	"github.com/rnncheck/rnncheck/dfa"
 	"github.com/rnncheck/rnncheck/properties/prove/certificate"
@@ -12,9 +12,14 @@ import (
 
 const (
 	maxDepth = 48
-	// patientDepth is how far a set is followed in the hope that it contracts,
-	// when it is small enough already.
-	patientDepth = 3
+	// maxNodes bounds a tree over a small alphabet.
+	maxNodes = 256
+	// A set that is small enough already is followed on while the tree has under
+	// patientLeaves, unless it has contracted to that share of its anchor.
+	patientLeaves, contracted = 16, 0.6
+	// A loose end may fill snug of its cap, or all of it from slowDepth on: a unit
+	// that barely moves never contracts.
+	snug, slowDepth = 0.6, 4
 )
 
 type worker struct {
@@ -53,8 +58,8 @@ type unroller struct {
 // unroll only reads the search, so that several can run at once.
 func (s *search) unroll(ctx context.Context, w *worker, a *anchor) unrolling {
 	size := s.Demand.Alphabet().Size()
-	u := &unroller{search: s, w: w, from: a, room: max(pNodes, 2*size*min(size, 32))}
-	for nodes := size; nodes <= int(env("PATIENT", 16)); nodes *= max(2, size) {
+	u := &unroller{search: s, w: w, from: a, room: max(maxNodes, 2*size*min(size, 32))}
+	for nodes := size; nodes <= patientLeaves; nodes *= max(2, size) {
 		u.patience++
 	}
 	if a != s.root {
@@ -63,16 +68,6 @@ func (s *search) unroll(ctx context.Context, w *worker, a *anchor) unrolling {
 		return unrolling{failed: true}
 	}
 	u.failed = !u.children(ctx, a.state)
-	if u.failed && env("DEBUG",0) > 1 && a != s.root {
-		to := s.Demand.Walk(a.state, u.path)
-		f := s.space.frames[to]()
-		r := f.region()
-		w.Enclose(r, f.Frame, &w.sets[len(u.path)])
-		var ws, as []string
-		for j := range s.space.size { ws = append(ws, fmt.Sprintf("%.1f", r.Hi[j]-r.Lo[j])); as = append(as, fmt.Sprintf("%.1f:%.1f", a.region.Lo[j], a.region.Hi[j])) }
-		fmt.Printf("invariant fail q%d size %.2f nodes %d path %v -> q%d size %.2f cap %.2f\n", a.state, a.size, len(u.tree), u.path, to, s.space.span(f,r,r), s.cap(to, s.space.centre(f,r)))
-		if env("DEBUG",0) > 2 { fmt.Println("invariant", as); fmt.Println("invariant", ws) }
-	}
 	return u.unrolling
 }
 
@@ -105,9 +100,11 @@ func (u *unroller) settle(set *bounds.Set, q dfa.State) bool {
 		return true
 	}
 	centre, size := u.space.centre(f, r), u.space.span(f, r, r)
-	fit := pFit
- if len(u.path) >= pDeep { fit = pLoose }
-	if !(size <= float32(fit*u.cap(q, centre))) || len(u.path) < u.patience && size > float32(pShrink*u.from.size) {
+	fit := float32(snug)
+	if len(u.path) >= slowDepth {
+		fit = 1
+	}
+	if !(size <= float32(fit*u.cap(q, centre))) || len(u.path) < u.patience && size > float32(contracted*u.from.size) {
 		return false
 	}
 	u.loose = append(u.loose, looseEnd{len(u.tree) - 1, q, r, centre, slices.Clone(u.path)})

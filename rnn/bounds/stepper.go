@@ -1,6 +1,7 @@
 package bounds
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/rnncheck/rnncheck/rnn/internal/kernel"
@@ -128,4 +129,24 @@ func (s *Stepper) promote(set *Set, from, n int) {
 			s.rows++
 		}
 	}
+}
+
+// Generators yields the directions in which the set's coordinates vary together,
+// each as long as the set is along it. They are a guide to its shape, and no bound.
+func (s *Set) Generators() iter.Seq[[]float32] {
+	return func(yield func([]float32) bool) {
+		for i := 0; i < s.rows && yield(s.gens.Row(i, len(s.values))); i++ {
+		}
+	}
+}
+
+// Clone returns a copy of the set that holds no spare room.
+func (s *Set) Clone() *Set {
+	c := &Set{rows: s.rows}
+	c.reserve(len(s.values), s.rows)
+	copy(c.values, s.values)
+	for i := range s.rows {
+		copy(c.gens.Row(i, len(s.values)), s.gens.Row(i, len(s.values)))
+	}
+	return c
 }
