@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -10,7 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/charmap"
 
 	"github.com/rnncheck/rnncheck/dfa"
 )
@@ -71,15 +72,14 @@ func marshalJFLAP(d *dfa.DFA) ([]byte, error) {
 func (n *nfa) readJFLAP(data []byte) error {
 	decoder := xml.NewDecoder(bytes.NewReader(bytes.TrimSpace(data)))
 	decoder.CharsetReader = func(label string, in io.Reader) (io.Reader, error) {
-		// A byte order mark has been obeyed already.
-		if strings.HasPrefix(strings.ToLower(label), "utf") {
+		switch label = strings.ToLower(label); {
+		case strings.HasPrefix(label, "utf"), label == "us-ascii":
+			// A byte order mark has been obeyed already.
 			return in, nil
+		case label == "iso-8859-1", label == "windows-1252", label == "cp1252":
+			return charmap.Windows1252.NewDecoder().Reader(in), nil
 		}
-		encoding, err := htmlindex.Get(label)
-		if err != nil {
-			return nil, err
-		}
-		return encoding.NewDecoder().Reader(in), nil
+		return nil, errors.New("save it as UTF-8")
 	}
 	var file jflapFile
 	if err := decoder.Decode(&file); err != nil {

@@ -2,7 +2,6 @@ package prove
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/rnncheck/rnncheck/dfa"
