@@ -24,8 +24,6 @@ import (
 const (
 	// pastKnownVariable, if set, makes the fuzzer pass over the families in the corpus.
 	pastKnownVariable = "RNNCHECK_PAST_KNOWN"
-	// blindVariable, if set, turns state coverage off, to measure it.
-	blindVariable = "RNNCHECK_NO_COVERAGE"
 
 	ruleFile, faithfulFile = "rule.json", "faithful.json"
 
@@ -60,7 +58,6 @@ func Fuzz(f *testing.F, opts Options) {
 	if z.target, err = fuzz.NewTarget(r.Model, r.checks[0].task.Guide, r.Search); err != nil {
 		f.Fatal(err)
 	}
-	z.target.Blind = os.Getenv(blindVariable) != ""
 	if fuzzing && !worker {
 		dir := f.TempDir()
 		if err := z.handOver(dir); err != nil {
@@ -72,10 +69,19 @@ func Fuzz(f *testing.F, opts Options) {
 		f.Fatal(report.Printable(err.Error()))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if message, err := z.try(ctx, z.target.Decode(data)); message != "" || err != nil {
+		if message, err := z.judge(ctx, z.target.Decode(data), foundByFuzzer); message != "" || err != nil {
 			t.Fatal(message, orNothing(err))
 		}
 	})
+	// A fault that extraction met must not pass because the fuzzer missed it.
+	for _, l := range z.lessons {
+		if f.Failed() {
+			break
+		}
+		if message, err := z.judge(ctx, l.Word, l.FoundBy); message != "" || err != nil {
+			f.Error(message, orNothing(err))
+		}
+	}
 }
 
 // openTrial prepares a run whose words come from outside. It learns the model's
@@ -98,7 +104,6 @@ func (r *run) prepareTrial(ctx context.Context, learned string) (err error) {
 	if learned != "" {
 		err = r.takeOver(learned)
 	} else {
-		// Faults that extraction meets on its way are an audit's to report.
 		r.trial = true
 		err = r.perform(ctx, stage{"extracting the rule", 1, func(ctx context.Context, a *allowance) error { return r.extract(ctx, a, 0.5) }})
 	}
@@ -165,7 +170,7 @@ func (z *fuzzer) seed(ctx context.Context, f *testing.F, worker bool) error {
 		stored = stored[:min(len(stored), maxFuzzSeeds)]
 	}
 	for _, c := range z.checks {
-		if err := z.run.try(ctx, c, slices.Concat(stored, c.List), "corpus"); err != nil {
+		if err := z.try(ctx, c, slices.Concat(stored, c.List), "corpus"); err != nil {
 			return err
 		}
 		if c.known = slices.Clone(c.families); c.refuted() && !z.pastKnown && !worker {
@@ -176,6 +181,10 @@ func (z *fuzzer) seed(ctx context.Context, f *testing.F, worker bool) error {
 	}
 	guide := z.checks[0].task.Guide
 	seeds := slices.Concat(stored[:min(len(stored), maxFuzzSeeds)], z.data[:min(len(z.data), maxFuzzSeeds/4)])
+	// A seed that fails would stop the fuzzer before it starts, so each is cut short by one.
+	for _, l := range z.lessons {
+		seeds = append(seeds, l.Word[:max(0, len(l.Word)-1)])
+	}
 	for q, access := range guide.Access() {
 		for _, e := range guide.Edges(dfa.State(q)) {
 			if len(seeds) < 2*maxFuzzSeeds {
@@ -189,8 +198,8 @@ func (z *fuzzer) seed(ctx context.Context, f *testing.F, worker bool) error {
 	return nil
 }
 
-// try returns a description of the fault in w or in a prefix of it, if there is one.
-func (z *fuzzer) try(ctx context.Context, w dfa.Word) (string, error) {
+// judge returns a description of the fault in w or in a prefix of it, if there is one.
+func (z *fuzzer) judge(ctx context.Context, w dfa.Word, foundBy string) (string, error) {
 	answers, err := z.target.Run(ctx, w)
 	if err != nil {
 		return "", err
@@ -205,7 +214,7 @@ func (z *fuzzer) try(ctx context.Context, w dfa.Word) (string, error) {
 			found, err = z.isNew(ctx, c, fault)
 		}
 		if err != nil || found {
-			message, failure := z.fail(ctx, c, fault, foundByFuzzer)
+			message, failure := z.fail(ctx, c, fault, foundBy)
 			return message, cmp.Or(err, failure)
 		}
 	}

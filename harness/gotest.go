@@ -146,19 +146,25 @@ func (r *run) fail(ctx context.Context, c *check, w dfa.Word, foundBy string) (s
 	return report.Printable(text), nil
 }
 
+// line makes go-cmp compare and print text whole, not letter by letter.
+type line struct{ text string }
+
+func (l line) Equal(m line) bool { return l == m }
+func (l line) String() string    { return l.text }
+
 // parting shows the prefixes round the one at which the model first goes wrong.
 func parting(res *result.Result, f result.Finding) string {
 	at := slices.IndexFunc(f.Trace, func(s result.Step) bool { return !s.Wanted.Allows(s.Model) })
 	if at < 0 || len(f.Word) == 0 {
 		return ""
 	}
-	var wanted, got []string
+	var wanted, got []line
 	for _, s := range f.Trace[max(0, at-3) : at+1] {
 		place := fmt.Sprintf("symbol %d, %s, leads to state s%d: ", s.Length, f.Word[s.Length-1], s.State)
-		if got = append(got, place+s.Model.Name(res.Model.Classes)); s.Wanted.Allows(s.Model) {
+		if got = append(got, line{place + s.Model.Name(res.Model.Classes)}); s.Wanted.Allows(s.Model) {
 			s.Wanted = s.Model
 		}
-		wanted = append(wanted, place+s.Wanted.Name(res.Model.Classes))
+		wanted = append(wanted, line{place + s.Wanted.Name(res.Model.Classes)})
 	}
 	return report.Printable(fmt.Sprintf("The two runs part at symbol %d (-wanted +model):\n%s", f.Trace[at].Length, cmp.Diff(wanted, got)))
 }

@@ -34,7 +34,6 @@ func (r *run) extractIfNeeded(ctx context.Context, a *allowance) error {
 func (r *run) extract(ctx context.Context, a *allowance, refining float64) error {
 	_, refinement, cancel := a.part(ctx, refining)
 	defer cancel()
-	var lessons []extract.Lesson
 	job := extract.Job{
 		Model: r.Model, Domain: r.Search, Method: extract.Method(r.opts.Method), Data: r.data, Corpus: r.memory.words, Shares: r.shares,
 		Agreement: max(extract.Agreement, r.opts.Policy.MinAgreement), MaxStates: 2 * r.opts.Policy.MaxRuleStates,
@@ -44,7 +43,7 @@ func (r *run) extract(ctx context.Context, a *allowance, refining float64) error
 			return !a.spent() && (!ruled || !refinement.spent() && !r.opts.Budget.NoSearch)
 		},
 		Learn: func(l extract.Lesson) error {
-			lessons = append(lessons, l)
+			r.lessons = append(r.lessons, l)
 			return r.rememberLesson(ctx, l.Word, l.FoundBy)
 		},
 		Progress: func(states int) { r.progress.States = states },
@@ -66,7 +65,7 @@ func (r *run) extract(ctx context.Context, a *allowance, refining float64) error
 	if out.Unfinished {
 		r.notef("the budget ended before a rule was found or ruled out; a larger one may find it")
 	}
-	return r.adoptRule(context.WithoutCancel(ctx), lessons)
+	return r.adoptRule(context.WithoutCancel(ctx))
 }
 
 func (r *run) rememberLesson(ctx context.Context, w dfa.Word, foundBy string) error {
@@ -81,7 +80,7 @@ func (r *run) rememberLesson(ctx context.Context, w dfa.Word, foundBy string) er
 }
 
 // adoptRule holds the model to its rule, and tries L*'s counterexamples on every check.
-func (r *run) adoptRule(ctx context.Context, lessons []extract.Lesson) error {
+func (r *run) adoptRule(ctx context.Context) error {
 	if spec := r.Spec(); spec != nil && spec.Exact() {
 		_, differ := r.Domain.Difference(spec.DFA, r.rule)
 		r.result.Rule.EqualsSpec = new(!differ)
@@ -110,7 +109,7 @@ func (r *run) adoptRule(ctx context.Context, lessons []extract.Lesson) error {
 		r.notef("with no rule, spec or property there is nothing to hold the model to; give --spec, --never-accept or --always-accept")
 	}
 	for _, c := range held {
-		for _, l := range lessons {
+		for _, l := range r.lessons {
 			if c.List != nil || r.opts.Budget.NoSearch || r.trial {
 				break
 			}

@@ -14,6 +14,7 @@ import (
 	"github.com/rnncheck/rnncheck/dfa"
 	"github.com/rnncheck/rnncheck/fuzz"
 	"github.com/rnncheck/rnncheck/harness/config"
+	"github.com/rnncheck/rnncheck/harness/internal/extract"
 	"github.com/rnncheck/rnncheck/harness/internal/subject"
 	"github.com/rnncheck/rnncheck/harness/result"
 	"github.com/rnncheck/rnncheck/lstar"
@@ -43,6 +44,8 @@ type run struct {
 	data            []dfa.Word
 	// trial is set when rapid or the fuzzer supplies the words.
 	trial bool
+	// lessons are the counterexamples of this run's extraction.
+	lessons []extract.Lesson
 	// rounds numbers the schedules, so that each has its own seed.
 	rounds uint64
 }
