@@ -103,8 +103,14 @@ func (e *enumerator) plan(ctx context.Context) (target int, keep bool) {
 	}
 	left = min(left, sight*e.forecast(next).steps)
 	steps := func(length int) float64 { return e.forecast(length).steps }
+	withEarlier := func(length int) float64 {
+		if steps(length) < growth*steps(next) {
+			return steps(length)
+		}
+		return steps(length) * growth / (growth - 1)
+	}
 	target = next
-	for target < min(limit, next+sight) && e.forecast(target+1).prefixes > 0 && steps(target+1)*growth/(growth-1) <= left {
+	for target < min(limit, next+sight) && e.forecast(target+1).prefixes > 0 && withEarlier(target+1) <= left {
 		target++
 	}
 	for length := target - 1; length >= next; length-- {

@@ -93,7 +93,15 @@ func Pattern(d *dfa.DFA, limit int) (string, bool) {
 	} else if whole.text == "" {
 		whole.text = "()"
 	}
-	return whole.text, len(whole.text) <= limit
+	// An alphabet that mixes names with quotes and spaces can defeat the syntax.
+	again, err := regex.Compile(whole.text, d.Alphabet())
+	accepts := d.Map(func(c dfa.Class) dfa.Class {
+		if c == dfa.Accept {
+			return c
+		}
+		return dfa.Reject
+	})
+	return whole.text, len(whole.text) <= limit && err == nil && again.Equal(accepts)
 }
 
 // termGraph has a source and, after it, a target beside the automaton's states.

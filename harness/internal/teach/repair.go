@@ -21,7 +21,7 @@ const (
 	// Each round's audit takes auditUnits of the model's largest units of search.
 	auditUnits = 96
 	// roundEpochs is the least that a round trains.
-	roundEpochs = 6
+	roundEpochs = 10
 )
 
 // Repair is a job of fine-tuning and auditing by turns.
@@ -43,6 +43,8 @@ type Round struct {
 	Stored, StoredWrong int
 	// Accuracy is on ordinary words that it was not trained on.
 	Accuracy float64
+	// corpusWrong counts the wrong words among those that the corpus began with.
+	corpusWrong int
 }
 
 // Done reports whether the round meets the job's goal.
@@ -58,7 +60,8 @@ type repairer struct {
 	guide  *dfa.DFA
 	labels map[string]dfa.Class
 	stored []dfa.Word
-	test   []train.Example
+	// corpus and test are fixed before the first round.
+	corpus, test []train.Example
 }
 
 // Run returns the first and the best round. If ctx ends, they are the best so far.
@@ -97,7 +100,7 @@ func (r Repair) Run(ctx context.Context) (first, best Round, err error) {
 	return first, best, err
 }
 
-// better prefers fewer stored faults, and then a longer shortest fault.
+// better prefers fewer faults in the corpus, and then a longer shortest fault.
 func better(a, b Round) bool {
 	reach := func(r Round) int {
 		if len(r.Result.Findings) == 0 {
@@ -105,8 +108,8 @@ func better(a, b Round) bool {
 		}
 		return len(r.Result.Findings[0].Word)
 	}
-	if a.StoredWrong != b.StoredWrong && a.Number > 0 {
-		return a.StoredWrong < b.StoredWrong
+	if a.corpusWrong != b.corpusWrong {
+		return a.corpusWrong < b.corpusWrong
 	}
 	return reach(a) > reach(b)
 }
@@ -141,6 +144,9 @@ func (p *repairer) prepare(ctx context.Context) error {
 	words, err := p.ordinary(40)
 	if err == nil {
 		p.test, err = Label(ctx, p.Model, p, words)
+	}
+	if err == nil {
+		p.corpus, err = Label(ctx, p.Model, classifierFunc(p.binding), p.stored)
 	}
 	return err
 }
@@ -228,14 +234,15 @@ func (p *repairer) score(ctx context.Context, round *Round) error {
 	if err != nil {
 		return err
 	}
-	if round.Stored = len(stored); len(stored) > 0 {
-		stats, err := trainer.Evaluate(stored)
-		if err != nil {
-			return err
+	wrong := func(examples []train.Example) int {
+		if len(examples) == 0 || err != nil {
+			return 0
 		}
-		round.StoredWrong = stats.Wrong
+		var stats train.Stats
+		stats, err = trainer.Evaluate(examples)
+		return stats.Wrong
 	}
-	stats, err := trainer.Evaluate(p.test)
-	round.Accuracy = 1 - float64(stats.Wrong)/float64(max(1, len(p.test)))
+	round.Stored, round.StoredWrong, round.corpusWrong = len(stored), wrong(stored), wrong(p.corpus)
+	round.Accuracy = 1 - float64(wrong(p.test))/float64(max(1, len(p.test)))
 	return err
 }

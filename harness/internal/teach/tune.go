@@ -9,31 +9,36 @@ import (
 	"github.com/rnncheck/rnncheck/rnn/train"
 )
 
+const (
+	rate, noise, cohesion = 0.01, 0.25, 0.05
+	// After gentleRounds, every other round starts by resetting the gates.
+	gentleRounds = 2
+)
+
 // tune trains on ordinary words, stored words and long repeats.
 //
 // Fixing the known faults alone only moves them to longer words. So noise is added
 // to the state, and the states of words that a spec treats alike are drawn
 // together: the network then falls back to one point for each state of the spec.
 func (p *repairer) tune(ctx context.Context, last Round) (rnn.Definition, error) {
-	opts := train.Options{Rate: 0.005, Decision: new(p.Model.Decision()), Seed: p.random.Uint64(), Noise: min(0.03*float64(1+last.Number), 0.15)}
+	growth, def := min(1, float64(1+last.Number)/3), last.Definition
+	opts := train.Options{Rate: rate, Decision: new(p.Model.Decision()), Seed: p.random.Uint64(), Noise: noise / 5}
+	// Only a spec that labels every prefix can teach a network from nearly nothing.
 	if p.machine() != nil {
-		opts.Cohesion = min(0.05*float64(1+last.Number), 0.3)
-		if p.Provable {
-			opts.Noise, opts.Cohesion = min(0.1+0.05*float64(last.Number), 0.3), 2*opts.Cohesion
+		if opts.Noise, opts.Cohesion = noise*growth, cohesion*growth; last.Number >= gentleRounds && last.Number%2 == 0 {
+			def = forgetful(def)
 		}
 	}
-	trainer, err := train.New(last.Definition, opts)
+	trainer, err := train.New(def, opts)
 	if err != nil {
 		return rnn.Definition{}, err
 	}
-	for epoch, wrong := 0, 1; epoch < roundEpochs || wrong > 0 && epoch < 3*roundEpochs; epoch++ {
+	for epoch, wrong := 0, 1; epoch < roundEpochs || wrong > 0 && epoch < 2*roundEpochs; epoch++ {
 		examples, err := p.lesson(ctx)
 		if err != nil {
 			return rnn.Definition{}, err
 		}
-		if epoch == roundEpochs-1 {
-			trainer.SetRate(opts.Rate / 3)
-		}
+		trainer.SetRate(opts.Rate * max(0.1, 1-float64(epoch)/roundEpochs))
 		stats, err := trainer.Epoch(ctx, examples)
 		if err == nil && epoch >= roundEpochs-1 {
 			stats, err = trainer.Evaluate(examples)
@@ -111,4 +116,27 @@ func (p *repairer) guided(machine *dfa.DFA, w dfa.Word) train.Example {
 		}
 	}
 	return e
+}
+
+// forgetful returns def with the gates that keep old state set to let most of it
+// go. A unit that hardly moves drifts for ever, and has no gradient to say so.
+func forgetful(def rnn.Definition) rnn.Definition {
+	const bias = -3
+	def.Layers = slices.Clone(def.Layers)
+	for i := range def.Layers {
+		l := &def.Layers[i]
+		if l.Cell != rnn.GRU && l.Cell != rnn.LSTM {
+			continue
+		}
+		// A GRU's update gate and an LSTM's forget gate are both the second block.
+		for _, part := range []*[]float32{&l.W.Data, &l.R.Data, &l.BiasW, &l.BiasR} {
+			*part = slices.Clone(*part)
+			block := len(*part) / l.Cell.Gates()
+			clear((*part)[block : 2*block])
+		}
+		for j := l.Units; j < min(2*l.Units, len(l.BiasW)); j++ {
+			l.BiasW[j] = bias
+		}
+	}
+	return def
 }

@@ -53,9 +53,6 @@ func Parse(text string) (v Vocabulary, err error) {
 	if err != nil {
 		return v, err
 	}
-	if len(v.Names) == 0 {
-		return v, errors.New("it names no symbol")
-	}
 	order := make([]int, len(v.Names))
 	for i := range order {
 		order[i] = i
@@ -75,6 +72,9 @@ func Parse(text string) (v Vocabulary, err error) {
 		default:
 			seen[names[i]], v.Names, v.IDs = true, append(v.Names, names[i]), append(v.IDs, ids[i])
 		}
+	}
+	if len(v.Names) == 0 {
+		return v, errors.New("it names no symbol")
 	}
 	return v, nil
 }

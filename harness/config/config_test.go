@@ -1,0 +1,68 @@
+package config_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/rnncheck/rnncheck/harness/config"
+)
+
+var full = config.Config{
+	Model: config.Model{Path: "m.onnx", Dir: ".", Alphabet: []string{"a'", `"`, "\n"}, BOS: new(0), PadTo: 9, PadSide: config.Left, Threshold: new(0.9), Timeout: config.Duration(time.Second)},
+	Spec:  `regex:a\.b`, Corpus: "c", Domain: config.Domain{MinLength: new(0), MaxLength: new(7)},
+	Budget:     config.Budget{Steps: 5e6, Seed: 3, Memory: 1 << 30},
+	Policy:     config.Policy{RequireProof: config.All, MinAgreement: 0.995, Rule: "rule.dot"},
+	Properties: []config.Property{{Name: "p", NeverAccept: "a*", Class: new(0)}, {Invariant: "pumping"}},
+	Accepted:   []config.Accepted{{MinLength: 40, Reason: "cut at 32"}},
+}
+
+func TestMarshalReadsBack(t *testing.T) {
+	file, err := config.Unmarshal(config.FileName, config.Marshal(full))
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := file.Config("")
+	if diff := cmp.Diff(full, got); err != nil || diff != "" {
+		t.Error(err, diff)
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for text, want := range map[string]string{
+		"version = 1\n[budget]\nstep = 5":         "steps",
+		"version = 1\n[policy]\nrequire_prof = 5": "require_proof",
+		"version = 2": "upgrade",
+		"spec = 'x'":  "version",
+		"version = 1\n[[accept]]\nmin_length = 4":   "reason",
+		"version = 1\n[budget]\ntime = 10":          "10s",
+		"version = 1\n[model]\nthreshold = 50.0":    "threshold",
+		"version = 1\n[[property]]\nname = 'empty'": "never_accept",
+	} {
+		if _, err := config.Unmarshal("c.toml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func FuzzUnmarshal(f *testing.F) {
+	f.Add(config.Marshal(full))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		file, err := config.Unmarshal(config.FileName, data)
+		if err != nil {
+			return
+		}
+		if c, err := file.Config(file.Names()[0]); err != nil || c.Validate() != nil {
+			t.Fatalf("a file that was read has a bad model: %v, %v", err, c.Validate())
+		}
+	})
+}
+
+func ExampleUnmarshal() {
+	_, err := config.Unmarshal("rnncheck.toml", []byte("version = 1\nspecc = 'grammar:tomita3'"))
+	fmt.Println(strings.Contains(err.Error(), `spec`))
+	// Output: true
+}
