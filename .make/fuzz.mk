@@ -1,8 +1,16 @@
-.PHONY: fuzz-parsers
+.PHONY: fuzz fuzz-parsers bench-search
 
+DIR ?= docs/examples/gate
+BUDGET ?= 1m
 FUZZTIME ?= 5m
 
+fuzz: build ## fuzz, refine and fuzz the model in DIR for BUDGET, going on past known faults
+	bin/rnncheck fuzz '$(DIR)' --budget $(BUDGET)
+
 fuzz-parsers: ## run each parser's fuzz target for FUZZTIME
-	@set -e; git grep -E '^func Fuzz' -- '*_test.go' ':!*testdata*' ':!harness/*model_test.go' | sed -E 's|^(.*)/[^/]*:func (Fuzz[A-Za-z0-9]*).*|\1 \2|' | while read -r dir name; do \
-		echo "$$dir $$name"; go test ./$$dir -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x 2>&1 | tail -n 30 | awk '{ last = $$0; all = all $$0 "\n" } END { if (last !~ /^ok/) { printf "%s", all; exit 1 } }'; \
-	done
+	@FUZZTIME=$(FUZZTIME) bash .ci/fuzz-parsers
+
+bench-search: ## time each search and the fuzzer to a first fault (needs ../shared)
+	go run ./harness/internal/measure
+	go test -c -tags measure -fuzz FirstFault -o bin/fuzzer.test ./harness/internal/measure
+	go run ./harness/internal/measure -limit 5s -fuzzer '$(CURDIR)/bin/fuzzer.test'

@@ -18,7 +18,7 @@ func (r *run) enumerateShort(ctx context.Context, a *allowance) error {
 			continue
 		}
 		c.enumerated = true
-		steps := 2 * r.Model.UnitSteps(1<<20)
+		steps := 2 * r.Model.UnitSteps(1<<20) / int64(max(1, r.opts.Budget.Shard.Count))
 		if left := a.stepsLeft(); left > 0 {
 			steps = min(steps, left)
 		}
@@ -36,6 +36,7 @@ func (r *run) enumerate(ctx context.Context, c *check, opts lstar.EnumerateOptio
 		c.raise(max(0, task.Domain.Max), byEnumeration)
 		return nil
 	}
+	opts.Shard, opts.Shards = r.opts.Budget.Shard.Index-1, r.opts.Budget.Shard.Count
 	opts.Threads, opts.Progress = r.threads, func(int, int64) { r.tell() }
 	done, err := lstar.Enumerate(ctx, &task, opts)
 	if err != nil {
@@ -43,7 +44,7 @@ func (r *run) enumerate(ctx context.Context, c *check, opts lstar.EnumerateOptio
 	}
 	r.tally(byEnumeration, done.Steps, len(done.Faults))
 	if opts.Shards > 1 {
-		c.proof.ShardLength = config.Length(max(0, done.Length))
+		c.proof.ShardLength = max(c.proof.ShardLength, config.Length(done.Length))
 	} else {
 		c.raise(done.Length, byEnumeration)
 	}

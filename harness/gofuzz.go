@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -124,21 +125,23 @@ func (r *run) prepareTrial(ctx context.Context, learned string) (err error) {
 }
 
 func (r *run) takeOver(dir string) error {
-	if _, err := os.Stat(filepath.Join(dir, faithfulFile)); err != nil {
-		return nil //nolint:nilerr // the parent learned nothing
-	}
 	faithful, err := r.ReadAutomaton(filepath.Join(dir, faithfulFile))
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
 		return err
 	}
-	_, missing := os.Stat(filepath.Join(dir, ruleFile))
-	if r.rule, r.result.Rule = faithful, (&result.Rule{Faithful: faithful, Good: missing == nil}); missing != nil {
+	r.rule, r.result.Rule = faithful, &result.Rule{Faithful: faithful}
+	rule, err := r.ReadAutomaton(filepath.Join(dir, ruleFile))
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil
+	} else if err != nil {
+		return err
 	}
-	if r.rule, err = r.ReadAutomaton(filepath.Join(dir, ruleFile)); err == nil && r.heldToRule() && r.committed == nil {
-		r.checks = append(r.checks, r.newCheck(subject.ExactCheck("rule", result.KindRule, "the extracted rule", r.rule)))
+	if r.rule, r.result.Rule.Good = rule, true; r.heldToRule() && r.committed == nil {
+		r.checks = append(r.checks, r.newCheck(subject.ExactCheck("rule", result.KindRule, "the extracted rule", rule)))
 	}
-	return err
+	return nil
 }
 
 type fuzzer struct {

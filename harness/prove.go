@@ -84,8 +84,7 @@ func (r *run) ladder(ctx context.Context, a *allowance, c *check) error {
 	if !r.unproved(c) || words(int(c.proof.Length)) > enumerable && r.Domain.Within == nil && c.proof.Method != byEnumeration {
 		return nil
 	}
-	shard := r.opts.Budget.Shard
-	return r.enumerate(ctx, c, lstar.EnumerateOptions{Steps: a.stepsLeft(), Shard: shard.Index - 1, Shards: shard.Count})
+	return r.enumerate(ctx, c, lstar.EnumerateOptions{Steps: a.stepsLeft()})
 }
 
 func (r *run) runProver(ctx context.Context, a *allowance, c *check) error {

@@ -28,7 +28,7 @@ func Shrink(ctx context.Context, task *lstar.Task, r *lstar.Runner, w dfa.Word) 
 		w = s.word()
 	}
 	if ctx.Err() != nil {
-		return w, nil
+		err = nil
 	}
 	return w, err
 }

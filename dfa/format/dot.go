@@ -129,9 +129,10 @@ func (g *dotGraph) walk(stmts []ast.Stmt, in scope) (named []string, err error) 
 				return nil, fmt.Errorf("it has format version %q, and this release reads %s; upgrade rnncheck", v, dotVersion)
 			}
 		case *ast.AttrStmt:
-			if s.Kind == ast.NodeKind {
+			switch s.Kind {
+			case ast.NodeKind:
 				in.node = in.node.with(s.Attrs)
-			} else if s.Kind == ast.EdgeKind {
+			case ast.EdgeKind:
 				in.edge = in.edge.with(s.Attrs)
 			}
 		case *ast.NodeStmt:

@@ -36,6 +36,9 @@ func Merge(shards []*Result) (*Result, error) {
 	if err := checkShards(shards); err != nil {
 		return nil, err
 	}
+	if shards[0].Run.Shard == 0 {
+		return shards[0], nil
+	}
 	// The first shard has the rule, the gates and the prover's work.
 	whole := *shards[0]
 	whole.Findings, whole.Checks, whole.Searches, whole.Notices, whole.Steps = []Finding{}, nil, nil, nil, 0

@@ -156,9 +156,10 @@ func checkMargins(t *rapid.T, outputs int, stepper *bounds.Stepper, set *bounds.
 	lo, hi := stepper.Margin(set, decision, 1)
 	for s := range slices.Chunk(scores, outputs) {
 		margin := float64(s[0]) - decision.Cut
-		if outputs == 2 {
+		switch outputs {
+		case 2:
 			margin = float64(s[1]) - float64(s[0]) - decision.Cut
-		} else if outputs == 3 {
+		case 3:
 			margin = float64(s[1]) - float64(max(s[0], s[2]))
 		}
 		if !(lo <= margin && margin <= hi) {

@@ -87,9 +87,10 @@ func (n *Network) measure() error {
 		n.widest, values = max(n.widest, l.Units*l.Cell.Gates()), values+len(l.R.Data)+len(l.W.Data)
 	}
 	for _, s := range n.def.Head {
-		if s.Kind == rnn.Dense {
+		switch s.Kind {
+		case rnn.Dense:
 			width = s.Weights.Rows
-		} else if s.Kind == rnn.LayerNorm {
+		case rnn.LayerNorm:
 			values += width * width
 		}
 		n.widest, values = max(n.widest, width), values+len(s.Weights.Data)

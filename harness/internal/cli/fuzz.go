@@ -44,7 +44,7 @@ the corpus holds. It exits 1 if the model fails on the corpus at the end.`}
 				printf(a.out, "%s\n", out[at:])
 			}
 		}
-		if _, err := goTest(context.WithoutCancel(ctx), first(args), "-count", "1", "-run", pattern); err != nil {
+		if out, _ := goTest(context.WithoutCancel(ctx), first(args), "-count", "1", "-run", pattern); !bytes.HasPrefix(out, []byte("PASS")) {
 			a.exit = result.ExitFinding
 			printf(a.out, "New families of faults: %d. The model fails on the corpus; go test shows how.\n", found)
 			return nil

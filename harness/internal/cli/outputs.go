@@ -32,14 +32,18 @@ type outputs struct {
 	quiet bool
 }
 
-func newOutputs(cmd *cobra.Command) *outputs {
-	o := &outputs{files: []*output{
+func reports() []*output {
+	return []*output{
 		{flag: "json", usage: "write the result as JSON to `FILE`; - is standard output", render: marshal[*result.Result]},
 		{flag: "html", usage: "write a self-contained report to `FILE`", render: report.HTML},
 		{flag: "junit", usage: "write JUnit XML to `FILE`", render: report.JUnit},
 		{flag: "markdown", usage: "write a summary for a pull request to `FILE`", render: report.Markdown},
 		{flag: "svg", usage: "draw the rule in `FILE`", render: report.SVG},
-	}}
+	}
+}
+
+func newOutputs(cmd *cobra.Command) *outputs {
+	o := &outputs{files: reports()}
 	for _, f := range o.files {
 		cmd.Flags().StringVar(&f.path, f.flag, "", f.usage)
 	}

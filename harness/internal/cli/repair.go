@@ -33,7 +33,7 @@ MODEL is never changed.`,
 	o, job := newOutputs(cmd), teach.Repair{}
 	out := cmd.Flags().StringP("out", "o", "", "write the new model to `FILE`: .onnx, .safetensors, or MODEL's own format")
 	cmd.Flags().BoolVar(&job.Provable, "provable", false, "go on until the model is proved right for every length")
-	cmd.Flags().IntVar(&job.Rounds, "rounds", 12, "at most `N` rounds")
+	cmd.Flags().IntVar(&job.Rounds, "rounds", 16, "at most `N` rounds")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if job.Config, err = s.config(args); err != nil {
 			return err

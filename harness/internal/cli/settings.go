@@ -5,6 +5,7 @@ import (
 	"encoding"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"strconv"
 
@@ -113,7 +114,7 @@ func (s *settings) configs(model string) ([]config.Config, error) {
 
 func (s *settings) fromFile(model string) ([]config.Config, error) {
 	s.source = cmp.Or(s.file, config.FileName)
-	if _, err := os.Stat(s.source); s.file == "" && (s.noConfig || err != nil) {
+	if _, err := os.Stat(s.source); s.file == "" && (s.noConfig || errors.Is(err, fs.ErrNotExist)) {
 		s.source = ""
 		return []config.Config{{Model: config.Model{Path: model}, Corpus: config.DefaultCorpus}}, nil
 	}

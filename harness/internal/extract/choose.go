@@ -44,6 +44,15 @@ func (c candidate) worth() float64 {
 
 func (c *chooser) ruled() bool { return c.best.good }
 
+// rivals reports whether a hypothesis of that size could still replace the rule:
+// by being smaller, or by being exact and not much larger.
+func (c *chooser) rivals(states int) bool {
+	return !c.ruled() || states < c.best.dfa.States() || c.best.agreement < 1 && states <= 2*c.best.dfa.States()
+}
+
+// settled reports whether the learner has outgrown every rival.
+func (c *chooser) settled() bool { return c.ruled() && !c.rivals(c.last.States()+1) }
+
 // consider scores a hypothesis, and returns the ordinary words that it misses.
 func (e *extraction) consider(ctx context.Context, hypothesis *dfa.DFA) ([]dfa.Word, error) {
 	d := e.tidy(hypothesis)
@@ -52,7 +61,7 @@ func (e *extraction) consider(ctx context.Context, hypothesis *dfa.DFA) ([]dfa.W
 		e.Progress(d.States())
 	}
 	core := e.score(d, e.core)
-	contends := core.agreement >= e.Agreement && d.States() < e.MaxStates && (!e.ruled() || d.States() < e.best.dfa.States())
+	contends := core.agreement >= e.Agreement && d.States() < e.MaxStates && e.rivals(d.States())
 	if contends && len(e.Data) == 0 {
 		own, err := e.ownWords(ctx, d)
 		if err != nil {
@@ -61,7 +70,7 @@ func (e *extraction) consider(ctx context.Context, hypothesis *dfa.DFA) ([]dfa.W
 		}
 		c, misses = e.score(d, e.ordinary, own), append(misses, own.misses(hypothesis)...)
 	}
-	good := contends && c.agreement >= e.Agreement
+	good := contends && c.agreement >= e.Agreement && (!e.ruled() || d.States() < e.best.dfa.States() || c.agreement == 1)
 	if e.fair.dfa == nil && contends && c.agreement >= fairShare && len(e.Data) == 0 && e.Agreement == Agreement {
 		e.fair = c
 	}

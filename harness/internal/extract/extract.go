@@ -131,7 +131,7 @@ func Run(ctx context.Context, job Job) (Outcome, error) {
 func (e *extraction) charge(extra int64) error {
 	own := e.runner.Steps() + e.cache.Steps()
 	spent := own - e.charged + extra
-	if e.charged = own; !e.Spent(spent, e.ruled()) {
+	if e.charged = own; !e.Spent(spent, e.settled()) {
 		return errSpent
 	}
 	return nil

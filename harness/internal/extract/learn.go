@@ -66,7 +66,7 @@ type oracle struct {
 func (o *oracle) counterexample(ctx context.Context, h *dfa.DFA, misses []dfa.Word) (Lesson, bool, error) {
 	task := &lstar.Task{Model: o.Model, Guide: h, Domain: o.Domain, Seeds: o.seeds()}
 	stored := o.stored.misses(h)
-	if len(stored) > 0 && o.ruled() {
+	if len(stored) > 0 && o.settled() {
 		return Lesson{stored[0], "corpus"}, true, nil
 	}
 	// Until there is a rule the shortest word goes first, wherever it is from:

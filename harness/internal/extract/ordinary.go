@@ -12,8 +12,8 @@ import (
 const (
 	// ordinaryLength is how far past the domain's shortest word a drawn word goes.
 	ordinaryLength = 30
-	// shortLevel is the most words of one length that are all taken.
-	shortLevel = 300
+	// shortLength is how far every word is taken, if the alphabet allows.
+	shortLength = 8
 	// A class with under fewShort short words is multiplied by edits, up to enough.
 	fewShort, enough = 3, 100
 )
@@ -151,7 +151,7 @@ func (s *sample) take(from *sample, skip []int) {
 // shortWords returns every word of as many lengths as fit the sample.
 func (e *extraction) shortWords() []dfa.Word {
 	words, size := []dfa.Word{{}}, e.Model.Alphabet().Size()
-	for level := words; len(level[0]) < min(e.Domain.Max, ordinaryLength) && len(level)*size <= shortLevel; {
+	for level := words; len(level[0]) < min(e.Domain.Max, shortLength) && len(level)*size <= 2*e.sampleSize(); {
 		var next []dfa.Word
 		for _, w := range level {
 			for s := range dfa.Symbol(size) {

@@ -9,11 +9,21 @@ import (
 	"github.com/rnncheck/rnncheck/rnn/train"
 )
 
+const rate = 0.01
+
+// A gentle round keeps the network's own ways. Past those, every other round starts
+// by resetting the gates, and noise is stronger.
 const (
-	rate, noise, cohesion = 0.01, 0.25, 0.05
-	// After gentleRounds, every other round starts by resetting the gates.
-	gentleRounds = 2
+	gentleNoise, gentleCohesion = 0.1, 0.3
+	strongNoise, strongCohesion = 0.25, 0.05
 )
+
+func (p *repairer) gentleRounds() int {
+	if p.Provable {
+		return 2
+	}
+	return 6
+}
 
 // tune trains on ordinary words, stored words and long repeats.
 //
@@ -21,11 +31,15 @@ const (
 // to the state, and the states of words that a spec treats alike are drawn
 // together: the network then falls back to one point for each state of the spec.
 func (p *repairer) tune(ctx context.Context, last Round) (rnn.Definition, error) {
-	growth, def := min(1, float64(1+last.Number)/3), last.Definition
-	opts := train.Options{Rate: rate, Decision: new(p.Model.Decision()), Seed: p.random.Uint64(), Noise: noise / 5}
+	def, opts := last.Definition, train.Options{Rate: rate, Decision: new(p.Model.Decision()), Seed: p.random.Uint64(), Noise: gentleNoise}
+	switch {
 	// Only a spec that labels every prefix can teach a network from nearly nothing.
-	if p.machine() != nil {
-		if opts.Noise, opts.Cohesion = noise*growth, cohesion*growth; last.Number >= gentleRounds && last.Number%2 == 0 {
+	case p.machine() == nil:
+		opts.Rate, opts.Noise = rate/4, gentleNoise/2
+	case last.Number < p.gentleRounds():
+		opts.Cohesion = gentleCohesion
+	default:
+		if opts.Noise, opts.Cohesion = strongNoise, strongCohesion; last.Number%2 == 0 {
 			def = forgetful(def)
 		}
 	}

@@ -36,10 +36,10 @@ func (c *call) reduce() *Tensor {
 
 func (c *call) reduceAxis(name string, x *Tensor, axis int) *Tensor {
 	n := x.Dims[axis]
-	switch {
-	case n == 0:
+	switch n {
+	case 0:
 		misfit("it reduces an empty axis")
-	case n == 1:
+	case 1:
 		return x
 	}
 	if op, ok := map[string]expr.Op{"ReduceProd": expr.Mul, "ReduceMax": expr.Max, "ReduceMin": expr.Min}[name]; ok {

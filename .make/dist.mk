@@ -1,0 +1,15 @@
+.PHONY: dist
+
+VERSION ?= $(shell git describe --tags --always --dirty)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+dist: ## build release archives, with their checksums, into dist/
+	rm -rf dist && mkdir dist
+	set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*}; arch=$${platform#*/}; name=rnncheck-$(VERSION)-$$os-$$arch; \
+		mkdir dist/$$name; cp -R README.md LICENSE docs dist/$$name/; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -o dist/$$name/ \
+			-ldflags '-s -w -X github.com/rnncheck/rnncheck/harness.release=$(VERSION)' ./harness/cmd/rnncheck; \
+		go run ./harness/internal/pack dist/$$name; rm -r dist/$$name; \
+	done
+	@cat dist/SHA256SUMS

@@ -1,0 +1,327 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rnncheck/rnncheck/dfa"
+	"github.com/rnncheck/rnncheck/dfa/grammar"
+	"github.com/rnncheck/rnncheck/harness/config"
+	"github.com/rnncheck/rnncheck/harness/internal/demo"
+	"github.com/rnncheck/rnncheck/harness/result"
+	"github.com/rnncheck/rnncheck/lstar/planted"
+	"github.com/rnncheck/rnncheck/rnn/save"
+)
+
+// desk is an empty working folder in which a test runs commands.
+type desk struct {
+	*testing.T
+	home string
+}
+
+func newDesk(t *testing.T) desk {
+	home, _ := os.Getwd()
+	t.Chdir(t.TempDir())
+	d := desk{t, home}
+	for _, name := range []string{"tomita4-faulty", "tomita4-sound"} {
+		d.write(strings.TrimPrefix(name, "tomita4-")+".onnx", d.read(filepath.Join(home, "../../testdata", name+".onnx")))
+	}
+	return d
+}
+
+func (d desk) read(path string) string {
+	d.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		d.Fatal(err)
+	}
+	return string(data)
+}
+
+func (d desk) write(path, text string) {
+	d.Helper()
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		d.Fatal(err)
+	}
+}
+
+// plant saves a network that follows spec except where fault matches.
+func (d desk) plant(path string, spec *dfa.DFA, fault string) {
+	d.Helper()
+	data, err := save.ONNX(planted.Definition(spec, fault), spec.Alphabet().Names())
+	if err != nil {
+		d.Fatal(err)
+	}
+	d.write(path, string(data))
+}
+
+// run checks a command's exit code, and that its output has each wanted text.
+// In the command, _ stands for a space inside an argument.
+func (d desk) run(code int, command string, wanted ...string) string {
+	d.Helper()
+	args := strings.Fields(command)
+	for i := range args {
+		args[i] = strings.ReplaceAll(args[i], "_", " ")
+	}
+	var out, errOut bytes.Buffer
+	got := Run(d.Context(), args, strings.NewReader(""), &out, &errOut)
+	text := strings.Join(strings.Fields(out.String()+errOut.String()), " ")
+	for _, want := range append(wanted, "") {
+		if got != code || !strings.Contains(text, want) {
+			d.Fatalf("rnncheck %s exits %d; want %d and %q in\n%s%s", command, got, code, want, &out, &errOut)
+		}
+	}
+	return out.String()
+}
+
+func TestDemoStory(t *testing.T) {
+	d := newDesk(t)
+	d.run(0, "demo --save", "REFUTED", "4 states, the same as the spec", "000 1^44 0")
+	const flags = " --alphabet 01 --spec grammar:tomita4 --certificate proof.json"
+	d.run(0, "eval demo.safetensors --alphabet 01 000_1^44_0", "accept")
+	d.run(2, "repair demo.safetensors -o ./demo.safetensors"+flags, "never changes")
+	d.run(0, "repair demo.safetensors --provable -o fixed.safetensors --steps 50M"+flags, "PROVED")
+	d.run(0, "verify fixed.safetensors"+flags, "PROVED")
+	if d.read(demo.FileName) != string(demo.Model) {
+		t.Error("repair changed the old model")
+	}
+}
+
+func TestATeamsWeek(t *testing.T) {
+	d, spec := newDesk(t), grammar.Tomita(4)
+	d.plant("model.onnx", spec, "")
+	d.run(0, "init model.onnx --spec grammar:tomita4 --steps 1M")
+	d.run(0, "audit", "PROVED")
+
+	d.plant("model.onnx", spec, "1{45,}")
+	d.run(1, "audit", "1^45")
+	d.run(2, "corpus accept 1^45", "reason")
+	d.run(0, "corpus accept 1^45 --min-length 33 --reason sessions_end_at_32")
+	d.run(0, "audit", "Accepted findings", "sessions end at 32", "still wrong on 1^45")
+
+	d.plant("model.onnx", spec, "1{38,}")
+	d.run(0, "audit --seed 2", "sessions end at 32")
+
+	d.plant("model.onnx", spec, "1{38,}|(01){20,}")
+	d.run(1, "audit", "(01)^20")
+}
+
+// The same week, with networks that training really made.
+func TestAcceptedLengthsSurviveRetraining(t *testing.T) {
+	d := newDesk(t)
+	d.write("model.onnx", d.read("faulty.onnx"))
+	d.run(0, "init model.onnx --alphabet 01 --spec grammar:tomita4 --steps 1M")
+	d.run(1, "audit", "000 1^44 0")
+	d.run(0, "corpus accept --min-length 17 --reason too_long")
+	d.run(0, "audit")
+	d.run(0, "train --spec grammar:tomita4 --seed 1 -o model.onnx")
+	d.run(0, "audit")
+	d.run(0, "train --spec grammar:tomita4 --seed 1 --max-length 4 -o model.onnx")
+	d.run(1, "audit")
+}
+
+func TestCommittedRuleBaselineAndDiff(t *testing.T) {
+	d := newDesk(t)
+	d.plant("old.onnx", grammar.Tomita(4), "1{30,}")
+	d.plant("worse.onnx", grammar.Tomita(4), "1{25,}")
+	d.plant("other.onnx", grammar.Tomita(7), "")
+	const budget = " --steps 1M --no-corpus"
+	d.run(0, "audit old.onnx --spec grammar:tomita4 --baseline old.onnx"+budget)
+	d.run(1, "audit worse.onnx --spec grammar:tomita4 --baseline old.onnx"+budget, "1^25")
+	d.run(0, "audit old.onnx --spec grammar:tomita4 --baseline worse.onnx"+budget)
+
+	const rule = " --rule rule.dot --max-length 20" + budget
+	d.run(2, "audit old.onnx"+rule, "--update-rule")
+	d.run(0, "audit old.onnx --update-rule"+rule)
+	d.run(0, "audit worse.onnx"+rule, "equals rule.dot")
+	d.run(1, "audit other.onnx"+rule, "000 was reject, and is now accept")
+	d.run(0, "audit other.onnx --update-rule"+rule)
+	d.run(0, "audit other.onnx"+rule)
+
+	d.run(0, "diff old.onnx old.onnx"+budget)
+	d.run(1, "diff old.onnx worse.onnx"+budget, "1^25", "same rule")
+	d.run(0, "diff old.onnx worse.onnx --rules-only"+budget)
+	d.run(1, "diff old.onnx other.onnx --rules-only"+budget, "000 was reject")
+}
+
+func TestCertificates(t *testing.T) {
+	d := newDesk(t)
+	const flags = " --alphabet 01 --certificate proof.json --spec grammar:tomita4"
+	d.run(0, "prove sound.onnx --steps 100M"+flags, "inductive invariant")
+	d.run(0, "verify sound.onnx"+flags, "PROVED")
+	d.run(0, "audit sound.onnx --steps 100k --require-proof all"+flags, "its certificate")
+	d.run(1, "verify faulty.onnx"+flags, "another model")
+	d.run(1, "verify sound.onnx --threshold 0.6"+flags, "threshold")
+	d.run(1, "verify sound.onnx"+strings.Replace(flags, "4", "7", 1), "another spec")
+	d.run(3, "prove faulty.onnx --alphabet 01 --spec grammar:tomita4 --no-search --steps 10k", "NOT PROVED")
+	d.run(0, "prove faulty.onnx --alphabet 01 --spec grammar:tomita4 --no-search --steps 1M --require-proof 12")
+}
+
+func TestBadInputExitsTwoWithItsCause(t *testing.T) {
+	d := newDesk(t)
+	model, poisoned := d.read("sound.onnx"), bytes.Clone(demo.Model)
+	binary.LittleEndian.PutUint32(poisoned[len(poisoned)-4:], math.Float32bits(float32(math.NaN())))
+	for name, text := range map[string]string{"empty.onnx": "", "cut.onnx": model[:len(model)/2], "page.onnx": "<html>", "nan.safetensors": string(poisoned), "words.csv": "01,1\n02,0\n10,1\n"} {
+		d.write(name, text)
+	}
+	for command, cause := range map[string]string{
+		"audit missing.onnx --alphabet 01":                     "missing.onnx",
+		"audit empty.onnx --alphabet 01":                       "empty",
+		"audit cut.onnx --alphabet 01":                         "cut.onnx",
+		"audit page.onnx --alphabet 01":                        "web page",
+		"audit nan.safetensors --alphabet 01":                  "NaN",
+		"audit sound.onnx":                                     "--alphabet",
+		"audit sound.onnx --alphabet 012":                      "2 inputs",
+		"audit sound.onnx --alphabet 01 --spec regex:(0":       "missing closing",
+		"audit sound.onnx --alphabet 01 --spec tomita4":        "grammar:NAME",
+		"audit sound.onnx --alphabet 01 --data words.csv":      "words.csv: line 2",
+		"audit sound.onnx --alphabet 01 --budget 10":           "--budget",
+		"audit sound.onnx --alphabet 01 --shard 5/4":           "--shard",
+		"audit sound.onnx --alphabet 01 --never-accept \x1b[m": `\x1b`,
+		"extract sound.onnx --alphabet 01 -o rule.png":         ".dot",
+		"eval sound.onnx --alphabet 01 012":                    "2",
+		"merge sound.onnx":                                     "sound.onnx",
+		"corpus list":                                          "no corpus",
+		"train --spec regex:a* -o m.onnx":                      "--alphabet",
+		"audt":                                                 "audit",
+	} {
+		d.run(2, command, cause)
+	}
+}
+
+func TestNoisyModelHasNoRuleAndIsStillChecked(t *testing.T) {
+	d, r := newDesk(t), rand.New(rand.NewPCG(1, 1))
+	var data strings.Builder
+	for range 1500 {
+		word, score := make([]byte, 10+r.IntN(20)), 0.0
+		for i := range word {
+			word[i] = "abcd"[r.IntN(4)]
+			score += []float64{1, -0.7, 0.37, -0.5}[word[i]-'a']
+		}
+		fmt.Fprintf(&data, "%s,%t\n", word, score+r.NormFloat64() > 4.5)
+	}
+	d.write("data.csv", data.String())
+	d.run(3, "train --data data.csv --alphabet abcd --epochs 8 -o noisy.onnx")
+	d.run(1, "audit noisy.onnx --data data.csv --never-accept a*b --always-accept a{12} --steps 3M", "no small automaton fits", `breaks the property "never-accept a*b"`, "label: accept", "from your word")
+}
+
+func TestCorpusCommands(t *testing.T) {
+	d := newDesk(t)
+	d.run(1, "audit faulty.onnx --alphabet 01 --spec grammar:tomita4 --steps 1M --corpus theirs")
+	d.run(0, "corpus add 0110 --alphabet 01 --label accept")
+	d.run(0, "corpus merge theirs")
+	d.run(0, "corpus list", "person", "counterexample", "000 1^44 0")
+	d.run(0, "corpus minimise")
+	if listed := d.run(0, "corpus list", "0110", "000 1^44 0"); strings.Contains(listed, " model ") {
+		t.Error("counterexamples are left:\n", listed)
+	}
+	d.run(0, "corpus export -o words.csv")
+	d.run(1, "audit faulty.onnx --alphabet 01 --spec words.csv --steps 100k --no-corpus", "000 1^44 0")
+	d.run(0, "corpus add 0110 --alphabet 01 --label reject --corpus theirs")
+	d.run(2, "corpus merge theirs", "different labels")
+}
+
+func TestEveryMethodAndFormat(t *testing.T) {
+	d := newDesk(t)
+	for method, file := range map[string]string{"lstar": "a.dot", "tree": "a.json", "kmeans": "a.att", "intervals": "a.jff"} {
+		d.plant("m.onnx", grammar.Tomita(3), "")
+		d.run(0, "extract m.onnx --no-corpus --steps 300k --method "+method+" -o "+file, "5 states")
+		d.run(0, "audit m.onnx --no-corpus --steps 1M --spec "+file+" --from "+file, "PROVED")
+	}
+}
+
+func TestUsersTextStaysText(t *testing.T) {
+	d := newDesk(t)
+	alphabet, _ := dfa.NewAlphabet("</script><img src=x>", "|\"日本\"\x1b[2J")
+	spec, _ := dfa.Build(alphabet, dfa.Start, grammar.Tomita(4).Next, grammar.Tomita(4).Class, 0)
+	d.plant("m.onnx", spec, ".{20}")
+	terminal := d.run(1, "audit m.onnx --steps 1M --max-length 25 --always-accept .{20} --html r.html --junit r.xml --svg r.svg --markdown r.md --json r.json")
+	for _, text := range []string{d.read("r.html"), d.read("r.md"), d.read("r.svg"), d.read("r.xml")} {
+		if strings.Contains(text, "<img") || strings.Contains(text+terminal, "\x1b") || !strings.Contains(text, "日本") {
+			t.Errorf("a symbol is not text in\n%.400s", text)
+		}
+	}
+	for _, name := range []string{"r.xml", "r.svg"} {
+		var err error
+		for decoder := xml.NewDecoder(strings.NewReader(d.read(name))); err == nil; {
+			_, err = decoder.Token()
+		}
+		if !errors.Is(err, io.EOF) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+	d.run(1, "merge r.json --html again.html")
+	if d.read("again.html") != d.read("r.html") {
+		t.Error("the JSON does not hold the whole report")
+	}
+}
+
+// testdata/v1 is frozen: these files must open in every later release.
+func TestVersionOneFilesOpen(t *testing.T) {
+	d := newDesk(t)
+	if err := os.CopyFS(".", os.DirFS(filepath.Join(d.home, "testdata/v1"))); err != nil {
+		t.Fatal(err)
+	}
+	d.run(0, "verify sound.onnx", "PROVED")
+	d.run(0, "audit sound.onnx", "its certificate", "equals rule.dot", "3 replayed", "never so long")
+	d.run(0, "audit trained.onnx --no-config --spec rule.json --max-length 8 --steps 100k --no-corpus", "PROVED")
+	d.run(1, "merge result.json", "000 1^44 0")
+}
+
+func TestShardAuto(t *testing.T) {
+	for settings, want := range map[string]config.Shard{
+		`{"SLURM_ARRAY_TASK_ID": "0", "SLURM_ARRAY_TASK_MIN": "0", "SLURM_ARRAY_TASK_COUNT": "4"}`:                               {Index: 1, Count: 4},
+		`{"SLURM_ARRAY_TASK_ID": "7", "SLURM_ARRAY_TASK_MIN": "1", "SLURM_ARRAY_TASK_COUNT": "4", "SLURM_ARRAY_TASK_STEP": "2"}`: {Index: 4, Count: 4},
+		`{"JOB_COMPLETION_INDEX": "2", "RNNCHECK_SHARDS": "3"}`:                                                                  {Index: 3, Count: 3},
+		`{"CI_NODE_INDEX": "2", "CI_NODE_TOTAL": "5"}`:                                                                           {Index: 2, Count: 5},
+		`{"JOB_COMPLETION_INDEX": "2"}`:                                                                                          {},
+		`{}`:                                                                                                                     {},
+	} {
+		var env map[string]string
+		_ = json.Unmarshal([]byte(settings), &env)
+		if got, err := parseShard("auto", func(name string) string { return env[name] }); (err == nil) != (want.Count > 0) || err == nil && got != want {
+			t.Errorf("%s: got %v, %v", settings, got, err)
+		}
+	}
+}
+
+func TestVersionAndCompletion(t *testing.T) {
+	d := newDesk(t)
+	d.run(0, "--version", "rnncheck version")
+	d.run(0, "completion bash", "rnncheck")
+	var out bytes.Buffer
+	if Run(t.Context(), []string{"__complete", "audit", "--never"}, nil, &out, io.Discard); !strings.Contains(out.String(), "--never-accept") {
+		t.Error(out.String())
+	}
+}
+
+// Whatever merge takes as a result must also be fit to report.
+func FuzzResult(f *testing.F) {
+	frozen, _ := os.ReadFile("testdata/v1/result.json")
+	f.Add(frozen)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		res, err := result.Unmarshal(data)
+		if err == nil {
+			res, err = result.Merge([]*result.Result{res})
+		}
+		if err != nil {
+			return
+		}
+		for _, o := range reports() {
+			if _, err := o.render(res); err != nil {
+				t.Fatalf("--%s: %v", o.flag, err)
+			}
+		}
+	})
+}
