@@ -1,6 +1,7 @@
 version: "2"
 run:
   tests: true
+  build-tags: [browser, measure]
 linters:
   default: standard
   enable:

@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build demo test lint
+.PHONY: help build demo test test-browser lint
 
 help: ## list the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sort | awk -F ':.*## ' '{printf "  %-16s %s\n", $$1, $$2}'
@@ -12,6 +12,9 @@ demo: ## audit the embedded model
 
 test: ## run the tests
 	go test $(TESTFLAGS) ./...
+
+test-browser: ## open the HTML report in headless Chromium
+	go test -tags browser -run Chromium ./harness/internal/cli
 
 lint: ## run golangci-lint, go vet and go build
 	golangci-lint run ./...

@@ -93,6 +93,9 @@ func Load(path string) (*File, error) {
 
 // Unmarshal reads the text of a config file that is, or will be, at path.
 func Unmarshal(path string, data []byte) (*File, error) {
+	if !bytes.Contains(data, []byte("\n")) {
+		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+	}
 	var outline struct {
 		Version *int `toml:"version"`
 		// Model is a table or an array of tables.

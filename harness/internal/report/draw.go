@@ -16,11 +16,13 @@ import (
 
 const (
 	// drawnStates is how many states are drawn: those nearest the start.
-	drawnStates = 60
+	drawnStates = 40
+	// columnStates is the most in one column.
+	columnStates = 6
 	// Past busyEdges, edges into a sink are left out.
-	busyEdges = 12
+	busyEdges = 10
 	radius    = 20.0
-	rowGap    = 104.0
+	rowGap    = 120.0
 )
 
 const drawingStyle = `.dfa{font:13px system-ui,sans-serif;--ink:#1c2430;--paper:#fff;--line:#66707e;--fill:#e3f0e6}
@@ -59,11 +61,13 @@ type drawing struct {
 	notes     []string
 	body      bytes.Buffer
 	low, high point
+	// named says that each state has its class written under it.
+	named bool
 }
 
 // Drawing is an automaton as an SVG image that follows the reader's colour scheme.
 func Drawing(d *dfa.DFA, classes int) []byte {
-	g := &drawing{d: d, at: map[dfa.State]point{}}
+	g := &drawing{d: d, at: map[dfa.State]point{}, named: classes > 2}
 	g.place(g.columns(classes))
 	start := g.at[dfa.Start]
 	g.curve(point{start.x - radius - 28, start.y}, point{start.x - radius - 10, start.y}, point{start.x - radius, start.y})
@@ -121,7 +125,10 @@ func (g *drawing) columns(classes int) [][]dfa.State {
 				continue
 			}
 			if !seen {
-				if depth[e.To] = depth[q] + 1; depth[e.To] == len(columns) {
+				for depth[e.To] = depth[q] + 1; depth[e.To] < len(columns) && len(columns[depth[e.To]]) == columnStates; {
+					depth[e.To]++
+				}
+				if depth[e.To] == len(columns) {
 					columns = append(columns, nil)
 				}
 				columns[depth[e.To]], g.order = append(columns[depth[e.To]], e.To), append(g.order, e.To)
@@ -142,7 +149,7 @@ func (g *drawing) columns(classes int) [][]dfa.State {
 func (g *drawing) place(columns [][]dfa.State) {
 	gap := 110.0
 	for _, a := range g.arrows {
-		gap = max(gap, textWidth(shorten(a.label, 28))+70)
+		gap = max(gap, textWidth(shorten(a.label, 40))+70)
 	}
 	for c, column := range columns {
 		height := map[dfa.State]float64{}
@@ -186,11 +193,16 @@ func (g *drawing) state(q dfa.State, classes int) {
 func (g *drawing) edge(a arrow) {
 	fmt.Fprintf(&g.body, `<g class="edge" data-edge="%d-%d"><title>%s</title>`, a.from, a.to, html.EscapeString(Printable(a.label)))
 	from, to := g.at[a.from], g.at[a.to]
-	label := point{from.x, from.y - radius - 33}
+	// A loop points away from the middle row, where the other edges run.
+	side := -1.0
+	if from.y > 0 && !g.named {
+		side = 1
+	}
+	label := point{from.x, from.y + side*(radius+33)}
 	if a.from == a.to {
-		end := point{from.x + 9, from.y - radius + 2}
-		fmt.Fprintf(&g.body, `<path d="M%.0f %.0f c-14 -34 32 -34 18 0"/>`, from.x-9, end.y)
-		g.head(point{end.x + 4, end.y - 12}, end)
+		end := point{from.x + 9, from.y + side*(radius-2)}
+		fmt.Fprintf(&g.body, `<path d="M%.0f %.0f c-14 %.0f 32 %.0[3]f 18 0"/>`, from.x-9, end.y, 34*side)
+		g.head(point{end.x + 4, end.y + 12*side}, end)
 	} else {
 		control := g.bend(a)
 		from, to = from.toward(control, radius), to.toward(control, radius)
@@ -198,7 +210,7 @@ func (g *drawing) edge(a arrow) {
 		// Off the middle, where edges that cross would put their labels together.
 		label = along(from, control, to, 0.42)
 	}
-	text := shorten(Printable(a.label), 28)
+	text := shorten(Printable(a.label), 40)
 	fmt.Fprintf(&g.body, "<text x=\"%.0f\" y=\"%.0f\">%s</text></g>\n", label.x, label.y, html.EscapeString(text))
 	g.include(point{label.x - textWidth(text)/2, label.y - 10})
 	g.include(point{label.x + textWidth(text)/2, label.y + 10})

@@ -35,4 +35,9 @@ if (box) {
     out.textContent = `The rule says ${machine.classes[path.at(-1)]}: ${path.length > 24 ? "… " : ""}${shown}`;
   };
   box.addEventListener("input", trace);
+  // A link can name a word: report.html#0110.
+  if (location.hash.length > 1) {
+    box.value = new URLSearchParams("w=" + location.hash.slice(1)).get("w");
+    box.dispatchEvent(new Event("input"));
+  }
 }

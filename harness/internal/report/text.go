@@ -99,7 +99,7 @@ func (p *page) ruleSection() {
 		if q == dfa.Start {
 			start = "start"
 		}
-		_, _ = fmt.Fprintf(table, "\t%s\ts%d\t%s\t%s\n", start, q, p.Name(p.rule.Class(q)), strings.Join(moves, ",  "))
+		_, _ = fmt.Fprintf(table, "\t%s\ts%d\t%s\t%s\n", start, q, p.Name(p.rule.Class(q)), strings.Join(moves, ";  "))
 	}
 	_ = table.Flush()
 }

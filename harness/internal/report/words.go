@@ -124,7 +124,7 @@ func (v view) Headline() string {
 	case v.CutShort != "":
 		return v.CutShort + ", so this is not a full result."
 	case v.Verdict == result.Proved:
-		return "the model is right on every word " + v.Lengths() + "."
+		return "the model " + v.standard() + " on every word " + v.Lengths() + "."
 	case v.Verdict == "":
 		return "this run learned the rule, and checked nothing."
 	case len(v.Checks) == 0 && len(v.Gates) > 0:
@@ -135,6 +135,22 @@ func (v view) Headline() string {
 		return "a word is so close to the threshold that rounding decides it."
 	}
 	return "no fault was found, which is evidence and not a proof."
+}
+
+// standard is what a proof shows: only a spec says what is right.
+func (v view) standard() string {
+	has := func(kind result.Kind) bool {
+		return slices.ContainsFunc(v.Checks, func(c result.Check) bool { return c.Kind == kind })
+	}
+	switch {
+	case v.Run.Job == "diff":
+		return "agrees with the old one"
+	case has(result.KindSpec):
+		return "is right"
+	case has(result.KindProperty):
+		return "keeps its properties"
+	}
+	return "follows its own rule"
 }
 
 // Demand names a check in a sentence.
@@ -171,7 +187,7 @@ func (v view) Lengths() string {
 func (v view) Coverage() []string {
 	lines := []string{fmt.Sprintf("The domain is every word %s, over %s.", v.Lengths(), Symbols(v.Model.Alphabet))}
 	if v.ProvedLength != nil && v.Verdict != result.Proved && *v.ProvedLength > 0 {
-		lines = append(lines, fmt.Sprintf("Every word up to length %v is proved right.", *v.ProvedLength))
+		lines = append(lines, fmt.Sprintf("It is proved that the model %s on every word up to length %v.", v.standard(), *v.ProvedLength))
 	}
 	if v.Run.Shard > 0 {
 		lines = append(lines, fmt.Sprintf("This is shard %d of %d; rnncheck merge joins them.", v.Run.Shard, v.Run.Shards))
@@ -304,6 +320,9 @@ func edgeLabel(alphabet *dfa.Alphabet, symbols []dfa.Symbol) string {
 	}
 	if len(symbols) > most {
 		labels = append(labels, fmt.Sprintf("and %d more", len(symbols)-most))
+	}
+	if slices.ContainsFunc(labels, func(label string) bool { return len(label) > 1 }) {
+		return prefix + strings.Join(labels, ", ")
 	}
 	return prefix + strings.Join(labels, " ")
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/rnncheck/rnncheck/dfa"
 	"github.com/rnncheck/rnncheck/dfa/format"
 	"github.com/rnncheck/rnncheck/dfa/grammar"
+	"github.com/rnncheck/rnncheck/harness/internal/wordlist"
 	"github.com/rnncheck/rnncheck/harness/result"
 	"github.com/rnncheck/rnncheck/properties"
 	"github.com/rnncheck/rnncheck/rnn/load"
@@ -183,6 +184,9 @@ func (s *Subject) labelledSpec(path string) (*Check, error) {
 	}
 	if len(words) == 0 {
 		return nil, fmt.Errorf("%s has no labelled word of the domain; give unlabelled words to --data", path)
+	}
+	if left := len(slices.DeleteFunc(entries, func(e wordlist.Entry) bool { return e.Class != dfa.Any && s.Domain.Contains(e.Word) })); left > 0 {
+		s.notef("%s: %d of its words have no label or are outside the domain, and are not checked", path, left)
 	}
 	return ListCheck("spec", result.KindSpec, path, words, labels), nil
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/rnncheck/rnncheck/harness/internal/textfile"
 )
@@ -161,12 +162,18 @@ func (v *Vocabulary) readObject(data []byte) error {
 	return nil
 }
 
+func isCharacter(text string) bool { return utf8.RuneCountInString(text) == 1 }
+
 func allIDs(texts []string) bool {
 	return !slices.ContainsFunc(texts, func(t string) bool { _, ok := parseID(t); return !ok })
 }
 
 func (v *Vocabulary) readLines(text string) error {
 	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
+	// A space is a symbol among characters, and a stray line after longer names.
+	for len(lines) > 1 && strings.TrimSpace(lines[len(lines)-1]) == "" && (len(lines[len(lines)-1]) != 1 || !slices.ContainsFunc(lines[:len(lines)-1], isCharacter)) {
+		lines = lines[:len(lines)-1]
+	}
 	for _, separator := range []string{"\t", ",", ";", " "} {
 		if done, err := v.readTable(lines, separator); done {
 			return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/rnncheck/rnncheck/dfa"
 )
@@ -132,11 +133,36 @@ func (r *reader) choose(lines []string) layout {
 			}
 		}
 	}
+	if best.separator == 0 {
+		return r.wide(lines, best)
+	}
 	return best
 }
 
+// wide looks for a table with more columns and no header. It takes one only if
+// just one pair of columns can be the word and the label.
+func (r *reader) wide(lines []string, otherwise layout) layout {
+	const maxColumns = 6
+	var fits []layout
+	for _, separator := range separators[:4] {
+		columns := len(layout{separator: separator}.cells(lines[len(lines)-1]))
+		for pair := 0; columns > 2 && columns <= maxColumns && pair < columns*columns; pair++ {
+			l := layout{separator: separator, word: pair / columns, label: pair % columns, columns: columns}
+			if l.word != l.label && r.fit(lines, l) > 0.9 {
+				fits = append(fits, l)
+			}
+		}
+	}
+	// Rows that are words as they stand have symbols between their separators.
+	if _, err := r.knownWord(lines[len(lines)-1]); len(fits) != 1 || err == nil || r.Unknown != nil {
+		return otherwise
+	}
+	r.notef("column %d is read as the word, and column %d as its label", fits[0].word+1, fits[0].label+1)
+	return fits[0]
+}
+
 func (r *reader) readRows(lines []string) error {
-	l := r.choose(lines)
+	l, lettered, lastLettered := r.choose(lines), 0, 0
 	for i := l.first; i < len(lines); i++ {
 		if r.skips(lines[i], l) {
 			continue
@@ -153,11 +179,18 @@ func (r *reader) readRows(lines []string) error {
 		if !ok {
 			return r.badLabel(i+1, label)
 		}
+		// A row of units, such as N or t, must not pass for a label among numbers.
+		if text := strings.TrimSpace(label); len(text) == 1 && unicode.IsLetter(rune(text[0])) {
+			lettered, lastLettered = lettered+1, i+1
+		}
 		w, err := r.word(word)
 		if err != nil {
 			return fmt.Errorf("line %d: %w; a table of more than a word and a label needs a header that names them", i+1, err)
 		}
 		r.Entries = append(r.Entries, Entry{w, class, i + 1})
+	}
+	if lettered > 0 && 2*lettered < len(r.Entries) {
+		return fmt.Errorf("line %d has a letter as its label, and most lines do not; remove it, or label it as they are", lastLettered)
 	}
 	return nil
 }

@@ -136,7 +136,7 @@ func (r *reader) label(text string) (dfa.Class, bool) {
 		return dfa.Any, true
 	}
 	// 01 is a word, and no label.
-	if len(text) > 1 && text[0] == '0' && text[1] != '.' && text[1] != ',' || strings.Contains(text, "e") {
+	if len(text) > 1 && text[0] == '0' && text[1] != '.' && text[1] != 'e' {
 		return dfa.Any, false
 	}
 	n, err := strconv.ParseFloat(text, 64)
