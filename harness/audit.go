@@ -19,7 +19,7 @@ func Audit(ctx context.Context, opts Options) (*result.Result, error) {
 			{"checking the certificate", 0, r.recheck},
 			{"trying every short word", 0.1, r.enumerateShort},
 			{"searching", 0.15, r.hunt},
-			{"extracting the rule", 0.45, r.extractBriefly},
+			{"extracting the rule", 0.9, r.extractBriefly},
 			{"checking the certificate", 0, r.recheck},
 			{"trying every short word", 0.1, r.enumerateShort},
 			{"checking invariants", 0.2, r.checkInvariants},
@@ -51,7 +51,7 @@ func Prove(ctx context.Context, opts Options) (*result.Result, error) {
 	return execute(ctx, "prove", opts, func(r *run) []stage {
 		return []stage{
 			{"replaying the corpus", 0, r.replay},
-			{"extracting the rule", 0.3, r.extractIfNeeded},
+			{"extracting the rule", 0.5, r.extractIfNeeded},
 			{"checking the certificate", 0, r.recheck},
 			{"trying every short word", 0.05, r.enumerateShort},
 			{"checking invariants", 0.1, r.checkInvariants},

@@ -98,7 +98,7 @@ func (r *run) agreementByLength(ctx context.Context) ([]result.LengthAgreement, 
 			continue
 		}
 		var words []dfa.Word
-		for i := range int(min(max(r.Model.UnitSteps(1<<20)/int64(length), 16), 400)) {
+		for i := range int(min(max(r.Model.UnitSteps(1<<20)/int64(length), 4), 400)) {
 			if w, ok := samplers[i%len(samplers)].Draw(random, length); ok {
 				words = append(words, w)
 			}

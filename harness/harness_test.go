@@ -200,6 +200,35 @@ func TestShardsAgreeWithOneRun(t *testing.T) {
 	}
 }
 
+// picky is Tomita 4 with a fault, behind a framework that cannot run the empty word.
+type picky struct{}
+
+func (picky) Link() rnn.Link { return rnn.LinkLogits }
+
+func (picky) Scores(_ context.Context, inputs []rnn.Input) ([][]float64, error) {
+	scores := make([][]float64, len(inputs))
+	for i, input := range inputs {
+		ids := input.IDs
+		if len(ids) == 0 {
+			return nil, errors.New("cannot reshape an empty tensor")
+		}
+		text := strings.Trim(fmt.Sprint(ids), "[]")
+		if scores[i] = []float64{1}; strings.Contains(text, "0 0 0") && !strings.Contains(text, strings.Repeat("1 ", 12)) {
+			scores[i][0] = -1
+		}
+	}
+	return scores, nil
+}
+
+func TestABlackBoxIsAuditedWithoutTheEmptyWord(t *testing.T) {
+	opts := options("")
+	opts.BlackBox, opts.Budget.Steps, opts.Detail = picky{}, 500_000, true
+	opts.Properties = []config.Property{{Invariant: "pumping"}}
+	if res := audit(t, opts); res.Verdict != result.Refuted || len(res.Findings[0].Word) > 15 || !*res.Rule.EqualsSpec {
+		t.Errorf("%s on %s, with a rule of %d states", res.Verdict, shortest(res), res.Rule.States)
+	}
+}
+
 // recorder takes the failures that a test expects.
 type recorder struct {
 	*testing.T

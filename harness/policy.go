@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,7 +54,8 @@ func (r *run) applyPolicy(context.Context) error {
 	gate := func(name string, passed bool, format string, args ...any) {
 		res.Gates = append(res.Gates, result.Gate{Name: name, Passed: passed, Detail: fmt.Sprintf(format, args...)})
 	}
-	if res.CutShort != "" && !res.Rule.Good {
+	if res.Rule.Unfinished {
+		res.CutShort = cmp.Or(res.CutShort, "the budget ended before a rule was found or ruled out")
 		return nil
 	}
 	if least := policy.MinAgreement; least > 0 {

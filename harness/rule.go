@@ -19,7 +19,11 @@ func (r *run) extractBriefly(ctx context.Context, a *allowance) error {
 	if !r.leads() && len(r.checks) > 0 && len(r.Invariants) == 0 {
 		return nil
 	}
-	return r.extract(ctx, a, 0.2)
+	if len(r.checks) == 0 {
+		return r.extract(ctx, a, 0.1)
+	}
+	// With something else to check, the rule must not take the whole budget.
+	return r.within(ctx, a, 0.5, func(ctx context.Context, a *allowance) error { return r.extract(ctx, a, 0.2) })
 }
 
 func (r *run) extractIfNeeded(ctx context.Context, a *allowance) error {
@@ -62,9 +66,7 @@ func (r *run) extract(ctx context.Context, a *allowance, refining float64) error
 	if r.rule, r.result.Rule, r.ordinary = out.DFA, out.Rule, out.Ordinary; r.rule == nil {
 		return nil
 	}
-	if out.Unfinished {
-		r.notef("the budget ended before a rule was found or ruled out; a larger one may find it")
-	}
+	out.Rule.Unfinished = out.Unfinished
 	return r.adoptRule(context.WithoutCancel(ctx))
 }
 

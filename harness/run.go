@@ -190,8 +190,9 @@ func (r *run) conclude(ctx context.Context) (*result.Result, error) {
 		res.CutShort = context.Cause(ctx).Error()
 	case r.meter.timedOut:
 		res.CutShort = "the time limit came before the step budget was spent"
-	case len(r.checks) == 0 && r.rule == nil:
-		res.CutShort = "the budget ended before the first automaton; give a larger --budget, or fewer --symbols"
+	case len(r.checks) == 0 && (r.rule == nil || res.Rule.Unfinished && res.Run.Job != "extract"):
+		res.CutShort = "the budget ended before a rule was found or ruled out"
+		r.notef("give a larger budget, fewer --symbols, or a spec or property to check")
 	}
 	ctx = context.WithoutCancel(ctx)
 	for _, c := range r.checks {

@@ -10,6 +10,8 @@ type Rule struct {
 	EqualsSpec *bool `json:"equals_spec,omitempty"`
 	// Good is false when no small DFA fits the model, and this is only the best.
 	Good bool `json:"good"`
+	// Unfinished says that the budget ended before a rule was found or ruled out.
+	Unfinished bool `json:"unfinished,omitempty"`
 	// Agreement is the least of Fidelity's.
 	Agreement float64    `json:"agreement"`
 	Fidelity  []Fidelity `json:"fidelity"`

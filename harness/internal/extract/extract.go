@@ -137,25 +137,37 @@ func (e *extraction) charge(extra int64) error {
 	return nil
 }
 
-// Classify is the teacher. It rejects what the domain's regex does, since the
-// model's answers there are of no interest and would only add states.
+// Classify is the teacher.
 func (e *extraction) Classify(ctx context.Context, words []dfa.Word) ([]dfa.Class, error) {
 	const batch = 2048
-	classes := make([]dfa.Class, 0, len(words))
-	for ; len(words) > 0; words = words[min(batch, len(words)):] {
-		if err := e.charge(0); err != nil {
+	classes := make([]dfa.Class, len(words))
+	for from := 0; from < len(words); from += batch {
+		var asked []dfa.Word
+		var at []int
+		for i := from; i < min(from+batch, len(words)); i++ {
+			if !e.rejectsUnasked(words[i]) {
+				asked, at = append(asked, words[i]), append(at, i)
+			}
+		}
+		if err := e.charge(int64(min(batch, len(words)-from) - len(asked))); err != nil {
 			return nil, err
 		}
-		part, err := e.cache.Classify(ctx, words[:min(batch, len(words))])
+		answers, err := e.cache.Classify(ctx, asked)
 		if err != nil {
 			return nil, err
 		}
-		for i := range part {
-			if e.Domain.Within != nil && e.Domain.Within.Run(words[i]) != dfa.Accept {
-				part[i] = dfa.Reject
-			}
+		for j, i := range at {
+			classes[i] = answers[j]
 		}
-		classes = append(classes, part...)
 	}
 	return classes, nil
+}
+
+// rejectsUnasked is true outside the domain's regex, where the model's answers
+// would only add states, and of words that a black box may be unable to run.
+func (e *extraction) rejectsUnasked(w dfa.Word) bool {
+	if e.Domain.Within != nil && e.Domain.Within.Run(w) != dfa.Accept {
+		return true
+	}
+	return e.Model.Network() == nil && (len(w) == 0 && e.Domain.Min > 0 || len(w) > e.Domain.Max && e.Model.Binding().Feed.PadTo > 0)
 }

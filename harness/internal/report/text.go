@@ -85,7 +85,7 @@ func (p *page) ruleSection() {
 	if p.Rule.Regex != "" && p.Rule.Good {
 		p.linef("  as a regex: %s", p.Rule.Regex)
 	}
-	if p.rule.States() > shownStates {
+	if p.rule.States() > shownStates || !p.Rule.Good && p.alphabet.Size() > 40 {
 		p.linef("  It is too large to list; --html or --svg draws it.")
 		return
 	}

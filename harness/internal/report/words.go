@@ -217,6 +217,8 @@ func (v view) RuleSummary() string {
 	}
 	text := Count(r.States, "state")
 	switch {
+	case r.Unfinished:
+		text = "no small automaton fits this model, as far as the budget could tell. The closest has " + text
 	case !r.Good:
 		text = "no small automaton fits this model. The closest has " + text
 	case r.EqualsSpec != nil && *r.EqualsSpec:

@@ -179,8 +179,8 @@ func (r *reader) readRows(lines []string) error {
 		if !ok {
 			return r.badLabel(i+1, label)
 		}
-		// A row of units, such as N or t, must not pass for a label among numbers.
-		if text := strings.TrimSpace(label); len(text) == 1 && unicode.IsLetter(rune(text[0])) {
+		// A row of units, such as N or -, must not pass for a label among numbers.
+		if text := strings.TrimSpace(label); len(text) == 1 && text != "?" && !unicode.IsDigit(rune(text[0])) {
 			lettered, lastLettered = lettered+1, i+1
 		}
 		w, err := r.word(word)
@@ -190,7 +190,7 @@ func (r *reader) readRows(lines []string) error {
 		r.Entries = append(r.Entries, Entry{w, class, i + 1})
 	}
 	if lettered > 0 && 2*lettered < len(r.Entries) {
-		return fmt.Errorf("line %d has a letter as its label, and most lines do not; remove it, or label it as they are", lastLettered)
+		return fmt.Errorf("line %d has a letter or a sign as its label, and most lines do not; remove it, or label it as they are", lastLettered)
 	}
 	return nil
 }
