@@ -37,6 +37,7 @@ func (r *run) enumerate(ctx context.Context, c *check, opts lstar.EnumerateOptio
 		return nil
 	}
 	opts.Shard, opts.Shards = r.opts.Budget.Shard.Index-1, r.opts.Budget.Shard.Count
+	opts.Memory = int64(r.opts.Budget.Memory / 8)
 	opts.Threads, opts.Progress = r.threads, func(int, int64) { r.tell() }
 	done, err := lstar.Enumerate(ctx, &task, opts)
 	if err != nil {

@@ -23,6 +23,11 @@ func (r *run) replay(ctx context.Context, _ *allowance) error {
 			return err
 		}
 	}
+	_, rest, cancel := r.meter.allot(ctx, 1)
+	defer cancel()
+	if rest.spent() && slices.ContainsFunc(r.checks, r.searchable) {
+		r.result.CutShort = "the budget ended before any search began"
+	}
 	return nil
 }
 

@@ -93,7 +93,7 @@ func (r *run) runProver(ctx context.Context, a *allowance, c *check) error {
 		c.proof.Stopped = fmt.Sprintf("Only enumeration applies: %v.", err)
 		return nil
 	}
-	opts := prove.Options{Steps: a.stepsLeft(), Threads: r.threads, Enough: r.goal(c), Bounded: c.shortest() < dfa.Unbounded,
+	opts := prove.Options{Steps: a.stepsLeft(), Threads: r.threads, Memory: int64(r.opts.Budget.Memory / 6), Enough: r.goal(c), Bounded: c.shortest() < dfa.Unbounded,
 		Spent: func(steps int64) { r.tally("prover", steps, 0) }}
 	if need := int(r.opts.Policy.RequireProof); need > 0 && r.opts.Policy.Certificate == "" {
 		opts.Enough = min(opts.Enough, need)

@@ -20,6 +20,8 @@ type EnumerateOptions struct {
 	// With Shards above 1, only the words of shard number Shard are run. It
 	// counts from 0. The shortest few hundred words belong to every shard.
 	Shard, Shards int
+	// Memory, if positive, lowers the bytes that a level may take.
+	Memory int64
 	// Progress is told the length proved so far, on the caller's goroutine.
 	Progress func(length int, steps int64)
 }
@@ -55,7 +57,11 @@ const (
 // It goes breadth first while a level fits in memory. From that frontier it makes
 // depth-first passes, each so much deeper than the last that little is repeated.
 func Enumerate(ctx context.Context, task *Task, opts EnumerateOptions) (Enumeration, error) {
-	return enumerate(ctx, task, opts, frontierBytes)
+	memory := frontierBytes
+	if opts.Memory > 0 {
+		memory = int(min(opts.Memory, frontierBytes))
+	}
+	return enumerate(ctx, task, opts, memory)
 }
 
 func enumerate(ctx context.Context, task *Task, opts EnumerateOptions, memory int) (Enumeration, error) {

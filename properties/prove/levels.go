@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// maxLevelFloats bounds the memory of the sets between two merges.
-	maxLevelFloats = 1 << 25
+	// maxLevelBytes bounds the memory of the sets between two merges.
+	maxLevelBytes = 1 << 28
 	// strideLeaves bounds the sets that one region becomes between two merges.
 	strideLeaves = 16
 	maxLevel     = 1 << 20
@@ -55,7 +55,9 @@ func (p *prover) mergeLevels(ctx context.Context) error {
 		for leaves*max(2, size) <= min(strideLeaves, 2*p.width) {
 			stride, leaves = stride+1, leaves*max(2, size)
 		}
-		if p.width*leaves*(stride+4)*p.space.size*p.space.size > maxLevelFloats {
+		// A set has a row of generators for each coordinate and step, and rows are padded.
+		bytes := int64(p.width*leaves) * int64(4*(stride+3)*p.space.size*(p.space.size+16))
+		if bytes > maxLevelBytes || p.Memory > 0 && bytes > p.Memory {
 			return nil
 		}
 		length, stop, err := p.pass(ctx, p.width, stride)

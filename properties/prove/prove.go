@@ -34,6 +34,8 @@ type Options struct {
 	Enough int
 	// Bounded skips the invariant, for a model known to be wrong at some length.
 	Bounded bool
+	// Memory, if positive, lowers the bytes that the sets of one length may take.
+	Memory int64
 	// Spent is told of steps as they are spent, on the caller's goroutine.
 	Spent func(steps int64)
 }
