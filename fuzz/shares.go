@@ -3,17 +3,20 @@ package fuzz
 import (
 	"github.com/rnncheck/rnncheck/fuzz/internal/probe"
 	"github.com/rnncheck/rnncheck/lstar"
+	"github.com/rnncheck/rnncheck/properties"
 )
 
 // Shares returns the default mix of searches for an [lstar.Schedule]. The
 // weights follow the measurements in docs/search.md.
 func Shares() []lstar.Share {
 	return []lstar.Share{
-		{Oracle: Beam(), Weight: 6},
-		{Oracle: Pumping(), Weight: 3},
+		{Oracle: Pumping(), Weight: 5},
+		{Oracle: Beam(), Weight: 5},
 		{Oracle: Mutation(), Weight: 2},
-		{Oracle: Conformance(), Weight: 1},
+		{Oracle: lstar.RandomWords(), Weight: 2},
+		{Oracle: properties.Rapid(), Weight: 2},
 		{Oracle: PAC(0.001, 0.001), Weight: 1},
+		{Oracle: Conformance(), Weight: 1},
 	}
 }
 

@@ -12,8 +12,11 @@ import (
 	"github.com/rnncheck/rnncheck/properties"
 )
 
-// planes is how many random hyperplanes cut the hidden space into abstract states.
-const planes = 4
+// planes is how many random hyperplanes cut the hidden space into regions. More
+// flood the fuzzer's queue.
+const planes = 1
+
+const shortPrefix = 8
 
 // Target is what Go's fuzzer runs. Every byte string decodes to a word of the
 // domain, and the abstract states that the word visits are reported as coverage.
@@ -93,35 +96,51 @@ func (t *Target) Run(ctx context.Context, w dfa.Word) ([]lstar.Answer, error) {
 	if !t.model.Stateful() {
 		answers, err := t.runner.Answers(ctx, []dfa.Word{w})
 		if err == nil && !t.Blind {
-			features.Add(marginFeature(t.guide.Walk(dfa.Start, w), answers[0]))
+			addMargin(&features, 0, answers[0].Margin)
 		}
 		return answers, err
 	}
 	width := t.runner.Width()
-	t.states = slices.Grow(t.states[:0], (len(w)+1)*width)[:(len(w)+1)*width]
+	// The engine has branches for every batch size, which would be coverage too.
+	const block = 64
+	rows := (len(w) + block) / block * block
+	t.states = slices.Grow(t.states[:0], rows*width)[:rows*width]
+	clear(t.states[len(w)*width:])
 	copy(t.states, t.runner.Start())
 	for i := range w {
 		t.runner.Step(t.states[(i+1)*width:][:width], t.states[i*width:][:width], w[i:i+1])
 	}
-	answers := make([]lstar.Answer, len(w)+1)
-	if err := t.runner.Read(ctx, answers, t.states); err != nil || t.Blind {
-		return answers, err
-	}
-	for i, q := range t.guide.Path(w) {
-		features.Add(marginFeature(q, answers[i]))
-		// The region costs more than a step does under instrumentation, and changes slowly.
-		if i%8 == 0 || i == len(w) {
-			features.Add(t.regionFeature(q, t.states[i*width:][:width]))
+	answers := make([]lstar.Answer, rows)
+	for from := 0; from < rows; from += block {
+		if err := t.runner.Read(ctx, answers[from:from+block], t.states[from*width:(from+block)*width]); err != nil {
+			return nil, err
 		}
 	}
+	if answers = answers[:len(w)+1]; t.Blind {
+		return answers, nil
+	}
+	// Short prefixes are common to most words, and would hide a slow drift.
+	path, least := t.guide.Path(w), map[dfa.State]float64{}
+	for i := min(len(w), shortPrefix); i <= len(w); i++ {
+		if old, seen := least[path[i]]; !seen || answers[i].Margin < old {
+			least[path[i]] = answers[i].Margin
+		}
+	}
+	for q, margin := range least {
+		addMargin(&features, q, margin)
+	}
+	features.Add(t.regionFeature(path[len(w)], t.states[len(w)*width:][:width]))
 	return answers, nil
 }
 
-// marginFeature has eight levels for each doubling, so that each move towards the
-// threshold is new coverage.
-func marginFeature(q dfa.State, a lstar.Answer) uint64 {
-	level := math.Float64bits(1+min(a.Margin, 1e3)) >> 49
-	return uint64(q)<<40 ^ uint64(uint16(a.Class))<<20 ^ level<<1
+// addMargin reports every level from a margin's own upwards. So only a margin
+// that is the lowest yet in its state is new coverage: Go's fuzzer gives each input
+// in its queue equal time, and any other input there only slows it.
+func addMargin(features *cover.Set, q dfa.State, margin float64) {
+	const levels, widest = 24, 24.0
+	for level := int(levels * math.Sqrt(min(margin/widest, 1))); level >= 0 && level <= levels; level++ {
+		features.Add(uint64(q)<<40 ^ uint64(level)<<1)
+	}
 }
 
 func (t *Target) regionFeature(q dfa.State, state []float32) uint64 {

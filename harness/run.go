@@ -61,7 +61,7 @@ func open(ctx context.Context, job string, opts Options) (*run, error) {
 	}
 	r := &run{Subject: s, opts: opts, meter: meter, runner: s.Model.NewRunner(), threads: cmp.Or(opts.Budget.Threads, runtime.GOMAXPROCS(0)), shares: opts.Searches}
 	if !opts.OnlySearches {
-		r.shares = slices.Concat(fuzz.Shares(), []lstar.Share{{Oracle: properties.Rapid(), Weight: 1}}, opts.Searches)
+		r.shares = slices.Concat(fuzz.Shares(), opts.Searches)
 	}
 	r.result = &result.Result{Version: result.Version, Findings: []result.Finding{}, Model: s.Source.Info,
 		Domain: result.Domain{MinLength: s.Domain.Min, MaxLength: config.Length(s.Domain.Max), SearchLength: s.Search.Max, Regex: opts.Domain.Regex},

@@ -108,7 +108,7 @@ func (o *oracle) search(ctx context.Context, task *lstar.Task) (Lesson, bool, er
 			return Lesson{w, abstraction.Name}, err == nil, err
 		}
 	}
-	shares := append([]lstar.Share{{Oracle: lstar.Exhaustive(), Weight: 2}, {Oracle: lstar.RandomWords(), Weight: 1}}, o.Shares...)
+	shares := append([]lstar.Share{{Oracle: lstar.Exhaustive(), Weight: 2}}, o.Shares...)
 	schedule := lstar.Schedule{Tasks: []*lstar.Task{task}, Shares: shares, Seed: o.random.Uint64(), Threads: o.Threads, After: fuzz.Shrunk}
 	for r, err := range schedule.Results(ctx) {
 		if err != nil {
