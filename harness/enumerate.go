@@ -19,6 +19,10 @@ func (r *run) enumerateShort(ctx context.Context, a *allowance) error {
 		}
 		c.enumerated = true
 		steps := 2 * r.Model.UnitSteps(1<<20) / int64(max(1, r.opts.Budget.Shard.Count))
+		// The searches find a first fault far sooner.
+		if r.opts.Budget.FailFast {
+			steps /= 64
+		}
 		if left := a.stepsLeft(); left > 0 {
 			steps = min(steps, left)
 		}

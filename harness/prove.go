@@ -1,11 +1,11 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"slices"
 	"time"
 
@@ -69,19 +69,30 @@ func (r *run) within(ctx context.Context, a *allowance, share float64, work func
 // enumerable is about the most words that any budget can try one by one.
 const enumerable = 1e10
 
+// cheap is a few seconds' worth of a model's largest units of search.
+const cheap = 32
+
+// words is about how many words there are up to a length.
+func (r *run) words(length int) float64 {
+	count := 1.0
+	for ; length > 0 && count <= enumerable; length-- {
+		count *= float64(max(2, r.Alphabet.Size()))
+	}
+	return count
+}
+
 // ladder runs the prover, and then enumeration if that could still do better.
 func (r *run) ladder(ctx context.Context, a *allowance, c *check) error {
-	words := func(length int) float64 { return math.Pow(float64(r.Alphabet.Size()), float64(length)) }
 	if c.Exact() && r.leads() {
 		share := 0.75
-		if words(r.goal(c)) < enumerable {
+		if r.words(r.goal(c)) < enumerable {
 			share = 0.3
 		}
 		if err := r.within(ctx, a, share, func(ctx context.Context, a *allowance) error { return r.runProver(ctx, a, c) }); err != nil {
 			return err
 		}
 	}
-	if !r.unproved(c) || words(int(c.proof.Length)) > enumerable && r.Domain.Within == nil && c.proof.Method != byEnumeration {
+	if !r.unproved(c) || r.words(int(c.proof.Length)) > enumerable && r.Domain.Within == nil && c.proof.Method != byEnumeration {
 		return nil
 	}
 	return r.enumerate(ctx, c, lstar.EnumerateOptions{Steps: a.stepsLeft()})
@@ -97,6 +108,10 @@ func (r *run) runProver(ctx context.Context, a *allowance, c *check) error {
 		Spent: func(steps int64) { r.tally("prover", steps, 0) }}
 	if need := int(r.opts.Policy.RequireProof); need > 0 && r.opts.Policy.Certificate == "" {
 		opts.Enough = min(opts.Enough, need)
+	}
+	// Where enumeration is cheap, the prover gets only a chance to be far cheaper.
+	if cost := r.words(r.goal(c)); cost < cheap*float64(r.Model.UnitSteps(1<<20)) && r.opts.Policy.Certificate == "" {
+		opts.Steps = min(cmp.Or(opts.Steps, int64(cost)), int64(cost)/8+1)
 	}
 	out, err := prove.Run(ctx, claim, opts)
 	if err != nil {
