@@ -75,7 +75,10 @@ func Verify(ctx context.Context, opts Options) (*result.Result, error) {
 	opts.Corpus, opts.Budget.Shard = "", config.Shard{}
 	opts.Policy = config.Policy{Certificate: opts.Policy.Certificate, Rule: opts.Policy.Rule, RequireProof: config.All}
 	return execute(ctx, "verify", opts, func(r *run) []stage {
-		r.opts.Policy.Rule = ""
+		if r.opts.Policy.Rule = ""; len(r.Invariants) > 0 {
+			r.notef("invariants have no proof, so verify leaves them out; audit checks them")
+			r.Invariants = nil
+		}
 		return []stage{{"checking the certificate", 0, r.recheck}}
 	})
 }

@@ -26,7 +26,7 @@ func (r *run) enumerateShort(ctx context.Context, a *allowance) error {
 		if left := a.stepsLeft(); left > 0 {
 			steps = min(steps, left)
 		}
-		if err := r.enumerate(ctx, c, lstar.EnumerateOptions{Steps: steps}); err != nil {
+		if err := r.enumerate(ctx, c, lstar.EnumerateOptions{Steps: max(1, steps)}); err != nil {
 			return err
 		}
 	}

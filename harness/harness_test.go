@@ -117,6 +117,9 @@ func TestVerdicts(t *testing.T) {
 		"a proof that an accepted fault blocks": {"1{9}", func(o *harness.Options) {
 			o.Accepted, o.Policy.RequireProof = []config.Accepted{{MinLength: 9, Reason: "known"}}, 12
 		}, "unrefuted 8 none 3"},
+		"an invariant is never proved": {"", func(o *harness.Options) {
+			o.Properties = []config.Property{{Invariant: "reverse"}}
+		}, "unrefuted 0 none 0"},
 		"a rule that is too large": {"", func(o *harness.Options) { o.Policy.MaxRuleStates = 3 }, "proved all none 1"},
 	} {
 		opts := plant(c.fault)

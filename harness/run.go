@@ -199,6 +199,7 @@ func (r *run) conclude(ctx context.Context) (*result.Result, error) {
 		res.Findings = append(res.Findings, r.findings(c)...)
 		res.Checks = append(res.Checks, result.Check{Name: c.Name, Kind: c.Kind, Source: c.Source, SHA256: c.SHA256, Families: len(c.families), Words: len(c.List), Proof: c.proof})
 	}
+	r.listUnreached()
 	if r.exceptions != nil {
 		res.Exceptions = r.findings(r.exceptions)
 	}
@@ -214,6 +215,20 @@ func (r *run) conclude(ctx context.Context) (*result.Result, error) {
 	res.Corpus, res.Notices = r.memory.summary, r.Notices
 	res.Steps, res.Seconds = r.meter.used, time.Since(r.meter.start).Seconds()
 	return res, nil
+}
+
+// listUnreached keeps an invariant that the run never came to from passing as proved.
+func (r *run) listUnreached() {
+	res := r.result
+	for _, i := range r.Invariants {
+		if res.Run.Job == "extract" || slices.ContainsFunc(res.Checks, func(c result.Check) bool { return c.Name == i.Name }) {
+			continue
+		}
+		res.Checks = append(res.Checks, result.Check{Name: i.Name, Kind: result.KindProperty, Source: "invariant " + i.Name})
+		if !r.refuted() && !slices.ContainsFunc(res.Gates, func(g result.Gate) bool { return g.Name == i.Name }) {
+			res.CutShort = cmp.Or(res.CutShort, "the budget ended before the invariants were checked")
+		}
+	}
 }
 
 func (r *run) describeData(ctx context.Context) error {

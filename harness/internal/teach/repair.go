@@ -41,7 +41,7 @@ type Round struct {
 	// Stored is how many stored words and findings have a label, and StoredWrong how
 	// many of them the network gets wrong.
 	Stored, StoredWrong int
-	// Accuracy is on ordinary words that it was not trained on.
+	// Accuracy is on ordinary words that are drawn apart from those it trains on.
 	Accuracy float64
 	// corpusWrong counts the wrong words among those that the corpus began with.
 	corpusWrong int
