@@ -71,7 +71,7 @@ func (e *extraction) consider(ctx context.Context, hypothesis *dfa.DFA) ([]dfa.W
 		c, misses = e.score(d, e.ordinary, own), append(misses, own.misses(hypothesis)...)
 	}
 	good := contends && c.agreement >= e.Agreement && (!e.ruled() || d.States() < e.best.dfa.States() || c.agreement == 1)
-	if e.fair.dfa == nil && contends && c.agreement >= fairShare && len(e.Data) == 0 && e.Agreement == Agreement {
+	if e.fair.dfa == nil && contends && leap*d.States() <= patientStates && c.agreement >= fairShare && len(e.Data) == 0 && e.Agreement == Agreement {
 		e.fair = c
 	}
 	if e.fair.dfa != nil && !e.ruled() && d.States() >= leap*e.fair.dfa.States() && (good && c.agreement < 1 || !good && d.States() >= patientStates) {
