@@ -19,17 +19,17 @@ func TestTrainingAndKMeansRecoverEveryGrammar(t *testing.T) {
 
 func TestReproduceWritesAndResumes(t *testing.T) {
 	d := newDesk(t)
-	for paper, want := range map[string]string{"wang": "| Tomita 7 |", "weiss": "| refinement |"} {
-		command := "reproduce " + paper + " --quick -o " + paper
-		first := d.run(0, command, want)
-		plots, _ := filepath.Glob(paper + "/*.png")
-		runs, _ := filepath.Glob(paper + "/runs/tomita1*")
-		if len(plots) < 2 || len(runs) == 0 {
-			t.Fatalf("%d plots and %d stored runs", len(plots), len(runs))
-		}
-		// Weiss's tables have times, so they repeat only if the other runs are read back.
-		if err := os.Remove(runs[0]); err != nil || len(d.run(0, command)) != len(first) {
-			t.Errorf("%s gives other tables after resuming: %v", paper, err)
-		}
+	const command = "reproduce wang --quick -o out"
+	first := d.run(0, command, "| Tomita 7 |")
+	plots, _ := filepath.Glob("out/*.png")
+	runs, _ := filepath.Glob("out/runs/tomita1*")
+	if len(plots) < 2 || len(runs) < 2 {
+		t.Fatalf("%d plots and %d stored runs", len(plots), len(runs))
+	}
+	// A stored run is read back and not redone, so a space added to it stays.
+	kept := d.read(runs[1]) + " "
+	d.write(runs[1], kept)
+	if err := os.Remove(runs[0]); err != nil || d.run(0, command) != first || d.read(runs[1]) != kept {
+		t.Errorf("resuming gave other tables, or redid a stored run: %v", err)
 	}
 }
