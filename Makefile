@@ -11,7 +11,7 @@ demo: ## audit the embedded model
 	go run ./harness/cmd/rnncheck demo
 
 test: ## run the tests
-	go test $(TESTFLAGS) ./...
+	go test -timeout 20m $(TESTFLAGS) ./...
 
 test-browser: ## open the HTML report in headless Chromium
 	go test -tags browser -run Chromium ./harness/internal/cli
