@@ -84,7 +84,7 @@ func (r *run) words(length int) float64 {
 // ladder runs the prover, and then enumeration if that could still do better.
 func (r *run) ladder(ctx context.Context, a *allowance, c *check) error {
 	if c.Exact() && r.leads() {
-		share := 0.75
+		share := 0.9
 		if r.words(r.goal(c)) < enumerable {
 			share = 0.3
 		}

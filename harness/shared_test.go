@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rnncheck/rnncheck/harness/config"
 	"github.com/rnncheck/rnncheck/harness/internal/cli"
 	"github.com/rnncheck/rnncheck/harness/result"
 	"github.com/rnncheck/rnncheck/rnn/rnntest/sharedtest"
@@ -79,6 +80,14 @@ func TestKnownFaultsAreFoundAndNeverProved(t *testing.T) {
 		if res := resultOf(t, m, "prove", "--spec", m.Spec, "--steps", "600k", "--no-search"); int(*res.ProvedLength) >= length {
 			t.Errorf("%s is proved to %v, and is wrong at %d", m.Name, res.ProvedLength, length)
 		}
+	}
+}
+
+// Its units barely move, so only slabs let an invariant close.
+func TestAModelWithSlowUnitsIsProved(t *testing.T) {
+	m := sharedtest.Models(t, "models/audit/tomita2-gru32")[0]
+	if res := resultOf(t, m, "prove", "--spec", m.Spec, "--steps", "200M", "--no-search"); *res.ProvedLength != config.All {
+		t.Errorf("proved to %v", res.ProvedLength)
 	}
 }
 

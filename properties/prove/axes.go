@@ -34,44 +34,61 @@ func (s *scatter) add(v []float32, weight float64) {
 	}
 }
 
-// axes returns the eigenvectors, by cyclic Jacobi rotations. gonum's differ
-// between CPUs in their last bits, and so would the proofs.
-func (s *scatter) axes() [][]float64 {
-	n, covariance := len(s.used), s.sum
-	axes := make([][]float64, n)
-	for i := range n {
-		axes[i] = make([]float64, n)
-		axes[i][i] = 1
+// axes returns up to rank orthonormal vectors near the longest eigenvectors, by
+// power iteration. gonum's differ between CPUs in their last bits, and so would
+// the proofs.
+func (s *scatter) axes(rank int) (axes [][]float64) {
+	const rounds, negligible = 6, 1e-4
+	m, total := s.sum, 0.0
+	for i := range m {
+		total += m[i][i]
 		for j := range i {
-			covariance[j][i] = covariance[i][j]
+			m[j][i] = m[i][j]
 		}
 	}
-	const sweeps = 3
-	for range sweeps {
-		for i := range n {
-			for j := range i {
-				rotate(covariance, axes, i, j)
+	for len(axes) < min(rank, len(m)) {
+		widest := 0
+		for i := range m {
+			if m[i][i] > m[widest][widest] {
+				widest = i
 			}
 		}
+		if !(m[widest][widest] > float64(negligible*total)) {
+			break
+		}
+		axis, next, length := make([]float64, len(m)), make([]float64, len(m)), 0.0
+		axis[widest] = 1
+		for range rounds {
+			for i := range m {
+				next[i] = dot(m[i], axis)
+			}
+			for _, other := range axes {
+				subtract(next, dot(next, other), other)
+			}
+			if length = math.Sqrt(dot(next, next)); !(length > 0) {
+				return axes
+			}
+			for i := range axis {
+				axis[i] = next[i] / length
+			}
+		}
+		for i := range m {
+			subtract(m[i], float64(length*axis[i]), axis)
+		}
+		axes = append(axes, axis)
 	}
 	return axes
 }
 
-// rotate turns axes i and j so that they no longer covary.
-func rotate(m, axes [][]float64, i, j int) {
-	if math.Abs(m[i][j]) <= float64(1e-3*(m[i][i]+m[j][j]))+1e-12 {
-		return
+func dot(a, b []float64) (sum float64) {
+	for i, x := range a {
+		sum += float64(x * b[i])
 	}
-	theta := (m[j][j] - m[i][i]) / (m[i][j] + m[i][j])
-	t := math.Copysign(1, theta) / (math.Abs(theta) + math.Sqrt(float64(theta*theta)+1))
-	c := 1 / math.Sqrt(float64(t*t)+1)
-	s := t * c
-	turn := func(x, y *float64) { *x, *y = float64(c**x)-float64(s**y), float64(s**x)+float64(c**y) }
-	for k := range m {
-		turn(&m[i][k], &m[j][k])
-		turn(&axes[i][k], &axes[j][k])
-	}
-	for k := range m {
-		turn(&m[k][i], &m[k][j])
+	return sum
+}
+
+func subtract(from []float64, k float64, v []float64) {
+	for i, x := range v {
+		from[i] -= float64(k * x)
 	}
 }

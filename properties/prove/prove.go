@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"github.com/rnncheck/rnncheck/dfa"
 	"github.com/rnncheck/rnncheck/lstar"
 	"github.com/rnncheck/rnncheck/properties/prove/certificate"
+	"github.com/rnncheck/rnncheck/rnn/bounds"
 )
 
 // The values of [Outcome.Method].
@@ -67,14 +69,16 @@ var (
 type prover struct {
 	*certificate.Claim
 	Options
-	space   *space
+	space *space
+	// even weighs every coordinate alike.
+	even    []float32
 	workers []*worker
 	runner  *lstar.Runner
 	used    int64
 	// limit is the step count, or until the time, at which the current rung stops.
-	limit int64
-	until time.Time
-	out   Outcome
+	limit        int64
+	until, began time.Time
+	out          Outcome
 	// wrong is the length of the shortest word known to be wrong.
 	wrong int
 	// Each rung goes on from where it stopped.
@@ -83,14 +87,35 @@ type prover struct {
 	noInvariant string
 }
 
+// worker is one goroutine's scratch space.
+type worker struct {
+	*certificate.Judge
+	// sets has the set at each depth of a stride.
+	sets     [strideLeaves]bounds.Set
+	box      bounds.Region
+	enclosed []float32
+	centre   []float32
+}
+
+// enclose returns a set's region in a frame, which is valid until the next call.
+func (w *worker) enclose(f frame, set *bounds.Set) bounds.Region {
+	n := f.Bounds()
+	w.enclosed = slices.Grow(w.enclosed[:0], 2*n)[:2*n]
+	r := bounds.Region{Lo: w.enclosed[:n], Hi: w.enclosed[n:]}
+	w.Enclose(r, f.Frame, set)
+	return r
+}
+
 // Run climbs the ladder until it has a proof or its budget ends. An ended context is no error.
 func Run(ctx context.Context, claim *certificate.Claim, opts Options) (Outcome, error) {
 	if opts.Enough <= 0 {
 		opts.Enough = dfa.Unbounded
 	}
-	p := &prover{Claim: claim, Options: opts, runner: claim.Model.NewRunner(), out: Outcome{Length: -1}, wrong: dfa.Unbounded}
+	p := &prover{Claim: claim, Options: opts, runner: claim.Model.NewRunner(), out: Outcome{Length: -1}, wrong: dfa.Unbounded, began: time.Now()}
+	p.space = newSpace(claim.Network, claim.Model.Network().Definition())
+	p.even = slices.Repeat([]float32{1}, p.space.size)
 	for range max(1, opts.Threads) {
-		p.workers = append(p.workers, &worker{Judge: claim.NewJudge()})
+		p.workers = append(p.workers, &worker{Judge: claim.NewJudge(), box: p.space.plain.region()})
 	}
 	err := p.climb(ctx)
 	if err != nil && ctx.Err() == nil {
@@ -99,12 +124,15 @@ func Run(ctx context.Context, claim *certificate.Claim, opts Options) (Outcome, 
 	return p.out, nil
 }
 
-func (p *prover) climb(ctx context.Context) (err error) {
-	if p.space, err = p.survey(ctx); err != nil {
-		return err
+func (p *prover) climb(ctx context.Context) error {
+	// Each rung gets a short try first. The invariant then gets most of the budget
+	// while it has a chance, since twice the time may let merging prove only a few
+	// symbols more.
+	plan := [][2]float64{{0.05, 0.03}, {0.85, 1}}
+	if p.Enough != dfa.Unbounded {
+		plan[0][1] = 0.5
 	}
-	// An invariant mostly closes soon or never, so each rung gets a short try first.
-	for _, shares := range [][2]float64{{0.1, 0.05}, {0.3, 1}} {
+	for _, shares := range plan {
 		if !p.Bounded && p.wrong == dfa.Unbounded {
 			p.allow(ctx, shares[0])
 			if err := p.findInvariant(ctx); err != nil || p.out.Proof != nil {
@@ -141,6 +169,14 @@ func (p *prover) spend(ctx context.Context, steps int64) error {
 		return errSpent
 	}
 	return nil
+}
+
+// affords reports whether the rung has that many steps left, or the time for them.
+func (p *prover) affords(steps int64) bool {
+	if p.limit > 0 {
+		return p.used+steps < p.limit
+	}
+	return p.until.IsZero() || float64(steps)/float64(p.used+1) < float64(time.Until(p.until))/float64(time.Since(p.began)+1)
 }
 
 // each runs n independent jobs on the workers.

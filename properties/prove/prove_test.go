@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -106,7 +107,8 @@ func TestCertificate(t *testing.T) {
 	for i := range out.Proof.Anchors {
 		for name, change := range map[string]func(*certificate.Proof){
 			"removed":  func(p *certificate.Proof) { p.Anchors = slices.Delete(p.Anchors, i, i+1) },
-			"pruned":   func(p *certificate.Proof) { p.Anchors[i].Tree = p.Anchors[i].Tree[:1] },
+			"pruned":   func(p *certificate.Proof) { p.Anchors[i].Tree.Nodes = p.Anchors[i].Tree.Nodes[:1] },
+			"circular": func(p *certificate.Proof) { p.Anchors[i].Tree.Nodes = []int32{int32(i)} },
 			"emptied":  func(p *certificate.Proof) { p.Anchors[i].Hi = p.Anchors[i].Lo },
 			"replaced": func(p *certificate.Proof) { p.Anchors[i].State = (p.Anchors[i].State + 1) % 4 },
 		} {
@@ -120,6 +122,32 @@ func TestCertificate(t *testing.T) {
 	changed.Layers[0].R.Data[0] += 3
 	if err := check(must(certificate.NewClaim(bind(changed, rnn.Feed{}), grammar.Tomita(4), nonEmpty)), func(*certificate.Proof) {}); !errors.Is(err, certificate.ErrInvalid) {
 		t.Errorf("with a changed weight: %v", err)
+	}
+}
+
+// The network accepts every word, and its one unit may be anywhere from -1 to 1.
+func TestASplitNeedsBothParts(t *testing.T) {
+	def := rnntest.Random(1, rnntest.Shape{Cell: rnn.Elman, Inputs: 2, Units: []int{1}, Outputs: 1})
+	def.Head[0].Weights.Data[0], def.Head[0].Bias[0] = 1, 2
+	claim := must(certificate.NewClaim(bind(def, rnn.Feed{}), must(dfa.New(binary, []dfa.State{0, 0}, []dfa.Class{dfa.Accept})), dfa.Domain{}))
+	const expand, split = certificate.Expand, certificate.Split
+	for name, c := range map[string]struct {
+		tree  certificate.Tree
+		valid bool
+	}{
+		"both parts":        {certificate.Tree{Nodes: []int32{split, expand, 0, 0, expand, 0, 0}, Axes: []int32{0}, Levels: []float32{0}}, true},
+		"an empty part":     {certificate.Tree{Nodes: []int32{split, expand, 0, 0}, Axes: []int32{0}, Levels: []float32{5}}, true},
+		"a part left out":   {certificate.Tree{Nodes: []int32{split, expand, 0, 0}, Axes: []int32{0}, Levels: []float32{0}}, false},
+		"no step":           {certificate.Tree{Nodes: []int32{split, 0, 0}, Axes: []int32{0}, Levels: []float32{0}}, false},
+		"no level":          {certificate.Tree{Nodes: []int32{split}, Axes: []int32{0}, Levels: []float32{float32(math.NaN())}}, false},
+		"no such axis":      {certificate.Tree{Nodes: []int32{split}, Axes: []int32{1}, Levels: []float32{0}}, false},
+		"nowhere to cut at": {certificate.Tree{Nodes: []int32{split}}, false},
+	} {
+		proof := &certificate.Proof{Claim: claim.Digest(), Start: certificate.Tree{Nodes: []int32{expand, 0, 0}},
+			Anchors: []certificate.Anchor{{Lo: []float32{-1.5}, Hi: []float32{1.5}, Tree: c.tree}}}
+		if _, err := certificate.Check(t.Context(), claim, proof, 1); (err == nil) != c.valid {
+			t.Errorf("%s: %v", name, err)
+		}
 	}
 }
 
@@ -147,7 +175,7 @@ func FuzzCertificate(f *testing.F) {
 			return
 		}
 		p := &file.Proofs[0]
-		p.Claim, p.Frames = lie.Digest(), append(p.Frames, nil, nil, nil, nil)[:4]
+		p.Claim = lie.Digest()
 		if _, err := certificate.Check(t.Context(), lie, p, 1); err == nil {
 			t.Fatal("a false claim was proved")
 		}

@@ -1,13 +1,9 @@
 package prove
 
 import (
-	"context"
 	"math"
-	"math/rand/v2"
 	"slices"
-	"sync"
 
-	"github.com/rnncheck/rnncheck/dfa"
 	"github.com/rnncheck/rnncheck/rnn"
 	"github.com/rnncheck/rnncheck/rnn/bounds"
 )
@@ -18,19 +14,21 @@ import (
 const (
 	// maxFramed bounds the coordinates that a frame turns.
 	maxFramed = 128
-	// A cell value that passes steady in the survey stays out of the frames, since
-	// its range may have to be left open.
+	// A cell value that passes steady stays out of the frames, since its range
+	// may have to be left open.
 	steady = 4
-	// Past saturated, a cell value's further growth changes nothing that is read.
-	saturated = 12
+	// A cell value's unit tends to cellUnit as the value grows.
+	cellUnit = 3
 )
 
-// space is the hidden space, with a frame for each state of the demand.
+var infinity = float32(math.Inf(1))
+
+// space is the network's hidden space.
 type space struct {
-	size int
+	network *bounds.Network
+	size    int
 	// cell marks the coordinates that are an LSTM's cell values.
-	cell   []bool
-	frames []func() frame
+	cell []bool
 	// plain has no directions: its regions are boxes.
 	plain frame
 }
@@ -38,122 +36,51 @@ type space struct {
 type frame struct {
 	*bounds.Frame
 	directions []float32
-	// turned marks the coordinates that the directions span.
-	turned []bool
 }
 
-// survey runs random words, many with long repeats, to see how the states lie.
-func (p *prover) survey(ctx context.Context) (*space, error) {
-	const walkers, length, kept = 96, 64, 600
-	sp := &space{size: p.runner.Width()}
-	for _, l := range p.Model.Network().Definition().Layers {
+func newSpace(network *bounds.Network, def rnn.Definition) *space {
+	sp := &space{network: network, size: network.Size()}
+	for _, l := range def.Layers {
 		sp.cell = append(sp.cell, make([]bool, l.Units)...)
 		if l.Cell == rnn.LSTM {
 			sp.cell = append(sp.cell, slices.Repeat([]bool{true}, l.Units)...)
 		}
 	}
-	random, samples := rand.New(rand.NewPCG(1, 1)), make([][][]float32, p.Demand.States())
-	states, at, words := slices.Repeat(p.runner.Start(), walkers), make([]dfa.State, walkers), make([]dfa.Word, walkers)
-	symbols, seen := make([]dfa.Symbol, walkers), make([]int, p.Demand.States())
-	for range length {
-		for i := range symbols {
-			symbols[i] = p.wander(random, i, at[i], words[i])
-			at[i], words[i] = p.Demand.Next(at[i], symbols[i]), append(words[i], symbols[i])
-		}
-		p.runner.Step(states, states, symbols)
-		for i, q := range at {
-			state := slices.Clone(states[i*sp.size : (i+1)*sp.size])
-			if seen[q]++; seen[q] <= kept {
-				samples[q] = append(samples[q], state)
-			} else if j := random.IntN(seen[q]); j < kept {
-				samples[q][j] = state
-			}
-		}
-	}
-	for _, points := range samples {
-		sp.frames = append(sp.frames, sync.OnceValue(func() frame { return sp.fit(p.Network, points) }))
-	}
-	sp.plain = sp.frameOf(p.Network, newScatter(nil))
-	return sp, ctx.Err()
+	sp.plain = sp.frameOf(newScatter(nil), 0)
+	return sp
 }
 
-// wander picks a walker's next symbol. Some walkers repeat themselves, and some
-// keep out of the states that no word leaves.
-func (p *prover) wander(random *rand.Rand, walker int, q dfa.State, w dfa.Word) dfa.Symbol {
-	size := p.Demand.Alphabet().Size()
-	if period := 1 + walker%4; walker%3 == 0 && len(w) > period+walker%7 && random.IntN(24) > 0 {
-		return w[len(w)-period]
+// unit maps a coordinate to the scale on which distances are taken. A cell value
+// matters less the larger it is.
+func (sp *space) unit(j int, x float32) float32 {
+	if !sp.cell[j] {
+		return x
 	}
-	s := dfa.Symbol(random.IntN(size))
-	for try := 0; walker%3 == 1 && try < 4; try++ {
-		if to := p.Demand.Next(q, s); p.Demand.Next(to, dfa.Symbol(random.IntN(size))) != to || p.Demand.Next(to, s) != to || to == q {
-			break
-		}
-		s = dfa.Symbol(random.IntN(size))
-	}
-	return s
-}
-
-// fit returns the frame of the points' principal axes.
-func (sp *space) fit(network *bounds.Network, points [][]float32) frame {
-	var used []int
-	for j := range sp.size {
-		wild := func(x []float32) bool {
-			return !(math.Abs(float64(x[j])) < 1e6) || sp.cell[j] && math.Abs(float64(x[j])) > steady
-		}
-		if !slices.ContainsFunc(points, wild) {
-			used = append(used, j)
-		}
-	}
-	if len(used) > maxFramed || len(points) < 4 {
-		used = nil
-	}
-	s, mean := newScatter(used), make([]float32, sp.size)
-	for _, x := range points {
-		for j := range mean {
-			mean[j] += x[j] / float32(len(points))
-		}
-	}
-	offset := make([]float32, sp.size)
-	for _, x := range points {
-		for j := range offset {
-			offset[j] = x[j] - mean[j]
-		}
-		s.add(offset, 1)
-	}
-	return sp.frameOf(network, s)
-}
-
-func (sp *space) frameOf(network *bounds.Network, s *scatter) frame {
-	f, used := frame{turned: make([]bool, sp.size)}, s.used
-	for _, axis := range s.axes() {
-		direction := make([]float32, sp.size)
-		for i, j := range used {
-			direction[j], f.turned[j] = float32(min(max(axis[i], -1), 1)), true
-		}
-		f.directions = append(f.directions, direction...)
-	}
-	// Unit vectors of the state's size are all that NewFrame asks for.
-	f.Frame, _ = network.NewFrame(f.directions)
-	return f
-}
-
-func (f frame) region() bounds.Region {
-	both := make([]float32, 2*f.Bounds())
-	return bounds.Region{Lo: both[:f.Bounds()], Hi: both[f.Bounds():]}
-}
-
-// squash maps a cell value to about what is read from it, and keeps order.
-func squash(x float32) float32 {
 	x = min(max(x, -1e6), 1e6)
-	return x / float32(math.Sqrt(float64(1+float32(x*x))))
+	return x / (1 + max(x, -x)/cellUnit)
 }
 
-// span is the length of the diagonal of the hull of two regions, in whichever of
-// the frame and the coordinates gives less.
-func (sp *space) span(f frame, a, b bounds.Region) float32 {
-	var plain, straight, turned float32
-	for j := range a.Lo {
+// value is the inverse of unit.
+func (sp *space) value(j int, u float32) float32 {
+	if !sp.cell[j] {
+		return u
+	}
+	return u / max(1e-6, 1-max(u, -u)/cellUnit)
+}
+
+// middle is a region's centre, in units.
+func (sp *space) middle(dst []float32, r bounds.Region) []float32 {
+	dst = dst[:0]
+	for j := range sp.size {
+		dst = append(dst, float32((sp.unit(j, r.Lo[j])+sp.unit(j, r.Hi[j]))/2))
+	}
+	return dst
+}
+
+// span is the weighted diagonal of the box round two regions.
+func (sp *space) span(weights []float32, a, b bounds.Region) float32 {
+	var sum float32
+	for j, w := range weights {
 		lo, hi := a.Lo[j], a.Hi[j]
 		if b.Lo[j] < lo {
 			lo = b.Lo[j]
@@ -161,92 +88,76 @@ func (sp *space) span(f frame, a, b bounds.Region) float32 {
 		if b.Hi[j] > hi {
 			hi = b.Hi[j]
 		}
-		if j < sp.size && sp.cell[j] && !f.turned[j] {
-			lo, hi = squash(lo), squash(hi)
-		}
-		switch square := float32((hi - lo) * (hi - lo)); {
-		case j >= sp.size:
-			turned += square
-		case f.turned[j]:
-			straight += square
-		default:
-			plain += square
-		}
+		side := w * (sp.unit(j, hi) - sp.unit(j, lo))
+		sum += float32(side * side)
 	}
-	return float32(math.Sqrt(float64(plain + min(straight, turned))))
+	return root(sum)
 }
 
-// centre is a region's middle, in the units that span measures.
-func (sp *space) centre(f frame, r bounds.Region) []float32 {
-	middle := make([]float32, sp.size)
-	for j := range middle {
-		lo, hi := r.Lo[j], r.Hi[j]
-		if sp.cell[j] && !f.turned[j] {
-			lo, hi = squash(lo), squash(hi)
+func root(x float32) float32 { return float32(math.Sqrt(float64(x))) }
+
+// distance is the square of the weighted distance, or else some number over most.
+func distance(weights, a, b []float32, most float32) float32 {
+	var sum float32
+	a, b = a[:len(weights)], b[:len(weights)]
+	for j, w := range weights {
+		side := w * (a[j] - b[j])
+		if sum += float32(side * side); sum > most {
+			break
 		}
-		middle[j] = float32((lo + hi) / 2)
 	}
-	return middle
+	return sum
 }
 
-// near reports whether two points are within a distance.
-func near(a, b []float32, distance float32) bool {
-	left := float32(distance * distance)
-	for j, x := range a {
-		if left -= float32((x - b[j]) * (x - b[j])); left < 0 {
-			return false
+// turnable lists the coordinates that a frame round a box may turn, less some.
+func (sp *space) turnable(box bounds.Region, except []bool) (used []int) {
+	for j := range sp.size {
+		if (except == nil || !except[j]) && (!sp.cell[j] || max(-box.Lo[j], box.Hi[j]) < steady) {
+			used = append(used, j)
 		}
 	}
-	return true
+	if len(used) > maxFramed {
+		return nil
+	}
+	return used
+}
+
+// frameOf returns the frame of a scatter's longest axes, up to rank of them.
+func (sp *space) frameOf(s *scatter, rank int) (f frame) {
+	for _, axis := range s.axes(rank) {
+		direction := make([]float32, sp.size)
+		for i, j := range s.used {
+			direction[j] = float32(min(max(axis[i], -1), 1))
+		}
+		f.directions = append(f.directions, direction...)
+	}
+	// Unit vectors of the state's size are all that NewFrame asks for.
+	f.Frame, _ = sp.network.NewFrame(f.directions)
+	return f
+}
+
+// region returns an empty region.
+func (f frame) region() bounds.Region {
+	n := f.Bounds()
+	both := make([]float32, 2*n)
+	for j := range n {
+		both[j], both[n+j] = infinity, -infinity
+	}
+	return bounds.Region{Lo: both[:n], Hi: both[n:]}
 }
 
 func hull(into, r bounds.Region) {
 	for j := range into.Lo {
-		into.Lo[j], into.Hi[j] = min(into.Lo[j], r.Lo[j]), max(into.Hi[j], r.Hi[j])
+		if r.Lo[j] < into.Lo[j] {
+			into.Lo[j] = r.Lo[j]
+		}
+		if r.Hi[j] > into.Hi[j] {
+			into.Hi[j] = r.Hi[j]
+		}
 	}
 }
 
 func cloneRegion(r bounds.Region) bounds.Region {
 	both := slices.Concat(r.Lo, r.Hi)
 	return bounds.Region{Lo: both[:len(r.Lo)], Hi: both[len(r.Lo):]}
-}
-
-// shape returns a frame along the principal axes of some sets, whose boxes are given.
-func (sp *space) shape(network *bounds.Network, box bounds.Region, sets []*bounds.Set) frame {
-	var used []int
-	for j := range sp.size {
-		if !sp.cell[j] || max(-box.Lo[j], box.Hi[j]) < steady {
-			used = append(used, j)
-		}
-	}
-	if len(used) > maxFramed {
-		return sp.plain
-	}
-	s, offset := newScatter(used), make([]float32, sp.size)
-	for i, set := range sets {
-		for _, j := range used {
-			lo, hi := set.Range(j)
-			offset[j] = float32((lo+hi)/2) - float32((box.Lo[j]+box.Hi[j])/2)
-		}
-		s.add(offset, 1/float64(len(sets)))
-		if i%max(1, len(sets)/3) == 0 {
-			for g := range set.Generators() {
-				s.add(g, 0.5)
-			}
-		}
-	}
-	return sp.frameOf(network, s)
-}
-
-// thinner reports whether a region is smaller along its frame than along the coordinates.
-func (sp *space) thinner(f frame, r bounds.Region) bool {
-	var straight, turned float32
-	for j := range r.Lo {
-		if j >= sp.size {
-			turned += r.Hi[j] - r.Lo[j]
-		} else if f.turned[j] {
-			straight += r.Hi[j] - r.Lo[j]
-		}
-	}
-	return turned < straight
 }

@@ -63,7 +63,7 @@ func cloud(r *rand.Rand, size, count int) []float32 {
 	return states
 }
 
-// rotation returns orthonormal directions, or none.
+// rotation returns some orthonormal directions, or none.
 func rotation(r *rand.Rand, size int) []float32 {
 	if r.IntN(3) == 0 {
 		return nil
@@ -80,23 +80,35 @@ func rotation(r *rand.Rand, size int) []float32 {
 			rows[i*size+k], rows[j*size+k] = float32(cos*a-sin*b)*0.9999999, float32(sin*a+cos*b)*0.9999999
 		}
 	}
-	return rows
+	return rows[:size*(1+r.IntN(size))]
 }
 
-// coordinates returns a state's coordinates, and then its components along the directions.
+// coordinates returns what a region bounds of a state.
 func coordinates(state, directions []float32) []float64 {
 	var out []float64
 	for _, x := range state {
 		out = append(out, float64(x))
 	}
+	if directions == nil {
+		return out
+	}
+	rest, touched := slices.Clone(out), make([]bool, len(state))
 	for direction := range slices.Chunk(directions, len(state)) {
 		sum := 0.0
 		for j, x := range direction {
 			sum += float64(x) * float64(state[j])
 		}
+		for j, x := range direction {
+			rest[j], touched[j] = rest[j]-float64(x)*sum, touched[j] || x != 0
+		}
 		out = append(out, sum)
 	}
-	return out
+	for j := range rest {
+		if !touched[j] {
+			rest[j] = 0
+		}
+	}
+	return append(out, rest...)
 }
 
 func around(states, directions []float32, size, bounded int) bounds.Region {
@@ -110,7 +122,6 @@ func around(states, directions []float32, size, bounded int) bounds.Region {
 }
 
 func TestSampledStatesStayInsideTheBounds(t *testing.T) {
-	const count = 48
 	rapid.Check(t, func(t *rapid.T) {
 		r := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		def := randomDefinition(r)
@@ -120,7 +131,7 @@ func TestSampledStatesStayInsideTheBounds(t *testing.T) {
 		}
 		bounded, _ := bounds.New(network)
 		size, stepper, exact := def.StateSize(), bounded.NewStepper(), network.NewStepper()
-		directions, states := rotation(r, size), cloud(r, size, count)
+		directions, states := rotation(r, size), cloud(r, size, 96)
 		frame, err := bounded.NewFrame(directions)
 		if err != nil {
 			t.Fatal(err)
@@ -133,7 +144,11 @@ func TestSampledStatesStayInsideTheBounds(t *testing.T) {
 				return
 			}
 			set, next = next, set
-			exact.Step(states, states, slices.Repeat([]int32{id}, count))
+			exact.Step(states, states, slices.Repeat([]int32{id}, len(states)/size))
+			for r.IntN(4) == 0 {
+				states = cutBoth(t, r, stepper, next, set, states, size)
+				set, next = next, set
+			}
 			stepper.Enclose(region, frame, set)
 			for state := range slices.Chunk(states, size) {
 				for j, x := range coordinates(state, directions) {
@@ -142,11 +157,41 @@ func TestSampledStatesStayInsideTheBounds(t *testing.T) {
 					}
 				}
 			}
-			if checkMargins(t, def.Outputs(), stepper, set, exact, states, count); r.IntN(4) == 0 {
+			if checkMargins(t, def.Outputs(), stepper, set, exact, states, len(states)/size); r.IntN(4) == 0 {
 				stepper.Open(set, frame, region)
 			}
 		}
 	})
+}
+
+// cutBoth cuts a set, and its sampled states, at one of them.
+func cutBoth(t *rapid.T, r *rand.Rand, stepper *bounds.Stepper, dst, src *bounds.Set, states []float32, size int) (kept []float32) {
+	axis, lo, hi := r.IntN(size), float32(math.Inf(-1)), float32(math.Inf(1))
+	*pick(r, &lo, &hi) = states[r.IntN(len(states)/size)*size+axis]
+	if !stepper.Cut(dst, src, axis, lo, hi) {
+		t.Fatal("a cut that keeps a state is called empty")
+	}
+	for state := range slices.Chunk(states, size) {
+		if lo <= state[axis] && state[axis] <= hi {
+			kept = append(kept, state...)
+		}
+	}
+	return kept
+}
+
+func TestCuttingOneCoordinateOfALineCutsTheOthers(t *testing.T) {
+	network, _ := rnn.New(rnntest.Random(1, rnntest.Shape{Cell: rnn.Elman, Inputs: 2, Units: []int{2}, Outputs: 1}))
+	bounded, _ := bounds.New(network)
+	frame, _ := bounded.NewFrame([]float32{0.6, 0.8})
+	stepper, line, half := bounded.NewStepper(), &bounds.Set{}, &bounds.Set{}
+	stepper.Open(line, frame, bounds.Region{Lo: []float32{-1, -1, -1, 0, 0}, Hi: []float32{1, 1, 1, 0, 0}})
+	stepper.Cut(half, line, 0, 0.3, 5)
+	if lo, hi := half.Range(1); math.Abs(lo-0.4) > 1e-4 || math.Abs(hi-0.8) > 1e-4 {
+		t.Errorf("the other coordinate is from %v to %v, not 0.4 to 0.8", lo, hi)
+	}
+	if stepper.Cut(half, line, 0, 0.7, 5) {
+		t.Error("a cut past the line's end keeps some of it")
+	}
 }
 
 func checkMargins(t *rapid.T, outputs int, stepper *bounds.Stepper, set *bounds.Set, exact *rnn.Stepper, states []float32, count int) {

@@ -1,40 +1,85 @@
 #include "textflag.h"
 
-// func mixAVX(out, x, y *float32, outStride, xStride, yStride, rows int, a, b, sums *float32)
-TEXT ·mixAVX(SB), NOSPLIT, $0-80
-	MOVQ out+0(FP), DI
-	MOVQ x+8(FP), SI
-	MOVQ y+16(FP), DX
-	MOVQ outStride+24(FP), R8
-	MOVQ xStride+32(FP), R9
-	MOVQ yStride+40(FP), R10
-	MOVQ rows+48(FP), CX
-	MOVQ a+56(FP), AX
-	VMOVUPS (AX), Y0
-	MOVQ b+64(FP), AX
-	VMOVUPS (AX), Y1
+// Y12 masks the sign off, and Y8 to Y11 are the sums.
+#define BEGIN \
+	MOVQ out+0(FP), DI; MOVQ x+8(FP), SI; MOVQ y+16(FP), DX \
+	MOVQ outStride+24(FP), R8; MOVQ xStride+32(FP), R9; MOVQ yStride+40(FP), R10 \
+	MOVQ rows+48(FP), CX; MOVQ a+56(FP), AX; MOVQ b+64(FP), BX; MOVQ sums+72(FP), R11 \
+	MOVL $0x7fffffff, R12; VMOVD R12, X12; VPSHUFD $0, X12, X12; VINSERTF128 $1, X12, Y12, Y12
 
-	// Y2 masks the sign off, and Y3 is the sum.
-	MOVL $0x7fffffff, AX
-	VMOVD AX, X2
-	VPSHUFD $0, X2, X2
-	VINSERTF128 $1, X2, Y2, Y2
-	VXORPS Y3, Y3, Y3
+#define PREPARE(at, a, b, sum) \
+	VMOVUPS at(AX), a; VMOVUPS at(BX), b; VXORPS sum, sum, sum
+
+#define MIX(at, a, b, sum) \
+	VMULPS at(SI), a, Y13; VMULPS at(DX), b, Y14; VADDPS Y14, Y13, Y13; VMOVUPS Y13, at(DI) \
+	VANDPS Y12, Y13, Y13; VADDPS Y13, sum, sum
+
+#define NEXT \
+	LEAQ (DI)(R8*4), DI; LEAQ (SI)(R9*4), SI; LEAQ (DX)(R10*4), DX; DECQ CX
+
+TEXT ·mix32(SB), NOSPLIT, $0-80
+	BEGIN
+	PREPARE(0, Y0, Y1, Y8)
+	PREPARE(32, Y2, Y3, Y9)
+	PREPARE(64, Y4, Y5, Y10)
+	PREPARE(96, Y6, Y7, Y11)
 
 row:
-	VMULPS (SI), Y0, Y4
-	VMULPS (DX), Y1, Y5
-	VADDPS Y5, Y4, Y4
-	VMOVUPS Y4, (DI)
-	VANDPS Y2, Y4, Y4
-	VADDPS Y4, Y3, Y3
-	LEAQ (DI)(R8*4), DI
-	LEAQ (SI)(R9*4), SI
-	LEAQ (DX)(R10*4), DX
-	DECQ CX
-	JNZ row
+	MIX(0, Y0, Y1, Y8)
+	MIX(32, Y2, Y3, Y9)
+	MIX(64, Y4, Y5, Y10)
+	MIX(96, Y6, Y7, Y11)
+	NEXT
+	JNZ     row
+	VMOVUPS Y8, (R11)
+	VMOVUPS Y9, 32(R11)
+	VMOVUPS Y10, 64(R11)
+	VMOVUPS Y11, 96(R11)
+	VZEROUPPER
+	RET
 
-	MOVQ sums+72(FP), AX
-	VMOVUPS Y3, (AX)
+TEXT ·mix16(SB), NOSPLIT, $0-80
+	BEGIN
+	PREPARE(0, Y0, Y1, Y8)
+	PREPARE(32, Y2, Y3, Y9)
+
+row:
+	MIX(0, Y0, Y1, Y8)
+	MIX(32, Y2, Y3, Y9)
+	NEXT
+	JNZ     row
+	VMOVUPS Y8, (R11)
+	VMOVUPS Y9, 32(R11)
+	VZEROUPPER
+	RET
+
+TEXT ·mix8(SB), NOSPLIT, $0-80
+	BEGIN
+	PREPARE(0, Y0, Y1, Y8)
+
+row:
+	MIX(0, Y0, Y1, Y8)
+	NEXT
+	JNZ     row
+	VMOVUPS Y8, (R11)
+	VZEROUPPER
+	RET
+
+TEXT ·mix1(SB), NOSPLIT, $0-80
+	BEGIN
+	VMOVSS (AX), X0
+	VMOVSS (BX), X1
+	VXORPS X8, X8, X8
+
+row:
+	VMULSS (SI), X0, X13
+	VMULSS (DX), X1, X14
+	VADDSS X14, X13, X13
+	VMOVSS X13, (DI)
+	VANDPS X12, X13, X13
+	VADDSS X13, X8, X8
+	NEXT
+	JNZ    row
+	VMOVSS X8, (R11)
 	VZEROUPPER
 	RET

@@ -79,6 +79,9 @@ func New(network *rnn.Network) (*Network, error) {
 	return n, nil
 }
 
+// Size is the number of coordinates of a state.
+func (n *Network) Size() int { return n.size }
+
 func (n *Network) measure() error {
 	width := n.headWidth()
 	n.widest = max(n.size, width)

@@ -2,6 +2,7 @@ package bounds
 
 import (
 	"iter"
+	"math"
 	"slices"
 
 	"github.com/rnncheck/rnncheck/rnn/internal/kernel"
@@ -43,6 +44,7 @@ type Stepper struct {
 
 	terms                   []term
 	a, b, sums, ones, zeros []float32
+	lengths, ranked         []float32
 	in, out                 kernel.Rows
 }
 
@@ -89,18 +91,13 @@ func (s *Stepper) Start(dst *Set) {
 	}
 }
 
-// maxGenerations bounds a set's generators, as a multiple of the state's size.
-// Past it, new errors stay as slack, which is sound but loses their relations.
-const maxGenerations = 8
-
 // Step sets dst to hold every state that follows one of src on an id. dst is
 // not src. It panics if the id is not one of the network's.
 func (s *Stepper) Step(dst, src *Set, id int32) bool {
 	n := s.net
-	s.begin(src.rows)
-	dst.reserve(n.size, src.rows+2*n.size)
-	s.assign(dst.form, src.form)
+	s.load(dst, src, 2*n.size)
 	if !n.masked[id] {
+		s.reduce(dst)
 		s.promote(dst, 0, n.size)
 		var below form
 		for i := range n.layers {
@@ -116,11 +113,61 @@ func (s *Stepper) Step(dst, src *Set, id int32) bool {
 	return !s.failed
 }
 
+// load begins an operation by copying a set, with room for more generators.
+func (s *Stepper) load(dst, src *Set, more int) {
+	s.begin(src.rows)
+	dst.reserve(s.net.size, src.rows+more)
+	s.assign(dst.form, src.form)
+}
+
+// Past maxGenerations generators for each coordinate, a set keeps keptGenerations.
+const maxGenerations, keptGenerations = 5, 3
+
+// reduce turns a set's shortest generators into slack, which loses only their
+// relations. They are mostly old errors that have faded. Its scales are 1.
+func (s *Stepper) reduce(set *Set) {
+	n := s.net.size
+	if s.rows <= maxGenerations*n {
+		return
+	}
+	s.lengths = s.lengths[:0]
+	for i := range s.rows {
+		var sum, most float32
+		for _, g := range set.gens.Row(i, n) {
+			g = math.Float32frombits(math.Float32bits(g) &^ (1 << 31))
+			if sum += g; g > most {
+				most = g
+			}
+		}
+		// A generator along one coordinate loses nothing.
+		s.lengths = append(s.lengths, sum-most)
+	}
+	s.ranked = append(s.ranked[:0], s.lengths...)
+	slices.Sort(s.ranked)
+	least, rows := s.ranked[s.rows-keptGenerations*n-1], 0
+	for i, length := range s.lengths {
+		if length > least {
+			copy(set.gens.Row(rows, n), set.gens.Row(i, n))
+			rows++
+			continue
+		}
+		for j, g := range set.gens.Row(i, n) {
+			set.values[j].slack += math.Abs(float64(g))
+		}
+	}
+	s.rows = rows
+	mix(set.gens, set.gens, set.gens, rows, s.ones[:n], s.zeros[:n], s.sums[:n])
+	for j := range set.values {
+		v := &set.values[j]
+		v.slack, v.radius = float64(v.slack*(1+loose)), float64(float64(s.sums[j])*(1+sumError(rows)))
+	}
+}
+
 // promote gives the slack of some of a set's values a generator each, so that
 // its effects on different units can cancel later. Their scales are 1.
 func (s *Stepper) promote(set *Set, from, n int) {
 	const least = 1e-5
-	for j := from; j < from+n && s.rows < maxGenerations*s.net.size; j++ {
+	for j := from; j < from+n; j++ {
 		if v := &set.values[j]; v.slack > least && v.slack < huge {
 			row := set.gens.Row(s.rows, s.net.size)
 			clear(row)

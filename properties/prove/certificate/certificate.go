@@ -3,8 +3,8 @@
 //
 // A proof is a list of anchors, each a state of the demand and a region of hidden
 // states. From the start and from each anchor, a tree of symbols leads, through
-// sets whose class is right, to sets that lie inside anchors. By induction on
-// length, every word's hidden state is in one of those sets.
+// sets whose class is right, to sets whose parts lie inside anchors. By induction
+// on length, every word's hidden state is in one of those sets.
 package certificate
 
 import (
@@ -46,27 +46,36 @@ type Proof struct {
 	// Check is the check's name, for a reader.
 	Check string `json:"check"`
 	// Claim is the claim's [Claim.Digest].
-	Claim string `json:"claim_sha256"`
-	// Frames has, for each state of the demand, the directions of its regions.
-	Frames  []Floats `json:"frames"`
+	Claim   string   `json:"claim_sha256"`
 	Start   Tree     `json:"start"`
 	Anchors []Anchor `json:"anchors"`
 }
 
-// Anchor is a state of the demand, a region in its frame, and the tree that leaves it.
+// Anchor is a state of the demand, a region with its frame, and the tree that leaves it.
 type Anchor struct {
-	State dfa.State `json:"state"`
-	Lo    Floats    `json:"lo"`
-	Hi    Floats    `json:"hi"`
-	Tree  Tree      `json:"tree"`
+	State      dfa.State `json:"state"`
+	Directions Floats    `json:"directions"`
+	Lo         Floats    `json:"lo"`
+	Hi         Floats    `json:"hi"`
+	Tree       Tree      `json:"tree"`
 }
 
-// Tree lists the nodes below a root in preorder, leaving out those whose state
-// is not open. Each is [Expand], or the number of the anchor that holds its set.
-type Tree []int32
+// Tree says what becomes of a root's set, and of the sets that follow from it.
+type Tree struct {
+	// Nodes has, in preorder, [Expand], [Split] or the number of the anchor that
+	// holds the set. It leaves out sets that are empty, or whose state is not open.
+	Nodes []int32 `json:"nodes"`
+	// Axes and Levels have the coordinate and the value of each split.
+	Axes   []int32 `json:"axes,omitempty"`
+	Levels Floats  `json:"levels,omitempty"`
+}
 
-// Expand marks a node that has a child for each symbol.
-const Expand = -1
+const (
+	// Expand marks a node that has a child for each symbol.
+	Expand = -1
+	// Split marks one whose children are its parts below and above a level.
+	Split = -2
+)
 
 // Floats is written as the base64 of its little-endian bits, which keeps
 // infinities and every last bit.

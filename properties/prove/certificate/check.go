@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -43,23 +44,21 @@ func Check(ctx context.Context, c *Claim, p *Proof, threads int) (steps int64, e
 }
 
 func readFrames(c *Claim, p *Proof) ([]*bounds.Frame, error) {
-	if p.Claim != c.Digest() || len(p.Frames) != c.Demand.States() {
+	if p.Claim != c.Digest() {
 		return nil, invalid("it was made for another spec, domain or alphabet")
 	}
-	frames := make([]*bounds.Frame, len(p.Frames))
+	frames := make([]*bounds.Frame, len(p.Anchors))
 	for i, a := range p.Anchors {
-		if a.State < 0 || int(a.State) >= len(frames) {
+		if a.State < 0 || int(a.State) >= c.Demand.States() {
 			return nil, invalid("anchor %d has no state", i)
 		}
-		if frames[a.State] == nil {
-			var err error
-			if frames[a.State], err = c.Network.NewFrame(p.Frames[a.State]); err != nil {
-				return nil, invalid("%v", err)
-			}
+		var err error
+		if frames[i], err = c.Network.NewFrame(a.Directions); err != nil {
+			return nil, invalid("anchor %d: %v", i, err)
 		}
 		// A region must hold itself, which rules out NaN.
 		r := bounds.Region{Lo: a.Lo, Hi: a.Hi}
-		if n := frames[a.State].Bounds(); len(a.Lo) != n || len(a.Hi) != n || !r.Contains(r) {
+		if n := frames[i].Bounds(); len(a.Lo) != n || len(a.Hi) != n || !r.Contains(r) {
 			return nil, invalid("anchor %d is not a region of this network", i)
 		}
 	}
@@ -83,35 +82,64 @@ func (k *checker) root(ctx context.Context, i int) error {
 	if k.rest = k.proof.Start; i < len(k.proof.Anchors) {
 		a := k.proof.Anchors[i]
 		q, k.rest = a.State, a.Tree
-		k.Open(&k.sets[0], k.frames[q], bounds.Region{Lo: a.Lo, Hi: a.Hi})
+		k.Open(&k.sets[0], k.frames[i], bounds.Region{Lo: a.Lo, Hi: a.Hi})
 	} else if !k.Begin(&k.sets[0]) || !k.Holds(&k.sets[0], q) {
 		return invalid("the empty word's class is not shown to be right")
 	}
-	return k.children(ctx, q, 0)
+	return k.node(ctx, q, 0, false)
 }
 
-func (k *checker) children(ctx context.Context, q dfa.State, depth int) error {
+// node checks the set at a depth. The induction needs a step before an anchor,
+// and stepped says that there has been one.
+func (k *checker) node(ctx context.Context, q dfa.State, depth int, stepped bool) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	if len(k.rest.Nodes) == 0 || depth == MaxDepth {
+		return invalid("a branch never reaches an anchor")
+	}
+	node := k.rest.Nodes[0]
+	switch k.rest.Nodes = k.rest.Nodes[1:]; {
+	case node == Expand:
+		return k.expand(ctx, q, depth)
+	case node == Split:
+		return k.split(ctx, q, depth, stepped)
+	case !stepped || !k.inside(&k.sets[depth], q, int(node)):
+		return invalid("a set does not lie inside anchor %d", node)
+	}
+	return nil
+}
+
+func (k *checker) expand(ctx context.Context, q dfa.State, depth int) error {
 	for s := range dfa.Symbol(k.claim.Demand.Alphabet().Size()) {
-		to := k.claim.Demand.Next(q, s)
+		to, set := k.claim.Demand.Next(q, s), &k.sets[depth+1]
 		if !k.claim.Open[to] {
 			continue
 		}
-		if len(k.rest) == 0 || depth == MaxDepth {
-			return invalid("a branch never reaches an anchor")
-		}
-		node, set := k.rest[0], &k.sets[depth+1]
-		if k.rest = k.rest[1:]; !k.Advance(set, &k.sets[depth], s) || !k.Holds(set, to) {
+		if !k.Advance(set, &k.sets[depth], s) || !k.Holds(set, to) {
 			return invalid("a set's class is not shown to be right")
 		}
-		if node == Expand {
-			if err := k.children(ctx, to, depth+1); err != nil {
+		if err := k.node(ctx, to, depth+1, true); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (k *checker) split(ctx context.Context, q dfa.State, depth int, stepped bool) error {
+	if len(k.rest.Axes) == 0 || len(k.rest.Levels) == 0 {
+		return invalid("a split has no place")
+	}
+	axis, level := int(k.rest.Axes[0]), k.rest.Levels[0]
+	k.rest.Axes, k.rest.Levels = k.rest.Axes[1:], k.rest.Levels[1:]
+	if axis < 0 || axis >= k.claim.Network.Size() || !(math.Abs(float64(level)) < 1e9) {
+		return invalid("a split is outside this network's states")
+	}
+	for _, upper := range []bool{false, true} {
+		if k.Part(&k.sets[depth+1], &k.sets[depth], axis, level, upper) {
+			if err := k.node(ctx, q, depth+1, stepped); err != nil {
 				return err
 			}
-		} else if !k.inside(set, to, int(node)) {
-			return invalid("a set does not lie inside anchor %d", node)
 		}
 	}
 	return nil
@@ -123,6 +151,6 @@ func (k *checker) inside(set *bounds.Set, q dfa.State, anchor int) bool {
 	}
 	a := k.proof.Anchors[anchor]
 	k.enclosed.Lo, k.enclosed.Hi = slices.Grow(k.enclosed.Lo[:0], len(a.Lo))[:len(a.Lo)], slices.Grow(k.enclosed.Hi[:0], len(a.Lo))[:len(a.Lo)]
-	k.Enclose(k.enclosed, k.frames[q], set)
+	k.Enclose(k.enclosed, k.frames[anchor], set)
 	return bounds.Region{Lo: a.Lo, Hi: a.Hi}.Contains(k.enclosed)
 }

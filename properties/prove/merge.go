@@ -1,0 +1,141 @@
+package prove
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/rnncheck/rnncheck/rnn/bounds"
+)
+
+// group is pieces of one state that are to become one.
+type group struct {
+	members []piece
+	whole   piece
+	// loss is how much larger the whole is than its largest member.
+	loss float32
+}
+
+// merge returns about width pieces that hold all of these. It starts from one
+// for each state, and splits the groups that lose most.
+func (p *prover) merge(pieces []piece, width int) []piece {
+	slices.SortStableFunc(pieces, func(a, b piece) int { return cmp.Compare(a.state, b.state) })
+	var groups []group
+	for len(pieces) > 0 {
+		end := 1
+		for end < len(pieces) && pieces[end].state == pieces[0].state {
+			end++
+		}
+		groups, pieces = append(groups, p.gather(pieces[:end])), pieces[end:]
+	}
+	for len(groups) < width {
+		slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(b.loss, a.loss) })
+		count := 0
+		for count < min(len(groups), width-len(groups)) && groups[count].loss > max(1e-6, float32(groups[0].loss/2)) {
+			count++
+		}
+		if count == 0 {
+			break
+		}
+		halves := make([]group, count)
+		p.each(count, func(_ *worker, i int) { groups[i], halves[i] = p.halve(groups[i]) })
+		groups = append(groups, halves...)
+	}
+	merged := make([]piece, len(groups))
+	p.each(len(groups), func(w *worker, i int) { merged[i] = p.enclose(w, groups[i]) })
+	return merged
+}
+
+// enclose bounds a group along its own principal axes too, if that is tighter.
+func (p *prover) enclose(w *worker, g group) piece {
+	whole, sets := g.whole, make([]*bounds.Set, len(g.members))
+	for i, m := range g.members {
+		sets[i] = m.set
+	}
+	whole.set = nil
+	f := p.shape(whole.region, sets)
+	turned, each := f.region(), f.region()
+	w.Enclose(turned, f.Frame, sets[0])
+	for _, set := range sets[1:] {
+		w.Enclose(each, f.Frame, set)
+		hull(turned, each)
+	}
+	var thinner float32
+	for j := range turned.Lo {
+		if side := turned.Hi[j] - turned.Lo[j]; j >= p.space.size {
+			thinner -= side
+		} else if f.directions != nil && f.directions[j] != 0 {
+			thinner += side
+		}
+	}
+	if thinner > 0 {
+		whole.frame, whole.region = f, turned
+	}
+	return whole
+}
+
+// shape returns a frame along the principal axes of some sets, whose box is given.
+func (p *prover) shape(box bounds.Region, sets []*bounds.Set) frame {
+	s, offset := newScatter(p.space.turnable(box, nil)), make([]float32, p.space.size)
+	for i, set := range sets {
+		for _, j := range s.used {
+			lo, hi := set.Range(j)
+			offset[j] = float32((lo+hi)/2) - float32((box.Lo[j]+box.Hi[j])/2)
+		}
+		s.add(offset, 1/float64(len(sets)))
+		if i%max(1, len(sets)/3) == 0 {
+			for g := range set.Generators() {
+				s.add(g, 0.5)
+			}
+		}
+	}
+	return p.space.frameOf(s, levelRank)
+}
+
+func (p *prover) gather(members []piece) group {
+	g := group{members: members, whole: members[0]}
+	g.whole.region = cloneRegion(g.whole.region)
+	for _, m := range members[1:] {
+		hull(g.whole.region, m.region)
+	}
+	if len(members) > 1 {
+		g.loss = p.space.span(p.even, g.whole.region, g.whole.region)
+	}
+	return g
+}
+
+// halve splits a group at the middle of the axis along which its members spread most.
+func (p *prover) halve(g group) (group, group) {
+	f := p.space.plain
+	middle := func(m piece, j int) float32 {
+		return p.space.unit(j, m.region.Lo[j]) + p.space.unit(j, m.region.Hi[j])
+	}
+	low, high := make([]float32, f.Bounds()), make([]float32, f.Bounds())
+	for i, m := range g.members {
+		for j := range low {
+			if x := middle(m, j); i == 0 {
+				low[j], high[j] = x, x
+			} else if x < low[j] {
+				low[j] = x
+			} else if x > high[j] {
+				high[j] = x
+			}
+		}
+	}
+	axis := 0
+	for j := range low {
+		if high[j]-low[j] > high[axis]-low[axis] {
+			axis = j
+		}
+	}
+	cut := 0
+	for i, m := range g.members {
+		if x := middle(m, axis); x-low[axis] < high[axis]-x {
+			g.members[cut], g.members[i] = m, g.members[cut]
+			cut++
+		}
+	}
+	if cut == 0 || cut == len(g.members) {
+		cut = len(g.members) / 2
+	}
+	return p.gather(g.members[:cut]), p.gather(g.members[cut:])
+}
