@@ -1608,13 +1608,11 @@ from35to35:
 	JMP scaleReLU
 
 gateSigmoid:
-	MOVQ         passArgs_index+0(AX), CX
 	MOVQ         passArgs_out+0(AX), DX
 	MOVQ         passArgs_a+0(AX), BX
 	MOVQ         passArgs_b+0(AX), SI
-	MOVQ         passArgs_rows+0(AX), DI
-	CMPQ         DI, $0x02
-	JLT          gateSigmoid2x1Done
+	CMPQ         passArgs_rows+0(AX), $0x02
+	JLT          gateSigmoid2Done
 	VBROADCASTSS constantsAVX2<>+64(SB), Y0
 	VBROADCASTSS constantsAVX2<>+68(SB), Y1
 	VBROADCASTSS constantsAVX2<>+72(SB), Y2
@@ -1624,26 +1622,27 @@ gateSigmoid:
 	VBROADCASTSS constantsAVX2<>+88(SB), Y6
 	VBROADCASTSS constantsAVX2<>+92(SB), Y7
 
-gateSigmoid2x1Rows:
-	XORQ R8, R8
-	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  gateSigmoid2x1Rest
+gateSigmoid2Rows:
+	MOVQ    DX, DI
+	ADDQ    passArgs_outStride+0(AX), DI
+	MOVQ    passArgs_index+0(AX), CX
+	MOVLQSX (CX), BX
+	IMULQ   passArgs_aStride+0(AX), BX
+	ADDQ    passArgs_a+0(AX), BX
+	MOVLQSX 4(CX), R8
+	IMULQ   passArgs_aStride+0(AX), R8
+	ADDQ    passArgs_a+0(AX), R8
+	MOVQ    SI, R9
+	ADDQ    passArgs_bStride+0(AX), R9
+	XORQ    CX, CX
+	CMPQ    passArgs_whole+0(AX), $0x00
+	JEQ     gateSigmoid2Rest
 
-gateSigmoid2x1Whole:
-	MOVLQSX      (CX), R9
-	IMULQ        passArgs_aStride+0(AX), R9
-	ADDQ         BX, R9
-	VMOVUPS      (R9)(R8*1), Y8
-	MOVLQSX      4(CX), R9
-	IMULQ        passArgs_aStride+0(AX), R9
-	ADDQ         BX, R9
-	VMOVUPS      (R9)(R8*1), Y9
-	VMOVUPS      (SI)(R8*1), Y10
-	MOVQ         SI, R9
-	ADDQ         passArgs_bStride+0(AX), R9
-	VMOVUPS      (R9)(R8*1), Y11
-	VADDPS       Y10, Y8, Y8
-	VADDPS       Y11, Y9, Y9
+gateSigmoid2Whole:
+	VMOVUPS      (BX)(CX*1), Y8
+	VMOVUPS      (R8)(CX*1), Y9
+	VADDPS       (SI)(CX*1), Y8, Y8
+	VADDPS       (R9)(CX*1), Y9, Y9
 	VMAXPS       Y8, Y0, Y8
 	VMAXPS       Y9, Y0, Y9
 	VMINPS       Y8, Y1, Y8
@@ -1663,50 +1662,36 @@ gateSigmoid2x1Whole:
 	VFMADD213PS  Y7, Y8, Y12
 	VFMADD213PS  Y7, Y9, Y13
 	VBROADCASTSS constantsAVX2<>+96(SB), Y14
-	VFMADD231PS  Y12, Y8, Y14
-	VBROADCASTSS constantsAVX2<>+96(SB), Y12
-	VFMADD231PS  Y13, Y9, Y12
+	VFMADD213PS  Y14, Y8, Y12
+	VFMADD231PS  Y13, Y9, Y14
 	VBROADCASTSS constantsAVX2<>+100(SB), Y13
-	VFMADD231PS  Y14, Y8, Y13
-	VBROADCASTSS constantsAVX2<>+100(SB), Y14
-	VFMADD231PS  Y12, Y9, Y14
-	VBROADCASTSS constantsAVX2<>+104(SB), Y12
-	VFMADD231PS  Y13, Y8, Y12
-	VBROADCASTSS constantsAVX2<>+104(SB), Y8
-	VFMADD231PS  Y14, Y9, Y8
+	VFMADD213PS  Y13, Y8, Y12
+	VFMADD231PS  Y14, Y9, Y13
+	VBROADCASTSS constantsAVX2<>+104(SB), Y14
+	VFMADD213PS  Y14, Y8, Y12
+	VFMADD231PS  Y13, Y9, Y14
 	VPSLLD       $0x17, Y10, Y10
 	VPSLLD       $0x17, Y11, Y11
 	VMULPS       Y10, Y12, Y12
-	VMULPS       Y11, Y8, Y8
-	VBROADCASTSS constantsAVX2<>+108(SB), Y9
-	VADDPS       Y9, Y12, Y9
-	VBROADCASTSS constantsAVX2<>+108(SB), Y10
-	VADDPS       Y10, Y8, Y10
+	VMULPS       Y11, Y14, Y14
+	VBROADCASTSS constantsAVX2<>+108(SB), Y8
+	VADDPS       Y8, Y12, Y9
+	VADDPS       Y8, Y14, Y8
 	VDIVPS       Y9, Y12, Y12
-	VDIVPS       Y10, Y8, Y8
-	VMOVUPS      Y12, (DX)(R8*1)
-	MOVQ         DX, R9
-	ADDQ         passArgs_outStride+0(AX), R9
-	VMOVUPS      Y8, (R9)(R8*1)
-	ADDQ         $0x20, R8
-	CMPQ         R8, passArgs_whole+0(AX)
-	JLT          gateSigmoid2x1Whole
+	VDIVPS       Y8, Y14, Y14
+	VMOVUPS      Y12, (DX)(CX*1)
+	VMOVUPS      Y14, (DI)(CX*1)
+	ADDQ         $0x20, CX
+	CMPQ         CX, passArgs_whole+0(AX)
+	JLT          gateSigmoid2Whole
 	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          gateSigmoid2x1Next
+	JEQ          gateSigmoid2Next
 
-gateSigmoid2x1Rest:
-	MOVLQSX      (CX), R9
-	IMULQ        passArgs_aStride+0(AX), R9
-	ADDQ         BX, R9
-	VMASKMOVPS   (R9)(R8*1), Y15, Y8
-	MOVLQSX      4(CX), R9
-	IMULQ        passArgs_aStride+0(AX), R9
-	ADDQ         BX, R9
-	VMASKMOVPS   (R9)(R8*1), Y15, Y9
-	VMASKMOVPS   (SI)(R8*1), Y15, Y10
-	MOVQ         SI, R9
-	ADDQ         passArgs_bStride+0(AX), R9
-	VMASKMOVPS   (R9)(R8*1), Y15, Y11
+gateSigmoid2Rest:
+	VMASKMOVPS   (BX)(CX*1), Y15, Y8
+	VMASKMOVPS   (R8)(CX*1), Y15, Y9
+	VMASKMOVPS   (SI)(CX*1), Y15, Y10
+	VMASKMOVPS   (R9)(CX*1), Y15, Y11
 	VADDPS       Y10, Y8, Y8
 	VADDPS       Y11, Y9, Y9
 	VMAXPS       Y8, Y0, Y8
@@ -1728,45 +1713,61 @@ gateSigmoid2x1Rest:
 	VFMADD213PS  Y7, Y8, Y12
 	VFMADD213PS  Y7, Y9, Y13
 	VBROADCASTSS constantsAVX2<>+96(SB), Y14
-	VFMADD231PS  Y12, Y8, Y14
-	VBROADCASTSS constantsAVX2<>+96(SB), Y12
-	VFMADD231PS  Y13, Y9, Y12
+	VFMADD213PS  Y14, Y8, Y12
+	VFMADD231PS  Y13, Y9, Y14
 	VBROADCASTSS constantsAVX2<>+100(SB), Y13
-	VFMADD231PS  Y14, Y8, Y13
-	VBROADCASTSS constantsAVX2<>+100(SB), Y14
-	VFMADD231PS  Y12, Y9, Y14
-	VBROADCASTSS constantsAVX2<>+104(SB), Y12
-	VFMADD231PS  Y13, Y8, Y12
-	VBROADCASTSS constantsAVX2<>+104(SB), Y8
-	VFMADD231PS  Y14, Y9, Y8
+	VFMADD213PS  Y13, Y8, Y12
+	VFMADD231PS  Y14, Y9, Y13
+	VBROADCASTSS constantsAVX2<>+104(SB), Y14
+	VFMADD213PS  Y14, Y8, Y12
+	VFMADD231PS  Y13, Y9, Y14
 	VPSLLD       $0x17, Y10, Y10
 	VPSLLD       $0x17, Y11, Y11
 	VMULPS       Y10, Y12, Y12
-	VMULPS       Y11, Y8, Y8
-	VBROADCASTSS constantsAVX2<>+108(SB), Y9
-	VADDPS       Y9, Y12, Y9
-	VBROADCASTSS constantsAVX2<>+108(SB), Y10
-	VADDPS       Y10, Y8, Y10
+	VMULPS       Y11, Y14, Y14
+	VBROADCASTSS constantsAVX2<>+108(SB), Y8
+	VADDPS       Y8, Y12, Y9
+	VADDPS       Y8, Y14, Y8
 	VDIVPS       Y9, Y12, Y12
-	VDIVPS       Y10, Y8, Y8
-	VMASKMOVPS   Y12, Y15, (DX)(R8*1)
-	MOVQ         DX, R9
-	ADDQ         passArgs_outStride+0(AX), R9
-	VMASKMOVPS   Y8, Y15, (R9)(R8*1)
+	VDIVPS       Y8, Y14, Y14
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          gateSigmoid2No16
+	VMOVUPS      X12, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y12, X12
+	VMOVUPS      X14, (DI)(CX*1)
+	VEXTRACTF128 $0x01, Y14, X14
+	ADDQ         $0x10, CX
 
-gateSigmoid2x1Next:
-	IMUL3Q $0x02, passArgs_outStride+0(AX), R9
-	ADDQ   R9, DX
-	ADDQ   $0x08, CX
-	IMUL3Q $0x02, passArgs_bStride+0(AX), R9
-	ADDQ   R9, SI
-	SUBQ   $0x02, DI
-	CMPQ   DI, $0x02
-	JGE    gateSigmoid2x1Rows
+gateSigmoid2No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      gateSigmoid2No8
+	VMOVLPS  X12, (DX)(CX*1)
+	VMOVHLPS X12, X12, X12
+	VMOVLPS  X14, (DI)(CX*1)
+	VMOVHLPS X14, X14, X14
+	ADDQ     $0x08, CX
 
-gateSigmoid2x1Done:
-	CMPQ         DI, $0x01
-	JLT          gateSigmoid1x1Done
+gateSigmoid2No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    gateSigmoid2No4
+	VMOVSS X12, (DX)(CX*1)
+	VMOVSS X14, (DI)(CX*1)
+	ADDQ   $0x04, CX
+
+gateSigmoid2No4:
+gateSigmoid2Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*2), DX
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (SI)(CX*2), SI
+	ADDQ $0x08, passArgs_index+0(AX)
+	SUBQ $0x02, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x02
+	JGE  gateSigmoid2Rows
+
+gateSigmoid2Done:
+	CMPQ         passArgs_rows+0(AX), $0x01
+	JLT          gateSigmoid1Done
 	VBROADCASTSS constantsAVX2<>+64(SB), Y0
 	VBROADCASTSS constantsAVX2<>+68(SB), Y1
 	VBROADCASTSS constantsAVX2<>+72(SB), Y2
@@ -1780,18 +1781,18 @@ gateSigmoid2x1Done:
 	VBROADCASTSS constantsAVX2<>+104(SB), Y10
 	VBROADCASTSS constantsAVX2<>+108(SB), Y11
 
-gateSigmoid1x1Rows:
-	XORQ R8, R8
-	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  gateSigmoid1x1Rest
+gateSigmoid1Rows:
+	MOVQ    passArgs_index+0(AX), CX
+	MOVLQSX (CX), BX
+	IMULQ   passArgs_aStride+0(AX), BX
+	ADDQ    passArgs_a+0(AX), BX
+	XORQ    CX, CX
+	CMPQ    passArgs_whole+0(AX), $0x00
+	JEQ     gateSigmoid1Rest
 
-gateSigmoid1x1Whole:
-	MOVLQSX     (CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(R8*1), Y12
-	VMOVUPS     (SI)(R8*1), Y13
-	VADDPS      Y13, Y12, Y12
+gateSigmoid1Whole:
+	VMOVUPS     (BX)(CX*1), Y12
+	VADDPS      (SI)(CX*1), Y12, Y12
 	VMAXPS      Y12, Y0, Y12
 	VMINPS      Y12, Y1, Y12
 	VMOVAPS     Y3, Y13
@@ -1808,121 +1809,149 @@ gateSigmoid1x1Whole:
 	VMULPS      Y13, Y14, Y14
 	VADDPS      Y11, Y14, Y12
 	VDIVPS      Y12, Y14, Y14
-	VMOVUPS     Y14, (DX)(R8*1)
-	ADDQ        $0x20, R8
-	CMPQ        R8, passArgs_whole+0(AX)
-	JLT         gateSigmoid1x1Whole
+	VMOVUPS     Y14, (DX)(CX*1)
+	ADDQ        $0x20, CX
+	CMPQ        CX, passArgs_whole+0(AX)
+	JLT         gateSigmoid1Whole
 	CMPQ        passArgs_rest+0(AX), $0x00
-	JEQ         gateSigmoid1x1Next
+	JEQ         gateSigmoid1Next
 
-gateSigmoid1x1Rest:
-	MOVLQSX     (CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMASKMOVPS  (R9)(R8*1), Y15, Y12
-	VMASKMOVPS  (SI)(R8*1), Y15, Y13
-	VADDPS      Y13, Y12, Y12
-	VMAXPS      Y12, Y0, Y12
-	VMINPS      Y12, Y1, Y12
-	VMOVAPS     Y3, Y13
-	VFMADD231PS Y12, Y2, Y13
-	VSUBPS      Y3, Y13, Y14
-	VFMADD231PS Y14, Y4, Y12
-	VMOVAPS     Y6, Y14
-	VFMADD231PS Y5, Y12, Y14
-	VFMADD213PS Y7, Y12, Y14
-	VFMADD213PS Y8, Y12, Y14
-	VFMADD213PS Y9, Y12, Y14
-	VFMADD213PS Y10, Y12, Y14
-	VPSLLD      $0x17, Y13, Y13
-	VMULPS      Y13, Y14, Y14
-	VADDPS      Y11, Y14, Y12
-	VDIVPS      Y12, Y14, Y14
-	VMASKMOVPS  Y14, Y15, (DX)(R8*1)
+gateSigmoid1Rest:
+	VMASKMOVPS   (BX)(CX*1), Y15, Y12
+	VMASKMOVPS   (SI)(CX*1), Y15, Y13
+	VADDPS       Y13, Y12, Y12
+	VMAXPS       Y12, Y0, Y12
+	VMINPS       Y12, Y1, Y12
+	VMOVAPS      Y3, Y13
+	VFMADD231PS  Y12, Y2, Y13
+	VSUBPS       Y3, Y13, Y14
+	VFMADD231PS  Y14, Y4, Y12
+	VMOVAPS      Y6, Y14
+	VFMADD231PS  Y5, Y12, Y14
+	VFMADD213PS  Y7, Y12, Y14
+	VFMADD213PS  Y8, Y12, Y14
+	VFMADD213PS  Y9, Y12, Y14
+	VFMADD213PS  Y10, Y12, Y14
+	VPSLLD       $0x17, Y13, Y13
+	VMULPS       Y13, Y14, Y14
+	VADDPS       Y11, Y14, Y12
+	VDIVPS       Y12, Y14, Y14
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          gateSigmoid1No16
+	VMOVUPS      X14, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y14, X14
+	ADDQ         $0x10, CX
 
-gateSigmoid1x1Next:
-	IMUL3Q $0x01, passArgs_outStride+0(AX), R9
-	ADDQ   R9, DX
+gateSigmoid1No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      gateSigmoid1No8
+	VMOVLPS  X14, (DX)(CX*1)
+	VMOVHLPS X14, X14, X14
+	ADDQ     $0x08, CX
+
+gateSigmoid1No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    gateSigmoid1No4
+	VMOVSS X14, (DX)(CX*1)
 	ADDQ   $0x04, CX
-	IMUL3Q $0x01, passArgs_bStride+0(AX), R9
-	ADDQ   R9, SI
-	SUBQ   $0x01, DI
-	CMPQ   DI, $0x01
-	JGE    gateSigmoid1x1Rows
 
-gateSigmoid1x1Done:
+gateSigmoid1No4:
+gateSigmoid1Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*1), DX
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (SI)(CX*1), SI
+	ADDQ $0x04, passArgs_index+0(AX)
+	SUBQ $0x01, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x01
+	JGE  gateSigmoid1Rows
+
+gateSigmoid1Done:
+	MOVQ $0x00000000, passArgs_index+0(AX)
 	VZEROUPPER
 	RET
 
 gateHardSigmoid:
-	MOVQ         passArgs_index+0(AX), CX
 	MOVQ         passArgs_out+0(AX), DX
 	MOVQ         passArgs_a+0(AX), BX
 	MOVQ         passArgs_b+0(AX), SI
-	MOVQ         passArgs_rows+0(AX), DI
-	CMPQ         DI, $0x01
-	JLT          gateHardSigmoid1x1Done
+	CMPQ         passArgs_rows+0(AX), $0x01
+	JLT          gateHardSigmoid1Done
 	VBROADCASTSS passArgs_alpha+0(AX), Y0
 	VBROADCASTSS passArgs_beta+0(AX), Y1
 	VBROADCASTSS constantsAVX2<>+112(SB), Y2
 	VBROADCASTSS constantsAVX2<>+108(SB), Y3
 
-gateHardSigmoid1x1Rows:
-	XORQ R8, R8
-	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  gateHardSigmoid1x1Rest
+gateHardSigmoid1Rows:
+	MOVQ    passArgs_index+0(AX), CX
+	MOVLQSX (CX), BX
+	IMULQ   passArgs_aStride+0(AX), BX
+	ADDQ    passArgs_a+0(AX), BX
+	XORQ    CX, CX
+	CMPQ    passArgs_whole+0(AX), $0x00
+	JEQ     gateHardSigmoid1Rest
 
-gateHardSigmoid1x1Whole:
-	MOVLQSX     (CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(R8*1), Y4
-	VMOVUPS     (SI)(R8*1), Y5
-	VADDPS      Y5, Y4, Y4
+gateHardSigmoid1Whole:
+	VMOVUPS     (BX)(CX*1), Y4
+	VADDPS      (SI)(CX*1), Y4, Y4
 	VFMADD213PS Y1, Y0, Y4
 	VMAXPS      Y4, Y2, Y4
 	VMINPS      Y4, Y3, Y4
-	VMOVUPS     Y4, (DX)(R8*1)
-	ADDQ        $0x20, R8
-	CMPQ        R8, passArgs_whole+0(AX)
-	JLT         gateHardSigmoid1x1Whole
+	VMOVUPS     Y4, (DX)(CX*1)
+	ADDQ        $0x20, CX
+	CMPQ        CX, passArgs_whole+0(AX)
+	JLT         gateHardSigmoid1Whole
 	CMPQ        passArgs_rest+0(AX), $0x00
-	JEQ         gateHardSigmoid1x1Next
+	JEQ         gateHardSigmoid1Next
 
-gateHardSigmoid1x1Rest:
-	MOVLQSX     (CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMASKMOVPS  (R9)(R8*1), Y15, Y4
-	VMASKMOVPS  (SI)(R8*1), Y15, Y5
-	VADDPS      Y5, Y4, Y4
-	VFMADD213PS Y1, Y0, Y4
-	VMAXPS      Y4, Y2, Y4
-	VMINPS      Y4, Y3, Y4
-	VMASKMOVPS  Y4, Y15, (DX)(R8*1)
+gateHardSigmoid1Rest:
+	VMASKMOVPS   (BX)(CX*1), Y15, Y4
+	VMASKMOVPS   (SI)(CX*1), Y15, Y5
+	VADDPS       Y5, Y4, Y4
+	VFMADD213PS  Y1, Y0, Y4
+	VMAXPS       Y4, Y2, Y4
+	VMINPS       Y4, Y3, Y4
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          gateHardSigmoid1No16
+	VMOVUPS      X4, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y4, X4
+	ADDQ         $0x10, CX
 
-gateHardSigmoid1x1Next:
-	IMUL3Q $0x01, passArgs_outStride+0(AX), R9
-	ADDQ   R9, DX
+gateHardSigmoid1No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      gateHardSigmoid1No8
+	VMOVLPS  X4, (DX)(CX*1)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, CX
+
+gateHardSigmoid1No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    gateHardSigmoid1No4
+	VMOVSS X4, (DX)(CX*1)
 	ADDQ   $0x04, CX
-	IMUL3Q $0x01, passArgs_bStride+0(AX), R9
-	ADDQ   R9, SI
-	SUBQ   $0x01, DI
-	CMPQ   DI, $0x01
-	JGE    gateHardSigmoid1x1Rows
 
-gateHardSigmoid1x1Done:
+gateHardSigmoid1No4:
+gateHardSigmoid1Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*1), DX
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (SI)(CX*1), SI
+	ADDQ $0x04, passArgs_index+0(AX)
+	SUBQ $0x01, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x01
+	JGE  gateHardSigmoid1Rows
+
+gateHardSigmoid1Done:
+	MOVQ $0x00000000, passArgs_index+0(AX)
 	VZEROUPPER
 	RET
 
 activateTanh:
-	MOVQ         passArgs_index+0(AX), CX
 	MOVQ         passArgs_out+0(AX), DX
 	MOVQ         passArgs_a+0(AX), BX
 	MOVQ         passArgs_b+0(AX), SI
-	MOVQ         passArgs_rows+0(AX), DI
-	CMPQ         DI, $0x02
-	JLT          activateTanh2x1Done
+	CMPQ         passArgs_rows+0(AX), $0x02
+	JLT          activateTanh2Done
 	VBROADCASTSS constantsAVX2<>+116(SB), Y0
 	VBROADCASTSS constantsAVX2<>+120(SB), Y1
 	VBROADCASTSS constantsAVX2<>+124(SB), Y2
@@ -1930,26 +1959,27 @@ activateTanh:
 	VBROADCASTSS constantsAVX2<>+132(SB), Y4
 	VBROADCASTSS constantsAVX2<>+136(SB), Y5
 
-activateTanh2x1Rows:
-	XORQ R8, R8
-	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  activateTanh2x1Rest
+activateTanh2Rows:
+	MOVQ    DX, DI
+	ADDQ    passArgs_outStride+0(AX), DI
+	MOVQ    passArgs_index+0(AX), CX
+	MOVLQSX (CX), BX
+	IMULQ   passArgs_aStride+0(AX), BX
+	ADDQ    passArgs_a+0(AX), BX
+	MOVLQSX 4(CX), R8
+	IMULQ   passArgs_aStride+0(AX), R8
+	ADDQ    passArgs_a+0(AX), R8
+	MOVQ    SI, R9
+	ADDQ    passArgs_bStride+0(AX), R9
+	XORQ    CX, CX
+	CMPQ    passArgs_whole+0(AX), $0x00
+	JEQ     activateTanh2Rest
 
-activateTanh2x1Whole:
-	MOVLQSX      (CX), R9
-	IMULQ        passArgs_aStride+0(AX), R9
-	ADDQ         BX, R9
-	VMOVUPS      (R9)(R8*1), Y6
-	MOVLQSX      4(CX), R9
-	IMULQ        passArgs_aStride+0(AX), R9
-	ADDQ         BX, R9
-	VMOVUPS      (R9)(R8*1), Y7
-	VMOVUPS      (SI)(R8*1), Y8
-	MOVQ         SI, R9
-	ADDQ         passArgs_bStride+0(AX), R9
-	VMOVUPS      (R9)(R8*1), Y9
-	VADDPS       Y8, Y6, Y6
-	VADDPS       Y9, Y7, Y7
+activateTanh2Whole:
+	VMOVUPS      (BX)(CX*1), Y6
+	VMOVUPS      (R8)(CX*1), Y7
+	VADDPS       (SI)(CX*1), Y6, Y6
+	VADDPS       (R9)(CX*1), Y7, Y7
 	VANDNPS      Y6, Y0, Y8
 	VANDNPS      Y7, Y0, Y9
 	VMINPS       Y8, Y1, Y8
@@ -1963,80 +1993,64 @@ activateTanh2x1Whole:
 	VFMADD231PS  Y12, Y4, Y8
 	VFMADD231PS  Y13, Y4, Y9
 	VBROADCASTSS constantsAVX2<>+140(SB), Y12
-	VFMADD231PS  Y5, Y8, Y12
-	VBROADCASTSS constantsAVX2<>+140(SB), Y13
-	VFMADD231PS  Y5, Y9, Y13
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y5, Y8, Y13
+	VFMADD231PS  Y5, Y9, Y12
 	VBROADCASTSS constantsAVX2<>+144(SB), Y14
-	VFMADD231PS  Y12, Y8, Y14
-	VBROADCASTSS constantsAVX2<>+144(SB), Y12
-	VFMADD231PS  Y13, Y9, Y12
-	VBROADCASTSS constantsAVX2<>+148(SB), Y13
-	VFMADD231PS  Y14, Y8, Y13
-	VBROADCASTSS constantsAVX2<>+148(SB), Y14
+	VFMADD213PS  Y14, Y8, Y13
 	VFMADD231PS  Y12, Y9, Y14
-	VBROADCASTSS constantsAVX2<>+108(SB), Y12
-	VFMADD231PS  Y13, Y8, Y12
-	VBROADCASTSS constantsAVX2<>+108(SB), Y13
-	VFMADD231PS  Y14, Y9, Y13
-	VMULPS       Y12, Y8, Y12
-	VMULPS       Y13, Y9, Y13
-	VFMADD231PS  Y12, Y8, Y8
-	VFMADD231PS  Y13, Y9, Y9
+	VBROADCASTSS constantsAVX2<>+148(SB), Y12
+	VFMADD213PS  Y12, Y8, Y13
+	VFMADD231PS  Y14, Y9, Y12
+	VBROADCASTSS constantsAVX2<>+108(SB), Y14
+	VFMADD213PS  Y14, Y8, Y13
+	VFMADD231PS  Y12, Y9, Y14
+	VMULPS       Y13, Y8, Y13
+	VMULPS       Y14, Y9, Y14
+	VFMADD231PS  Y13, Y8, Y8
+	VFMADD231PS  Y14, Y9, Y9
 	VPSLLD       $0x17, Y10, Y10
 	VPSLLD       $0x17, Y11, Y11
 	VBROADCASTSS constantsAVX2<>+152(SB), Y12
 	VBROADCASTSS constantsAVX2<>+156(SB), Y13
-	VFMADD231PS  Y10, Y12, Y13
-	VBROADCASTSS constantsAVX2<>+152(SB), Y12
-	VBROADCASTSS constantsAVX2<>+156(SB), Y14
-	VFMADD231PS  Y11, Y12, Y14
-	VFMADD231PS  Y8, Y10, Y13
-	VFMADD231PS  Y9, Y11, Y14
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y10, Y12, Y14
+	VFMADD231PS  Y11, Y12, Y13
+	VFMADD231PS  Y8, Y10, Y14
+	VFMADD231PS  Y9, Y11, Y13
 	VBROADCASTSS constantsAVX2<>+108(SB), Y8
+	VADDPS       Y8, Y14, Y9
 	VADDPS       Y8, Y13, Y8
-	VBROADCASTSS constantsAVX2<>+108(SB), Y9
-	VADDPS       Y9, Y14, Y9
-	VDIVPS       Y8, Y13, Y13
 	VDIVPS       Y9, Y14, Y14
+	VDIVPS       Y8, Y13, Y13
 	VANDPS       Y0, Y6, Y6
 	VANDPS       Y0, Y7, Y7
-	VORPS        Y6, Y13, Y13
-	VORPS        Y7, Y14, Y14
+	VORPS        Y6, Y14, Y14
+	VORPS        Y7, Y13, Y13
 	VBROADCASTSS constantsAVX2<>+160(SB), Y6
-	VANDNPS      Y13, Y0, Y7
+	VANDNPS      Y14, Y0, Y7
 	VCMPPS       $0x15, Y6, Y7, Y7
-	VANDPS       Y13, Y7, Y7
-	VCMPPS       $0x03, Y13, Y13, Y13
-	VORPS        Y13, Y7, Y7
-	VBROADCASTSS constantsAVX2<>+160(SB), Y6
-	VANDNPS      Y14, Y0, Y8
-	VCMPPS       $0x15, Y6, Y8, Y8
-	VANDPS       Y14, Y8, Y8
+	VANDPS       Y14, Y7, Y7
 	VCMPPS       $0x03, Y14, Y14, Y14
-	VORPS        Y14, Y8, Y8
-	VMOVUPS      Y7, (DX)(R8*1)
-	MOVQ         DX, R9
-	ADDQ         passArgs_outStride+0(AX), R9
-	VMOVUPS      Y8, (R9)(R8*1)
-	ADDQ         $0x20, R8
-	CMPQ         R8, passArgs_whole+0(AX)
-	JLT          activateTanh2x1Whole
+	VORPS        Y14, Y7, Y7
+	VANDNPS      Y13, Y0, Y8
+	VCMPPS       $0x15, Y6, Y8, Y8
+	VANDPS       Y13, Y8, Y8
+	VCMPPS       $0x03, Y13, Y13, Y13
+	VORPS        Y13, Y8, Y8
+	VMOVUPS      Y7, (DX)(CX*1)
+	VMOVUPS      Y8, (DI)(CX*1)
+	ADDQ         $0x20, CX
+	CMPQ         CX, passArgs_whole+0(AX)
+	JLT          activateTanh2Whole
 	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          activateTanh2x1Next
+	JEQ          activateTanh2Next
 
-activateTanh2x1Rest:
-	MOVLQSX      (CX), R9
-	IMULQ        passArgs_aStride+0(AX), R9
-	ADDQ         BX, R9
-	VMASKMOVPS   (R9)(R8*1), Y15, Y6
-	MOVLQSX      4(CX), R9
-	IMULQ        passArgs_aStride+0(AX), R9
-	ADDQ         BX, R9
-	VMASKMOVPS   (R9)(R8*1), Y15, Y7
-	VMASKMOVPS   (SI)(R8*1), Y15, Y8
-	MOVQ         SI, R9
-	ADDQ         passArgs_bStride+0(AX), R9
-	VMASKMOVPS   (R9)(R8*1), Y15, Y9
+activateTanh2Rest:
+	VMASKMOVPS   (BX)(CX*1), Y15, Y6
+	VMASKMOVPS   (R8)(CX*1), Y15, Y7
+	VMASKMOVPS   (SI)(CX*1), Y15, Y8
+	VMASKMOVPS   (R9)(CX*1), Y15, Y9
 	VADDPS       Y8, Y6, Y6
 	VADDPS       Y9, Y7, Y7
 	VANDNPS      Y6, Y0, Y8
@@ -2052,75 +2066,89 @@ activateTanh2x1Rest:
 	VFMADD231PS  Y12, Y4, Y8
 	VFMADD231PS  Y13, Y4, Y9
 	VBROADCASTSS constantsAVX2<>+140(SB), Y12
-	VFMADD231PS  Y5, Y8, Y12
-	VBROADCASTSS constantsAVX2<>+140(SB), Y13
-	VFMADD231PS  Y5, Y9, Y13
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y5, Y8, Y13
+	VFMADD231PS  Y5, Y9, Y12
 	VBROADCASTSS constantsAVX2<>+144(SB), Y14
-	VFMADD231PS  Y12, Y8, Y14
-	VBROADCASTSS constantsAVX2<>+144(SB), Y12
-	VFMADD231PS  Y13, Y9, Y12
-	VBROADCASTSS constantsAVX2<>+148(SB), Y13
-	VFMADD231PS  Y14, Y8, Y13
-	VBROADCASTSS constantsAVX2<>+148(SB), Y14
+	VFMADD213PS  Y14, Y8, Y13
 	VFMADD231PS  Y12, Y9, Y14
-	VBROADCASTSS constantsAVX2<>+108(SB), Y12
-	VFMADD231PS  Y13, Y8, Y12
-	VBROADCASTSS constantsAVX2<>+108(SB), Y13
-	VFMADD231PS  Y14, Y9, Y13
-	VMULPS       Y12, Y8, Y12
-	VMULPS       Y13, Y9, Y13
-	VFMADD231PS  Y12, Y8, Y8
-	VFMADD231PS  Y13, Y9, Y9
+	VBROADCASTSS constantsAVX2<>+148(SB), Y12
+	VFMADD213PS  Y12, Y8, Y13
+	VFMADD231PS  Y14, Y9, Y12
+	VBROADCASTSS constantsAVX2<>+108(SB), Y14
+	VFMADD213PS  Y14, Y8, Y13
+	VFMADD231PS  Y12, Y9, Y14
+	VMULPS       Y13, Y8, Y13
+	VMULPS       Y14, Y9, Y14
+	VFMADD231PS  Y13, Y8, Y8
+	VFMADD231PS  Y14, Y9, Y9
 	VPSLLD       $0x17, Y10, Y10
 	VPSLLD       $0x17, Y11, Y11
 	VBROADCASTSS constantsAVX2<>+152(SB), Y12
 	VBROADCASTSS constantsAVX2<>+156(SB), Y13
-	VFMADD231PS  Y10, Y12, Y13
-	VBROADCASTSS constantsAVX2<>+152(SB), Y12
-	VBROADCASTSS constantsAVX2<>+156(SB), Y14
-	VFMADD231PS  Y11, Y12, Y14
-	VFMADD231PS  Y8, Y10, Y13
-	VFMADD231PS  Y9, Y11, Y14
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y10, Y12, Y14
+	VFMADD231PS  Y11, Y12, Y13
+	VFMADD231PS  Y8, Y10, Y14
+	VFMADD231PS  Y9, Y11, Y13
 	VBROADCASTSS constantsAVX2<>+108(SB), Y8
+	VADDPS       Y8, Y14, Y9
 	VADDPS       Y8, Y13, Y8
-	VBROADCASTSS constantsAVX2<>+108(SB), Y9
-	VADDPS       Y9, Y14, Y9
-	VDIVPS       Y8, Y13, Y13
 	VDIVPS       Y9, Y14, Y14
+	VDIVPS       Y8, Y13, Y13
 	VANDPS       Y0, Y6, Y6
 	VANDPS       Y0, Y7, Y7
-	VORPS        Y6, Y13, Y13
-	VORPS        Y7, Y14, Y14
+	VORPS        Y6, Y14, Y14
+	VORPS        Y7, Y13, Y13
 	VBROADCASTSS constantsAVX2<>+160(SB), Y6
-	VANDNPS      Y13, Y0, Y7
+	VANDNPS      Y14, Y0, Y7
 	VCMPPS       $0x15, Y6, Y7, Y7
-	VANDPS       Y13, Y7, Y7
-	VCMPPS       $0x03, Y13, Y13, Y13
-	VORPS        Y13, Y7, Y7
-	VBROADCASTSS constantsAVX2<>+160(SB), Y6
-	VANDNPS      Y14, Y0, Y8
-	VCMPPS       $0x15, Y6, Y8, Y8
-	VANDPS       Y14, Y8, Y8
+	VANDPS       Y14, Y7, Y7
 	VCMPPS       $0x03, Y14, Y14, Y14
-	VORPS        Y14, Y8, Y8
-	VMASKMOVPS   Y7, Y15, (DX)(R8*1)
-	MOVQ         DX, R9
-	ADDQ         passArgs_outStride+0(AX), R9
-	VMASKMOVPS   Y8, Y15, (R9)(R8*1)
+	VORPS        Y14, Y7, Y7
+	VANDNPS      Y13, Y0, Y8
+	VCMPPS       $0x15, Y6, Y8, Y8
+	VANDPS       Y13, Y8, Y8
+	VCMPPS       $0x03, Y13, Y13, Y13
+	VORPS        Y13, Y8, Y8
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          activateTanh2No16
+	VMOVUPS      X7, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y7, X7
+	VMOVUPS      X8, (DI)(CX*1)
+	VEXTRACTF128 $0x01, Y8, X8
+	ADDQ         $0x10, CX
 
-activateTanh2x1Next:
-	IMUL3Q $0x02, passArgs_outStride+0(AX), R9
-	ADDQ   R9, DX
-	ADDQ   $0x08, CX
-	IMUL3Q $0x02, passArgs_bStride+0(AX), R9
-	ADDQ   R9, SI
-	SUBQ   $0x02, DI
-	CMPQ   DI, $0x02
-	JGE    activateTanh2x1Rows
+activateTanh2No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      activateTanh2No8
+	VMOVLPS  X7, (DX)(CX*1)
+	VMOVHLPS X7, X7, X7
+	VMOVLPS  X8, (DI)(CX*1)
+	VMOVHLPS X8, X8, X8
+	ADDQ     $0x08, CX
 
-activateTanh2x1Done:
-	CMPQ         DI, $0x01
-	JLT          activateTanh1x1Done
+activateTanh2No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    activateTanh2No4
+	VMOVSS X7, (DX)(CX*1)
+	VMOVSS X8, (DI)(CX*1)
+	ADDQ   $0x04, CX
+
+activateTanh2No4:
+activateTanh2Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*2), DX
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (SI)(CX*2), SI
+	ADDQ $0x08, passArgs_index+0(AX)
+	SUBQ $0x02, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x02
+	JGE  activateTanh2Rows
+
+activateTanh2Done:
+	CMPQ         passArgs_rows+0(AX), $0x01
+	JLT          activateTanh1Done
 	VBROADCASTSS constantsAVX2<>+116(SB), Y0
 	VBROADCASTSS constantsAVX2<>+120(SB), Y1
 	VBROADCASTSS constantsAVX2<>+124(SB), Y2
@@ -2133,18 +2161,18 @@ activateTanh2x1Done:
 	VBROADCASTSS constantsAVX2<>+108(SB), Y9
 	VBROADCASTSS constantsAVX2<>+152(SB), Y10
 
-activateTanh1x1Rows:
-	XORQ R8, R8
-	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  activateTanh1x1Rest
+activateTanh1Rows:
+	MOVQ    passArgs_index+0(AX), CX
+	MOVLQSX (CX), BX
+	IMULQ   passArgs_aStride+0(AX), BX
+	ADDQ    passArgs_a+0(AX), BX
+	XORQ    CX, CX
+	CMPQ    passArgs_whole+0(AX), $0x00
+	JEQ     activateTanh1Rest
 
-activateTanh1x1Whole:
-	MOVLQSX      (CX), R9
-	IMULQ        passArgs_aStride+0(AX), R9
-	ADDQ         BX, R9
-	VMOVUPS      (R9)(R8*1), Y11
-	VMOVUPS      (SI)(R8*1), Y12
-	VADDPS       Y12, Y11, Y11
+activateTanh1Whole:
+	VMOVUPS      (BX)(CX*1), Y11
+	VADDPS       (SI)(CX*1), Y11, Y11
 	VANDNPS      Y11, Y0, Y12
 	VMINPS       Y12, Y1, Y12
 	VMOVAPS      Y3, Y13
@@ -2172,19 +2200,16 @@ activateTanh1x1Whole:
 	VANDPS       Y14, Y12, Y12
 	VCMPPS       $0x03, Y14, Y14, Y14
 	VORPS        Y14, Y12, Y12
-	VMOVUPS      Y12, (DX)(R8*1)
-	ADDQ         $0x20, R8
-	CMPQ         R8, passArgs_whole+0(AX)
-	JLT          activateTanh1x1Whole
+	VMOVUPS      Y12, (DX)(CX*1)
+	ADDQ         $0x20, CX
+	CMPQ         CX, passArgs_whole+0(AX)
+	JLT          activateTanh1Whole
 	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          activateTanh1x1Next
+	JEQ          activateTanh1Next
 
-activateTanh1x1Rest:
-	MOVLQSX      (CX), R9
-	IMULQ        passArgs_aStride+0(AX), R9
-	ADDQ         BX, R9
-	VMASKMOVPS   (R9)(R8*1), Y15, Y11
-	VMASKMOVPS   (SI)(R8*1), Y15, Y12
+activateTanh1Rest:
+	VMASKMOVPS   (BX)(CX*1), Y15, Y11
+	VMASKMOVPS   (SI)(CX*1), Y15, Y12
 	VADDPS       Y12, Y11, Y11
 	VANDNPS      Y11, Y0, Y12
 	VMINPS       Y12, Y1, Y12
@@ -2213,30 +2238,47 @@ activateTanh1x1Rest:
 	VANDPS       Y14, Y12, Y12
 	VCMPPS       $0x03, Y14, Y14, Y14
 	VORPS        Y14, Y12, Y12
-	VMASKMOVPS   Y12, Y15, (DX)(R8*1)
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          activateTanh1No16
+	VMOVUPS      X12, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y12, X12
+	ADDQ         $0x10, CX
 
-activateTanh1x1Next:
-	IMUL3Q $0x01, passArgs_outStride+0(AX), R9
-	ADDQ   R9, DX
+activateTanh1No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      activateTanh1No8
+	VMOVLPS  X12, (DX)(CX*1)
+	VMOVHLPS X12, X12, X12
+	ADDQ     $0x08, CX
+
+activateTanh1No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    activateTanh1No4
+	VMOVSS X12, (DX)(CX*1)
 	ADDQ   $0x04, CX
-	IMUL3Q $0x01, passArgs_bStride+0(AX), R9
-	ADDQ   R9, SI
-	SUBQ   $0x01, DI
-	CMPQ   DI, $0x01
-	JGE    activateTanh1x1Rows
 
-activateTanh1x1Done:
+activateTanh1No4:
+activateTanh1Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*1), DX
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (SI)(CX*1), SI
+	ADDQ $0x04, passArgs_index+0(AX)
+	SUBQ $0x01, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x01
+	JGE  activateTanh1Rows
+
+activateTanh1Done:
+	MOVQ $0x00000000, passArgs_index+0(AX)
 	VZEROUPPER
 	RET
 
 activateSigmoid:
-	MOVQ         passArgs_index+0(AX), CX
 	MOVQ         passArgs_out+0(AX), DX
 	MOVQ         passArgs_a+0(AX), BX
 	MOVQ         passArgs_b+0(AX), SI
-	MOVQ         passArgs_rows+0(AX), DI
-	CMPQ         DI, $0x01
-	JLT          activateSigmoid1x1Done
+	CMPQ         passArgs_rows+0(AX), $0x01
+	JLT          activateSigmoid1Done
 	VBROADCASTSS constantsAVX2<>+64(SB), Y0
 	VBROADCASTSS constantsAVX2<>+68(SB), Y1
 	VBROADCASTSS constantsAVX2<>+72(SB), Y2
@@ -2249,18 +2291,18 @@ activateSigmoid:
 	VBROADCASTSS constantsAVX2<>+100(SB), Y9
 	VBROADCASTSS constantsAVX2<>+104(SB), Y10
 
-activateSigmoid1x1Rows:
-	XORQ R8, R8
-	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  activateSigmoid1x1Rest
+activateSigmoid1Rows:
+	MOVQ    passArgs_index+0(AX), CX
+	MOVLQSX (CX), BX
+	IMULQ   passArgs_aStride+0(AX), BX
+	ADDQ    passArgs_a+0(AX), BX
+	XORQ    CX, CX
+	CMPQ    passArgs_whole+0(AX), $0x00
+	JEQ     activateSigmoid1Rest
 
-activateSigmoid1x1Whole:
-	MOVLQSX      (CX), R9
-	IMULQ        passArgs_aStride+0(AX), R9
-	ADDQ         BX, R9
-	VMOVUPS      (R9)(R8*1), Y11
-	VMOVUPS      (SI)(R8*1), Y12
-	VADDPS       Y12, Y11, Y11
+activateSigmoid1Whole:
+	VMOVUPS      (BX)(CX*1), Y11
+	VADDPS       (SI)(CX*1), Y11, Y11
 	VMAXPS       Y11, Y0, Y11
 	VMINPS       Y11, Y1, Y11
 	VMOVAPS      Y3, Y12
@@ -2285,19 +2327,16 @@ activateSigmoid1x1Whole:
 	VANDPS       Y13, Y14, Y14
 	VCMPPS       $0x03, Y13, Y13, Y13
 	VORPS        Y13, Y14, Y14
-	VMOVUPS      Y14, (DX)(R8*1)
-	ADDQ         $0x20, R8
-	CMPQ         R8, passArgs_whole+0(AX)
-	JLT          activateSigmoid1x1Whole
+	VMOVUPS      Y14, (DX)(CX*1)
+	ADDQ         $0x20, CX
+	CMPQ         CX, passArgs_whole+0(AX)
+	JLT          activateSigmoid1Whole
 	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          activateSigmoid1x1Next
+	JEQ          activateSigmoid1Next
 
-activateSigmoid1x1Rest:
-	MOVLQSX      (CX), R9
-	IMULQ        passArgs_aStride+0(AX), R9
-	ADDQ         BX, R9
-	VMASKMOVPS   (R9)(R8*1), Y15, Y11
-	VMASKMOVPS   (SI)(R8*1), Y15, Y12
+activateSigmoid1Rest:
+	VMASKMOVPS   (BX)(CX*1), Y15, Y11
+	VMASKMOVPS   (SI)(CX*1), Y15, Y12
 	VADDPS       Y12, Y11, Y11
 	VMAXPS       Y11, Y0, Y11
 	VMINPS       Y11, Y1, Y11
@@ -2323,96 +2362,127 @@ activateSigmoid1x1Rest:
 	VANDPS       Y13, Y14, Y14
 	VCMPPS       $0x03, Y13, Y13, Y13
 	VORPS        Y13, Y14, Y14
-	VMASKMOVPS   Y14, Y15, (DX)(R8*1)
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          activateSigmoid1No16
+	VMOVUPS      X14, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y14, X14
+	ADDQ         $0x10, CX
 
-activateSigmoid1x1Next:
-	IMUL3Q $0x01, passArgs_outStride+0(AX), R9
-	ADDQ   R9, DX
+activateSigmoid1No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      activateSigmoid1No8
+	VMOVLPS  X14, (DX)(CX*1)
+	VMOVHLPS X14, X14, X14
+	ADDQ     $0x08, CX
+
+activateSigmoid1No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    activateSigmoid1No4
+	VMOVSS X14, (DX)(CX*1)
 	ADDQ   $0x04, CX
-	IMUL3Q $0x01, passArgs_bStride+0(AX), R9
-	ADDQ   R9, SI
-	SUBQ   $0x01, DI
-	CMPQ   DI, $0x01
-	JGE    activateSigmoid1x1Rows
 
-activateSigmoid1x1Done:
+activateSigmoid1No4:
+activateSigmoid1Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*1), DX
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (SI)(CX*1), SI
+	ADDQ $0x04, passArgs_index+0(AX)
+	SUBQ $0x01, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x01
+	JGE  activateSigmoid1Rows
+
+activateSigmoid1Done:
+	MOVQ $0x00000000, passArgs_index+0(AX)
 	VZEROUPPER
 	RET
 
 activateReLU:
-	MOVQ         passArgs_index+0(AX), CX
 	MOVQ         passArgs_out+0(AX), DX
 	MOVQ         passArgs_a+0(AX), BX
 	MOVQ         passArgs_b+0(AX), SI
-	MOVQ         passArgs_rows+0(AX), DI
-	CMPQ         DI, $0x01
-	JLT          activateReLU1x1Done
+	CMPQ         passArgs_rows+0(AX), $0x01
+	JLT          activateReLU1Done
 	VBROADCASTSS constantsAVX2<>+112(SB), Y0
 	VBROADCASTSS constantsAVX2<>+160(SB), Y1
 	VBROADCASTSS constantsAVX2<>+116(SB), Y2
 
-activateReLU1x1Rows:
-	XORQ R8, R8
-	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  activateReLU1x1Rest
+activateReLU1Rows:
+	MOVQ    passArgs_index+0(AX), CX
+	MOVLQSX (CX), BX
+	IMULQ   passArgs_aStride+0(AX), BX
+	ADDQ    passArgs_a+0(AX), BX
+	XORQ    CX, CX
+	CMPQ    passArgs_whole+0(AX), $0x00
+	JEQ     activateReLU1Rest
 
-activateReLU1x1Whole:
-	MOVLQSX (CX), R9
-	IMULQ   passArgs_aStride+0(AX), R9
-	ADDQ    BX, R9
-	VMOVUPS (R9)(R8*1), Y3
-	VMOVUPS (SI)(R8*1), Y4
-	VADDPS  Y4, Y3, Y3
+activateReLU1Whole:
+	VMOVUPS (BX)(CX*1), Y3
+	VADDPS  (SI)(CX*1), Y3, Y3
 	VMAXPS  Y3, Y0, Y3
 	VANDNPS Y3, Y2, Y4
 	VCMPPS  $0x15, Y1, Y4, Y4
 	VANDPS  Y3, Y4, Y4
 	VCMPPS  $0x03, Y3, Y3, Y3
 	VORPS   Y3, Y4, Y4
-	VMOVUPS Y4, (DX)(R8*1)
-	ADDQ    $0x20, R8
-	CMPQ    R8, passArgs_whole+0(AX)
-	JLT     activateReLU1x1Whole
+	VMOVUPS Y4, (DX)(CX*1)
+	ADDQ    $0x20, CX
+	CMPQ    CX, passArgs_whole+0(AX)
+	JLT     activateReLU1Whole
 	CMPQ    passArgs_rest+0(AX), $0x00
-	JEQ     activateReLU1x1Next
+	JEQ     activateReLU1Next
 
-activateReLU1x1Rest:
-	MOVLQSX    (CX), R9
-	IMULQ      passArgs_aStride+0(AX), R9
-	ADDQ       BX, R9
-	VMASKMOVPS (R9)(R8*1), Y15, Y3
-	VMASKMOVPS (SI)(R8*1), Y15, Y4
-	VADDPS     Y4, Y3, Y3
-	VMAXPS     Y3, Y0, Y3
-	VANDNPS    Y3, Y2, Y4
-	VCMPPS     $0x15, Y1, Y4, Y4
-	VANDPS     Y3, Y4, Y4
-	VCMPPS     $0x03, Y3, Y3, Y3
-	VORPS      Y3, Y4, Y4
-	VMASKMOVPS Y4, Y15, (DX)(R8*1)
+activateReLU1Rest:
+	VMASKMOVPS   (BX)(CX*1), Y15, Y3
+	VMASKMOVPS   (SI)(CX*1), Y15, Y4
+	VADDPS       Y4, Y3, Y3
+	VMAXPS       Y3, Y0, Y3
+	VANDNPS      Y3, Y2, Y4
+	VCMPPS       $0x15, Y1, Y4, Y4
+	VANDPS       Y3, Y4, Y4
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y4, Y4
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          activateReLU1No16
+	VMOVUPS      X4, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y4, X4
+	ADDQ         $0x10, CX
 
-activateReLU1x1Next:
-	IMUL3Q $0x01, passArgs_outStride+0(AX), R9
-	ADDQ   R9, DX
+activateReLU1No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      activateReLU1No8
+	VMOVLPS  X4, (DX)(CX*1)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, CX
+
+activateReLU1No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    activateReLU1No4
+	VMOVSS X4, (DX)(CX*1)
 	ADDQ   $0x04, CX
-	IMUL3Q $0x01, passArgs_bStride+0(AX), R9
-	ADDQ   R9, SI
-	SUBQ   $0x01, DI
-	CMPQ   DI, $0x01
-	JGE    activateReLU1x1Rows
 
-activateReLU1x1Done:
+activateReLU1No4:
+activateReLU1Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*1), DX
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (SI)(CX*1), SI
+	ADDQ $0x04, passArgs_index+0(AX)
+	SUBQ $0x01, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x01
+	JGE  activateReLU1Rows
+
+activateReLU1Done:
+	MOVQ $0x00000000, passArgs_index+0(AX)
 	VZEROUPPER
 	RET
 
 activateHardSigmoid:
-	MOVQ         passArgs_index+0(AX), CX
 	MOVQ         passArgs_out+0(AX), DX
 	MOVQ         passArgs_a+0(AX), BX
 	MOVQ         passArgs_b+0(AX), SI
-	MOVQ         passArgs_rows+0(AX), DI
-	CMPQ         DI, $0x01
-	JLT          activateHardSigmoid1x1Done
+	CMPQ         passArgs_rows+0(AX), $0x01
+	JLT          activateHardSigmoid1Done
 	VBROADCASTSS passArgs_alpha+0(AX), Y0
 	VBROADCASTSS passArgs_beta+0(AX), Y1
 	VBROADCASTSS constantsAVX2<>+112(SB), Y2
@@ -2420,18 +2490,18 @@ activateHardSigmoid:
 	VBROADCASTSS constantsAVX2<>+160(SB), Y4
 	VBROADCASTSS constantsAVX2<>+116(SB), Y5
 
-activateHardSigmoid1x1Rows:
-	XORQ R8, R8
-	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  activateHardSigmoid1x1Rest
+activateHardSigmoid1Rows:
+	MOVQ    passArgs_index+0(AX), CX
+	MOVLQSX (CX), BX
+	IMULQ   passArgs_aStride+0(AX), BX
+	ADDQ    passArgs_a+0(AX), BX
+	XORQ    CX, CX
+	CMPQ    passArgs_whole+0(AX), $0x00
+	JEQ     activateHardSigmoid1Rest
 
-activateHardSigmoid1x1Whole:
-	MOVLQSX     (CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(R8*1), Y6
-	VMOVUPS     (SI)(R8*1), Y7
-	VADDPS      Y7, Y6, Y6
+activateHardSigmoid1Whole:
+	VMOVUPS     (BX)(CX*1), Y6
+	VADDPS      (SI)(CX*1), Y6, Y6
 	VFMADD213PS Y1, Y0, Y6
 	VMAXPS      Y6, Y2, Y6
 	VMINPS      Y6, Y3, Y6
@@ -2440,55 +2510,69 @@ activateHardSigmoid1x1Whole:
 	VANDPS      Y6, Y7, Y7
 	VCMPPS      $0x03, Y6, Y6, Y6
 	VORPS       Y6, Y7, Y7
-	VMOVUPS     Y7, (DX)(R8*1)
-	ADDQ        $0x20, R8
-	CMPQ        R8, passArgs_whole+0(AX)
-	JLT         activateHardSigmoid1x1Whole
+	VMOVUPS     Y7, (DX)(CX*1)
+	ADDQ        $0x20, CX
+	CMPQ        CX, passArgs_whole+0(AX)
+	JLT         activateHardSigmoid1Whole
 	CMPQ        passArgs_rest+0(AX), $0x00
-	JEQ         activateHardSigmoid1x1Next
+	JEQ         activateHardSigmoid1Next
 
-activateHardSigmoid1x1Rest:
-	MOVLQSX     (CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMASKMOVPS  (R9)(R8*1), Y15, Y6
-	VMASKMOVPS  (SI)(R8*1), Y15, Y7
-	VADDPS      Y7, Y6, Y6
-	VFMADD213PS Y1, Y0, Y6
-	VMAXPS      Y6, Y2, Y6
-	VMINPS      Y6, Y3, Y6
-	VANDNPS     Y6, Y5, Y7
-	VCMPPS      $0x15, Y4, Y7, Y7
-	VANDPS      Y6, Y7, Y7
-	VCMPPS      $0x03, Y6, Y6, Y6
-	VORPS       Y6, Y7, Y7
-	VMASKMOVPS  Y7, Y15, (DX)(R8*1)
+activateHardSigmoid1Rest:
+	VMASKMOVPS   (BX)(CX*1), Y15, Y6
+	VMASKMOVPS   (SI)(CX*1), Y15, Y7
+	VADDPS       Y7, Y6, Y6
+	VFMADD213PS  Y1, Y0, Y6
+	VMAXPS       Y6, Y2, Y6
+	VMINPS       Y6, Y3, Y6
+	VANDNPS      Y6, Y5, Y7
+	VCMPPS       $0x15, Y4, Y7, Y7
+	VANDPS       Y6, Y7, Y7
+	VCMPPS       $0x03, Y6, Y6, Y6
+	VORPS        Y6, Y7, Y7
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          activateHardSigmoid1No16
+	VMOVUPS      X7, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y7, X7
+	ADDQ         $0x10, CX
 
-activateHardSigmoid1x1Next:
-	IMUL3Q $0x01, passArgs_outStride+0(AX), R9
-	ADDQ   R9, DX
+activateHardSigmoid1No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      activateHardSigmoid1No8
+	VMOVLPS  X7, (DX)(CX*1)
+	VMOVHLPS X7, X7, X7
+	ADDQ     $0x08, CX
+
+activateHardSigmoid1No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    activateHardSigmoid1No4
+	VMOVSS X7, (DX)(CX*1)
 	ADDQ   $0x04, CX
-	IMUL3Q $0x01, passArgs_bStride+0(AX), R9
-	ADDQ   R9, SI
-	SUBQ   $0x01, DI
-	CMPQ   DI, $0x01
-	JGE    activateHardSigmoid1x1Rows
 
-activateHardSigmoid1x1Done:
+activateHardSigmoid1No4:
+activateHardSigmoid1Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*1), DX
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (SI)(CX*1), SI
+	ADDQ $0x04, passArgs_index+0(AX)
+	SUBQ $0x01, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x01
+	JGE  activateHardSigmoid1Rows
+
+activateHardSigmoid1Done:
+	MOVQ $0x00000000, passArgs_index+0(AX)
 	VZEROUPPER
 	RET
 
 blendTanh:
-	MOVQ         passArgs_index+0(AX), CX
 	MOVQ         passArgs_out+0(AX), DX
 	MOVQ         passArgs_p+0(AX), BX
 	MOVQ         passArgs_b+0(AX), SI
 	MOVQ         passArgs_a+0(AX), DI
 	MOVQ         passArgs_q+0(AX), R8
 	MOVQ         passArgs_s+0(AX), R9
-	MOVQ         passArgs_rows+0(AX), R10
-	CMPQ         R10, $0x02
-	JLT          blendTanh2x1Done
+	CMPQ         passArgs_rows+0(AX), $0x02
+	JLT          blendTanh2Done
 	VBROADCASTSS constantsAVX2<>+116(SB), Y0
 	VBROADCASTSS constantsAVX2<>+120(SB), Y1
 	VBROADCASTSS constantsAVX2<>+124(SB), Y2
@@ -2496,28 +2580,35 @@ blendTanh:
 	VBROADCASTSS constantsAVX2<>+132(SB), Y4
 	VBROADCASTSS constantsAVX2<>+136(SB), Y5
 
-blendTanh2x1Rows:
-	XORQ R11, R11
-	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  blendTanh2x1Rest
+blendTanh2Rows:
+	MOVQ    DX, R10
+	ADDQ    passArgs_outStride+0(AX), R10
+	MOVQ    BX, R11
+	ADDQ    passArgs_pStride+0(AX), R11
+	MOVQ    SI, R12
+	ADDQ    passArgs_bStride+0(AX), R12
+	MOVQ    passArgs_index+0(AX), CX
+	MOVLQSX (CX), DI
+	IMULQ   passArgs_aStride+0(AX), DI
+	ADDQ    passArgs_a+0(AX), DI
+	MOVLQSX 4(CX), R13
+	IMULQ   passArgs_aStride+0(AX), R13
+	ADDQ    passArgs_a+0(AX), R13
+	MOVQ    R8, R14
+	ADDQ    passArgs_qStride+0(AX), R14
+	MOVQ    R9, R15
+	ADDQ    passArgs_sStride+0(AX), R15
+	XORQ    CX, CX
+	CMPQ    passArgs_whole+0(AX), $0x00
+	JEQ     blendTanh2Rest
 
-blendTanh2x1Whole:
-	VMOVUPS      (BX)(R11*1), Y6
-	MOVQ         BX, R12
-	ADDQ         passArgs_pStride+0(AX), R12
-	VMOVUPS      (R12)(R11*1), Y7
-	VMOVUPS      (SI)(R11*1), Y8
-	MOVQ         SI, R12
-	ADDQ         passArgs_bStride+0(AX), R12
-	VMOVUPS      (R12)(R11*1), Y9
-	MOVLQSX      (CX), R12
-	IMULQ        passArgs_aStride+0(AX), R12
-	ADDQ         DI, R12
-	VMOVUPS      (R12)(R11*1), Y10
-	MOVLQSX      4(CX), R12
-	IMULQ        passArgs_aStride+0(AX), R12
-	ADDQ         DI, R12
-	VMOVUPS      (R12)(R11*1), Y11
+blendTanh2Whole:
+	VMOVUPS      (BX)(CX*1), Y6
+	VMOVUPS      (R11)(CX*1), Y7
+	VMOVUPS      (SI)(CX*1), Y8
+	VMOVUPS      (R12)(CX*1), Y9
+	VMOVUPS      (DI)(CX*1), Y10
+	VMOVUPS      (R13)(CX*1), Y11
 	VFMADD231PS  Y6, Y8, Y10
 	VFMADD231PS  Y7, Y9, Y11
 	VANDNPS      Y10, Y0, Y6
@@ -2533,100 +2624,77 @@ blendTanh2x1Whole:
 	VFMADD231PS  Y12, Y4, Y6
 	VFMADD231PS  Y13, Y4, Y7
 	VBROADCASTSS constantsAVX2<>+140(SB), Y12
-	VFMADD231PS  Y5, Y6, Y12
-	VBROADCASTSS constantsAVX2<>+140(SB), Y13
-	VFMADD231PS  Y5, Y7, Y13
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y5, Y6, Y13
+	VFMADD231PS  Y5, Y7, Y12
 	VBROADCASTSS constantsAVX2<>+144(SB), Y14
-	VFMADD231PS  Y12, Y6, Y14
-	VBROADCASTSS constantsAVX2<>+144(SB), Y12
-	VFMADD231PS  Y13, Y7, Y12
-	VBROADCASTSS constantsAVX2<>+148(SB), Y13
-	VFMADD231PS  Y14, Y6, Y13
-	VBROADCASTSS constantsAVX2<>+148(SB), Y14
+	VFMADD213PS  Y14, Y6, Y13
 	VFMADD231PS  Y12, Y7, Y14
-	VBROADCASTSS constantsAVX2<>+108(SB), Y12
-	VFMADD231PS  Y13, Y6, Y12
-	VBROADCASTSS constantsAVX2<>+108(SB), Y13
-	VFMADD231PS  Y14, Y7, Y13
-	VMULPS       Y12, Y6, Y12
-	VMULPS       Y13, Y7, Y13
-	VFMADD231PS  Y12, Y6, Y6
-	VFMADD231PS  Y13, Y7, Y7
+	VBROADCASTSS constantsAVX2<>+148(SB), Y12
+	VFMADD213PS  Y12, Y6, Y13
+	VFMADD231PS  Y14, Y7, Y12
+	VBROADCASTSS constantsAVX2<>+108(SB), Y14
+	VFMADD213PS  Y14, Y6, Y13
+	VFMADD231PS  Y12, Y7, Y14
+	VMULPS       Y13, Y6, Y13
+	VMULPS       Y14, Y7, Y14
+	VFMADD231PS  Y13, Y6, Y6
+	VFMADD231PS  Y14, Y7, Y7
 	VPSLLD       $0x17, Y8, Y8
 	VPSLLD       $0x17, Y9, Y9
 	VBROADCASTSS constantsAVX2<>+152(SB), Y12
 	VBROADCASTSS constantsAVX2<>+156(SB), Y13
-	VFMADD231PS  Y8, Y12, Y13
-	VBROADCASTSS constantsAVX2<>+152(SB), Y12
-	VBROADCASTSS constantsAVX2<>+156(SB), Y14
-	VFMADD231PS  Y9, Y12, Y14
-	VFMADD231PS  Y6, Y8, Y13
-	VFMADD231PS  Y7, Y9, Y14
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y8, Y12, Y14
+	VFMADD231PS  Y9, Y12, Y13
+	VFMADD231PS  Y6, Y8, Y14
+	VFMADD231PS  Y7, Y9, Y13
 	VBROADCASTSS constantsAVX2<>+108(SB), Y6
+	VADDPS       Y6, Y14, Y7
 	VADDPS       Y6, Y13, Y6
-	VBROADCASTSS constantsAVX2<>+108(SB), Y7
-	VADDPS       Y7, Y14, Y7
-	VDIVPS       Y6, Y13, Y13
 	VDIVPS       Y7, Y14, Y14
+	VDIVPS       Y6, Y13, Y13
 	VANDPS       Y0, Y10, Y10
 	VANDPS       Y0, Y11, Y11
-	VORPS        Y10, Y13, Y13
-	VORPS        Y11, Y14, Y14
-	VMOVUPS      (R8)(R11*1), Y6
-	MOVQ         R8, R12
-	ADDQ         passArgs_qStride+0(AX), R12
-	VMOVUPS      (R12)(R11*1), Y7
+	VORPS        Y10, Y14, Y14
+	VORPS        Y11, Y13, Y13
+	VMOVUPS      (R8)(CX*1), Y6
+	VMOVUPS      (R14)(CX*1), Y7
 	VBROADCASTSS constantsAVX2<>+108(SB), Y8
-	VSUBPS       Y6, Y8, Y8
-	VBROADCASTSS constantsAVX2<>+108(SB), Y9
-	VSUBPS       Y7, Y9, Y9
-	VMULPS       Y8, Y13, Y13
+	VSUBPS       Y6, Y8, Y9
+	VSUBPS       Y7, Y8, Y8
 	VMULPS       Y9, Y14, Y14
-	VMOVUPS      (R9)(R11*1), Y8
-	MOVQ         R9, R12
-	ADDQ         passArgs_sStride+0(AX), R12
-	VMOVUPS      (R12)(R11*1), Y9
-	VFMADD231PS  Y6, Y8, Y13
-	VFMADD231PS  Y7, Y9, Y14
+	VMULPS       Y8, Y13, Y13
+	VMOVUPS      (R9)(CX*1), Y8
+	VMOVUPS      (R15)(CX*1), Y9
+	VFMADD231PS  Y6, Y8, Y14
+	VFMADD231PS  Y7, Y9, Y13
 	VBROADCASTSS constantsAVX2<>+160(SB), Y6
-	VANDNPS      Y13, Y0, Y7
+	VANDNPS      Y14, Y0, Y7
 	VCMPPS       $0x15, Y6, Y7, Y7
-	VANDPS       Y13, Y7, Y7
-	VCMPPS       $0x03, Y13, Y13, Y13
-	VORPS        Y13, Y7, Y7
-	VBROADCASTSS constantsAVX2<>+160(SB), Y6
-	VANDNPS      Y14, Y0, Y8
-	VCMPPS       $0x15, Y6, Y8, Y8
-	VANDPS       Y14, Y8, Y8
+	VANDPS       Y14, Y7, Y7
 	VCMPPS       $0x03, Y14, Y14, Y14
-	VORPS        Y14, Y8, Y8
-	VMOVUPS      Y7, (DX)(R11*1)
-	MOVQ         DX, R12
-	ADDQ         passArgs_outStride+0(AX), R12
-	VMOVUPS      Y8, (R12)(R11*1)
-	ADDQ         $0x20, R11
-	CMPQ         R11, passArgs_whole+0(AX)
-	JLT          blendTanh2x1Whole
+	VORPS        Y14, Y7, Y7
+	VANDNPS      Y13, Y0, Y8
+	VCMPPS       $0x15, Y6, Y8, Y8
+	VANDPS       Y13, Y8, Y8
+	VCMPPS       $0x03, Y13, Y13, Y13
+	VORPS        Y13, Y8, Y8
+	VMOVUPS      Y7, (DX)(CX*1)
+	VMOVUPS      Y8, (R10)(CX*1)
+	ADDQ         $0x20, CX
+	CMPQ         CX, passArgs_whole+0(AX)
+	JLT          blendTanh2Whole
 	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          blendTanh2x1Next
+	JEQ          blendTanh2Next
 
-blendTanh2x1Rest:
-	VMASKMOVPS   (BX)(R11*1), Y15, Y6
-	MOVQ         BX, R12
-	ADDQ         passArgs_pStride+0(AX), R12
-	VMASKMOVPS   (R12)(R11*1), Y15, Y7
-	VMASKMOVPS   (SI)(R11*1), Y15, Y8
-	MOVQ         SI, R12
-	ADDQ         passArgs_bStride+0(AX), R12
-	VMASKMOVPS   (R12)(R11*1), Y15, Y9
-	MOVLQSX      (CX), R12
-	IMULQ        passArgs_aStride+0(AX), R12
-	ADDQ         DI, R12
-	VMASKMOVPS   (R12)(R11*1), Y15, Y10
-	MOVLQSX      4(CX), R12
-	IMULQ        passArgs_aStride+0(AX), R12
-	ADDQ         DI, R12
-	VMASKMOVPS   (R12)(R11*1), Y15, Y11
+blendTanh2Rest:
+	VMASKMOVPS   (BX)(CX*1), Y15, Y6
+	VMASKMOVPS   (R11)(CX*1), Y15, Y7
+	VMASKMOVPS   (SI)(CX*1), Y15, Y8
+	VMASKMOVPS   (R12)(CX*1), Y15, Y9
+	VMASKMOVPS   (DI)(CX*1), Y15, Y10
+	VMASKMOVPS   (R13)(CX*1), Y15, Y11
 	VFMADD231PS  Y6, Y8, Y10
 	VFMADD231PS  Y7, Y9, Y11
 	VANDNPS      Y10, Y0, Y6
@@ -2642,97 +2710,106 @@ blendTanh2x1Rest:
 	VFMADD231PS  Y12, Y4, Y6
 	VFMADD231PS  Y13, Y4, Y7
 	VBROADCASTSS constantsAVX2<>+140(SB), Y12
-	VFMADD231PS  Y5, Y6, Y12
-	VBROADCASTSS constantsAVX2<>+140(SB), Y13
-	VFMADD231PS  Y5, Y7, Y13
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y5, Y6, Y13
+	VFMADD231PS  Y5, Y7, Y12
 	VBROADCASTSS constantsAVX2<>+144(SB), Y14
-	VFMADD231PS  Y12, Y6, Y14
-	VBROADCASTSS constantsAVX2<>+144(SB), Y12
-	VFMADD231PS  Y13, Y7, Y12
-	VBROADCASTSS constantsAVX2<>+148(SB), Y13
-	VFMADD231PS  Y14, Y6, Y13
-	VBROADCASTSS constantsAVX2<>+148(SB), Y14
+	VFMADD213PS  Y14, Y6, Y13
 	VFMADD231PS  Y12, Y7, Y14
-	VBROADCASTSS constantsAVX2<>+108(SB), Y12
-	VFMADD231PS  Y13, Y6, Y12
-	VBROADCASTSS constantsAVX2<>+108(SB), Y13
-	VFMADD231PS  Y14, Y7, Y13
-	VMULPS       Y12, Y6, Y12
-	VMULPS       Y13, Y7, Y13
-	VFMADD231PS  Y12, Y6, Y6
-	VFMADD231PS  Y13, Y7, Y7
+	VBROADCASTSS constantsAVX2<>+148(SB), Y12
+	VFMADD213PS  Y12, Y6, Y13
+	VFMADD231PS  Y14, Y7, Y12
+	VBROADCASTSS constantsAVX2<>+108(SB), Y14
+	VFMADD213PS  Y14, Y6, Y13
+	VFMADD231PS  Y12, Y7, Y14
+	VMULPS       Y13, Y6, Y13
+	VMULPS       Y14, Y7, Y14
+	VFMADD231PS  Y13, Y6, Y6
+	VFMADD231PS  Y14, Y7, Y7
 	VPSLLD       $0x17, Y8, Y8
 	VPSLLD       $0x17, Y9, Y9
 	VBROADCASTSS constantsAVX2<>+152(SB), Y12
 	VBROADCASTSS constantsAVX2<>+156(SB), Y13
-	VFMADD231PS  Y8, Y12, Y13
-	VBROADCASTSS constantsAVX2<>+152(SB), Y12
-	VBROADCASTSS constantsAVX2<>+156(SB), Y14
-	VFMADD231PS  Y9, Y12, Y14
-	VFMADD231PS  Y6, Y8, Y13
-	VFMADD231PS  Y7, Y9, Y14
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y8, Y12, Y14
+	VFMADD231PS  Y9, Y12, Y13
+	VFMADD231PS  Y6, Y8, Y14
+	VFMADD231PS  Y7, Y9, Y13
 	VBROADCASTSS constantsAVX2<>+108(SB), Y6
+	VADDPS       Y6, Y14, Y7
 	VADDPS       Y6, Y13, Y6
-	VBROADCASTSS constantsAVX2<>+108(SB), Y7
-	VADDPS       Y7, Y14, Y7
-	VDIVPS       Y6, Y13, Y13
 	VDIVPS       Y7, Y14, Y14
+	VDIVPS       Y6, Y13, Y13
 	VANDPS       Y0, Y10, Y10
 	VANDPS       Y0, Y11, Y11
-	VORPS        Y10, Y13, Y13
-	VORPS        Y11, Y14, Y14
-	VMASKMOVPS   (R8)(R11*1), Y15, Y6
-	MOVQ         R8, R12
-	ADDQ         passArgs_qStride+0(AX), R12
-	VMASKMOVPS   (R12)(R11*1), Y15, Y7
+	VORPS        Y10, Y14, Y14
+	VORPS        Y11, Y13, Y13
+	VMASKMOVPS   (R8)(CX*1), Y15, Y6
+	VMASKMOVPS   (R14)(CX*1), Y15, Y7
 	VBROADCASTSS constantsAVX2<>+108(SB), Y8
-	VSUBPS       Y6, Y8, Y8
-	VBROADCASTSS constantsAVX2<>+108(SB), Y9
-	VSUBPS       Y7, Y9, Y9
-	VMULPS       Y8, Y13, Y13
+	VSUBPS       Y6, Y8, Y9
+	VSUBPS       Y7, Y8, Y8
 	VMULPS       Y9, Y14, Y14
-	VMASKMOVPS   (R9)(R11*1), Y15, Y8
-	MOVQ         R9, R12
-	ADDQ         passArgs_sStride+0(AX), R12
-	VMASKMOVPS   (R12)(R11*1), Y15, Y9
-	VFMADD231PS  Y6, Y8, Y13
-	VFMADD231PS  Y7, Y9, Y14
+	VMULPS       Y8, Y13, Y13
+	VMASKMOVPS   (R9)(CX*1), Y15, Y8
+	VMASKMOVPS   (R15)(CX*1), Y15, Y9
+	VFMADD231PS  Y6, Y8, Y14
+	VFMADD231PS  Y7, Y9, Y13
 	VBROADCASTSS constantsAVX2<>+160(SB), Y6
-	VANDNPS      Y13, Y0, Y7
+	VANDNPS      Y14, Y0, Y7
 	VCMPPS       $0x15, Y6, Y7, Y7
-	VANDPS       Y13, Y7, Y7
-	VCMPPS       $0x03, Y13, Y13, Y13
-	VORPS        Y13, Y7, Y7
-	VBROADCASTSS constantsAVX2<>+160(SB), Y6
-	VANDNPS      Y14, Y0, Y8
-	VCMPPS       $0x15, Y6, Y8, Y8
-	VANDPS       Y14, Y8, Y8
+	VANDPS       Y14, Y7, Y7
 	VCMPPS       $0x03, Y14, Y14, Y14
-	VORPS        Y14, Y8, Y8
-	VMASKMOVPS   Y7, Y15, (DX)(R11*1)
-	MOVQ         DX, R12
-	ADDQ         passArgs_outStride+0(AX), R12
-	VMASKMOVPS   Y8, Y15, (R12)(R11*1)
+	VORPS        Y14, Y7, Y7
+	VANDNPS      Y13, Y0, Y8
+	VCMPPS       $0x15, Y6, Y8, Y8
+	VANDPS       Y13, Y8, Y8
+	VCMPPS       $0x03, Y13, Y13, Y13
+	VORPS        Y13, Y8, Y8
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          blendTanh2No16
+	VMOVUPS      X7, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y7, X7
+	VMOVUPS      X8, (R10)(CX*1)
+	VEXTRACTF128 $0x01, Y8, X8
+	ADDQ         $0x10, CX
 
-blendTanh2x1Next:
-	IMUL3Q $0x02, passArgs_outStride+0(AX), R12
-	ADDQ   R12, DX
-	IMUL3Q $0x02, passArgs_pStride+0(AX), R12
-	ADDQ   R12, BX
-	IMUL3Q $0x02, passArgs_bStride+0(AX), R12
-	ADDQ   R12, SI
-	ADDQ   $0x08, CX
-	IMUL3Q $0x02, passArgs_qStride+0(AX), R12
-	ADDQ   R12, R8
-	IMUL3Q $0x02, passArgs_sStride+0(AX), R12
-	ADDQ   R12, R9
-	SUBQ   $0x02, R10
-	CMPQ   R10, $0x02
-	JGE    blendTanh2x1Rows
+blendTanh2No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      blendTanh2No8
+	VMOVLPS  X7, (DX)(CX*1)
+	VMOVHLPS X7, X7, X7
+	VMOVLPS  X8, (R10)(CX*1)
+	VMOVHLPS X8, X8, X8
+	ADDQ     $0x08, CX
 
-blendTanh2x1Done:
-	CMPQ         R10, $0x01
-	JLT          blendTanh1x1Done
+blendTanh2No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    blendTanh2No4
+	VMOVSS X7, (DX)(CX*1)
+	VMOVSS X8, (R10)(CX*1)
+	ADDQ   $0x04, CX
+
+blendTanh2No4:
+blendTanh2Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*2), DX
+	MOVQ passArgs_pStride+0(AX), CX
+	LEAQ (BX)(CX*2), BX
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (SI)(CX*2), SI
+	MOVQ passArgs_qStride+0(AX), CX
+	LEAQ (R8)(CX*2), R8
+	MOVQ passArgs_sStride+0(AX), CX
+	LEAQ (R9)(CX*2), R9
+	ADDQ $0x08, passArgs_index+0(AX)
+	SUBQ $0x02, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x02
+	JGE  blendTanh2Rows
+
+blendTanh2Done:
+	CMPQ         passArgs_rows+0(AX), $0x01
+	JLT          blendTanh1Done
 	VBROADCASTSS constantsAVX2<>+116(SB), Y0
 	VBROADCASTSS constantsAVX2<>+120(SB), Y1
 	VBROADCASTSS constantsAVX2<>+124(SB), Y2
@@ -2745,18 +2822,19 @@ blendTanh2x1Done:
 	VBROADCASTSS constantsAVX2<>+108(SB), Y9
 	VBROADCASTSS constantsAVX2<>+152(SB), Y10
 
-blendTanh1x1Rows:
-	XORQ R11, R11
-	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  blendTanh1x1Rest
+blendTanh1Rows:
+	MOVQ    passArgs_index+0(AX), CX
+	MOVLQSX (CX), DI
+	IMULQ   passArgs_aStride+0(AX), DI
+	ADDQ    passArgs_a+0(AX), DI
+	XORQ    CX, CX
+	CMPQ    passArgs_whole+0(AX), $0x00
+	JEQ     blendTanh1Rest
 
-blendTanh1x1Whole:
-	VMOVUPS      (BX)(R11*1), Y11
-	VMOVUPS      (SI)(R11*1), Y12
-	MOVLQSX      (CX), R12
-	IMULQ        passArgs_aStride+0(AX), R12
-	ADDQ         DI, R12
-	VMOVUPS      (R12)(R11*1), Y13
+blendTanh1Whole:
+	VMOVUPS      (BX)(CX*1), Y11
+	VMOVUPS      (SI)(CX*1), Y12
+	VMOVUPS      (DI)(CX*1), Y13
 	VFMADD231PS  Y11, Y12, Y13
 	VANDNPS      Y13, Y0, Y11
 	VMINPS       Y11, Y1, Y11
@@ -2779,10 +2857,10 @@ blendTanh1x1Whole:
 	VDIVPS       Y11, Y14, Y14
 	VANDPS       Y0, Y13, Y13
 	VORPS        Y13, Y14, Y14
-	VMOVUPS      (R8)(R11*1), Y11
+	VMOVUPS      (R8)(CX*1), Y11
 	VSUBPS       Y11, Y9, Y12
 	VMULPS       Y12, Y14, Y14
-	VMOVUPS      (R9)(R11*1), Y12
+	VMOVUPS      (R9)(CX*1), Y12
 	VFMADD231PS  Y11, Y12, Y14
 	VBROADCASTSS constantsAVX2<>+160(SB), Y11
 	VANDNPS      Y14, Y0, Y12
@@ -2790,20 +2868,17 @@ blendTanh1x1Whole:
 	VANDPS       Y14, Y12, Y12
 	VCMPPS       $0x03, Y14, Y14, Y14
 	VORPS        Y14, Y12, Y12
-	VMOVUPS      Y12, (DX)(R11*1)
-	ADDQ         $0x20, R11
-	CMPQ         R11, passArgs_whole+0(AX)
-	JLT          blendTanh1x1Whole
+	VMOVUPS      Y12, (DX)(CX*1)
+	ADDQ         $0x20, CX
+	CMPQ         CX, passArgs_whole+0(AX)
+	JLT          blendTanh1Whole
 	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          blendTanh1x1Next
+	JEQ          blendTanh1Next
 
-blendTanh1x1Rest:
-	VMASKMOVPS   (BX)(R11*1), Y15, Y11
-	VMASKMOVPS   (SI)(R11*1), Y15, Y12
-	MOVLQSX      (CX), R12
-	IMULQ        passArgs_aStride+0(AX), R12
-	ADDQ         DI, R12
-	VMASKMOVPS   (R12)(R11*1), Y15, Y13
+blendTanh1Rest:
+	VMASKMOVPS   (BX)(CX*1), Y15, Y11
+	VMASKMOVPS   (SI)(CX*1), Y15, Y12
+	VMASKMOVPS   (DI)(CX*1), Y15, Y13
 	VFMADD231PS  Y11, Y12, Y13
 	VANDNPS      Y13, Y0, Y11
 	VMINPS       Y11, Y1, Y11
@@ -2826,10 +2901,10 @@ blendTanh1x1Rest:
 	VDIVPS       Y11, Y14, Y14
 	VANDPS       Y0, Y13, Y13
 	VORPS        Y13, Y14, Y14
-	VMASKMOVPS   (R8)(R11*1), Y15, Y11
+	VMASKMOVPS   (R8)(CX*1), Y15, Y11
 	VSUBPS       Y11, Y9, Y12
 	VMULPS       Y12, Y14, Y14
-	VMASKMOVPS   (R9)(R11*1), Y15, Y12
+	VMASKMOVPS   (R9)(CX*1), Y15, Y12
 	VFMADD231PS  Y11, Y12, Y14
 	VBROADCASTSS constantsAVX2<>+160(SB), Y11
 	VANDNPS      Y14, Y0, Y12
@@ -2837,39 +2912,56 @@ blendTanh1x1Rest:
 	VANDPS       Y14, Y12, Y12
 	VCMPPS       $0x03, Y14, Y14, Y14
 	VORPS        Y14, Y12, Y12
-	VMASKMOVPS   Y12, Y15, (DX)(R11*1)
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          blendTanh1No16
+	VMOVUPS      X12, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y12, X12
+	ADDQ         $0x10, CX
 
-blendTanh1x1Next:
-	IMUL3Q $0x01, passArgs_outStride+0(AX), R12
-	ADDQ   R12, DX
-	IMUL3Q $0x01, passArgs_pStride+0(AX), R12
-	ADDQ   R12, BX
-	IMUL3Q $0x01, passArgs_bStride+0(AX), R12
-	ADDQ   R12, SI
+blendTanh1No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      blendTanh1No8
+	VMOVLPS  X12, (DX)(CX*1)
+	VMOVHLPS X12, X12, X12
+	ADDQ     $0x08, CX
+
+blendTanh1No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    blendTanh1No4
+	VMOVSS X12, (DX)(CX*1)
 	ADDQ   $0x04, CX
-	IMUL3Q $0x01, passArgs_qStride+0(AX), R12
-	ADDQ   R12, R8
-	IMUL3Q $0x01, passArgs_sStride+0(AX), R12
-	ADDQ   R12, R9
-	SUBQ   $0x01, R10
-	CMPQ   R10, $0x01
-	JGE    blendTanh1x1Rows
 
-blendTanh1x1Done:
+blendTanh1No4:
+blendTanh1Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*1), DX
+	MOVQ passArgs_pStride+0(AX), CX
+	LEAQ (BX)(CX*1), BX
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (SI)(CX*1), SI
+	MOVQ passArgs_qStride+0(AX), CX
+	LEAQ (R8)(CX*1), R8
+	MOVQ passArgs_sStride+0(AX), CX
+	LEAQ (R9)(CX*1), R9
+	ADDQ $0x04, passArgs_index+0(AX)
+	SUBQ $0x01, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x01
+	JGE  blendTanh1Rows
+
+blendTanh1Done:
+	MOVQ $0x00000000, passArgs_index+0(AX)
 	VZEROUPPER
 	RET
 
 blendSigmoid:
-	MOVQ         passArgs_index+0(AX), CX
 	MOVQ         passArgs_out+0(AX), DX
 	MOVQ         passArgs_p+0(AX), BX
 	MOVQ         passArgs_b+0(AX), SI
 	MOVQ         passArgs_a+0(AX), DI
 	MOVQ         passArgs_q+0(AX), R8
 	MOVQ         passArgs_s+0(AX), R9
-	MOVQ         passArgs_rows+0(AX), R10
-	CMPQ         R10, $0x01
-	JLT          blendSigmoid1x1Done
+	CMPQ         passArgs_rows+0(AX), $0x01
+	JLT          blendSigmoid1Done
 	VBROADCASTSS constantsAVX2<>+64(SB), Y0
 	VBROADCASTSS constantsAVX2<>+68(SB), Y1
 	VBROADCASTSS constantsAVX2<>+72(SB), Y2
@@ -2882,18 +2974,19 @@ blendSigmoid:
 	VBROADCASTSS constantsAVX2<>+100(SB), Y9
 	VBROADCASTSS constantsAVX2<>+104(SB), Y10
 
-blendSigmoid1x1Rows:
-	XORQ R11, R11
-	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  blendSigmoid1x1Rest
+blendSigmoid1Rows:
+	MOVQ    passArgs_index+0(AX), CX
+	MOVLQSX (CX), DI
+	IMULQ   passArgs_aStride+0(AX), DI
+	ADDQ    passArgs_a+0(AX), DI
+	XORQ    CX, CX
+	CMPQ    passArgs_whole+0(AX), $0x00
+	JEQ     blendSigmoid1Rest
 
-blendSigmoid1x1Whole:
-	VMOVUPS      (BX)(R11*1), Y11
-	VMOVUPS      (SI)(R11*1), Y12
-	MOVLQSX      (CX), R12
-	IMULQ        passArgs_aStride+0(AX), R12
-	ADDQ         DI, R12
-	VMOVUPS      (R12)(R11*1), Y13
+blendSigmoid1Whole:
+	VMOVUPS      (BX)(CX*1), Y11
+	VMOVUPS      (SI)(CX*1), Y12
+	VMOVUPS      (DI)(CX*1), Y13
 	VFMADD231PS  Y11, Y12, Y13
 	VMAXPS       Y13, Y0, Y13
 	VMINPS       Y13, Y1, Y13
@@ -2912,11 +3005,11 @@ blendSigmoid1x1Whole:
 	VBROADCASTSS constantsAVX2<>+108(SB), Y11
 	VADDPS       Y11, Y12, Y11
 	VDIVPS       Y11, Y12, Y12
-	VMOVUPS      (R8)(R11*1), Y11
+	VMOVUPS      (R8)(CX*1), Y11
 	VBROADCASTSS constantsAVX2<>+108(SB), Y13
 	VSUBPS       Y11, Y13, Y13
 	VMULPS       Y13, Y12, Y12
-	VMOVUPS      (R9)(R11*1), Y13
+	VMOVUPS      (R9)(CX*1), Y13
 	VFMADD231PS  Y11, Y13, Y12
 	VBROADCASTSS constantsAVX2<>+160(SB), Y11
 	VBROADCASTSS constantsAVX2<>+116(SB), Y13
@@ -2925,20 +3018,17 @@ blendSigmoid1x1Whole:
 	VANDPS       Y12, Y14, Y14
 	VCMPPS       $0x03, Y12, Y12, Y12
 	VORPS        Y12, Y14, Y14
-	VMOVUPS      Y14, (DX)(R11*1)
-	ADDQ         $0x20, R11
-	CMPQ         R11, passArgs_whole+0(AX)
-	JLT          blendSigmoid1x1Whole
+	VMOVUPS      Y14, (DX)(CX*1)
+	ADDQ         $0x20, CX
+	CMPQ         CX, passArgs_whole+0(AX)
+	JLT          blendSigmoid1Whole
 	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          blendSigmoid1x1Next
+	JEQ          blendSigmoid1Next
 
-blendSigmoid1x1Rest:
-	VMASKMOVPS   (BX)(R11*1), Y15, Y11
-	VMASKMOVPS   (SI)(R11*1), Y15, Y12
-	MOVLQSX      (CX), R12
-	IMULQ        passArgs_aStride+0(AX), R12
-	ADDQ         DI, R12
-	VMASKMOVPS   (R12)(R11*1), Y15, Y13
+blendSigmoid1Rest:
+	VMASKMOVPS   (BX)(CX*1), Y15, Y11
+	VMASKMOVPS   (SI)(CX*1), Y15, Y12
+	VMASKMOVPS   (DI)(CX*1), Y15, Y13
 	VFMADD231PS  Y11, Y12, Y13
 	VMAXPS       Y13, Y0, Y13
 	VMINPS       Y13, Y1, Y13
@@ -2957,11 +3047,11 @@ blendSigmoid1x1Rest:
 	VBROADCASTSS constantsAVX2<>+108(SB), Y11
 	VADDPS       Y11, Y12, Y11
 	VDIVPS       Y11, Y12, Y12
-	VMASKMOVPS   (R8)(R11*1), Y15, Y11
+	VMASKMOVPS   (R8)(CX*1), Y15, Y11
 	VBROADCASTSS constantsAVX2<>+108(SB), Y13
 	VSUBPS       Y11, Y13, Y13
 	VMULPS       Y13, Y12, Y12
-	VMASKMOVPS   (R9)(R11*1), Y15, Y13
+	VMASKMOVPS   (R9)(CX*1), Y15, Y13
 	VFMADD231PS  Y11, Y13, Y12
 	VBROADCASTSS constantsAVX2<>+160(SB), Y11
 	VBROADCASTSS constantsAVX2<>+116(SB), Y13
@@ -2970,127 +3060,159 @@ blendSigmoid1x1Rest:
 	VANDPS       Y12, Y14, Y14
 	VCMPPS       $0x03, Y12, Y12, Y12
 	VORPS        Y12, Y14, Y14
-	VMASKMOVPS   Y14, Y15, (DX)(R11*1)
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          blendSigmoid1No16
+	VMOVUPS      X14, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y14, X14
+	ADDQ         $0x10, CX
 
-blendSigmoid1x1Next:
-	IMUL3Q $0x01, passArgs_outStride+0(AX), R12
-	ADDQ   R12, DX
-	IMUL3Q $0x01, passArgs_pStride+0(AX), R12
-	ADDQ   R12, BX
-	IMUL3Q $0x01, passArgs_bStride+0(AX), R12
-	ADDQ   R12, SI
+blendSigmoid1No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      blendSigmoid1No8
+	VMOVLPS  X14, (DX)(CX*1)
+	VMOVHLPS X14, X14, X14
+	ADDQ     $0x08, CX
+
+blendSigmoid1No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    blendSigmoid1No4
+	VMOVSS X14, (DX)(CX*1)
 	ADDQ   $0x04, CX
-	IMUL3Q $0x01, passArgs_qStride+0(AX), R12
-	ADDQ   R12, R8
-	IMUL3Q $0x01, passArgs_sStride+0(AX), R12
-	ADDQ   R12, R9
-	SUBQ   $0x01, R10
-	CMPQ   R10, $0x01
-	JGE    blendSigmoid1x1Rows
 
-blendSigmoid1x1Done:
+blendSigmoid1No4:
+blendSigmoid1Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*1), DX
+	MOVQ passArgs_pStride+0(AX), CX
+	LEAQ (BX)(CX*1), BX
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (SI)(CX*1), SI
+	MOVQ passArgs_qStride+0(AX), CX
+	LEAQ (R8)(CX*1), R8
+	MOVQ passArgs_sStride+0(AX), CX
+	LEAQ (R9)(CX*1), R9
+	ADDQ $0x04, passArgs_index+0(AX)
+	SUBQ $0x01, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x01
+	JGE  blendSigmoid1Rows
+
+blendSigmoid1Done:
+	MOVQ $0x00000000, passArgs_index+0(AX)
 	VZEROUPPER
 	RET
 
 blendReLU:
-	MOVQ         passArgs_index+0(AX), CX
 	MOVQ         passArgs_out+0(AX), DX
 	MOVQ         passArgs_p+0(AX), BX
 	MOVQ         passArgs_b+0(AX), SI
 	MOVQ         passArgs_a+0(AX), DI
 	MOVQ         passArgs_q+0(AX), R8
 	MOVQ         passArgs_s+0(AX), R9
-	MOVQ         passArgs_rows+0(AX), R10
-	CMPQ         R10, $0x01
-	JLT          blendReLU1x1Done
+	CMPQ         passArgs_rows+0(AX), $0x01
+	JLT          blendReLU1Done
 	VBROADCASTSS constantsAVX2<>+112(SB), Y0
 	VBROADCASTSS constantsAVX2<>+108(SB), Y1
 	VBROADCASTSS constantsAVX2<>+160(SB), Y2
 	VBROADCASTSS constantsAVX2<>+116(SB), Y3
 
-blendReLU1x1Rows:
-	XORQ R11, R11
-	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  blendReLU1x1Rest
+blendReLU1Rows:
+	MOVQ    passArgs_index+0(AX), CX
+	MOVLQSX (CX), DI
+	IMULQ   passArgs_aStride+0(AX), DI
+	ADDQ    passArgs_a+0(AX), DI
+	XORQ    CX, CX
+	CMPQ    passArgs_whole+0(AX), $0x00
+	JEQ     blendReLU1Rest
 
-blendReLU1x1Whole:
-	VMOVUPS     (BX)(R11*1), Y4
-	VMOVUPS     (SI)(R11*1), Y5
-	MOVLQSX     (CX), R12
-	IMULQ       passArgs_aStride+0(AX), R12
-	ADDQ        DI, R12
-	VMOVUPS     (R12)(R11*1), Y6
+blendReLU1Whole:
+	VMOVUPS     (BX)(CX*1), Y4
+	VMOVUPS     (SI)(CX*1), Y5
+	VMOVUPS     (DI)(CX*1), Y6
 	VFMADD231PS Y4, Y5, Y6
 	VMAXPS      Y6, Y0, Y6
-	VMOVUPS     (R8)(R11*1), Y4
+	VMOVUPS     (R8)(CX*1), Y4
 	VSUBPS      Y4, Y1, Y5
 	VMULPS      Y5, Y6, Y6
-	VMOVUPS     (R9)(R11*1), Y5
+	VMOVUPS     (R9)(CX*1), Y5
 	VFMADD231PS Y4, Y5, Y6
 	VANDNPS     Y6, Y3, Y4
 	VCMPPS      $0x15, Y2, Y4, Y4
 	VANDPS      Y6, Y4, Y4
 	VCMPPS      $0x03, Y6, Y6, Y6
 	VORPS       Y6, Y4, Y4
-	VMOVUPS     Y4, (DX)(R11*1)
-	ADDQ        $0x20, R11
-	CMPQ        R11, passArgs_whole+0(AX)
-	JLT         blendReLU1x1Whole
+	VMOVUPS     Y4, (DX)(CX*1)
+	ADDQ        $0x20, CX
+	CMPQ        CX, passArgs_whole+0(AX)
+	JLT         blendReLU1Whole
 	CMPQ        passArgs_rest+0(AX), $0x00
-	JEQ         blendReLU1x1Next
+	JEQ         blendReLU1Next
 
-blendReLU1x1Rest:
-	VMASKMOVPS  (BX)(R11*1), Y15, Y4
-	VMASKMOVPS  (SI)(R11*1), Y15, Y5
-	MOVLQSX     (CX), R12
-	IMULQ       passArgs_aStride+0(AX), R12
-	ADDQ        DI, R12
-	VMASKMOVPS  (R12)(R11*1), Y15, Y6
-	VFMADD231PS Y4, Y5, Y6
-	VMAXPS      Y6, Y0, Y6
-	VMASKMOVPS  (R8)(R11*1), Y15, Y4
-	VSUBPS      Y4, Y1, Y5
-	VMULPS      Y5, Y6, Y6
-	VMASKMOVPS  (R9)(R11*1), Y15, Y5
-	VFMADD231PS Y4, Y5, Y6
-	VANDNPS     Y6, Y3, Y4
-	VCMPPS      $0x15, Y2, Y4, Y4
-	VANDPS      Y6, Y4, Y4
-	VCMPPS      $0x03, Y6, Y6, Y6
-	VORPS       Y6, Y4, Y4
-	VMASKMOVPS  Y4, Y15, (DX)(R11*1)
+blendReLU1Rest:
+	VMASKMOVPS   (BX)(CX*1), Y15, Y4
+	VMASKMOVPS   (SI)(CX*1), Y15, Y5
+	VMASKMOVPS   (DI)(CX*1), Y15, Y6
+	VFMADD231PS  Y4, Y5, Y6
+	VMAXPS       Y6, Y0, Y6
+	VMASKMOVPS   (R8)(CX*1), Y15, Y4
+	VSUBPS       Y4, Y1, Y5
+	VMULPS       Y5, Y6, Y6
+	VMASKMOVPS   (R9)(CX*1), Y15, Y5
+	VFMADD231PS  Y4, Y5, Y6
+	VANDNPS      Y6, Y3, Y4
+	VCMPPS       $0x15, Y2, Y4, Y4
+	VANDPS       Y6, Y4, Y4
+	VCMPPS       $0x03, Y6, Y6, Y6
+	VORPS        Y6, Y4, Y4
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          blendReLU1No16
+	VMOVUPS      X4, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y4, X4
+	ADDQ         $0x10, CX
 
-blendReLU1x1Next:
-	IMUL3Q $0x01, passArgs_outStride+0(AX), R12
-	ADDQ   R12, DX
-	IMUL3Q $0x01, passArgs_pStride+0(AX), R12
-	ADDQ   R12, BX
-	IMUL3Q $0x01, passArgs_bStride+0(AX), R12
-	ADDQ   R12, SI
+blendReLU1No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      blendReLU1No8
+	VMOVLPS  X4, (DX)(CX*1)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, CX
+
+blendReLU1No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    blendReLU1No4
+	VMOVSS X4, (DX)(CX*1)
 	ADDQ   $0x04, CX
-	IMUL3Q $0x01, passArgs_qStride+0(AX), R12
-	ADDQ   R12, R8
-	IMUL3Q $0x01, passArgs_sStride+0(AX), R12
-	ADDQ   R12, R9
-	SUBQ   $0x01, R10
-	CMPQ   R10, $0x01
-	JGE    blendReLU1x1Rows
 
-blendReLU1x1Done:
+blendReLU1No4:
+blendReLU1Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*1), DX
+	MOVQ passArgs_pStride+0(AX), CX
+	LEAQ (BX)(CX*1), BX
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (SI)(CX*1), SI
+	MOVQ passArgs_qStride+0(AX), CX
+	LEAQ (R8)(CX*1), R8
+	MOVQ passArgs_sStride+0(AX), CX
+	LEAQ (R9)(CX*1), R9
+	ADDQ $0x04, passArgs_index+0(AX)
+	SUBQ $0x01, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x01
+	JGE  blendReLU1Rows
+
+blendReLU1Done:
+	MOVQ $0x00000000, passArgs_index+0(AX)
 	VZEROUPPER
 	RET
 
 accumulateTanh:
-	MOVQ         passArgs_index+0(AX), CX
 	MOVQ         passArgs_out+0(AX), DX
 	MOVQ         passArgs_a+0(AX), BX
 	MOVQ         passArgs_b+0(AX), SI
 	MOVQ         passArgs_p+0(AX), DI
 	MOVQ         passArgs_q+0(AX), R8
 	MOVQ         passArgs_s+0(AX), R9
-	MOVQ         passArgs_rows+0(AX), R10
-	CMPQ         R10, $0x02
-	JLT          accumulateTanh2x1Done
+	CMPQ         passArgs_rows+0(AX), $0x02
+	JLT          accumulateTanh2Done
 	VBROADCASTSS constantsAVX2<>+116(SB), Y0
 	VBROADCASTSS constantsAVX2<>+120(SB), Y1
 	VBROADCASTSS constantsAVX2<>+124(SB), Y2
@@ -3098,26 +3220,33 @@ accumulateTanh:
 	VBROADCASTSS constantsAVX2<>+132(SB), Y4
 	VBROADCASTSS constantsAVX2<>+136(SB), Y5
 
-accumulateTanh2x1Rows:
-	XORQ R11, R11
-	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  accumulateTanh2x1Rest
+accumulateTanh2Rows:
+	MOVQ    DX, R10
+	ADDQ    passArgs_outStride+0(AX), R10
+	MOVQ    passArgs_index+0(AX), CX
+	MOVLQSX (CX), BX
+	IMULQ   passArgs_aStride+0(AX), BX
+	ADDQ    passArgs_a+0(AX), BX
+	MOVLQSX 4(CX), R11
+	IMULQ   passArgs_aStride+0(AX), R11
+	ADDQ    passArgs_a+0(AX), R11
+	MOVQ    SI, R12
+	ADDQ    passArgs_bStride+0(AX), R12
+	MOVQ    DI, R13
+	ADDQ    passArgs_pStride+0(AX), R13
+	MOVQ    R8, R14
+	ADDQ    passArgs_qStride+0(AX), R14
+	MOVQ    R9, R15
+	ADDQ    passArgs_sStride+0(AX), R15
+	XORQ    CX, CX
+	CMPQ    passArgs_whole+0(AX), $0x00
+	JEQ     accumulateTanh2Rest
 
-accumulateTanh2x1Whole:
-	MOVLQSX      (CX), R12
-	IMULQ        passArgs_aStride+0(AX), R12
-	ADDQ         BX, R12
-	VMOVUPS      (R12)(R11*1), Y6
-	MOVLQSX      4(CX), R12
-	IMULQ        passArgs_aStride+0(AX), R12
-	ADDQ         BX, R12
-	VMOVUPS      (R12)(R11*1), Y7
-	VMOVUPS      (SI)(R11*1), Y8
-	MOVQ         SI, R12
-	ADDQ         passArgs_bStride+0(AX), R12
-	VMOVUPS      (R12)(R11*1), Y9
-	VADDPS       Y8, Y6, Y6
-	VADDPS       Y9, Y7, Y7
+accumulateTanh2Whole:
+	VMOVUPS      (BX)(CX*1), Y6
+	VMOVUPS      (R11)(CX*1), Y7
+	VADDPS       (SI)(CX*1), Y6, Y6
+	VADDPS       (R12)(CX*1), Y7, Y7
 	VANDNPS      Y6, Y0, Y8
 	VANDNPS      Y7, Y0, Y9
 	VMINPS       Y8, Y1, Y8
@@ -3131,96 +3260,72 @@ accumulateTanh2x1Whole:
 	VFMADD231PS  Y12, Y4, Y8
 	VFMADD231PS  Y13, Y4, Y9
 	VBROADCASTSS constantsAVX2<>+140(SB), Y12
-	VFMADD231PS  Y5, Y8, Y12
-	VBROADCASTSS constantsAVX2<>+140(SB), Y13
-	VFMADD231PS  Y5, Y9, Y13
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y5, Y8, Y13
+	VFMADD231PS  Y5, Y9, Y12
 	VBROADCASTSS constantsAVX2<>+144(SB), Y14
-	VFMADD231PS  Y12, Y8, Y14
-	VBROADCASTSS constantsAVX2<>+144(SB), Y12
-	VFMADD231PS  Y13, Y9, Y12
-	VBROADCASTSS constantsAVX2<>+148(SB), Y13
-	VFMADD231PS  Y14, Y8, Y13
-	VBROADCASTSS constantsAVX2<>+148(SB), Y14
+	VFMADD213PS  Y14, Y8, Y13
 	VFMADD231PS  Y12, Y9, Y14
-	VBROADCASTSS constantsAVX2<>+108(SB), Y12
-	VFMADD231PS  Y13, Y8, Y12
-	VBROADCASTSS constantsAVX2<>+108(SB), Y13
-	VFMADD231PS  Y14, Y9, Y13
-	VMULPS       Y12, Y8, Y12
-	VMULPS       Y13, Y9, Y13
-	VFMADD231PS  Y12, Y8, Y8
-	VFMADD231PS  Y13, Y9, Y9
+	VBROADCASTSS constantsAVX2<>+148(SB), Y12
+	VFMADD213PS  Y12, Y8, Y13
+	VFMADD231PS  Y14, Y9, Y12
+	VBROADCASTSS constantsAVX2<>+108(SB), Y14
+	VFMADD213PS  Y14, Y8, Y13
+	VFMADD231PS  Y12, Y9, Y14
+	VMULPS       Y13, Y8, Y13
+	VMULPS       Y14, Y9, Y14
+	VFMADD231PS  Y13, Y8, Y8
+	VFMADD231PS  Y14, Y9, Y9
 	VPSLLD       $0x17, Y10, Y10
 	VPSLLD       $0x17, Y11, Y11
 	VBROADCASTSS constantsAVX2<>+152(SB), Y12
 	VBROADCASTSS constantsAVX2<>+156(SB), Y13
-	VFMADD231PS  Y10, Y12, Y13
-	VBROADCASTSS constantsAVX2<>+152(SB), Y12
-	VBROADCASTSS constantsAVX2<>+156(SB), Y14
-	VFMADD231PS  Y11, Y12, Y14
-	VFMADD231PS  Y8, Y10, Y13
-	VFMADD231PS  Y9, Y11, Y14
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y10, Y12, Y14
+	VFMADD231PS  Y11, Y12, Y13
+	VFMADD231PS  Y8, Y10, Y14
+	VFMADD231PS  Y9, Y11, Y13
 	VBROADCASTSS constantsAVX2<>+108(SB), Y8
+	VADDPS       Y8, Y14, Y9
 	VADDPS       Y8, Y13, Y8
-	VBROADCASTSS constantsAVX2<>+108(SB), Y9
-	VADDPS       Y9, Y14, Y9
-	VDIVPS       Y8, Y13, Y13
 	VDIVPS       Y9, Y14, Y14
+	VDIVPS       Y8, Y13, Y13
 	VANDPS       Y0, Y6, Y6
 	VANDPS       Y0, Y7, Y7
-	VORPS        Y6, Y13, Y13
-	VORPS        Y7, Y14, Y14
-	VMOVUPS      (DI)(R11*1), Y6
-	MOVQ         DI, R12
-	ADDQ         passArgs_pStride+0(AX), R12
-	VMOVUPS      (R12)(R11*1), Y7
-	VMULPS       Y6, Y13, Y13
-	VMULPS       Y7, Y14, Y14
-	VMOVUPS      (R8)(R11*1), Y6
-	MOVQ         R8, R12
-	ADDQ         passArgs_qStride+0(AX), R12
-	VMOVUPS      (R12)(R11*1), Y7
-	VMOVUPS      (R9)(R11*1), Y8
-	MOVQ         R9, R12
-	ADDQ         passArgs_sStride+0(AX), R12
-	VMOVUPS      (R12)(R11*1), Y9
-	VFMADD231PS  Y6, Y8, Y13
-	VFMADD231PS  Y7, Y9, Y14
+	VORPS        Y6, Y14, Y14
+	VORPS        Y7, Y13, Y13
+	VMULPS       (DI)(CX*1), Y14, Y14
+	VMULPS       (R13)(CX*1), Y13, Y13
+	VMOVUPS      (R8)(CX*1), Y6
+	VMOVUPS      (R14)(CX*1), Y7
+	VMOVUPS      (R9)(CX*1), Y8
+	VMOVUPS      (R15)(CX*1), Y9
+	VFMADD231PS  Y6, Y8, Y14
+	VFMADD231PS  Y7, Y9, Y13
 	VBROADCASTSS constantsAVX2<>+160(SB), Y6
-	VANDNPS      Y13, Y0, Y7
+	VANDNPS      Y14, Y0, Y7
 	VCMPPS       $0x15, Y6, Y7, Y7
-	VANDPS       Y13, Y7, Y7
-	VCMPPS       $0x03, Y13, Y13, Y13
-	VORPS        Y13, Y7, Y7
-	VBROADCASTSS constantsAVX2<>+160(SB), Y6
-	VANDNPS      Y14, Y0, Y8
-	VCMPPS       $0x15, Y6, Y8, Y8
-	VANDPS       Y14, Y8, Y8
+	VANDPS       Y14, Y7, Y7
 	VCMPPS       $0x03, Y14, Y14, Y14
-	VORPS        Y14, Y8, Y8
-	VMOVUPS      Y7, (DX)(R11*1)
-	MOVQ         DX, R12
-	ADDQ         passArgs_outStride+0(AX), R12
-	VMOVUPS      Y8, (R12)(R11*1)
-	ADDQ         $0x20, R11
-	CMPQ         R11, passArgs_whole+0(AX)
-	JLT          accumulateTanh2x1Whole
+	VORPS        Y14, Y7, Y7
+	VANDNPS      Y13, Y0, Y8
+	VCMPPS       $0x15, Y6, Y8, Y8
+	VANDPS       Y13, Y8, Y8
+	VCMPPS       $0x03, Y13, Y13, Y13
+	VORPS        Y13, Y8, Y8
+	VMOVUPS      Y7, (DX)(CX*1)
+	VMOVUPS      Y8, (R10)(CX*1)
+	ADDQ         $0x20, CX
+	CMPQ         CX, passArgs_whole+0(AX)
+	JLT          accumulateTanh2Whole
 	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          accumulateTanh2x1Next
+	JEQ          accumulateTanh2Next
 
-accumulateTanh2x1Rest:
-	MOVLQSX      (CX), R12
-	IMULQ        passArgs_aStride+0(AX), R12
-	ADDQ         BX, R12
-	VMASKMOVPS   (R12)(R11*1), Y15, Y6
-	MOVLQSX      4(CX), R12
-	IMULQ        passArgs_aStride+0(AX), R12
-	ADDQ         BX, R12
-	VMASKMOVPS   (R12)(R11*1), Y15, Y7
-	VMASKMOVPS   (SI)(R11*1), Y15, Y8
-	MOVQ         SI, R12
-	ADDQ         passArgs_bStride+0(AX), R12
-	VMASKMOVPS   (R12)(R11*1), Y15, Y9
+accumulateTanh2Rest:
+	VMASKMOVPS   (BX)(CX*1), Y15, Y6
+	VMASKMOVPS   (R11)(CX*1), Y15, Y7
+	VMASKMOVPS   (SI)(CX*1), Y15, Y8
+	VMASKMOVPS   (R12)(CX*1), Y15, Y9
 	VADDPS       Y8, Y6, Y6
 	VADDPS       Y9, Y7, Y7
 	VANDNPS      Y6, Y0, Y8
@@ -3236,97 +3341,105 @@ accumulateTanh2x1Rest:
 	VFMADD231PS  Y12, Y4, Y8
 	VFMADD231PS  Y13, Y4, Y9
 	VBROADCASTSS constantsAVX2<>+140(SB), Y12
-	VFMADD231PS  Y5, Y8, Y12
-	VBROADCASTSS constantsAVX2<>+140(SB), Y13
-	VFMADD231PS  Y5, Y9, Y13
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y5, Y8, Y13
+	VFMADD231PS  Y5, Y9, Y12
 	VBROADCASTSS constantsAVX2<>+144(SB), Y14
-	VFMADD231PS  Y12, Y8, Y14
-	VBROADCASTSS constantsAVX2<>+144(SB), Y12
-	VFMADD231PS  Y13, Y9, Y12
-	VBROADCASTSS constantsAVX2<>+148(SB), Y13
-	VFMADD231PS  Y14, Y8, Y13
-	VBROADCASTSS constantsAVX2<>+148(SB), Y14
+	VFMADD213PS  Y14, Y8, Y13
 	VFMADD231PS  Y12, Y9, Y14
-	VBROADCASTSS constantsAVX2<>+108(SB), Y12
-	VFMADD231PS  Y13, Y8, Y12
-	VBROADCASTSS constantsAVX2<>+108(SB), Y13
-	VFMADD231PS  Y14, Y9, Y13
-	VMULPS       Y12, Y8, Y12
-	VMULPS       Y13, Y9, Y13
-	VFMADD231PS  Y12, Y8, Y8
-	VFMADD231PS  Y13, Y9, Y9
+	VBROADCASTSS constantsAVX2<>+148(SB), Y12
+	VFMADD213PS  Y12, Y8, Y13
+	VFMADD231PS  Y14, Y9, Y12
+	VBROADCASTSS constantsAVX2<>+108(SB), Y14
+	VFMADD213PS  Y14, Y8, Y13
+	VFMADD231PS  Y12, Y9, Y14
+	VMULPS       Y13, Y8, Y13
+	VMULPS       Y14, Y9, Y14
+	VFMADD231PS  Y13, Y8, Y8
+	VFMADD231PS  Y14, Y9, Y9
 	VPSLLD       $0x17, Y10, Y10
 	VPSLLD       $0x17, Y11, Y11
 	VBROADCASTSS constantsAVX2<>+152(SB), Y12
 	VBROADCASTSS constantsAVX2<>+156(SB), Y13
-	VFMADD231PS  Y10, Y12, Y13
-	VBROADCASTSS constantsAVX2<>+152(SB), Y12
-	VBROADCASTSS constantsAVX2<>+156(SB), Y14
-	VFMADD231PS  Y11, Y12, Y14
-	VFMADD231PS  Y8, Y10, Y13
-	VFMADD231PS  Y9, Y11, Y14
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y10, Y12, Y14
+	VFMADD231PS  Y11, Y12, Y13
+	VFMADD231PS  Y8, Y10, Y14
+	VFMADD231PS  Y9, Y11, Y13
 	VBROADCASTSS constantsAVX2<>+108(SB), Y8
+	VADDPS       Y8, Y14, Y9
 	VADDPS       Y8, Y13, Y8
-	VBROADCASTSS constantsAVX2<>+108(SB), Y9
-	VADDPS       Y9, Y14, Y9
-	VDIVPS       Y8, Y13, Y13
 	VDIVPS       Y9, Y14, Y14
+	VDIVPS       Y8, Y13, Y13
 	VANDPS       Y0, Y6, Y6
 	VANDPS       Y0, Y7, Y7
-	VORPS        Y6, Y13, Y13
-	VORPS        Y7, Y14, Y14
-	VMASKMOVPS   (DI)(R11*1), Y15, Y6
-	MOVQ         DI, R12
-	ADDQ         passArgs_pStride+0(AX), R12
-	VMASKMOVPS   (R12)(R11*1), Y15, Y7
-	VMULPS       Y6, Y13, Y13
-	VMULPS       Y7, Y14, Y14
-	VMASKMOVPS   (R8)(R11*1), Y15, Y6
-	MOVQ         R8, R12
-	ADDQ         passArgs_qStride+0(AX), R12
-	VMASKMOVPS   (R12)(R11*1), Y15, Y7
-	VMASKMOVPS   (R9)(R11*1), Y15, Y8
-	MOVQ         R9, R12
-	ADDQ         passArgs_sStride+0(AX), R12
-	VMASKMOVPS   (R12)(R11*1), Y15, Y9
-	VFMADD231PS  Y6, Y8, Y13
-	VFMADD231PS  Y7, Y9, Y14
+	VORPS        Y6, Y14, Y14
+	VORPS        Y7, Y13, Y13
+	VMASKMOVPS   (DI)(CX*1), Y15, Y6
+	VMASKMOVPS   (R13)(CX*1), Y15, Y7
+	VMULPS       Y6, Y14, Y14
+	VMULPS       Y7, Y13, Y13
+	VMASKMOVPS   (R8)(CX*1), Y15, Y6
+	VMASKMOVPS   (R14)(CX*1), Y15, Y7
+	VMASKMOVPS   (R9)(CX*1), Y15, Y8
+	VMASKMOVPS   (R15)(CX*1), Y15, Y9
+	VFMADD231PS  Y6, Y8, Y14
+	VFMADD231PS  Y7, Y9, Y13
 	VBROADCASTSS constantsAVX2<>+160(SB), Y6
-	VANDNPS      Y13, Y0, Y7
+	VANDNPS      Y14, Y0, Y7
 	VCMPPS       $0x15, Y6, Y7, Y7
-	VANDPS       Y13, Y7, Y7
-	VCMPPS       $0x03, Y13, Y13, Y13
-	VORPS        Y13, Y7, Y7
-	VBROADCASTSS constantsAVX2<>+160(SB), Y6
-	VANDNPS      Y14, Y0, Y8
-	VCMPPS       $0x15, Y6, Y8, Y8
-	VANDPS       Y14, Y8, Y8
+	VANDPS       Y14, Y7, Y7
 	VCMPPS       $0x03, Y14, Y14, Y14
-	VORPS        Y14, Y8, Y8
-	VMASKMOVPS   Y7, Y15, (DX)(R11*1)
-	MOVQ         DX, R12
-	ADDQ         passArgs_outStride+0(AX), R12
-	VMASKMOVPS   Y8, Y15, (R12)(R11*1)
+	VORPS        Y14, Y7, Y7
+	VANDNPS      Y13, Y0, Y8
+	VCMPPS       $0x15, Y6, Y8, Y8
+	VANDPS       Y13, Y8, Y8
+	VCMPPS       $0x03, Y13, Y13, Y13
+	VORPS        Y13, Y8, Y8
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          accumulateTanh2No16
+	VMOVUPS      X7, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y7, X7
+	VMOVUPS      X8, (R10)(CX*1)
+	VEXTRACTF128 $0x01, Y8, X8
+	ADDQ         $0x10, CX
 
-accumulateTanh2x1Next:
-	IMUL3Q $0x02, passArgs_outStride+0(AX), R12
-	ADDQ   R12, DX
-	ADDQ   $0x08, CX
-	IMUL3Q $0x02, passArgs_bStride+0(AX), R12
-	ADDQ   R12, SI
-	IMUL3Q $0x02, passArgs_pStride+0(AX), R12
-	ADDQ   R12, DI
-	IMUL3Q $0x02, passArgs_qStride+0(AX), R12
-	ADDQ   R12, R8
-	IMUL3Q $0x02, passArgs_sStride+0(AX), R12
-	ADDQ   R12, R9
-	SUBQ   $0x02, R10
-	CMPQ   R10, $0x02
-	JGE    accumulateTanh2x1Rows
+accumulateTanh2No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      accumulateTanh2No8
+	VMOVLPS  X7, (DX)(CX*1)
+	VMOVHLPS X7, X7, X7
+	VMOVLPS  X8, (R10)(CX*1)
+	VMOVHLPS X8, X8, X8
+	ADDQ     $0x08, CX
 
-accumulateTanh2x1Done:
-	CMPQ         R10, $0x01
-	JLT          accumulateTanh1x1Done
+accumulateTanh2No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    accumulateTanh2No4
+	VMOVSS X7, (DX)(CX*1)
+	VMOVSS X8, (R10)(CX*1)
+	ADDQ   $0x04, CX
+
+accumulateTanh2No4:
+accumulateTanh2Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*2), DX
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (SI)(CX*2), SI
+	MOVQ passArgs_pStride+0(AX), CX
+	LEAQ (DI)(CX*2), DI
+	MOVQ passArgs_qStride+0(AX), CX
+	LEAQ (R8)(CX*2), R8
+	MOVQ passArgs_sStride+0(AX), CX
+	LEAQ (R9)(CX*2), R9
+	ADDQ $0x08, passArgs_index+0(AX)
+	SUBQ $0x02, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x02
+	JGE  accumulateTanh2Rows
+
+accumulateTanh2Done:
+	CMPQ         passArgs_rows+0(AX), $0x01
+	JLT          accumulateTanh1Done
 	VBROADCASTSS constantsAVX2<>+116(SB), Y0
 	VBROADCASTSS constantsAVX2<>+120(SB), Y1
 	VBROADCASTSS constantsAVX2<>+124(SB), Y2
@@ -3339,18 +3452,18 @@ accumulateTanh2x1Done:
 	VBROADCASTSS constantsAVX2<>+108(SB), Y9
 	VBROADCASTSS constantsAVX2<>+152(SB), Y10
 
-accumulateTanh1x1Rows:
-	XORQ R11, R11
-	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  accumulateTanh1x1Rest
+accumulateTanh1Rows:
+	MOVQ    passArgs_index+0(AX), CX
+	MOVLQSX (CX), BX
+	IMULQ   passArgs_aStride+0(AX), BX
+	ADDQ    passArgs_a+0(AX), BX
+	XORQ    CX, CX
+	CMPQ    passArgs_whole+0(AX), $0x00
+	JEQ     accumulateTanh1Rest
 
-accumulateTanh1x1Whole:
-	MOVLQSX      (CX), R12
-	IMULQ        passArgs_aStride+0(AX), R12
-	ADDQ         BX, R12
-	VMOVUPS      (R12)(R11*1), Y11
-	VMOVUPS      (SI)(R11*1), Y12
-	VADDPS       Y12, Y11, Y11
+accumulateTanh1Whole:
+	VMOVUPS      (BX)(CX*1), Y11
+	VADDPS       (SI)(CX*1), Y11, Y11
 	VANDNPS      Y11, Y0, Y12
 	VMINPS       Y12, Y1, Y12
 	VMOVAPS      Y3, Y13
@@ -3372,10 +3485,9 @@ accumulateTanh1x1Whole:
 	VDIVPS       Y12, Y14, Y14
 	VANDPS       Y0, Y11, Y11
 	VORPS        Y11, Y14, Y14
-	VMOVUPS      (DI)(R11*1), Y11
-	VMULPS       Y11, Y14, Y14
-	VMOVUPS      (R8)(R11*1), Y11
-	VMOVUPS      (R9)(R11*1), Y12
+	VMULPS       (DI)(CX*1), Y14, Y14
+	VMOVUPS      (R8)(CX*1), Y11
+	VMOVUPS      (R9)(CX*1), Y12
 	VFMADD231PS  Y11, Y12, Y14
 	VBROADCASTSS constantsAVX2<>+160(SB), Y11
 	VANDNPS      Y14, Y0, Y12
@@ -3383,19 +3495,16 @@ accumulateTanh1x1Whole:
 	VANDPS       Y14, Y12, Y12
 	VCMPPS       $0x03, Y14, Y14, Y14
 	VORPS        Y14, Y12, Y12
-	VMOVUPS      Y12, (DX)(R11*1)
-	ADDQ         $0x20, R11
-	CMPQ         R11, passArgs_whole+0(AX)
-	JLT          accumulateTanh1x1Whole
+	VMOVUPS      Y12, (DX)(CX*1)
+	ADDQ         $0x20, CX
+	CMPQ         CX, passArgs_whole+0(AX)
+	JLT          accumulateTanh1Whole
 	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          accumulateTanh1x1Next
+	JEQ          accumulateTanh1Next
 
-accumulateTanh1x1Rest:
-	MOVLQSX      (CX), R12
-	IMULQ        passArgs_aStride+0(AX), R12
-	ADDQ         BX, R12
-	VMASKMOVPS   (R12)(R11*1), Y15, Y11
-	VMASKMOVPS   (SI)(R11*1), Y15, Y12
+accumulateTanh1Rest:
+	VMASKMOVPS   (BX)(CX*1), Y15, Y11
+	VMASKMOVPS   (SI)(CX*1), Y15, Y12
 	VADDPS       Y12, Y11, Y11
 	VANDNPS      Y11, Y0, Y12
 	VMINPS       Y12, Y1, Y12
@@ -3418,10 +3527,10 @@ accumulateTanh1x1Rest:
 	VDIVPS       Y12, Y14, Y14
 	VANDPS       Y0, Y11, Y11
 	VORPS        Y11, Y14, Y14
-	VMASKMOVPS   (DI)(R11*1), Y15, Y11
+	VMASKMOVPS   (DI)(CX*1), Y15, Y11
 	VMULPS       Y11, Y14, Y14
-	VMASKMOVPS   (R8)(R11*1), Y15, Y11
-	VMASKMOVPS   (R9)(R11*1), Y15, Y12
+	VMASKMOVPS   (R8)(CX*1), Y15, Y11
+	VMASKMOVPS   (R9)(CX*1), Y15, Y12
 	VFMADD231PS  Y11, Y12, Y14
 	VBROADCASTSS constantsAVX2<>+160(SB), Y11
 	VANDNPS      Y14, Y0, Y12
@@ -3429,39 +3538,56 @@ accumulateTanh1x1Rest:
 	VANDPS       Y14, Y12, Y12
 	VCMPPS       $0x03, Y14, Y14, Y14
 	VORPS        Y14, Y12, Y12
-	VMASKMOVPS   Y12, Y15, (DX)(R11*1)
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          accumulateTanh1No16
+	VMOVUPS      X12, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y12, X12
+	ADDQ         $0x10, CX
 
-accumulateTanh1x1Next:
-	IMUL3Q $0x01, passArgs_outStride+0(AX), R12
-	ADDQ   R12, DX
+accumulateTanh1No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      accumulateTanh1No8
+	VMOVLPS  X12, (DX)(CX*1)
+	VMOVHLPS X12, X12, X12
+	ADDQ     $0x08, CX
+
+accumulateTanh1No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    accumulateTanh1No4
+	VMOVSS X12, (DX)(CX*1)
 	ADDQ   $0x04, CX
-	IMUL3Q $0x01, passArgs_bStride+0(AX), R12
-	ADDQ   R12, SI
-	IMUL3Q $0x01, passArgs_pStride+0(AX), R12
-	ADDQ   R12, DI
-	IMUL3Q $0x01, passArgs_qStride+0(AX), R12
-	ADDQ   R12, R8
-	IMUL3Q $0x01, passArgs_sStride+0(AX), R12
-	ADDQ   R12, R9
-	SUBQ   $0x01, R10
-	CMPQ   R10, $0x01
-	JGE    accumulateTanh1x1Rows
 
-accumulateTanh1x1Done:
+accumulateTanh1No4:
+accumulateTanh1Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*1), DX
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (SI)(CX*1), SI
+	MOVQ passArgs_pStride+0(AX), CX
+	LEAQ (DI)(CX*1), DI
+	MOVQ passArgs_qStride+0(AX), CX
+	LEAQ (R8)(CX*1), R8
+	MOVQ passArgs_sStride+0(AX), CX
+	LEAQ (R9)(CX*1), R9
+	ADDQ $0x04, passArgs_index+0(AX)
+	SUBQ $0x01, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x01
+	JGE  accumulateTanh1Rows
+
+accumulateTanh1Done:
+	MOVQ $0x00000000, passArgs_index+0(AX)
 	VZEROUPPER
 	RET
 
 accumulateSigmoid:
-	MOVQ         passArgs_index+0(AX), CX
 	MOVQ         passArgs_out+0(AX), DX
 	MOVQ         passArgs_a+0(AX), BX
 	MOVQ         passArgs_b+0(AX), SI
 	MOVQ         passArgs_p+0(AX), DI
 	MOVQ         passArgs_q+0(AX), R8
 	MOVQ         passArgs_s+0(AX), R9
-	MOVQ         passArgs_rows+0(AX), R10
-	CMPQ         R10, $0x01
-	JLT          accumulateSigmoid1x1Done
+	CMPQ         passArgs_rows+0(AX), $0x01
+	JLT          accumulateSigmoid1Done
 	VBROADCASTSS constantsAVX2<>+64(SB), Y0
 	VBROADCASTSS constantsAVX2<>+68(SB), Y1
 	VBROADCASTSS constantsAVX2<>+72(SB), Y2
@@ -3474,18 +3600,18 @@ accumulateSigmoid:
 	VBROADCASTSS constantsAVX2<>+100(SB), Y9
 	VBROADCASTSS constantsAVX2<>+104(SB), Y10
 
-accumulateSigmoid1x1Rows:
-	XORQ R11, R11
-	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  accumulateSigmoid1x1Rest
+accumulateSigmoid1Rows:
+	MOVQ    passArgs_index+0(AX), CX
+	MOVLQSX (CX), BX
+	IMULQ   passArgs_aStride+0(AX), BX
+	ADDQ    passArgs_a+0(AX), BX
+	XORQ    CX, CX
+	CMPQ    passArgs_whole+0(AX), $0x00
+	JEQ     accumulateSigmoid1Rest
 
-accumulateSigmoid1x1Whole:
-	MOVLQSX      (CX), R12
-	IMULQ        passArgs_aStride+0(AX), R12
-	ADDQ         BX, R12
-	VMOVUPS      (R12)(R11*1), Y11
-	VMOVUPS      (SI)(R11*1), Y12
-	VADDPS       Y12, Y11, Y11
+accumulateSigmoid1Whole:
+	VMOVUPS      (BX)(CX*1), Y11
+	VADDPS       (SI)(CX*1), Y11, Y11
 	VMAXPS       Y11, Y0, Y11
 	VMINPS       Y11, Y1, Y11
 	VMOVAPS      Y3, Y12
@@ -3503,10 +3629,9 @@ accumulateSigmoid1x1Whole:
 	VBROADCASTSS constantsAVX2<>+108(SB), Y11
 	VADDPS       Y11, Y13, Y11
 	VDIVPS       Y11, Y13, Y13
-	VMOVUPS      (DI)(R11*1), Y11
-	VMULPS       Y11, Y13, Y13
-	VMOVUPS      (R8)(R11*1), Y11
-	VMOVUPS      (R9)(R11*1), Y12
+	VMULPS       (DI)(CX*1), Y13, Y13
+	VMOVUPS      (R8)(CX*1), Y11
+	VMOVUPS      (R9)(CX*1), Y12
 	VFMADD231PS  Y11, Y12, Y13
 	VBROADCASTSS constantsAVX2<>+160(SB), Y11
 	VBROADCASTSS constantsAVX2<>+116(SB), Y12
@@ -3515,19 +3640,16 @@ accumulateSigmoid1x1Whole:
 	VANDPS       Y13, Y14, Y14
 	VCMPPS       $0x03, Y13, Y13, Y13
 	VORPS        Y13, Y14, Y14
-	VMOVUPS      Y14, (DX)(R11*1)
-	ADDQ         $0x20, R11
-	CMPQ         R11, passArgs_whole+0(AX)
-	JLT          accumulateSigmoid1x1Whole
+	VMOVUPS      Y14, (DX)(CX*1)
+	ADDQ         $0x20, CX
+	CMPQ         CX, passArgs_whole+0(AX)
+	JLT          accumulateSigmoid1Whole
 	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          accumulateSigmoid1x1Next
+	JEQ          accumulateSigmoid1Next
 
-accumulateSigmoid1x1Rest:
-	MOVLQSX      (CX), R12
-	IMULQ        passArgs_aStride+0(AX), R12
-	ADDQ         BX, R12
-	VMASKMOVPS   (R12)(R11*1), Y15, Y11
-	VMASKMOVPS   (SI)(R11*1), Y15, Y12
+accumulateSigmoid1Rest:
+	VMASKMOVPS   (BX)(CX*1), Y15, Y11
+	VMASKMOVPS   (SI)(CX*1), Y15, Y12
 	VADDPS       Y12, Y11, Y11
 	VMAXPS       Y11, Y0, Y11
 	VMINPS       Y11, Y1, Y11
@@ -3546,10 +3668,10 @@ accumulateSigmoid1x1Rest:
 	VBROADCASTSS constantsAVX2<>+108(SB), Y11
 	VADDPS       Y11, Y13, Y11
 	VDIVPS       Y11, Y13, Y13
-	VMASKMOVPS   (DI)(R11*1), Y15, Y11
+	VMASKMOVPS   (DI)(CX*1), Y15, Y11
 	VMULPS       Y11, Y13, Y13
-	VMASKMOVPS   (R8)(R11*1), Y15, Y11
-	VMASKMOVPS   (R9)(R11*1), Y15, Y12
+	VMASKMOVPS   (R8)(CX*1), Y15, Y11
+	VMASKMOVPS   (R9)(CX*1), Y15, Y12
 	VFMADD231PS  Y11, Y12, Y13
 	VBROADCASTSS constantsAVX2<>+160(SB), Y11
 	VBROADCASTSS constantsAVX2<>+116(SB), Y12
@@ -3558,140 +3680,170 @@ accumulateSigmoid1x1Rest:
 	VANDPS       Y13, Y14, Y14
 	VCMPPS       $0x03, Y13, Y13, Y13
 	VORPS        Y13, Y14, Y14
-	VMASKMOVPS   Y14, Y15, (DX)(R11*1)
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          accumulateSigmoid1No16
+	VMOVUPS      X14, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y14, X14
+	ADDQ         $0x10, CX
 
-accumulateSigmoid1x1Next:
-	IMUL3Q $0x01, passArgs_outStride+0(AX), R12
-	ADDQ   R12, DX
+accumulateSigmoid1No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      accumulateSigmoid1No8
+	VMOVLPS  X14, (DX)(CX*1)
+	VMOVHLPS X14, X14, X14
+	ADDQ     $0x08, CX
+
+accumulateSigmoid1No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    accumulateSigmoid1No4
+	VMOVSS X14, (DX)(CX*1)
 	ADDQ   $0x04, CX
-	IMUL3Q $0x01, passArgs_bStride+0(AX), R12
-	ADDQ   R12, SI
-	IMUL3Q $0x01, passArgs_pStride+0(AX), R12
-	ADDQ   R12, DI
-	IMUL3Q $0x01, passArgs_qStride+0(AX), R12
-	ADDQ   R12, R8
-	IMUL3Q $0x01, passArgs_sStride+0(AX), R12
-	ADDQ   R12, R9
-	SUBQ   $0x01, R10
-	CMPQ   R10, $0x01
-	JGE    accumulateSigmoid1x1Rows
 
-accumulateSigmoid1x1Done:
+accumulateSigmoid1No4:
+accumulateSigmoid1Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*1), DX
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (SI)(CX*1), SI
+	MOVQ passArgs_pStride+0(AX), CX
+	LEAQ (DI)(CX*1), DI
+	MOVQ passArgs_qStride+0(AX), CX
+	LEAQ (R8)(CX*1), R8
+	MOVQ passArgs_sStride+0(AX), CX
+	LEAQ (R9)(CX*1), R9
+	ADDQ $0x04, passArgs_index+0(AX)
+	SUBQ $0x01, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x01
+	JGE  accumulateSigmoid1Rows
+
+accumulateSigmoid1Done:
+	MOVQ $0x00000000, passArgs_index+0(AX)
 	VZEROUPPER
 	RET
 
 accumulateReLU:
-	MOVQ         passArgs_index+0(AX), CX
 	MOVQ         passArgs_out+0(AX), DX
 	MOVQ         passArgs_a+0(AX), BX
 	MOVQ         passArgs_b+0(AX), SI
 	MOVQ         passArgs_p+0(AX), DI
 	MOVQ         passArgs_q+0(AX), R8
 	MOVQ         passArgs_s+0(AX), R9
-	MOVQ         passArgs_rows+0(AX), R10
-	CMPQ         R10, $0x01
-	JLT          accumulateReLU1x1Done
+	CMPQ         passArgs_rows+0(AX), $0x01
+	JLT          accumulateReLU1Done
 	VBROADCASTSS constantsAVX2<>+112(SB), Y0
 	VBROADCASTSS constantsAVX2<>+160(SB), Y1
 	VBROADCASTSS constantsAVX2<>+116(SB), Y2
 
-accumulateReLU1x1Rows:
-	XORQ R11, R11
-	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  accumulateReLU1x1Rest
+accumulateReLU1Rows:
+	MOVQ    passArgs_index+0(AX), CX
+	MOVLQSX (CX), BX
+	IMULQ   passArgs_aStride+0(AX), BX
+	ADDQ    passArgs_a+0(AX), BX
+	XORQ    CX, CX
+	CMPQ    passArgs_whole+0(AX), $0x00
+	JEQ     accumulateReLU1Rest
 
-accumulateReLU1x1Whole:
-	MOVLQSX     (CX), R12
-	IMULQ       passArgs_aStride+0(AX), R12
-	ADDQ        BX, R12
-	VMOVUPS     (R12)(R11*1), Y3
-	VMOVUPS     (SI)(R11*1), Y4
-	VADDPS      Y4, Y3, Y3
+accumulateReLU1Whole:
+	VMOVUPS     (BX)(CX*1), Y3
+	VADDPS      (SI)(CX*1), Y3, Y3
 	VMAXPS      Y3, Y0, Y3
-	VMOVUPS     (DI)(R11*1), Y4
-	VMULPS      Y4, Y3, Y3
-	VMOVUPS     (R8)(R11*1), Y4
-	VMOVUPS     (R9)(R11*1), Y5
+	VMULPS      (DI)(CX*1), Y3, Y3
+	VMOVUPS     (R8)(CX*1), Y4
+	VMOVUPS     (R9)(CX*1), Y5
 	VFMADD231PS Y4, Y5, Y3
 	VANDNPS     Y3, Y2, Y4
 	VCMPPS      $0x15, Y1, Y4, Y4
 	VANDPS      Y3, Y4, Y4
 	VCMPPS      $0x03, Y3, Y3, Y3
 	VORPS       Y3, Y4, Y4
-	VMOVUPS     Y4, (DX)(R11*1)
-	ADDQ        $0x20, R11
-	CMPQ        R11, passArgs_whole+0(AX)
-	JLT         accumulateReLU1x1Whole
+	VMOVUPS     Y4, (DX)(CX*1)
+	ADDQ        $0x20, CX
+	CMPQ        CX, passArgs_whole+0(AX)
+	JLT         accumulateReLU1Whole
 	CMPQ        passArgs_rest+0(AX), $0x00
-	JEQ         accumulateReLU1x1Next
+	JEQ         accumulateReLU1Next
 
-accumulateReLU1x1Rest:
-	MOVLQSX     (CX), R12
-	IMULQ       passArgs_aStride+0(AX), R12
-	ADDQ        BX, R12
-	VMASKMOVPS  (R12)(R11*1), Y15, Y3
-	VMASKMOVPS  (SI)(R11*1), Y15, Y4
-	VADDPS      Y4, Y3, Y3
-	VMAXPS      Y3, Y0, Y3
-	VMASKMOVPS  (DI)(R11*1), Y15, Y4
-	VMULPS      Y4, Y3, Y3
-	VMASKMOVPS  (R8)(R11*1), Y15, Y4
-	VMASKMOVPS  (R9)(R11*1), Y15, Y5
-	VFMADD231PS Y4, Y5, Y3
-	VANDNPS     Y3, Y2, Y4
-	VCMPPS      $0x15, Y1, Y4, Y4
-	VANDPS      Y3, Y4, Y4
-	VCMPPS      $0x03, Y3, Y3, Y3
-	VORPS       Y3, Y4, Y4
-	VMASKMOVPS  Y4, Y15, (DX)(R11*1)
+accumulateReLU1Rest:
+	VMASKMOVPS   (BX)(CX*1), Y15, Y3
+	VMASKMOVPS   (SI)(CX*1), Y15, Y4
+	VADDPS       Y4, Y3, Y3
+	VMAXPS       Y3, Y0, Y3
+	VMASKMOVPS   (DI)(CX*1), Y15, Y4
+	VMULPS       Y4, Y3, Y3
+	VMASKMOVPS   (R8)(CX*1), Y15, Y4
+	VMASKMOVPS   (R9)(CX*1), Y15, Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VANDNPS      Y3, Y2, Y4
+	VCMPPS       $0x15, Y1, Y4, Y4
+	VANDPS       Y3, Y4, Y4
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y4, Y4
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          accumulateReLU1No16
+	VMOVUPS      X4, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y4, X4
+	ADDQ         $0x10, CX
 
-accumulateReLU1x1Next:
-	IMUL3Q $0x01, passArgs_outStride+0(AX), R12
-	ADDQ   R12, DX
+accumulateReLU1No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      accumulateReLU1No8
+	VMOVLPS  X4, (DX)(CX*1)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, CX
+
+accumulateReLU1No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    accumulateReLU1No4
+	VMOVSS X4, (DX)(CX*1)
 	ADDQ   $0x04, CX
-	IMUL3Q $0x01, passArgs_bStride+0(AX), R12
-	ADDQ   R12, SI
-	IMUL3Q $0x01, passArgs_pStride+0(AX), R12
-	ADDQ   R12, DI
-	IMUL3Q $0x01, passArgs_qStride+0(AX), R12
-	ADDQ   R12, R8
-	IMUL3Q $0x01, passArgs_sStride+0(AX), R12
-	ADDQ   R12, R9
-	SUBQ   $0x01, R10
-	CMPQ   R10, $0x01
-	JGE    accumulateReLU1x1Rows
 
-accumulateReLU1x1Done:
+accumulateReLU1No4:
+accumulateReLU1Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*1), DX
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (SI)(CX*1), SI
+	MOVQ passArgs_pStride+0(AX), CX
+	LEAQ (DI)(CX*1), DI
+	MOVQ passArgs_qStride+0(AX), CX
+	LEAQ (R8)(CX*1), R8
+	MOVQ passArgs_sStride+0(AX), CX
+	LEAQ (R9)(CX*1), R9
+	ADDQ $0x04, passArgs_index+0(AX)
+	SUBQ $0x01, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x01
+	JGE  accumulateReLU1Rows
+
+accumulateReLU1Done:
+	MOVQ $0x00000000, passArgs_index+0(AX)
 	VZEROUPPER
 	RET
 
 scaleIdentity:
-	MOVQ         passArgs_index+0(AX), CX
-	MOVQ         passArgs_out+0(AX), CX
-	MOVQ         passArgs_b+0(AX), DX
-	MOVQ         passArgs_p+0(AX), BX
-	MOVQ         passArgs_rows+0(AX), SI
-	CMPQ         SI, $0x02
-	JLT          scaleIdentity2x1Done
+	MOVQ         passArgs_out+0(AX), DX
+	MOVQ         passArgs_b+0(AX), BX
+	MOVQ         passArgs_p+0(AX), SI
+	CMPQ         passArgs_rows+0(AX), $0x02
+	JLT          scaleIdentity2Done
 	VBROADCASTSS constantsAVX2<>+160(SB), Y0
 	VBROADCASTSS constantsAVX2<>+116(SB), Y1
 
-scaleIdentity2x1Rows:
-	XORQ DI, DI
+scaleIdentity2Rows:
+	MOVQ DX, DI
+	ADDQ passArgs_outStride+0(AX), DI
+	MOVQ BX, R8
+	ADDQ passArgs_bStride+0(AX), R8
+	MOVQ SI, R9
+	ADDQ passArgs_pStride+0(AX), R9
+	XORQ CX, CX
 	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  scaleIdentity2x1Rest
+	JEQ  scaleIdentity2Rest
 
-scaleIdentity2x1Whole:
-	VMOVUPS (DX)(DI*1), Y2
-	MOVQ    DX, R8
-	ADDQ    passArgs_bStride+0(AX), R8
-	VMOVUPS (R8)(DI*1), Y3
-	VMOVUPS (BX)(DI*1), Y4
-	MOVQ    BX, R8
-	ADDQ    passArgs_pStride+0(AX), R8
-	VMOVUPS (R8)(DI*1), Y5
-	VMULPS  Y4, Y2, Y2
-	VMULPS  Y5, Y3, Y3
+scaleIdentity2Whole:
+	VMOVUPS (BX)(CX*1), Y2
+	VMOVUPS (R8)(CX*1), Y3
+	VMULPS  (SI)(CX*1), Y2, Y2
+	VMULPS  (R9)(CX*1), Y3, Y3
 	VANDNPS Y2, Y1, Y4
 	VCMPPS  $0x15, Y0, Y4, Y4
 	VANDPS  Y2, Y4, Y4
@@ -3702,114 +3854,146 @@ scaleIdentity2x1Whole:
 	VANDPS  Y3, Y2, Y2
 	VCMPPS  $0x03, Y3, Y3, Y3
 	VORPS   Y3, Y2, Y2
-	VMOVUPS Y4, (CX)(DI*1)
-	MOVQ    CX, R8
-	ADDQ    passArgs_outStride+0(AX), R8
-	VMOVUPS Y2, (R8)(DI*1)
-	ADDQ    $0x20, DI
-	CMPQ    DI, passArgs_whole+0(AX)
-	JLT     scaleIdentity2x1Whole
+	VMOVUPS Y4, (DX)(CX*1)
+	VMOVUPS Y2, (DI)(CX*1)
+	ADDQ    $0x20, CX
+	CMPQ    CX, passArgs_whole+0(AX)
+	JLT     scaleIdentity2Whole
 	CMPQ    passArgs_rest+0(AX), $0x00
-	JEQ     scaleIdentity2x1Next
+	JEQ     scaleIdentity2Next
 
-scaleIdentity2x1Rest:
-	VMASKMOVPS (DX)(DI*1), Y15, Y2
-	MOVQ       DX, R8
-	ADDQ       passArgs_bStride+0(AX), R8
-	VMASKMOVPS (R8)(DI*1), Y15, Y3
-	VMASKMOVPS (BX)(DI*1), Y15, Y4
-	MOVQ       BX, R8
-	ADDQ       passArgs_pStride+0(AX), R8
-	VMASKMOVPS (R8)(DI*1), Y15, Y5
-	VMULPS     Y4, Y2, Y2
-	VMULPS     Y5, Y3, Y3
-	VANDNPS    Y2, Y1, Y4
-	VCMPPS     $0x15, Y0, Y4, Y4
-	VANDPS     Y2, Y4, Y4
-	VCMPPS     $0x03, Y2, Y2, Y2
-	VORPS      Y2, Y4, Y4
-	VANDNPS    Y3, Y1, Y2
-	VCMPPS     $0x15, Y0, Y2, Y2
-	VANDPS     Y3, Y2, Y2
-	VCMPPS     $0x03, Y3, Y3, Y3
-	VORPS      Y3, Y2, Y2
-	VMASKMOVPS Y4, Y15, (CX)(DI*1)
-	MOVQ       CX, R8
-	ADDQ       passArgs_outStride+0(AX), R8
-	VMASKMOVPS Y2, Y15, (R8)(DI*1)
+scaleIdentity2Rest:
+	VMASKMOVPS   (BX)(CX*1), Y15, Y2
+	VMASKMOVPS   (R8)(CX*1), Y15, Y3
+	VMASKMOVPS   (SI)(CX*1), Y15, Y4
+	VMASKMOVPS   (R9)(CX*1), Y15, Y5
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y5, Y3, Y3
+	VANDNPS      Y2, Y1, Y4
+	VCMPPS       $0x15, Y0, Y4, Y4
+	VANDPS       Y2, Y4, Y4
+	VCMPPS       $0x03, Y2, Y2, Y2
+	VORPS        Y2, Y4, Y4
+	VANDNPS      Y3, Y1, Y2
+	VCMPPS       $0x15, Y0, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          scaleIdentity2No16
+	VMOVUPS      X4, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y4, X4
+	VMOVUPS      X2, (DI)(CX*1)
+	VEXTRACTF128 $0x01, Y2, X2
+	ADDQ         $0x10, CX
 
-scaleIdentity2x1Next:
-	IMUL3Q $0x02, passArgs_outStride+0(AX), R8
-	ADDQ   R8, CX
-	IMUL3Q $0x02, passArgs_bStride+0(AX), R8
-	ADDQ   R8, DX
-	IMUL3Q $0x02, passArgs_pStride+0(AX), R8
-	ADDQ   R8, BX
-	SUBQ   $0x02, SI
-	CMPQ   SI, $0x02
-	JGE    scaleIdentity2x1Rows
+scaleIdentity2No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      scaleIdentity2No8
+	VMOVLPS  X4, (DX)(CX*1)
+	VMOVHLPS X4, X4, X4
+	VMOVLPS  X2, (DI)(CX*1)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, CX
 
-scaleIdentity2x1Done:
-	CMPQ         SI, $0x01
-	JLT          scaleIdentity1x1Done
+scaleIdentity2No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    scaleIdentity2No4
+	VMOVSS X4, (DX)(CX*1)
+	VMOVSS X2, (DI)(CX*1)
+	ADDQ   $0x04, CX
+
+scaleIdentity2No4:
+scaleIdentity2Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*2), DX
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (BX)(CX*2), BX
+	MOVQ passArgs_pStride+0(AX), CX
+	LEAQ (SI)(CX*2), SI
+	ADDQ $0x08, passArgs_index+0(AX)
+	SUBQ $0x02, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x02
+	JGE  scaleIdentity2Rows
+
+scaleIdentity2Done:
+	CMPQ         passArgs_rows+0(AX), $0x01
+	JLT          scaleIdentity1Done
 	VBROADCASTSS constantsAVX2<>+160(SB), Y0
 	VBROADCASTSS constantsAVX2<>+116(SB), Y1
 
-scaleIdentity1x1Rows:
-	XORQ DI, DI
+scaleIdentity1Rows:
+	XORQ CX, CX
 	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  scaleIdentity1x1Rest
+	JEQ  scaleIdentity1Rest
 
-scaleIdentity1x1Whole:
-	VMOVUPS (DX)(DI*1), Y2
-	VMOVUPS (BX)(DI*1), Y3
-	VMULPS  Y3, Y2, Y2
+scaleIdentity1Whole:
+	VMOVUPS (BX)(CX*1), Y2
+	VMULPS  (SI)(CX*1), Y2, Y2
 	VANDNPS Y2, Y1, Y3
 	VCMPPS  $0x15, Y0, Y3, Y3
 	VANDPS  Y2, Y3, Y3
 	VCMPPS  $0x03, Y2, Y2, Y2
 	VORPS   Y2, Y3, Y3
-	VMOVUPS Y3, (CX)(DI*1)
-	ADDQ    $0x20, DI
-	CMPQ    DI, passArgs_whole+0(AX)
-	JLT     scaleIdentity1x1Whole
+	VMOVUPS Y3, (DX)(CX*1)
+	ADDQ    $0x20, CX
+	CMPQ    CX, passArgs_whole+0(AX)
+	JLT     scaleIdentity1Whole
 	CMPQ    passArgs_rest+0(AX), $0x00
-	JEQ     scaleIdentity1x1Next
+	JEQ     scaleIdentity1Next
 
-scaleIdentity1x1Rest:
-	VMASKMOVPS (DX)(DI*1), Y15, Y2
-	VMASKMOVPS (BX)(DI*1), Y15, Y3
-	VMULPS     Y3, Y2, Y2
-	VANDNPS    Y2, Y1, Y3
-	VCMPPS     $0x15, Y0, Y3, Y3
-	VANDPS     Y2, Y3, Y3
-	VCMPPS     $0x03, Y2, Y2, Y2
-	VORPS      Y2, Y3, Y3
-	VMASKMOVPS Y3, Y15, (CX)(DI*1)
+scaleIdentity1Rest:
+	VMASKMOVPS   (BX)(CX*1), Y15, Y2
+	VMASKMOVPS   (SI)(CX*1), Y15, Y3
+	VMULPS       Y3, Y2, Y2
+	VANDNPS      Y2, Y1, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y2, Y3, Y3
+	VCMPPS       $0x03, Y2, Y2, Y2
+	VORPS        Y2, Y3, Y3
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          scaleIdentity1No16
+	VMOVUPS      X3, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y3, X3
+	ADDQ         $0x10, CX
 
-scaleIdentity1x1Next:
-	IMUL3Q $0x01, passArgs_outStride+0(AX), DI
-	ADDQ   DI, CX
-	IMUL3Q $0x01, passArgs_bStride+0(AX), DI
-	ADDQ   DI, DX
-	IMUL3Q $0x01, passArgs_pStride+0(AX), DI
-	ADDQ   DI, BX
-	SUBQ   $0x01, SI
-	CMPQ   SI, $0x01
-	JGE    scaleIdentity1x1Rows
+scaleIdentity1No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      scaleIdentity1No8
+	VMOVLPS  X3, (DX)(CX*1)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, CX
 
-scaleIdentity1x1Done:
+scaleIdentity1No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    scaleIdentity1No4
+	VMOVSS X3, (DX)(CX*1)
+	ADDQ   $0x04, CX
+
+scaleIdentity1No4:
+scaleIdentity1Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*1), DX
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (BX)(CX*1), BX
+	MOVQ passArgs_pStride+0(AX), CX
+	LEAQ (SI)(CX*1), SI
+	ADDQ $0x04, passArgs_index+0(AX)
+	SUBQ $0x01, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x01
+	JGE  scaleIdentity1Rows
+
+scaleIdentity1Done:
+	MOVQ $0x00000000, passArgs_index+0(AX)
 	VZEROUPPER
 	RET
 
 scaleTanh:
-	MOVQ         passArgs_index+0(AX), CX
-	MOVQ         passArgs_out+0(AX), CX
-	MOVQ         passArgs_b+0(AX), DX
-	MOVQ         passArgs_p+0(AX), BX
-	MOVQ         passArgs_rows+0(AX), SI
-	CMPQ         SI, $0x02
-	JLT          scaleTanh2x1Done
+	MOVQ         passArgs_out+0(AX), DX
+	MOVQ         passArgs_b+0(AX), BX
+	MOVQ         passArgs_p+0(AX), SI
+	CMPQ         passArgs_rows+0(AX), $0x02
+	JLT          scaleTanh2Done
 	VBROADCASTSS constantsAVX2<>+116(SB), Y0
 	VBROADCASTSS constantsAVX2<>+120(SB), Y1
 	VBROADCASTSS constantsAVX2<>+124(SB), Y2
@@ -3817,16 +4001,20 @@ scaleTanh:
 	VBROADCASTSS constantsAVX2<>+132(SB), Y4
 	VBROADCASTSS constantsAVX2<>+136(SB), Y5
 
-scaleTanh2x1Rows:
-	XORQ DI, DI
+scaleTanh2Rows:
+	MOVQ DX, DI
+	ADDQ passArgs_outStride+0(AX), DI
+	MOVQ BX, R8
+	ADDQ passArgs_bStride+0(AX), R8
+	MOVQ SI, R9
+	ADDQ passArgs_pStride+0(AX), R9
+	XORQ CX, CX
 	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  scaleTanh2x1Rest
+	JEQ  scaleTanh2Rest
 
-scaleTanh2x1Whole:
-	VMOVUPS      (DX)(DI*1), Y6
-	MOVQ         DX, R8
-	ADDQ         passArgs_bStride+0(AX), R8
-	VMOVUPS      (R8)(DI*1), Y7
+scaleTanh2Whole:
+	VMOVUPS      (BX)(CX*1), Y6
+	VMOVUPS      (R8)(CX*1), Y7
 	VANDNPS      Y6, Y0, Y8
 	VANDNPS      Y7, Y0, Y9
 	VMINPS       Y8, Y1, Y8
@@ -3840,78 +4028,64 @@ scaleTanh2x1Whole:
 	VFMADD231PS  Y12, Y4, Y8
 	VFMADD231PS  Y13, Y4, Y9
 	VBROADCASTSS constantsAVX2<>+140(SB), Y12
-	VFMADD231PS  Y5, Y8, Y12
-	VBROADCASTSS constantsAVX2<>+140(SB), Y13
-	VFMADD231PS  Y5, Y9, Y13
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y5, Y8, Y13
+	VFMADD231PS  Y5, Y9, Y12
 	VBROADCASTSS constantsAVX2<>+144(SB), Y14
-	VFMADD231PS  Y12, Y8, Y14
-	VBROADCASTSS constantsAVX2<>+144(SB), Y12
-	VFMADD231PS  Y13, Y9, Y12
-	VBROADCASTSS constantsAVX2<>+148(SB), Y13
-	VFMADD231PS  Y14, Y8, Y13
-	VBROADCASTSS constantsAVX2<>+148(SB), Y14
+	VFMADD213PS  Y14, Y8, Y13
 	VFMADD231PS  Y12, Y9, Y14
-	VBROADCASTSS constantsAVX2<>+108(SB), Y12
-	VFMADD231PS  Y13, Y8, Y12
-	VBROADCASTSS constantsAVX2<>+108(SB), Y13
-	VFMADD231PS  Y14, Y9, Y13
-	VMULPS       Y12, Y8, Y12
-	VMULPS       Y13, Y9, Y13
-	VFMADD231PS  Y12, Y8, Y8
-	VFMADD231PS  Y13, Y9, Y9
+	VBROADCASTSS constantsAVX2<>+148(SB), Y12
+	VFMADD213PS  Y12, Y8, Y13
+	VFMADD231PS  Y14, Y9, Y12
+	VBROADCASTSS constantsAVX2<>+108(SB), Y14
+	VFMADD213PS  Y14, Y8, Y13
+	VFMADD231PS  Y12, Y9, Y14
+	VMULPS       Y13, Y8, Y13
+	VMULPS       Y14, Y9, Y14
+	VFMADD231PS  Y13, Y8, Y8
+	VFMADD231PS  Y14, Y9, Y9
 	VPSLLD       $0x17, Y10, Y10
 	VPSLLD       $0x17, Y11, Y11
 	VBROADCASTSS constantsAVX2<>+152(SB), Y12
 	VBROADCASTSS constantsAVX2<>+156(SB), Y13
-	VFMADD231PS  Y10, Y12, Y13
-	VBROADCASTSS constantsAVX2<>+152(SB), Y12
-	VBROADCASTSS constantsAVX2<>+156(SB), Y14
-	VFMADD231PS  Y11, Y12, Y14
-	VFMADD231PS  Y8, Y10, Y13
-	VFMADD231PS  Y9, Y11, Y14
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y10, Y12, Y14
+	VFMADD231PS  Y11, Y12, Y13
+	VFMADD231PS  Y8, Y10, Y14
+	VFMADD231PS  Y9, Y11, Y13
 	VBROADCASTSS constantsAVX2<>+108(SB), Y8
+	VADDPS       Y8, Y14, Y9
 	VADDPS       Y8, Y13, Y8
-	VBROADCASTSS constantsAVX2<>+108(SB), Y9
-	VADDPS       Y9, Y14, Y9
-	VDIVPS       Y8, Y13, Y13
 	VDIVPS       Y9, Y14, Y14
+	VDIVPS       Y8, Y13, Y13
 	VANDPS       Y0, Y6, Y6
 	VANDPS       Y0, Y7, Y7
-	VORPS        Y6, Y13, Y13
-	VORPS        Y7, Y14, Y14
-	VMOVUPS      (BX)(DI*1), Y6
-	MOVQ         BX, R8
-	ADDQ         passArgs_pStride+0(AX), R8
-	VMOVUPS      (R8)(DI*1), Y7
-	VMULPS       Y6, Y13, Y13
-	VMULPS       Y7, Y14, Y14
+	VORPS        Y6, Y14, Y14
+	VORPS        Y7, Y13, Y13
+	VMULPS       (SI)(CX*1), Y14, Y14
+	VMULPS       (R9)(CX*1), Y13, Y13
 	VBROADCASTSS constantsAVX2<>+160(SB), Y6
-	VANDNPS      Y13, Y0, Y7
+	VANDNPS      Y14, Y0, Y7
 	VCMPPS       $0x15, Y6, Y7, Y7
-	VANDPS       Y13, Y7, Y7
-	VCMPPS       $0x03, Y13, Y13, Y13
-	VORPS        Y13, Y7, Y7
-	VBROADCASTSS constantsAVX2<>+160(SB), Y6
-	VANDNPS      Y14, Y0, Y8
-	VCMPPS       $0x15, Y6, Y8, Y8
-	VANDPS       Y14, Y8, Y8
+	VANDPS       Y14, Y7, Y7
 	VCMPPS       $0x03, Y14, Y14, Y14
-	VORPS        Y14, Y8, Y8
-	VMOVUPS      Y7, (CX)(DI*1)
-	MOVQ         CX, R8
-	ADDQ         passArgs_outStride+0(AX), R8
-	VMOVUPS      Y8, (R8)(DI*1)
-	ADDQ         $0x20, DI
-	CMPQ         DI, passArgs_whole+0(AX)
-	JLT          scaleTanh2x1Whole
+	VORPS        Y14, Y7, Y7
+	VANDNPS      Y13, Y0, Y8
+	VCMPPS       $0x15, Y6, Y8, Y8
+	VANDPS       Y13, Y8, Y8
+	VCMPPS       $0x03, Y13, Y13, Y13
+	VORPS        Y13, Y8, Y8
+	VMOVUPS      Y7, (DX)(CX*1)
+	VMOVUPS      Y8, (DI)(CX*1)
+	ADDQ         $0x20, CX
+	CMPQ         CX, passArgs_whole+0(AX)
+	JLT          scaleTanh2Whole
 	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          scaleTanh2x1Next
+	JEQ          scaleTanh2Next
 
-scaleTanh2x1Rest:
-	VMASKMOVPS   (DX)(DI*1), Y15, Y6
-	MOVQ         DX, R8
-	ADDQ         passArgs_bStride+0(AX), R8
-	VMASKMOVPS   (R8)(DI*1), Y15, Y7
+scaleTanh2Rest:
+	VMASKMOVPS   (BX)(CX*1), Y15, Y6
+	VMASKMOVPS   (R8)(CX*1), Y15, Y7
 	VANDNPS      Y6, Y0, Y8
 	VANDNPS      Y7, Y0, Y9
 	VMINPS       Y8, Y1, Y8
@@ -3925,82 +4099,95 @@ scaleTanh2x1Rest:
 	VFMADD231PS  Y12, Y4, Y8
 	VFMADD231PS  Y13, Y4, Y9
 	VBROADCASTSS constantsAVX2<>+140(SB), Y12
-	VFMADD231PS  Y5, Y8, Y12
-	VBROADCASTSS constantsAVX2<>+140(SB), Y13
-	VFMADD231PS  Y5, Y9, Y13
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y5, Y8, Y13
+	VFMADD231PS  Y5, Y9, Y12
 	VBROADCASTSS constantsAVX2<>+144(SB), Y14
-	VFMADD231PS  Y12, Y8, Y14
-	VBROADCASTSS constantsAVX2<>+144(SB), Y12
-	VFMADD231PS  Y13, Y9, Y12
-	VBROADCASTSS constantsAVX2<>+148(SB), Y13
-	VFMADD231PS  Y14, Y8, Y13
-	VBROADCASTSS constantsAVX2<>+148(SB), Y14
+	VFMADD213PS  Y14, Y8, Y13
 	VFMADD231PS  Y12, Y9, Y14
-	VBROADCASTSS constantsAVX2<>+108(SB), Y12
-	VFMADD231PS  Y13, Y8, Y12
-	VBROADCASTSS constantsAVX2<>+108(SB), Y13
-	VFMADD231PS  Y14, Y9, Y13
-	VMULPS       Y12, Y8, Y12
-	VMULPS       Y13, Y9, Y13
-	VFMADD231PS  Y12, Y8, Y8
-	VFMADD231PS  Y13, Y9, Y9
+	VBROADCASTSS constantsAVX2<>+148(SB), Y12
+	VFMADD213PS  Y12, Y8, Y13
+	VFMADD231PS  Y14, Y9, Y12
+	VBROADCASTSS constantsAVX2<>+108(SB), Y14
+	VFMADD213PS  Y14, Y8, Y13
+	VFMADD231PS  Y12, Y9, Y14
+	VMULPS       Y13, Y8, Y13
+	VMULPS       Y14, Y9, Y14
+	VFMADD231PS  Y13, Y8, Y8
+	VFMADD231PS  Y14, Y9, Y9
 	VPSLLD       $0x17, Y10, Y10
 	VPSLLD       $0x17, Y11, Y11
 	VBROADCASTSS constantsAVX2<>+152(SB), Y12
 	VBROADCASTSS constantsAVX2<>+156(SB), Y13
-	VFMADD231PS  Y10, Y12, Y13
-	VBROADCASTSS constantsAVX2<>+152(SB), Y12
-	VBROADCASTSS constantsAVX2<>+156(SB), Y14
-	VFMADD231PS  Y11, Y12, Y14
-	VFMADD231PS  Y8, Y10, Y13
-	VFMADD231PS  Y9, Y11, Y14
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y10, Y12, Y14
+	VFMADD231PS  Y11, Y12, Y13
+	VFMADD231PS  Y8, Y10, Y14
+	VFMADD231PS  Y9, Y11, Y13
 	VBROADCASTSS constantsAVX2<>+108(SB), Y8
+	VADDPS       Y8, Y14, Y9
 	VADDPS       Y8, Y13, Y8
-	VBROADCASTSS constantsAVX2<>+108(SB), Y9
-	VADDPS       Y9, Y14, Y9
-	VDIVPS       Y8, Y13, Y13
 	VDIVPS       Y9, Y14, Y14
+	VDIVPS       Y8, Y13, Y13
 	VANDPS       Y0, Y6, Y6
 	VANDPS       Y0, Y7, Y7
-	VORPS        Y6, Y13, Y13
-	VORPS        Y7, Y14, Y14
-	VMASKMOVPS   (BX)(DI*1), Y15, Y6
-	MOVQ         BX, R8
-	ADDQ         passArgs_pStride+0(AX), R8
-	VMASKMOVPS   (R8)(DI*1), Y15, Y7
-	VMULPS       Y6, Y13, Y13
-	VMULPS       Y7, Y14, Y14
+	VORPS        Y6, Y14, Y14
+	VORPS        Y7, Y13, Y13
+	VMASKMOVPS   (SI)(CX*1), Y15, Y6
+	VMASKMOVPS   (R9)(CX*1), Y15, Y7
+	VMULPS       Y6, Y14, Y14
+	VMULPS       Y7, Y13, Y13
 	VBROADCASTSS constantsAVX2<>+160(SB), Y6
-	VANDNPS      Y13, Y0, Y7
+	VANDNPS      Y14, Y0, Y7
 	VCMPPS       $0x15, Y6, Y7, Y7
-	VANDPS       Y13, Y7, Y7
-	VCMPPS       $0x03, Y13, Y13, Y13
-	VORPS        Y13, Y7, Y7
-	VBROADCASTSS constantsAVX2<>+160(SB), Y6
-	VANDNPS      Y14, Y0, Y8
-	VCMPPS       $0x15, Y6, Y8, Y8
-	VANDPS       Y14, Y8, Y8
+	VANDPS       Y14, Y7, Y7
 	VCMPPS       $0x03, Y14, Y14, Y14
-	VORPS        Y14, Y8, Y8
-	VMASKMOVPS   Y7, Y15, (CX)(DI*1)
-	MOVQ         CX, R8
-	ADDQ         passArgs_outStride+0(AX), R8
-	VMASKMOVPS   Y8, Y15, (R8)(DI*1)
+	VORPS        Y14, Y7, Y7
+	VANDNPS      Y13, Y0, Y8
+	VCMPPS       $0x15, Y6, Y8, Y8
+	VANDPS       Y13, Y8, Y8
+	VCMPPS       $0x03, Y13, Y13, Y13
+	VORPS        Y13, Y8, Y8
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          scaleTanh2No16
+	VMOVUPS      X7, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y7, X7
+	VMOVUPS      X8, (DI)(CX*1)
+	VEXTRACTF128 $0x01, Y8, X8
+	ADDQ         $0x10, CX
 
-scaleTanh2x1Next:
-	IMUL3Q $0x02, passArgs_outStride+0(AX), R8
-	ADDQ   R8, CX
-	IMUL3Q $0x02, passArgs_bStride+0(AX), R8
-	ADDQ   R8, DX
-	IMUL3Q $0x02, passArgs_pStride+0(AX), R8
-	ADDQ   R8, BX
-	SUBQ   $0x02, SI
-	CMPQ   SI, $0x02
-	JGE    scaleTanh2x1Rows
+scaleTanh2No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      scaleTanh2No8
+	VMOVLPS  X7, (DX)(CX*1)
+	VMOVHLPS X7, X7, X7
+	VMOVLPS  X8, (DI)(CX*1)
+	VMOVHLPS X8, X8, X8
+	ADDQ     $0x08, CX
 
-scaleTanh2x1Done:
-	CMPQ         SI, $0x01
-	JLT          scaleTanh1x1Done
+scaleTanh2No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    scaleTanh2No4
+	VMOVSS X7, (DX)(CX*1)
+	VMOVSS X8, (DI)(CX*1)
+	ADDQ   $0x04, CX
+
+scaleTanh2No4:
+scaleTanh2Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*2), DX
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (BX)(CX*2), BX
+	MOVQ passArgs_pStride+0(AX), CX
+	LEAQ (SI)(CX*2), SI
+	ADDQ $0x08, passArgs_index+0(AX)
+	SUBQ $0x02, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x02
+	JGE  scaleTanh2Rows
+
+scaleTanh2Done:
+	CMPQ         passArgs_rows+0(AX), $0x01
+	JLT          scaleTanh1Done
 	VBROADCASTSS constantsAVX2<>+116(SB), Y0
 	VBROADCASTSS constantsAVX2<>+120(SB), Y1
 	VBROADCASTSS constantsAVX2<>+124(SB), Y2
@@ -4013,13 +4200,13 @@ scaleTanh2x1Done:
 	VBROADCASTSS constantsAVX2<>+108(SB), Y9
 	VBROADCASTSS constantsAVX2<>+152(SB), Y10
 
-scaleTanh1x1Rows:
-	XORQ DI, DI
+scaleTanh1Rows:
+	XORQ CX, CX
 	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  scaleTanh1x1Rest
+	JEQ  scaleTanh1Rest
 
-scaleTanh1x1Whole:
-	VMOVUPS      (DX)(DI*1), Y11
+scaleTanh1Whole:
+	VMOVUPS      (BX)(CX*1), Y11
 	VANDNPS      Y11, Y0, Y12
 	VMINPS       Y12, Y1, Y12
 	VMOVAPS      Y3, Y13
@@ -4041,23 +4228,22 @@ scaleTanh1x1Whole:
 	VDIVPS       Y12, Y14, Y14
 	VANDPS       Y0, Y11, Y11
 	VORPS        Y11, Y14, Y14
-	VMOVUPS      (BX)(DI*1), Y11
-	VMULPS       Y11, Y14, Y14
+	VMULPS       (SI)(CX*1), Y14, Y14
 	VBROADCASTSS constantsAVX2<>+160(SB), Y11
 	VANDNPS      Y14, Y0, Y12
 	VCMPPS       $0x15, Y11, Y12, Y12
 	VANDPS       Y14, Y12, Y12
 	VCMPPS       $0x03, Y14, Y14, Y14
 	VORPS        Y14, Y12, Y12
-	VMOVUPS      Y12, (CX)(DI*1)
-	ADDQ         $0x20, DI
-	CMPQ         DI, passArgs_whole+0(AX)
-	JLT          scaleTanh1x1Whole
+	VMOVUPS      Y12, (DX)(CX*1)
+	ADDQ         $0x20, CX
+	CMPQ         CX, passArgs_whole+0(AX)
+	JLT          scaleTanh1Whole
 	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          scaleTanh1x1Next
+	JEQ          scaleTanh1Next
 
-scaleTanh1x1Rest:
-	VMASKMOVPS   (DX)(DI*1), Y15, Y11
+scaleTanh1Rest:
+	VMASKMOVPS   (BX)(CX*1), Y15, Y11
 	VANDNPS      Y11, Y0, Y12
 	VMINPS       Y12, Y1, Y12
 	VMOVAPS      Y3, Y13
@@ -4079,7 +4265,7 @@ scaleTanh1x1Rest:
 	VDIVPS       Y12, Y14, Y14
 	VANDPS       Y0, Y11, Y11
 	VORPS        Y11, Y14, Y14
-	VMASKMOVPS   (BX)(DI*1), Y15, Y11
+	VMASKMOVPS   (SI)(CX*1), Y15, Y11
 	VMULPS       Y11, Y14, Y14
 	VBROADCASTSS constantsAVX2<>+160(SB), Y11
 	VANDNPS      Y14, Y0, Y12
@@ -4087,31 +4273,49 @@ scaleTanh1x1Rest:
 	VANDPS       Y14, Y12, Y12
 	VCMPPS       $0x03, Y14, Y14, Y14
 	VORPS        Y14, Y12, Y12
-	VMASKMOVPS   Y12, Y15, (CX)(DI*1)
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          scaleTanh1No16
+	VMOVUPS      X12, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y12, X12
+	ADDQ         $0x10, CX
 
-scaleTanh1x1Next:
-	IMUL3Q $0x01, passArgs_outStride+0(AX), DI
-	ADDQ   DI, CX
-	IMUL3Q $0x01, passArgs_bStride+0(AX), DI
-	ADDQ   DI, DX
-	IMUL3Q $0x01, passArgs_pStride+0(AX), DI
-	ADDQ   DI, BX
-	SUBQ   $0x01, SI
-	CMPQ   SI, $0x01
-	JGE    scaleTanh1x1Rows
+scaleTanh1No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      scaleTanh1No8
+	VMOVLPS  X12, (DX)(CX*1)
+	VMOVHLPS X12, X12, X12
+	ADDQ     $0x08, CX
 
-scaleTanh1x1Done:
+scaleTanh1No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    scaleTanh1No4
+	VMOVSS X12, (DX)(CX*1)
+	ADDQ   $0x04, CX
+
+scaleTanh1No4:
+scaleTanh1Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*1), DX
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (BX)(CX*1), BX
+	MOVQ passArgs_pStride+0(AX), CX
+	LEAQ (SI)(CX*1), SI
+	ADDQ $0x04, passArgs_index+0(AX)
+	SUBQ $0x01, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x01
+	JGE  scaleTanh1Rows
+
+scaleTanh1Done:
+	MOVQ $0x00000000, passArgs_index+0(AX)
 	VZEROUPPER
 	RET
 
 scaleSigmoid:
-	MOVQ         passArgs_index+0(AX), CX
-	MOVQ         passArgs_out+0(AX), CX
-	MOVQ         passArgs_b+0(AX), DX
-	MOVQ         passArgs_p+0(AX), BX
-	MOVQ         passArgs_rows+0(AX), SI
-	CMPQ         SI, $0x01
-	JLT          scaleSigmoid1x1Done
+	MOVQ         passArgs_out+0(AX), DX
+	MOVQ         passArgs_b+0(AX), BX
+	MOVQ         passArgs_p+0(AX), SI
+	CMPQ         passArgs_rows+0(AX), $0x01
+	JLT          scaleSigmoid1Done
 	VBROADCASTSS constantsAVX2<>+64(SB), Y0
 	VBROADCASTSS constantsAVX2<>+68(SB), Y1
 	VBROADCASTSS constantsAVX2<>+72(SB), Y2
@@ -4124,13 +4328,13 @@ scaleSigmoid:
 	VBROADCASTSS constantsAVX2<>+100(SB), Y9
 	VBROADCASTSS constantsAVX2<>+104(SB), Y10
 
-scaleSigmoid1x1Rows:
-	XORQ DI, DI
+scaleSigmoid1Rows:
+	XORQ CX, CX
 	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  scaleSigmoid1x1Rest
+	JEQ  scaleSigmoid1Rest
 
-scaleSigmoid1x1Whole:
-	VMOVUPS      (DX)(DI*1), Y11
+scaleSigmoid1Whole:
+	VMOVUPS      (BX)(CX*1), Y11
 	VMAXPS       Y11, Y0, Y11
 	VMINPS       Y11, Y1, Y11
 	VMOVAPS      Y3, Y12
@@ -4148,8 +4352,7 @@ scaleSigmoid1x1Whole:
 	VBROADCASTSS constantsAVX2<>+108(SB), Y11
 	VADDPS       Y11, Y13, Y11
 	VDIVPS       Y11, Y13, Y13
-	VMOVUPS      (BX)(DI*1), Y11
-	VMULPS       Y11, Y13, Y13
+	VMULPS       (SI)(CX*1), Y13, Y13
 	VBROADCASTSS constantsAVX2<>+160(SB), Y11
 	VBROADCASTSS constantsAVX2<>+116(SB), Y12
 	VANDNPS      Y13, Y12, Y14
@@ -4157,15 +4360,15 @@ scaleSigmoid1x1Whole:
 	VANDPS       Y13, Y14, Y14
 	VCMPPS       $0x03, Y13, Y13, Y13
 	VORPS        Y13, Y14, Y14
-	VMOVUPS      Y14, (CX)(DI*1)
-	ADDQ         $0x20, DI
-	CMPQ         DI, passArgs_whole+0(AX)
-	JLT          scaleSigmoid1x1Whole
+	VMOVUPS      Y14, (DX)(CX*1)
+	ADDQ         $0x20, CX
+	CMPQ         CX, passArgs_whole+0(AX)
+	JLT          scaleSigmoid1Whole
 	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          scaleSigmoid1x1Next
+	JEQ          scaleSigmoid1Next
 
-scaleSigmoid1x1Rest:
-	VMASKMOVPS   (DX)(DI*1), Y15, Y11
+scaleSigmoid1Rest:
+	VMASKMOVPS   (BX)(CX*1), Y15, Y11
 	VMAXPS       Y11, Y0, Y11
 	VMINPS       Y11, Y1, Y11
 	VMOVAPS      Y3, Y12
@@ -4183,7 +4386,7 @@ scaleSigmoid1x1Rest:
 	VBROADCASTSS constantsAVX2<>+108(SB), Y11
 	VADDPS       Y11, Y13, Y11
 	VDIVPS       Y11, Y13, Y13
-	VMASKMOVPS   (BX)(DI*1), Y15, Y11
+	VMASKMOVPS   (SI)(CX*1), Y15, Y11
 	VMULPS       Y11, Y13, Y13
 	VBROADCASTSS constantsAVX2<>+160(SB), Y11
 	VBROADCASTSS constantsAVX2<>+116(SB), Y12
@@ -4192,80 +4395,117 @@ scaleSigmoid1x1Rest:
 	VANDPS       Y13, Y14, Y14
 	VCMPPS       $0x03, Y13, Y13, Y13
 	VORPS        Y13, Y14, Y14
-	VMASKMOVPS   Y14, Y15, (CX)(DI*1)
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          scaleSigmoid1No16
+	VMOVUPS      X14, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y14, X14
+	ADDQ         $0x10, CX
 
-scaleSigmoid1x1Next:
-	IMUL3Q $0x01, passArgs_outStride+0(AX), DI
-	ADDQ   DI, CX
-	IMUL3Q $0x01, passArgs_bStride+0(AX), DI
-	ADDQ   DI, DX
-	IMUL3Q $0x01, passArgs_pStride+0(AX), DI
-	ADDQ   DI, BX
-	SUBQ   $0x01, SI
-	CMPQ   SI, $0x01
-	JGE    scaleSigmoid1x1Rows
+scaleSigmoid1No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      scaleSigmoid1No8
+	VMOVLPS  X14, (DX)(CX*1)
+	VMOVHLPS X14, X14, X14
+	ADDQ     $0x08, CX
 
-scaleSigmoid1x1Done:
+scaleSigmoid1No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    scaleSigmoid1No4
+	VMOVSS X14, (DX)(CX*1)
+	ADDQ   $0x04, CX
+
+scaleSigmoid1No4:
+scaleSigmoid1Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*1), DX
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (BX)(CX*1), BX
+	MOVQ passArgs_pStride+0(AX), CX
+	LEAQ (SI)(CX*1), SI
+	ADDQ $0x04, passArgs_index+0(AX)
+	SUBQ $0x01, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x01
+	JGE  scaleSigmoid1Rows
+
+scaleSigmoid1Done:
+	MOVQ $0x00000000, passArgs_index+0(AX)
 	VZEROUPPER
 	RET
 
 scaleReLU:
-	MOVQ         passArgs_index+0(AX), CX
-	MOVQ         passArgs_out+0(AX), CX
-	MOVQ         passArgs_b+0(AX), DX
-	MOVQ         passArgs_p+0(AX), BX
-	MOVQ         passArgs_rows+0(AX), SI
-	CMPQ         SI, $0x01
-	JLT          scaleReLU1x1Done
+	MOVQ         passArgs_out+0(AX), DX
+	MOVQ         passArgs_b+0(AX), BX
+	MOVQ         passArgs_p+0(AX), SI
+	CMPQ         passArgs_rows+0(AX), $0x01
+	JLT          scaleReLU1Done
 	VBROADCASTSS constantsAVX2<>+112(SB), Y0
 	VBROADCASTSS constantsAVX2<>+160(SB), Y1
 	VBROADCASTSS constantsAVX2<>+116(SB), Y2
 
-scaleReLU1x1Rows:
-	XORQ DI, DI
+scaleReLU1Rows:
+	XORQ CX, CX
 	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  scaleReLU1x1Rest
+	JEQ  scaleReLU1Rest
 
-scaleReLU1x1Whole:
-	VMOVUPS (DX)(DI*1), Y3
+scaleReLU1Whole:
+	VMOVUPS (BX)(CX*1), Y3
 	VMAXPS  Y3, Y0, Y3
-	VMOVUPS (BX)(DI*1), Y4
-	VMULPS  Y4, Y3, Y3
+	VMULPS  (SI)(CX*1), Y3, Y3
 	VANDNPS Y3, Y2, Y4
 	VCMPPS  $0x15, Y1, Y4, Y4
 	VANDPS  Y3, Y4, Y4
 	VCMPPS  $0x03, Y3, Y3, Y3
 	VORPS   Y3, Y4, Y4
-	VMOVUPS Y4, (CX)(DI*1)
-	ADDQ    $0x20, DI
-	CMPQ    DI, passArgs_whole+0(AX)
-	JLT     scaleReLU1x1Whole
+	VMOVUPS Y4, (DX)(CX*1)
+	ADDQ    $0x20, CX
+	CMPQ    CX, passArgs_whole+0(AX)
+	JLT     scaleReLU1Whole
 	CMPQ    passArgs_rest+0(AX), $0x00
-	JEQ     scaleReLU1x1Next
+	JEQ     scaleReLU1Next
 
-scaleReLU1x1Rest:
-	VMASKMOVPS (DX)(DI*1), Y15, Y3
-	VMAXPS     Y3, Y0, Y3
-	VMASKMOVPS (BX)(DI*1), Y15, Y4
-	VMULPS     Y4, Y3, Y3
-	VANDNPS    Y3, Y2, Y4
-	VCMPPS     $0x15, Y1, Y4, Y4
-	VANDPS     Y3, Y4, Y4
-	VCMPPS     $0x03, Y3, Y3, Y3
-	VORPS      Y3, Y4, Y4
-	VMASKMOVPS Y4, Y15, (CX)(DI*1)
+scaleReLU1Rest:
+	VMASKMOVPS   (BX)(CX*1), Y15, Y3
+	VMAXPS       Y3, Y0, Y3
+	VMASKMOVPS   (SI)(CX*1), Y15, Y4
+	VMULPS       Y4, Y3, Y3
+	VANDNPS      Y3, Y2, Y4
+	VCMPPS       $0x15, Y1, Y4, Y4
+	VANDPS       Y3, Y4, Y4
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y4, Y4
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          scaleReLU1No16
+	VMOVUPS      X4, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y4, X4
+	ADDQ         $0x10, CX
 
-scaleReLU1x1Next:
-	IMUL3Q $0x01, passArgs_outStride+0(AX), DI
-	ADDQ   DI, CX
-	IMUL3Q $0x01, passArgs_bStride+0(AX), DI
-	ADDQ   DI, DX
-	IMUL3Q $0x01, passArgs_pStride+0(AX), DI
-	ADDQ   DI, BX
-	SUBQ   $0x01, SI
-	CMPQ   SI, $0x01
-	JGE    scaleReLU1x1Rows
+scaleReLU1No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      scaleReLU1No8
+	VMOVLPS  X4, (DX)(CX*1)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, CX
 
-scaleReLU1x1Done:
+scaleReLU1No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    scaleReLU1No4
+	VMOVSS X4, (DX)(CX*1)
+	ADDQ   $0x04, CX
+
+scaleReLU1No4:
+scaleReLU1Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*1), DX
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (BX)(CX*1), BX
+	MOVQ passArgs_pStride+0(AX), CX
+	LEAQ (SI)(CX*1), SI
+	ADDQ $0x04, passArgs_index+0(AX)
+	SUBQ $0x01, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x01
+	JGE  scaleReLU1Rows
+
+scaleReLU1Done:
+	MOVQ $0x00000000, passArgs_index+0(AX)
 	VZEROUPPER
 	RET

@@ -21,7 +21,7 @@ type Pass struct {
 }
 
 // passArgs describes a pass. Strides are in bytes, as are whole, the part of a
-// row that fills vectors, and rest.
+// row that fills vectors, and rest. AVX2 uses up rows and index.
 type passArgs struct {
 	out, a, b, p, q, s                                     *float32
 	outStride, aStride, bStride, pStride, qStride, sStride int

@@ -95,7 +95,7 @@ func schedule(order []*node, n *node) []*node {
 }
 
 // allocate gives the pinned constants the first registers, reloads the others
-// at each use, and returns how many registers that took.
+// once for all the ways of each use, and returns how many registers that took.
 func (m machine) allocate(order []*node, pinned []string) (code, int) {
 	p := code{operands: []string{"out"}}
 	var busy []bool
@@ -110,7 +110,7 @@ func (m machine) allocate(order []*node, pinned []string) (code, int) {
 	for _, name := range pinned {
 		p.setup = append(p.setup, instruction{op: opConst, name: name, dst: take()})
 	}
-	held := map[*node]int{}
+	held, loaded, ways := map[*node]int{}, map[string]int{}, order[len(order)-1].way+1
 	for i, n := range order {
 		in := instruction{op: n.op, name: n.name, way: n.way}
 		var dying []int
@@ -124,9 +124,13 @@ func (m machine) allocate(order []*node, pinned []string) (code, int) {
 			case slices.Contains(pinned, a.name):
 				r = slices.Index(pinned, a.name)
 			default:
-				r = take()
-				dying = append(dying, r)
-				p.body = append(p.body, instruction{op: opConst, name: a.name, dst: r})
+				if n.way == 0 {
+					loaded[a.name] = take()
+					p.body = append(p.body, instruction{op: opConst, name: a.name, dst: loaded[a.name]})
+				}
+				if r = loaded[a.name]; n.way == ways-1 {
+					dying = append(dying, r)
+				}
 			}
 			in.args = append(in.args, r)
 		}
@@ -141,7 +145,6 @@ func (m machine) allocate(order []*node, pinned []string) (code, int) {
 		}
 		held[n], p.body = in.dst, append(p.body, in)
 	}
-	ways := order[len(order)-1].way + 1
 	for _, n := range order[len(order)-ways:] {
 		p.results = append(p.results, held[n])
 	}

@@ -51,7 +51,11 @@ func (x *x86) passes() {
 	}
 	x.branch(codes, labels)
 	for _, prog := range all {
-		p.program(prog)
+		if x.wide() {
+			p.program(prog)
+		} else {
+			p.narrowProgram(prog)
+		}
 	}
 }
 
@@ -78,7 +82,7 @@ func (p *x86Pass) data(all []program) operand.Mem {
 	return start
 }
 
-// program writes a loop for each layout. Each takes as many groups of rows as
+// program writes, for AVX-512, a loop for each layout. Each takes as many groups of rows as
 // it can, and leaves the others to the next.
 func (p *x86Pass) program(prog program) {
 	p.Label(prog.label)
@@ -172,13 +176,10 @@ func (p *x86Pass) body(c code, masked bool) {
 	}
 	for way, r := range c.results {
 		for part := range p.fold {
-			switch result, to := p.vector(r), p.at("out", way, part); {
-			case !masked:
-				p.VMOVUPS(result, to)
-			case p.wide():
+			if result, to := p.vector(r), p.at("out", way, part); masked {
 				p.VMOVUPS(result, p.masks[part], to)
-			default:
-				p.VMASKMOVPS(result, p.masks[part], to)
+			} else {
+				p.VMOVUPS(result, to)
 			}
 		}
 	}
@@ -189,8 +190,6 @@ func (p *x86Pass) load(in instruction, masked bool) {
 		switch from, dst := p.at(in.name, in.way, part), p.vector(in.dst); {
 		case !masked:
 			p.VMOVUPS(from, dst)
-		case !p.wide():
-			p.VMASKMOVPS(from, p.masks[part], dst)
 		case part == 0:
 			p.VMOVUPS_Z(from, p.masks[part], dst)
 		default:
