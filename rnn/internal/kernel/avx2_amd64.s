@@ -1621,10 +1621,12 @@ gateSigmoid:
 	VBROADCASTSS constantsAVX2<>+84(SB), Y5
 	VBROADCASTSS constantsAVX2<>+88(SB), Y6
 	VBROADCASTSS constantsAVX2<>+92(SB), Y7
+	MOVQ         DX, DI
+	ADDQ         passArgs_outStride+0(AX), DI
+	MOVQ         SI, R9
+	ADDQ         passArgs_bStride+0(AX), R9
 
 gateSigmoid2Rows:
-	MOVQ    DX, DI
-	ADDQ    passArgs_outStride+0(AX), DI
 	MOVQ    passArgs_index+0(AX), CX
 	MOVLQSX (CX), BX
 	IMULQ   passArgs_aStride+0(AX), BX
@@ -1632,8 +1634,8 @@ gateSigmoid2Rows:
 	MOVLQSX 4(CX), R8
 	IMULQ   passArgs_aStride+0(AX), R8
 	ADDQ    passArgs_a+0(AX), R8
-	MOVQ    SI, R9
-	ADDQ    passArgs_bStride+0(AX), R9
+	ADDQ    $0x08, CX
+	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
 	CMPQ    passArgs_whole+0(AX), $0x00
 	JEQ     gateSigmoid2Rest
@@ -1758,9 +1760,10 @@ gateSigmoid2No4:
 gateSigmoid2Next:
 	MOVQ passArgs_outStride+0(AX), CX
 	LEAQ (DX)(CX*2), DX
+	LEAQ (DI)(CX*2), DI
 	MOVQ passArgs_bStride+0(AX), CX
 	LEAQ (SI)(CX*2), SI
-	ADDQ $0x08, passArgs_index+0(AX)
+	LEAQ (R9)(CX*2), R9
 	SUBQ $0x02, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x02
 	JGE  gateSigmoid2Rows
@@ -1786,6 +1789,8 @@ gateSigmoid1Rows:
 	MOVLQSX (CX), BX
 	IMULQ   passArgs_aStride+0(AX), BX
 	ADDQ    passArgs_a+0(AX), BX
+	ADDQ    $0x04, CX
+	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
 	CMPQ    passArgs_whole+0(AX), $0x00
 	JEQ     gateSigmoid1Rest
@@ -1861,7 +1866,6 @@ gateSigmoid1Next:
 	LEAQ (DX)(CX*1), DX
 	MOVQ passArgs_bStride+0(AX), CX
 	LEAQ (SI)(CX*1), SI
-	ADDQ $0x04, passArgs_index+0(AX)
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  gateSigmoid1Rows
@@ -1887,6 +1891,8 @@ gateHardSigmoid1Rows:
 	MOVLQSX (CX), BX
 	IMULQ   passArgs_aStride+0(AX), BX
 	ADDQ    passArgs_a+0(AX), BX
+	ADDQ    $0x04, CX
+	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
 	CMPQ    passArgs_whole+0(AX), $0x00
 	JEQ     gateHardSigmoid1Rest
@@ -1936,7 +1942,6 @@ gateHardSigmoid1Next:
 	LEAQ (DX)(CX*1), DX
 	MOVQ passArgs_bStride+0(AX), CX
 	LEAQ (SI)(CX*1), SI
-	ADDQ $0x04, passArgs_index+0(AX)
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  gateHardSigmoid1Rows
@@ -1958,10 +1963,12 @@ activateTanh:
 	VBROADCASTSS constantsAVX2<>+128(SB), Y3
 	VBROADCASTSS constantsAVX2<>+132(SB), Y4
 	VBROADCASTSS constantsAVX2<>+136(SB), Y5
+	MOVQ         DX, DI
+	ADDQ         passArgs_outStride+0(AX), DI
+	MOVQ         SI, R9
+	ADDQ         passArgs_bStride+0(AX), R9
 
 activateTanh2Rows:
-	MOVQ    DX, DI
-	ADDQ    passArgs_outStride+0(AX), DI
 	MOVQ    passArgs_index+0(AX), CX
 	MOVLQSX (CX), BX
 	IMULQ   passArgs_aStride+0(AX), BX
@@ -1969,8 +1976,8 @@ activateTanh2Rows:
 	MOVLQSX 4(CX), R8
 	IMULQ   passArgs_aStride+0(AX), R8
 	ADDQ    passArgs_a+0(AX), R8
-	MOVQ    SI, R9
-	ADDQ    passArgs_bStride+0(AX), R9
+	ADDQ    $0x08, CX
+	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
 	CMPQ    passArgs_whole+0(AX), $0x00
 	JEQ     activateTanh2Rest
@@ -2139,9 +2146,10 @@ activateTanh2No4:
 activateTanh2Next:
 	MOVQ passArgs_outStride+0(AX), CX
 	LEAQ (DX)(CX*2), DX
+	LEAQ (DI)(CX*2), DI
 	MOVQ passArgs_bStride+0(AX), CX
 	LEAQ (SI)(CX*2), SI
-	ADDQ $0x08, passArgs_index+0(AX)
+	LEAQ (R9)(CX*2), R9
 	SUBQ $0x02, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x02
 	JGE  activateTanh2Rows
@@ -2166,6 +2174,8 @@ activateTanh1Rows:
 	MOVLQSX (CX), BX
 	IMULQ   passArgs_aStride+0(AX), BX
 	ADDQ    passArgs_a+0(AX), BX
+	ADDQ    $0x04, CX
+	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
 	CMPQ    passArgs_whole+0(AX), $0x00
 	JEQ     activateTanh1Rest
@@ -2263,7 +2273,6 @@ activateTanh1Next:
 	LEAQ (DX)(CX*1), DX
 	MOVQ passArgs_bStride+0(AX), CX
 	LEAQ (SI)(CX*1), SI
-	ADDQ $0x04, passArgs_index+0(AX)
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  activateTanh1Rows
@@ -2296,6 +2305,8 @@ activateSigmoid1Rows:
 	MOVLQSX (CX), BX
 	IMULQ   passArgs_aStride+0(AX), BX
 	ADDQ    passArgs_a+0(AX), BX
+	ADDQ    $0x04, CX
+	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
 	CMPQ    passArgs_whole+0(AX), $0x00
 	JEQ     activateSigmoid1Rest
@@ -2387,7 +2398,6 @@ activateSigmoid1Next:
 	LEAQ (DX)(CX*1), DX
 	MOVQ passArgs_bStride+0(AX), CX
 	LEAQ (SI)(CX*1), SI
-	ADDQ $0x04, passArgs_index+0(AX)
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  activateSigmoid1Rows
@@ -2412,6 +2422,8 @@ activateReLU1Rows:
 	MOVLQSX (CX), BX
 	IMULQ   passArgs_aStride+0(AX), BX
 	ADDQ    passArgs_a+0(AX), BX
+	ADDQ    $0x04, CX
+	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
 	CMPQ    passArgs_whole+0(AX), $0x00
 	JEQ     activateReLU1Rest
@@ -2467,7 +2479,6 @@ activateReLU1Next:
 	LEAQ (DX)(CX*1), DX
 	MOVQ passArgs_bStride+0(AX), CX
 	LEAQ (SI)(CX*1), SI
-	ADDQ $0x04, passArgs_index+0(AX)
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  activateReLU1Rows
@@ -2495,6 +2506,8 @@ activateHardSigmoid1Rows:
 	MOVLQSX (CX), BX
 	IMULQ   passArgs_aStride+0(AX), BX
 	ADDQ    passArgs_a+0(AX), BX
+	ADDQ    $0x04, CX
+	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
 	CMPQ    passArgs_whole+0(AX), $0x00
 	JEQ     activateHardSigmoid1Rest
@@ -2554,7 +2567,6 @@ activateHardSigmoid1Next:
 	LEAQ (DX)(CX*1), DX
 	MOVQ passArgs_bStride+0(AX), CX
 	LEAQ (SI)(CX*1), SI
-	ADDQ $0x04, passArgs_index+0(AX)
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  activateHardSigmoid1Rows
@@ -2579,14 +2591,18 @@ blendTanh:
 	VBROADCASTSS constantsAVX2<>+128(SB), Y3
 	VBROADCASTSS constantsAVX2<>+132(SB), Y4
 	VBROADCASTSS constantsAVX2<>+136(SB), Y5
+	MOVQ         DX, R10
+	ADDQ         passArgs_outStride+0(AX), R10
+	MOVQ         BX, R11
+	ADDQ         passArgs_pStride+0(AX), R11
+	MOVQ         SI, R12
+	ADDQ         passArgs_bStride+0(AX), R12
+	MOVQ         R8, R14
+	ADDQ         passArgs_qStride+0(AX), R14
+	MOVQ         R9, R15
+	ADDQ         passArgs_sStride+0(AX), R15
 
 blendTanh2Rows:
-	MOVQ    DX, R10
-	ADDQ    passArgs_outStride+0(AX), R10
-	MOVQ    BX, R11
-	ADDQ    passArgs_pStride+0(AX), R11
-	MOVQ    SI, R12
-	ADDQ    passArgs_bStride+0(AX), R12
 	MOVQ    passArgs_index+0(AX), CX
 	MOVLQSX (CX), DI
 	IMULQ   passArgs_aStride+0(AX), DI
@@ -2594,10 +2610,8 @@ blendTanh2Rows:
 	MOVLQSX 4(CX), R13
 	IMULQ   passArgs_aStride+0(AX), R13
 	ADDQ    passArgs_a+0(AX), R13
-	MOVQ    R8, R14
-	ADDQ    passArgs_qStride+0(AX), R14
-	MOVQ    R9, R15
-	ADDQ    passArgs_sStride+0(AX), R15
+	ADDQ    $0x08, CX
+	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
 	CMPQ    passArgs_whole+0(AX), $0x00
 	JEQ     blendTanh2Rest
@@ -2794,15 +2808,19 @@ blendTanh2No4:
 blendTanh2Next:
 	MOVQ passArgs_outStride+0(AX), CX
 	LEAQ (DX)(CX*2), DX
+	LEAQ (R10)(CX*2), R10
 	MOVQ passArgs_pStride+0(AX), CX
 	LEAQ (BX)(CX*2), BX
+	LEAQ (R11)(CX*2), R11
 	MOVQ passArgs_bStride+0(AX), CX
 	LEAQ (SI)(CX*2), SI
+	LEAQ (R12)(CX*2), R12
 	MOVQ passArgs_qStride+0(AX), CX
 	LEAQ (R8)(CX*2), R8
+	LEAQ (R14)(CX*2), R14
 	MOVQ passArgs_sStride+0(AX), CX
 	LEAQ (R9)(CX*2), R9
-	ADDQ $0x08, passArgs_index+0(AX)
+	LEAQ (R15)(CX*2), R15
 	SUBQ $0x02, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x02
 	JGE  blendTanh2Rows
@@ -2827,6 +2845,8 @@ blendTanh1Rows:
 	MOVLQSX (CX), DI
 	IMULQ   passArgs_aStride+0(AX), DI
 	ADDQ    passArgs_a+0(AX), DI
+	ADDQ    $0x04, CX
+	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
 	CMPQ    passArgs_whole+0(AX), $0x00
 	JEQ     blendTanh1Rest
@@ -2943,7 +2963,6 @@ blendTanh1Next:
 	LEAQ (R8)(CX*1), R8
 	MOVQ passArgs_sStride+0(AX), CX
 	LEAQ (R9)(CX*1), R9
-	ADDQ $0x04, passArgs_index+0(AX)
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  blendTanh1Rows
@@ -2979,6 +2998,8 @@ blendSigmoid1Rows:
 	MOVLQSX (CX), DI
 	IMULQ   passArgs_aStride+0(AX), DI
 	ADDQ    passArgs_a+0(AX), DI
+	ADDQ    $0x04, CX
+	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
 	CMPQ    passArgs_whole+0(AX), $0x00
 	JEQ     blendSigmoid1Rest
@@ -3091,7 +3112,6 @@ blendSigmoid1Next:
 	LEAQ (R8)(CX*1), R8
 	MOVQ passArgs_sStride+0(AX), CX
 	LEAQ (R9)(CX*1), R9
-	ADDQ $0x04, passArgs_index+0(AX)
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  blendSigmoid1Rows
@@ -3120,6 +3140,8 @@ blendReLU1Rows:
 	MOVLQSX (CX), DI
 	IMULQ   passArgs_aStride+0(AX), DI
 	ADDQ    passArgs_a+0(AX), DI
+	ADDQ    $0x04, CX
+	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
 	CMPQ    passArgs_whole+0(AX), $0x00
 	JEQ     blendReLU1Rest
@@ -3194,7 +3216,6 @@ blendReLU1Next:
 	LEAQ (R8)(CX*1), R8
 	MOVQ passArgs_sStride+0(AX), CX
 	LEAQ (R9)(CX*1), R9
-	ADDQ $0x04, passArgs_index+0(AX)
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  blendReLU1Rows
@@ -3219,10 +3240,18 @@ accumulateTanh:
 	VBROADCASTSS constantsAVX2<>+128(SB), Y3
 	VBROADCASTSS constantsAVX2<>+132(SB), Y4
 	VBROADCASTSS constantsAVX2<>+136(SB), Y5
+	MOVQ         DX, R10
+	ADDQ         passArgs_outStride+0(AX), R10
+	MOVQ         SI, R12
+	ADDQ         passArgs_bStride+0(AX), R12
+	MOVQ         DI, R13
+	ADDQ         passArgs_pStride+0(AX), R13
+	MOVQ         R8, R14
+	ADDQ         passArgs_qStride+0(AX), R14
+	MOVQ         R9, R15
+	ADDQ         passArgs_sStride+0(AX), R15
 
 accumulateTanh2Rows:
-	MOVQ    DX, R10
-	ADDQ    passArgs_outStride+0(AX), R10
 	MOVQ    passArgs_index+0(AX), CX
 	MOVLQSX (CX), BX
 	IMULQ   passArgs_aStride+0(AX), BX
@@ -3230,14 +3259,8 @@ accumulateTanh2Rows:
 	MOVLQSX 4(CX), R11
 	IMULQ   passArgs_aStride+0(AX), R11
 	ADDQ    passArgs_a+0(AX), R11
-	MOVQ    SI, R12
-	ADDQ    passArgs_bStride+0(AX), R12
-	MOVQ    DI, R13
-	ADDQ    passArgs_pStride+0(AX), R13
-	MOVQ    R8, R14
-	ADDQ    passArgs_qStride+0(AX), R14
-	MOVQ    R9, R15
-	ADDQ    passArgs_sStride+0(AX), R15
+	ADDQ    $0x08, CX
+	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
 	CMPQ    passArgs_whole+0(AX), $0x00
 	JEQ     accumulateTanh2Rest
@@ -3424,15 +3447,19 @@ accumulateTanh2No4:
 accumulateTanh2Next:
 	MOVQ passArgs_outStride+0(AX), CX
 	LEAQ (DX)(CX*2), DX
+	LEAQ (R10)(CX*2), R10
 	MOVQ passArgs_bStride+0(AX), CX
 	LEAQ (SI)(CX*2), SI
+	LEAQ (R12)(CX*2), R12
 	MOVQ passArgs_pStride+0(AX), CX
 	LEAQ (DI)(CX*2), DI
+	LEAQ (R13)(CX*2), R13
 	MOVQ passArgs_qStride+0(AX), CX
 	LEAQ (R8)(CX*2), R8
+	LEAQ (R14)(CX*2), R14
 	MOVQ passArgs_sStride+0(AX), CX
 	LEAQ (R9)(CX*2), R9
-	ADDQ $0x08, passArgs_index+0(AX)
+	LEAQ (R15)(CX*2), R15
 	SUBQ $0x02, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x02
 	JGE  accumulateTanh2Rows
@@ -3457,6 +3484,8 @@ accumulateTanh1Rows:
 	MOVLQSX (CX), BX
 	IMULQ   passArgs_aStride+0(AX), BX
 	ADDQ    passArgs_a+0(AX), BX
+	ADDQ    $0x04, CX
+	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
 	CMPQ    passArgs_whole+0(AX), $0x00
 	JEQ     accumulateTanh1Rest
@@ -3569,7 +3598,6 @@ accumulateTanh1Next:
 	LEAQ (R8)(CX*1), R8
 	MOVQ passArgs_sStride+0(AX), CX
 	LEAQ (R9)(CX*1), R9
-	ADDQ $0x04, passArgs_index+0(AX)
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  accumulateTanh1Rows
@@ -3605,6 +3633,8 @@ accumulateSigmoid1Rows:
 	MOVLQSX (CX), BX
 	IMULQ   passArgs_aStride+0(AX), BX
 	ADDQ    passArgs_a+0(AX), BX
+	ADDQ    $0x04, CX
+	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
 	CMPQ    passArgs_whole+0(AX), $0x00
 	JEQ     accumulateSigmoid1Rest
@@ -3711,7 +3741,6 @@ accumulateSigmoid1Next:
 	LEAQ (R8)(CX*1), R8
 	MOVQ passArgs_sStride+0(AX), CX
 	LEAQ (R9)(CX*1), R9
-	ADDQ $0x04, passArgs_index+0(AX)
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  accumulateSigmoid1Rows
@@ -3739,6 +3768,8 @@ accumulateReLU1Rows:
 	MOVLQSX (CX), BX
 	IMULQ   passArgs_aStride+0(AX), BX
 	ADDQ    passArgs_a+0(AX), BX
+	ADDQ    $0x04, CX
+	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
 	CMPQ    passArgs_whole+0(AX), $0x00
 	JEQ     accumulateReLU1Rest
@@ -3809,7 +3840,6 @@ accumulateReLU1Next:
 	LEAQ (R8)(CX*1), R8
 	MOVQ passArgs_sStride+0(AX), CX
 	LEAQ (R9)(CX*1), R9
-	ADDQ $0x04, passArgs_index+0(AX)
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  accumulateReLU1Rows
@@ -3827,14 +3857,14 @@ scaleIdentity:
 	JLT          scaleIdentity2Done
 	VBROADCASTSS constantsAVX2<>+160(SB), Y0
 	VBROADCASTSS constantsAVX2<>+116(SB), Y1
+	MOVQ         DX, DI
+	ADDQ         passArgs_outStride+0(AX), DI
+	MOVQ         BX, R8
+	ADDQ         passArgs_bStride+0(AX), R8
+	MOVQ         SI, R9
+	ADDQ         passArgs_pStride+0(AX), R9
 
 scaleIdentity2Rows:
-	MOVQ DX, DI
-	ADDQ passArgs_outStride+0(AX), DI
-	MOVQ BX, R8
-	ADDQ passArgs_bStride+0(AX), R8
-	MOVQ SI, R9
-	ADDQ passArgs_pStride+0(AX), R9
 	XORQ CX, CX
 	CMPQ passArgs_whole+0(AX), $0x00
 	JEQ  scaleIdentity2Rest
@@ -3907,11 +3937,13 @@ scaleIdentity2No4:
 scaleIdentity2Next:
 	MOVQ passArgs_outStride+0(AX), CX
 	LEAQ (DX)(CX*2), DX
+	LEAQ (DI)(CX*2), DI
 	MOVQ passArgs_bStride+0(AX), CX
 	LEAQ (BX)(CX*2), BX
+	LEAQ (R8)(CX*2), R8
 	MOVQ passArgs_pStride+0(AX), CX
 	LEAQ (SI)(CX*2), SI
-	ADDQ $0x08, passArgs_index+0(AX)
+	LEAQ (R9)(CX*2), R9
 	SUBQ $0x02, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x02
 	JGE  scaleIdentity2Rows
@@ -3978,7 +4010,6 @@ scaleIdentity1Next:
 	LEAQ (BX)(CX*1), BX
 	MOVQ passArgs_pStride+0(AX), CX
 	LEAQ (SI)(CX*1), SI
-	ADDQ $0x04, passArgs_index+0(AX)
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  scaleIdentity1Rows
@@ -4000,14 +4031,14 @@ scaleTanh:
 	VBROADCASTSS constantsAVX2<>+128(SB), Y3
 	VBROADCASTSS constantsAVX2<>+132(SB), Y4
 	VBROADCASTSS constantsAVX2<>+136(SB), Y5
+	MOVQ         DX, DI
+	ADDQ         passArgs_outStride+0(AX), DI
+	MOVQ         BX, R8
+	ADDQ         passArgs_bStride+0(AX), R8
+	MOVQ         SI, R9
+	ADDQ         passArgs_pStride+0(AX), R9
 
 scaleTanh2Rows:
-	MOVQ DX, DI
-	ADDQ passArgs_outStride+0(AX), DI
-	MOVQ BX, R8
-	ADDQ passArgs_bStride+0(AX), R8
-	MOVQ SI, R9
-	ADDQ passArgs_pStride+0(AX), R9
 	XORQ CX, CX
 	CMPQ passArgs_whole+0(AX), $0x00
 	JEQ  scaleTanh2Rest
@@ -4176,11 +4207,13 @@ scaleTanh2No4:
 scaleTanh2Next:
 	MOVQ passArgs_outStride+0(AX), CX
 	LEAQ (DX)(CX*2), DX
+	LEAQ (DI)(CX*2), DI
 	MOVQ passArgs_bStride+0(AX), CX
 	LEAQ (BX)(CX*2), BX
+	LEAQ (R8)(CX*2), R8
 	MOVQ passArgs_pStride+0(AX), CX
 	LEAQ (SI)(CX*2), SI
-	ADDQ $0x08, passArgs_index+0(AX)
+	LEAQ (R9)(CX*2), R9
 	SUBQ $0x02, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x02
 	JGE  scaleTanh2Rows
@@ -4300,7 +4333,6 @@ scaleTanh1Next:
 	LEAQ (BX)(CX*1), BX
 	MOVQ passArgs_pStride+0(AX), CX
 	LEAQ (SI)(CX*1), SI
-	ADDQ $0x04, passArgs_index+0(AX)
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  scaleTanh1Rows
@@ -4422,7 +4454,6 @@ scaleSigmoid1Next:
 	LEAQ (BX)(CX*1), BX
 	MOVQ passArgs_pStride+0(AX), CX
 	LEAQ (SI)(CX*1), SI
-	ADDQ $0x04, passArgs_index+0(AX)
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  scaleSigmoid1Rows
@@ -4500,7 +4531,6 @@ scaleReLU1Next:
 	LEAQ (BX)(CX*1), BX
 	MOVQ passArgs_pStride+0(AX), CX
 	LEAQ (SI)(CX*1), SI
-	ADDQ $0x04, passArgs_index+0(AX)
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  scaleReLU1Rows

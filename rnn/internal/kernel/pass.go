@@ -1,6 +1,9 @@
 package kernel
 
-import "unsafe"
+import (
+	"math"
+	"unsafe"
+)
 
 // Func is an elementwise function.
 type Func int
@@ -61,9 +64,8 @@ func (p *Pass) run(form int, index []int32, out, a, b, pp, q, s *Rows) {
 		p.portable(form, index, out, a, b, pp, q, s)
 		return
 	}
-	ends, stride := a.Data[p.Cols-1:], a.Stride
-	for _, i := range index {
-		_ = ends[int(i)*stride]
+	if form != formScale {
+		a.pointer(highest(index)+1, p.Cols)
 	}
 	n, rest := len(index), p.Cols&(geometries[p.ISA].lanes-1)
 	var args passArgs
@@ -82,6 +84,18 @@ func (p *Pass) run(form int, index []int32, out, a, b, pp, q, s *Rows) {
 		args.whole, args.rest = 0, 4*rest
 	}
 	p.ISA.pass(&args)
+}
+
+// highest takes a negative index as a very high one.
+func highest(index []int32) int {
+	var a, b uint32
+	for ; len(index) > 1; index = index[2:] {
+		a, b = max(a, uint32(index[0])), max(b, uint32(index[1]))
+	}
+	for _, i := range index {
+		a = max(a, uint32(i))
+	}
+	return int(min(max(a, b), math.MaxInt32-1))
 }
 
 // AVX-512 puts several rows in one vector when a pass has at least foldRows

@@ -44,8 +44,27 @@ func (l narrowLoop) write(ways int) {
 	for _, in := range l.setup {
 		l.emit(in, false)
 	}
+	for _, name := range l.operands {
+		l.pointers[name] = []reg.Register{l.rows[name]}
+		for way := 1; way < ways; way++ {
+			r := l.GP64()
+			if l.pointers[name] = append(l.pointers[name], r); name != "a" {
+				l.MOVQ(l.pointers[name][way-1], r)
+				l.ADDQ(l.field(name+"Stride"), r)
+			}
+		}
+	}
 	l.Label(l.label + "Rows")
-	l.point(ways)
+	if rows, indexed := l.pointers["a"]; indexed {
+		l.MOVQ(l.field("index"), l.column)
+		for way, r := range rows {
+			l.MOVLQSX(operand.Mem{Base: l.column, Disp: 4 * way}, r)
+			l.IMULQ(l.field("aStride"), r)
+			l.ADDQ(l.field("a"), r)
+		}
+		l.ADDQ(operand.U8(4*ways), l.column)
+		l.MOVQ(l.column, l.field("index"))
+	}
 	l.XORQ(l.column, l.column)
 	l.CMPQ(l.field("whole"), operand.U8(0))
 	l.JEQ(l.ref("Rest"))
@@ -63,38 +82,15 @@ func (l narrowLoop) write(ways int) {
 	for _, name := range l.operands {
 		if name != "a" {
 			l.MOVQ(l.field(name+"Stride"), l.column)
-			l.LEAQ(operand.Mem{Base: l.rows[name], Index: l.column, Scale: uint8(ways)}, l.rows[name])
+			for _, r := range l.pointers[name] {
+				l.LEAQ(operand.Mem{Base: r, Index: l.column, Scale: uint8(ways)}, r)
+			}
 		}
 	}
-	l.ADDQ(operand.U8(4*ways), l.field("index"))
 	l.SUBQ(operand.U8(ways), l.field("rows"))
 	l.CMPQ(l.field("rows"), operand.U8(ways))
 	l.JGE(l.ref("Rows"))
 	l.Label(l.label + "Done")
-}
-
-// point sets the pointers to a group of rows.
-func (l narrowLoop) point(ways int) {
-	for _, name := range l.operands {
-		if name == "a" {
-			l.MOVQ(l.field("index"), l.column)
-		}
-		for way := range ways {
-			r := l.rows[name]
-			if way > 0 {
-				r = l.GP64()
-			}
-			if name == "a" {
-				l.MOVLQSX(operand.Mem{Base: l.column, Disp: 4 * way}, r)
-				l.IMULQ(l.field("aStride"), r)
-				l.ADDQ(l.field("a"), r)
-			} else if way > 0 {
-				l.MOVQ(l.pointers[name][way-1], r)
-				l.ADDQ(l.field(name+"Stride"), r)
-			}
-			l.pointers[name] = append(l.pointers[name], r)
-		}
-	}
 }
 
 func (l narrowLoop) at(name string, way int) operand.Mem {
