@@ -63,7 +63,7 @@ func open(ctx context.Context, job string, opts Options) (*run, error) {
 	if !opts.OnlySearches {
 		r.shares = slices.Concat(fuzz.Shares(), opts.Searches)
 	}
-	r.result = &result.Result{Version: result.Version, Findings: []result.Finding{}, Model: s.Source.Info,
+	r.result = &result.Result{Version: result.Version, Findings: []result.Finding{}, Model: s.Source.Info, Baseline: opts.Policy.Baseline,
 		Domain: result.Domain{MinLength: s.Domain.Min, MaxLength: config.Length(s.Domain.Max), SearchLength: s.Search.Max, Regex: opts.Domain.Regex},
 		Run:    result.Run{Job: job, Release: Release(), Seed: opts.Budget.Seed, Threads: r.threads, Command: opts.Command, RequireProof: opts.Policy.RequireProof}}
 	r.result.Model.Alphabet = s.Alphabet.Names()
@@ -200,6 +200,7 @@ func (r *run) conclude(ctx context.Context) (*result.Result, error) {
 		res.Checks = append(res.Checks, result.Check{Name: c.Name, Kind: c.Kind, Source: c.Source, SHA256: c.SHA256, Families: len(c.families), Words: len(c.List), Proof: c.proof})
 	}
 	r.listUnreached()
+	r.noteUnused()
 	if r.exceptions != nil {
 		res.Exceptions = r.findings(r.exceptions)
 	}
@@ -215,6 +216,22 @@ func (r *run) conclude(ctx context.Context) (*result.Result, error) {
 	res.Corpus, res.Notices = r.memory.summary, r.Notices
 	res.Steps, res.Seconds = r.meter.used, time.Since(r.meter.start).Seconds()
 	return res, nil
+}
+
+// noteUnused tells of settings that had no effect.
+func (r *run) noteUnused() {
+	var names []string
+	for _, c := range r.checks {
+		names = append(names, c.Name)
+		if path := r.opts.Policy.Certificate; path != "" && c.proof != nil && c.proof.Length > 0 && c.proof.Certificate == "" && !c.refuted() && r.leads() {
+			r.notef("%s has no proof of %s: only an invariant, which covers every length, has a certificate", path, c.Name)
+		}
+	}
+	for _, a := range r.Accepted {
+		if a.Check != "" && len(names) > 0 && !slices.Contains(names, a.Check) {
+			r.notef("the accepted finding %q is for the check %q, so it accepts nothing; this run's checks are %q", a.Reason, a.Check, names)
+		}
+	}
 }
 
 // listUnreached keeps an invariant that the run never came to from passing as proved.

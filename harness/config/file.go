@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -198,6 +199,14 @@ func (f *File) config(e entry) Config {
 	return c
 }
 
+// wrongType reads what was given and what is wanted from the decoder's error.
+var wrongType = regexp.MustCompile(`cannot decode TOML (.+) into struct field \S+ of type \*?(\S+)`)
+
+var examples = map[string]string{
+	"[]string": `a list, as in ["a", "b"]`, "string": "one text in quotes", "bool": "true or false",
+	"int": "a whole number", "uint64": "a whole number", "float64": "a number",
+}
+
 // explain adds a line number and, for an unknown key, the nearest known one.
 func explain(err error) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
@@ -208,6 +217,9 @@ func explain(err error) error {
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
+		if m := wrongType.FindStringSubmatch(bad.Error()); m != nil && examples[m[2]] != "" {
+			return fmt.Errorf("line %d: this key takes %s, and has a TOML %s", line, examples[m[2]], m[1])
+		}
 		hint := ""
 		if strings.Contains(bad.Error(), "escape") {
 			hint = "; put regexes and Windows paths in 'single quotes'"

@@ -41,6 +41,8 @@ type Result struct {
 	// Gates are the demands of the policy, met or not.
 	Gates    []Gate     `json:"gates,omitempty"`
 	Accepted []Accepted `json:"accepted,omitempty"`
+	// Baseline, if set, is the older model whose faults fail nothing and are not listed.
+	Baseline string `json:"baseline,omitempty"`
 	// Exceptions are words on which the model breaks its rule, when that is no finding.
 	Exceptions []Finding `json:"exceptions,omitempty"`
 	// RuleChanges are the shortest words that the committed or older rule classes otherwise.

@@ -14,7 +14,7 @@ import (
 	"github.com/rnncheck/rnncheck/rnn/load"
 )
 
-var zoo = flag.String("zoo", "testdata/zoo", "a folder that testdata/zoo_torch.py or zoo_keras.py filled")
+var zoo = flag.String("zoo", "testdata/zoo", "a folder that a testdata/zoo_*.py filled")
 
 // expectation is what the framework that saved a file says of it.
 type expectation struct {

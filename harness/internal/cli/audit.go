@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -24,7 +25,7 @@ type job func(context.Context, harness.Options) (*result.Result, error)
 
 // perform runs a job, shows its result and writes its reports.
 func (a *app) perform(ctx context.Context, run job, opts harness.Options, o *outputs) (*result.Result, error) {
-	if err := o.check(); err != nil {
+	if err := cmp.Or(o.check(), o.spare(opts.Config)); err != nil {
 		return nil, err
 	}
 	ctx, release := limitMemory(ctx, opts.Budget.Memory)

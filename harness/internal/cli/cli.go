@@ -55,7 +55,7 @@ which it is wrong, and proves what it can. Start with: rnncheck demo
 
 Exit codes: 0 passed, 1 a finding, 2 bad usage or input, 3 a required proof or
 search was not reached.`,
-		Version: harness.Release(), SilenceUsage: true, SilenceErrors: true,
+		Version: harness.Release(), SilenceUsage: true, SilenceErrors: true, PersistentPreRunE: a.spareArguments,
 	}
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(in)

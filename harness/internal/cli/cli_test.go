@@ -90,7 +90,7 @@ func TestDemoStory(t *testing.T) {
 	d.run(0, "demo --save", "REFUTED", "4 states, the same as the spec", "000 1^44 0")
 	const flags = " --alphabet 01 --spec grammar:tomita4 --certificate proof.json"
 	d.run(0, "eval demo.safetensors --alphabet 01 000_1^44_0", "accept")
-	d.run(2, "repair demo.safetensors -o ./demo.safetensors"+flags, "never changes")
+	d.run(2, "repair demo.safetensors -o ./demo.safetensors"+flags, "never writes over")
 	d.run(0, "repair demo.safetensors --provable -o fixed.safetensors --steps 50M"+flags, "PROVED")
 	d.run(0, "verify fixed.safetensors"+flags, "PROVED")
 	if d.read(demo.FileName) != string(demo.Model) {
@@ -166,6 +166,51 @@ func TestCertificates(t *testing.T) {
 	d.run(1, "verify sound.onnx"+strings.Replace(flags, "4", "7", 1), "another spec")
 	d.run(3, "prove faulty.onnx --alphabet 01 --spec grammar:tomita4 --no-search --steps 10k", "NOT PROVED")
 	d.run(0, "prove faulty.onnx --alphabet 01 --spec grammar:tomita4 --no-search --steps 1M --require-proof 12")
+}
+
+func TestAReportNeverReplacesAnInput(t *testing.T) {
+	d := newDesk(t)
+	model := d.read("sound.onnx")
+	d.write("words.csv", "01,1\n")
+	d.write("gate.toml", "version = 1\n[model]\npath = 'sound.onnx'\nalphabet = ['0', '1']\n")
+	for _, command := range []string{
+		"audit sound.onnx --alphabet 01 --json ./sound.onnx",
+		"audit sound.onnx --alphabet 01 --data=words.csv --markdown words.csv",
+		"audit --config gate.toml --html sound.onnx",
+		"diff sound.onnx faulty.onnx --alphabet 01 --junit sound.onnx",
+	} {
+		d.run(2, command, "never writes over")
+	}
+	if d.read("sound.onnx") != model || d.read("words.csv") != "01,1\n" {
+		t.Error("an input changed")
+	}
+}
+
+func TestSettingsThatDoLessThanTheySeemAreReported(t *testing.T) {
+	d := newDesk(t)
+	const flags = " --alphabet 01 --steps 1M --no-corpus"
+	d.write("few.csv", "01,1\n000,0\n")
+	d.write("typo.toml", "version = 1\n[model]\npath = 'sound.onnx'\n[[accept]]\ncheck = 'spc'\nmin_length = 9\nreason = 'rare'\n")
+	d.write("text.toml", "version = 1\n[model]\nalphabet = '01'\n")
+	d.run(2, "audit sound.onnx --spec grammar:tomita1 --spec grammar:tomita4"+flags, "given twice")
+	d.run(2, "audit --config text.toml", `line 3: this key takes a list`)
+	d.run(0, "audit --config typo.toml --spec grammar:tomita4"+flags, `"spc"`)
+	d.run(0, "audit sound.onnx --data few.csv"+flags, "4 states", "has 2 distinct words")
+	d.run(0, "audit faulty.onnx --spec grammar:tomita4 --baseline faulty.onnx"+flags, "the baseline, faulty.onnx")
+	d.run(0, "prove faulty.onnx --spec grammar:tomita4 --max-length 8 --certificate p.json"+flags, "p.json has no proof")
+	d.run(1, "diff sound.onnx faulty.onnx --activation tanh --fail-fast"+flags, "the two models differ")
+}
+
+// Both automata miss only a few of the model's ordinary words.
+func TestAnInexactCommittedRuleStands(t *testing.T) {
+	d := newDesk(t)
+	const flags = " --alphabet 01 --always-accept 1 --steps 3M --no-corpus --rule rule.dot"
+	d.plant("model.onnx", grammar.Tomita(4), ".{26}1111")
+	d.plant("near.onnx", grammar.Tomita(4), "1010")
+	d.plant("far.onnx", grammar.Tomita(4), "(0?1)*0?11")
+	d.run(0, "extract near.onnx --alphabet 01 --steps 1M --no-corpus --faithful rule.dot")
+	d.run(0, "audit model.onnx"+flags, "the rule equals rule.dot")
+	d.run(1, "audit far.onnx"+flags, "the rule differs")
 }
 
 func TestBadInputExitsTwoWithItsCause(t *testing.T) {

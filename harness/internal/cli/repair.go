@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -22,6 +21,9 @@ import (
 	"github.com/rnncheck/rnncheck/rnn/load"
 	"github.com/rnncheck/rnncheck/rnn/save"
 )
+
+// The last audit has one part in finalShare of a time budget.
+const finalShare = 4
 
 func (a *app) repair() *cobra.Command {
 	cmd := &cobra.Command{Use: "repair MODEL --spec SPEC -o NEW", Short: "Fine-tune on the corpus, audit, and repeat; write a new model", Args: arguments(1, 1),
@@ -45,10 +47,11 @@ MODEL is never changed.`,
 		if !o.quiet {
 			job.Progress = func(r teach.Round) { printf(a.err, "round %d: %s\n", r.Number, describeRound(r)) }
 		}
-		ctx := cmd.Context()
+		ctx, final := cmd.Context(), finalAudit(job, *out)
 		if s.flags.Changed("budget") {
 			var cancel context.CancelFunc
-			ctx, cancel = context.WithTimeout(ctx, time.Duration(job.Config.Budget.Time))
+			final.Budget.Time = max(job.Config.Budget.Time/finalShare, config.Duration(time.Millisecond))
+			ctx, cancel = context.WithTimeout(ctx, time.Duration(job.Config.Budget.Time-final.Budget.Time))
 			defer cancel()
 		}
 		before, best, err := job.Run(ctx)
@@ -59,7 +62,10 @@ MODEL is never changed.`,
 			return err
 		}
 		printf(o.human(a.out, a.err), "wrote %s, from round %d. On ordinary words it is right on %.2f%%; the old model, on %.2f%%.\n\n", *out, best.Number, 100*best.Accuracy, 100*before.Accuracy)
-		_, err = a.perform(cmd.Context(), harness.Audit, finalAudit(job, *out), o)
+		if best.Number == 0 {
+			printf(o.human(a.out, a.err), "No round did better than the old model, so these are its weights, unchanged.\n\n")
+		}
+		_, err = a.perform(cmd.Context(), harness.Audit, final, o)
 		return err
 	}
 	return cmd
@@ -93,8 +99,7 @@ func describeRound(r teach.Round) string {
 // it can, so that its inputs and outputs stay as the user's service knows them.
 // It tries the old weights first, so that a bad name wastes no training.
 func modelWriter(ctx context.Context, settings config.Model, path string) (func(rnn.Definition) error, error) {
-	old, errOld := os.Stat(settings.Path)
-	if now, err := os.Stat(path); err == nil && errOld == nil && os.SameFile(old, now) {
+	if sameFile(settings.Path, path) {
 		return nil, fmt.Errorf("%s is the model itself, which repair never changes; give -o another name", path)
 	}
 	var given subject.Given

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -33,9 +34,15 @@ func newSettings(cmd *cobra.Command) *settings {
 	return s
 }
 
+// givenOnce are the flags of which a second would drop a check in silence.
+var givenOnce = []string{"spec", "data", "domain", "symbols", "baseline", "rule", "expect"}
+
 // add defines a flag. Its value is tried at once, so that a bad one names its flag.
 func (s *settings) add(name, usage string, apply func(c *config.Config, value string) error) {
 	s.flags.Func(name, usage, func(value string) error {
+		if s.flags.Changed(name) && slices.Contains(givenOnce, name) {
+			return errors.New("it is given twice, and a run takes one")
+		}
 		s.changes = append(s.changes, func(c *config.Config) error { return apply(c, value) })
 		return apply(&config.Config{}, value)
 	})

@@ -27,6 +27,8 @@ const (
 	leap      = 4
 	// patientStates is how far learning goes for an exact hypothesis past a fair one.
 	patientStates = 100
+	// samplingError is about how far an inexact rule's agreement moves between samples.
+	samplingError = 0.01
 	// sizeCost is the agreement that a doubling of states must buy, when none is good.
 	sizeCost = 0.03
 )
@@ -80,6 +82,28 @@ func (e *extraction) consider(ctx context.Context, hypothesis *dfa.DFA) ([]dfa.W
 	}
 	e.record(c, good)
 	return misses, nil
+}
+
+// keepCommitted prefers the committed rule to an inexact one that fits no better
+// than the sampling can tell. Many automata fit such a model, and which of them is
+// learned depends on the seed and the corpus.
+func (e *extraction) keepCommitted(ctx context.Context) error {
+	if e.Committed == nil || e.best.dfa == nil || e.best.agreement == 1 {
+		return nil
+	}
+	samples := []*sample{e.ordinary}
+	if len(e.Data) == 0 {
+		own, err := e.ownWords(ctx, e.Committed)
+		if _ = e.charge(0); err != nil {
+			return err
+		}
+		samples = append(samples, own)
+	}
+	c := e.score(e.Committed, samples...)
+	if c.good = true; c.agreement >= e.Agreement || e.ruled() && e.Agreement == Agreement && c.agreement >= e.best.agreement-samplingError {
+		e.best = c
+	}
+	return nil
 }
 
 // ownWords draws equally many words from each of d's classes, with replacement.

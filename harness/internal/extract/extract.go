@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/rnncheck/rnncheck/dfa"
 	"github.com/rnncheck/rnncheck/harness/result"
@@ -19,6 +20,8 @@ const (
 	MaxStates = 500
 	// groupAbove is the alphabet size past which symbols are grouped.
 	groupAbove = 40
+	// Almost any automaton fits fewer real words than fewestData.
+	fewestData = 30
 )
 
 // Method is a way to extract.
@@ -49,8 +52,10 @@ type Job struct {
 	// Corpus is tried before any search. Once there is a rule it is tried in order.
 	Corpus []dfa.Word
 	// Hint, if set, is an automaton whose differences from a hypothesis are tried.
-	Hint   *dfa.DFA
-	Shares []lstar.Share
+	Hint *dfa.DFA
+	// Committed, if set, is the rule so far. It stands against one that is hardly better.
+	Committed *dfa.DFA
+	Shares    []lstar.Share
 	// Agreement and MaxStates default to the constants.
 	Agreement  float64
 	MaxStates  int
@@ -101,6 +106,11 @@ func Run(ctx context.Context, job Job) (Outcome, error) {
 	e := &extraction{Job: job, random: rand.New(rand.NewPCG(job.Seed, 0x72756c65)), runner: job.Model.NewRunner(),
 		cache: lstar.NewCache(job.Model, job.CacheBytes), ordinary: newSample(job.Model.Classes())}
 	e.core = e.ordinary
+	var notices []string
+	if distinct := len(slices.CompactFunc(slices.SortedFunc(slices.Values(e.Data), dfa.Compare), slices.Equal)); distinct > 0 && distinct < fewestData {
+		notices = append(notices, fmt.Sprintf("the data has %d distinct words, and %d are needed to choose a rule; drawn words chose it", distinct, fewestData))
+		e.Data = nil
+	}
 	err := e.drawOrdinary(ctx)
 	switch {
 	case err != nil:
@@ -117,7 +127,10 @@ func Run(ctx context.Context, job Job) (Outcome, error) {
 		e.fair.good = true
 		e.best = e.fair
 	}
-	out := Outcome{Ordinary: e.ordinary.words, Unfinished: err != nil && !e.ruled()}
+	if err := e.keepCommitted(context.WithoutCancel(ctx)); err != nil {
+		return Outcome{}, err
+	}
+	out := Outcome{Ordinary: e.ordinary.words, Unfinished: err != nil && !e.ruled(), Notices: notices}
 	if e.best.dfa != nil {
 		out.Rule, out.DFA = e.rule(), e.best.dfa
 	}

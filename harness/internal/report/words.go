@@ -133,6 +133,10 @@ func (v view) Headline() string {
 		return "nothing was checked."
 	case len(v.Findings) > 0:
 		return "a word is so close to the threshold that rounding decides it."
+	case v.Baseline != "":
+		return "no fault was found that the baseline, " + v.Baseline + ", does not share. That is evidence and not a proof."
+	case len(v.Accepted) > 0:
+		return "no fault was found but those accepted, which is evidence and not a proof."
 	}
 	return "no fault was found, which is evidence and not a proof."
 }

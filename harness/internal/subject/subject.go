@@ -12,6 +12,7 @@ import (
 	"github.com/rnncheck/rnncheck/harness/result"
 	"github.com/rnncheck/rnncheck/lstar"
 	"github.com/rnncheck/rnncheck/properties"
+	"github.com/rnncheck/rnncheck/rnn/load"
 )
 
 // Subject is a model with everything that the settings hold it to. Words and
@@ -54,7 +55,11 @@ func Open(ctx context.Context, c config.Config, given Given, specFunc func([]str
 	if err := c.Validate(); err != nil {
 		return nil, err
 	}
-	source, err := OpenModel(ctx, c.Model, given)
+	open := OpenModel
+	if c.Policy.Baseline != "" || load.IsModel(c.Spec) {
+		open = openOfTwo
+	}
+	source, err := open(ctx, c.Model, given)
 	if err != nil {
 		return nil, err
 	}
@@ -219,14 +224,27 @@ func (s *Subject) readBaseline(ctx context.Context) (err error) {
 	return nil
 }
 
+// openOfTwo opens one of two models that share their settings. An activation may
+// be meant for the other alone.
+func openOfTwo(ctx context.Context, settings config.Model, given Given) (*Model, error) {
+	m, err := OpenModel(ctx, settings, given)
+	if err != nil && (settings.Activation != "" || settings.HeadActivation != "") {
+		settings.Activation, settings.HeadActivation = "", ""
+		if m, again := OpenModel(ctx, settings, given); again == nil || errors.Is(again, ErrNoAlphabet) {
+			return m, again
+		}
+	}
+	return m, err
+}
+
 // Sibling opens another model that is fed as this one is, over the same Alphabet.
 func (s *Subject) Sibling(ctx context.Context, path string) (*lstar.Model, result.Model, error) {
 	settings := s.Config.Model
 	settings.Path, settings.Expect = path, ""
-	other, err := OpenModel(ctx, settings, Given{})
+	other, err := openOfTwo(ctx, settings, Given{})
 	if errors.Is(err, ErrNoAlphabet) {
 		settings.Alphabet = s.Source.Info.Alphabet
-		other, err = OpenModel(ctx, settings, Given{})
+		other, err = openOfTwo(ctx, settings, Given{})
 	}
 	if err != nil {
 		return nil, result.Model{}, err

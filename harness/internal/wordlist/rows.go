@@ -184,7 +184,9 @@ func (r *reader) readRows(lines []string) error {
 			lettered, lastLettered = lettered+1, i+1
 		}
 		w, err := r.word(word)
-		if err != nil {
+		if err != nil && l.first > 0 {
+			return fmt.Errorf("line %d: %w; if your service feeds an unknown id for it, give --unknown-id", i+1, err)
+		} else if err != nil {
 			return fmt.Errorf("line %d: %w; a table of more than a word and a label needs a header that names them", i+1, err)
 		}
 		r.Entries = append(r.Entries, Entry{w, class, i + 1})

@@ -2,19 +2,21 @@ package onnx
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"sort"
 
 	"github.com/rnncheck/rnncheck/rnn/internal/onnx/expr"
 	"github.com/rnncheck/rnncheck/rnn/internal/onnx/machine"
+	"github.com/rnncheck/rnncheck/rnn/internal/source"
 )
 
 // maxBakedLength bounds the search for the length at which a graph was traced.
 const maxBakedLength = 1 << 12
 
 // liftBakedLength lifts a graph that claims any length but was traced at one.
-// It must not run on a shorter word, and must fail on or ignore a longer one's
-// end: then the length is an accident of export and no part of the model.
+// It must not run on a shorter word, and must fail on a longer one or never step
+// over its end: then the length is an accident of export and no part of the model.
 func (a *attempt) liftBakedLength(cause error) {
 	size, ok := a.shortestFit()
 	if !ok || size < 2 {
@@ -32,7 +34,16 @@ func (a *attempt) liftBakedLength(cause error) {
 			refuseLate("%s reads a window of the word", r.pool.Origin(v))
 		}
 	}
-	a.notice("the file claims to take any length, but was traced at %d symbols and holds that length; its cell is run at any length, as the model that it came from would be", size)
+	if err != nil {
+		a.notice("the file claims to take any length, but was traced at %d symbols and fails on others; its cell is run at any length", size)
+		return
+	}
+	// Tracing cuts a loop short. A recurrence that runs on is ignored by design.
+	if _, runsOn := r.pool.Joining(size); runsOn {
+		expr.Fail(fmt.Errorf("output %.120q reads the state after symbol %d, whatever follows: %w, so the model is %w",
+			a.file.Graph.Outputs[a.choice.output].Name, size, errPartial, source.ErrNotRecurrent))
+	}
+	a.notice("the file claims to take any length, but reads only the first %d symbols, as a traced loop does; its cell is run on the whole word. If you serve this file, give --truncate %[1]d --min-length %[1]d", size)
 }
 
 // shortestFit finds the shortest word on which the graph's shapes agree.

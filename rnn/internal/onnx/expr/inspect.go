@@ -73,6 +73,16 @@ func (p *Pool) Siblings(v Value) []Value {
 // End is the value after the pool's last. Values ascend as they are made.
 func (p *Pool) End() Value { return referenceTag | Value(p.size) }
 
+// Joining returns the first value that depends on a step and on an earlier one.
+func (p *Pool) Joining(step int) (Value, bool) {
+	for v := Value(referenceTag); v < p.End(); v++ {
+		if n := p.Node(v); int(n.Last) == step && !n.PerSymbol() {
+			return v, true
+		}
+	}
+	return 0, false
+}
+
 // IsProduct reports whether the node multiplies two unknown values.
 func (n *Node) IsProduct() bool { return n.Op == Mul && !n.A.Known() && !n.B.Known() }
 
