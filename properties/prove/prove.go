@@ -129,7 +129,7 @@ func (p *prover) climb(ctx context.Context) error {
 	// while it has a chance, since twice the time may let merging prove only a few
 	// symbols more.
 	plan := [][2]float64{{0.05, 0.03}, {0.85, 1}}
-	if p.Enough != dfa.Unbounded {
+	if p.Enough <= maxLevel {
 		plan[0][1] = 0.5
 	}
 	for _, shares := range plan {
