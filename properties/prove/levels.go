@@ -67,7 +67,7 @@ func (p *prover) mergeLevels(ctx context.Context) error {
 			stride, leaves = stride+1, leaves*max(2, size)
 		}
 		// A set has a row of generators for each coordinate and step, and rows are padded.
-		bytes := int64(p.width*leaves) * int64(4*(stride+3)*p.space.size*(p.space.size+16))
+		bytes := int64(p.width*leaves) * int64(4*(levelRank+(stride+1)*p.space.size)*((p.space.size+15)&^15)+128*p.space.size)
 		if bytes > maxLevelBytes || p.Memory > 0 && bytes > p.Memory {
 			return nil
 		}

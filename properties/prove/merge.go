@@ -11,8 +11,9 @@ import (
 type group struct {
 	members []piece
 	whole   piece
-	// loss is how much larger the whole is than its largest member.
-	loss float32
+	// loss is the whole's size by the weights, or zero for a lone piece.
+	loss    float32
+	weights []float32
 }
 
 // merge returns about width pieces that hold all of these. It starts from one
@@ -25,7 +26,7 @@ func (p *prover) merge(pieces []piece, width int) []piece {
 		for end < len(pieces) && pieces[end].state == pieces[0].state {
 			end++
 		}
-		groups, pieces = append(groups, p.gather(pieces[:end])), pieces[end:]
+		groups, pieces = append(groups, p.gather(pieces[:end], p.weighPieces(pieces[:end]))), pieces[end:]
 	}
 	for len(groups) < width {
 		slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(b.loss, a.loss) })
@@ -44,6 +45,9 @@ func (p *prover) merge(pieces []piece, width int) []piece {
 	p.each(len(groups), func(w *worker, i int) { merged[i] = p.enclose(w, groups[i]) })
 	return merged
 }
+
+// worthTurning is how much thinner than its box a region must be to take a frame.
+const worthTurning = 0.8
 
 // enclose bounds a group along its own principal axes too, if that is tighter.
 func (p *prover) enclose(w *worker, g group) piece {
@@ -64,7 +68,7 @@ func (p *prover) enclose(w *worker, g group) piece {
 		if side := turned.Hi[j] - turned.Lo[j]; j >= p.space.size {
 			thinner -= side
 		} else if f.directions != nil && f.directions[j] != 0 {
-			thinner += side
+			thinner += float32(worthTurning * side)
 		}
 	}
 	if thinner > 0 {
@@ -91,14 +95,31 @@ func (p *prover) shape(box bounds.Region, sets []*bounds.Set) frame {
 	return p.space.frameOf(s, levelRank)
 }
 
-func (p *prover) gather(members []piece) group {
-	g := group{members: members, whole: members[0]}
+// weighPieces returns how much each coordinate matters near some pieces.
+func (p *prover) weighPieces(pieces []piece) []float32 {
+	const least = 0.02
+	if len(pieces) == 1 {
+		return nil
+	}
+	points := make([][]float32, min(1+len(pieces)/16, 32))
+	for i := range points {
+		points[i] = p.space.point(pieces[i*len(pieces)/len(points)].region)
+	}
+	weights, _ := p.temper(points)
+	for j := range weights {
+		weights[j] += least
+	}
+	return weights
+}
+
+func (p *prover) gather(members []piece, weights []float32) group {
+	g := group{members: members, weights: weights, whole: members[0]}
 	g.whole.region = cloneRegion(g.whole.region)
 	for _, m := range members[1:] {
 		hull(g.whole.region, m.region)
 	}
 	if len(members) > 1 {
-		g.loss = p.space.span(p.even, g.whole.region, g.whole.region)
+		g.loss = p.space.span(weights, g.whole.region, g.whole.region)
 	}
 	return g
 }
@@ -107,7 +128,7 @@ func (p *prover) gather(members []piece) group {
 func (p *prover) halve(g group) (group, group) {
 	f := p.space.plain
 	middle := func(m piece, j int) float32 {
-		return p.space.unit(j, m.region.Lo[j]) + p.space.unit(j, m.region.Hi[j])
+		return float32(g.weights[j] * (p.space.unit(j, m.region.Lo[j]) + p.space.unit(j, m.region.Hi[j])))
 	}
 	low, high := make([]float32, f.Bounds()), make([]float32, f.Bounds())
 	for i, m := range g.members {
@@ -137,5 +158,5 @@ func (p *prover) halve(g group) (group, group) {
 	if cut == 0 || cut == len(g.members) {
 		cut = len(g.members) / 2
 	}
-	return p.gather(g.members[:cut]), p.gather(g.members[cut:])
+	return p.gather(g.members[:cut], g.weights), p.gather(g.members[cut:], g.weights)
 }

@@ -93,11 +93,7 @@ func (p *prover) weigh(box bounds.Region, slow []bool) []float32 {
 	}
 	sp, size := p.space, p.Demand.Alphabet().Size()
 	weights, symbols := make([]float32, sp.size), make([]dfa.Symbol, sp.size+1)
-	for j := range weights {
-		weights[j] = float32((min(max(box.Lo[j], -20), 20) + min(max(box.Hi[j], -20), 20)) / 2)
-	}
-	beam := []branch{{states: sp.nudged(weights)}}
-	clear(weights)
+	beam := []branch{{states: sp.nudged(sp.point(box))}}
 	for depth := range lookAhead {
 		var next []branch
 		for i := range min(width, len(beam)*size) {

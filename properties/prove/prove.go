@@ -69,9 +69,7 @@ var (
 type prover struct {
 	*certificate.Claim
 	Options
-	space *space
-	// even weighs every coordinate alike.
-	even    []float32
+	space   *space
 	workers []*worker
 	runner  *lstar.Runner
 	used    int64
@@ -113,7 +111,6 @@ func Run(ctx context.Context, claim *certificate.Claim, opts Options) (Outcome, 
 	}
 	p := &prover{Claim: claim, Options: opts, runner: claim.Model.NewRunner(), out: Outcome{Length: -1}, wrong: dfa.Unbounded, began: time.Now()}
 	p.space = newSpace(claim.Network, claim.Model.Network().Definition())
-	p.even = slices.Repeat([]float32{1}, p.space.size)
 	for range max(1, opts.Threads) {
 		p.workers = append(p.workers, &worker{Judge: claim.NewJudge(), box: p.space.plain.region()})
 	}

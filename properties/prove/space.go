@@ -77,6 +77,16 @@ func (sp *space) middle(dst []float32, r bounds.Region) []float32 {
 	return dst
 }
 
+// point is a state near the middle of a region, which may be unbounded.
+func (sp *space) point(r bounds.Region) []float32 {
+	const most = 20
+	x := make([]float32, sp.size)
+	for j := range x {
+		x[j] = float32((min(max(r.Lo[j], -most), most) + min(max(r.Hi[j], -most), most)) / 2)
+	}
+	return x
+}
+
 // span is the weighted diagonal of the box round two regions.
 func (sp *space) span(weights []float32, a, b bounds.Region) float32 {
 	var sum float32
