@@ -12,6 +12,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -21,6 +22,8 @@ import (
 	"github.com/rnncheck/rnncheck/harness/internal/demo"
 	"github.com/rnncheck/rnncheck/harness/result"
 	"github.com/rnncheck/rnncheck/lstar/planted"
+	"github.com/rnncheck/rnncheck/rnn"
+	"github.com/rnncheck/rnncheck/rnn/rnntest"
 	"github.com/rnncheck/rnncheck/rnn/save"
 )
 
@@ -199,6 +202,40 @@ func TestSettingsThatDoLessThanTheySeemAreReported(t *testing.T) {
 	d.run(0, "audit faulty.onnx --spec grammar:tomita4 --baseline faulty.onnx"+flags, "the baseline, faulty.onnx")
 	d.run(0, "prove faulty.onnx --spec grammar:tomita4 --max-length 8 --certificate p.json"+flags, "p.json has no proof")
 	d.run(1, "diff sound.onnx faulty.onnx --activation tanh --fail-fast"+flags, "the two models differ")
+}
+
+func TestPaddingIsFedAsTheFileTakesIt(t *testing.T) {
+	zoo, err := filepath.Abs("../../../rnn/load/testdata/zoo")
+	if err != nil {
+		t.Fatal(err)
+	}
+	d := newDesk(t)
+	d.write("length.onnx", d.read(filepath.Join(zoo, "length.onnx")))
+	d.write("counted.onnx", d.read(filepath.Join(zoo, "counted.onnx")))
+	const eval = "eval length.onnx --alphabet abcd --json - bd"
+	answer := func(command string) string {
+		return regexp.MustCompile(`"output":[^\]]*`).FindString(d.run(0, command, `"output"`))
+	}
+	if bare, padded := answer(eval), answer(eval+" --pad-to 8 --pad-id 0"); bare != padded {
+		t.Errorf("padding turns %s into %s", bare, padded)
+	}
+	d.run(2, eval+" --pad-to 8 --pad-side left", "only at the end")
+	d.run(2, "eval counted.onnx --alphabet abcd --pad-to 8 --pad-side left bd", "only at the end")
+	d.run(2, "eval counted.onnx --alphabet abcd bad", `"a"`)
+}
+
+func TestAThresholdOfOneHalfAppliesToOneOfTwoSigmoids(t *testing.T) {
+	d := newDesk(t)
+	def := rnntest.Random(1, rnntest.Shape{Cell: rnn.GRU, Inputs: 2, Units: []int{2}, Outputs: 2})
+	clear(def.Head[0].Weights.Data)
+	def.Head[0].Bias, def.Link = []float32{2, 1}, rnn.LinkSigmoid
+	data, err := save.ONNX(def, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	d.write("two.onnx", string(data))
+	d.run(0, "eval two.onnx --alphabet 01 1", "reject", "the larger of the two")
+	d.run(0, "eval two.onnx --alphabet 01 1 --threshold 0.5", "accept")
 }
 
 // Both automata miss only a few of the model's ordinary words.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -122,11 +123,9 @@ func LoadOptions(s config.Model) (opts load.Options, err error) {
 func (m *Model) bind(ctx context.Context, given Given) error {
 	s := m.Settings
 	b := lstar.Binding{AcceptFirst: s.AcceptClass != nil && *s.AcceptClass == 0}
-	if s.Threshold != nil {
-		b.Threshold = *s.Threshold
-	}
+	b.Threshold = m.threshold(given)
 	var err error
-	if b.Feed, err = m.feed(); err != nil {
+	if b.Feed, err = m.feed(given.Loaded); err != nil {
 		return err
 	}
 	if b.Alphabet, b.IDs, err = m.symbols(given.Loaded); err != nil {
@@ -144,7 +143,27 @@ func (m *Model) bind(ctx context.Context, given Given) error {
 	return nil
 }
 
-func (m *Model) feed() (rnn.Feed, error) {
+// threshold tells apart the two readings of two sigmoids, which need not sum to
+// one: with no threshold the larger wins, and a decision takes 0.5 to mean that.
+func (m *Model) threshold(given Given) float64 {
+	twoSigmoids := given.Loaded == nil && m.Settings.Output == rnn.LinkSigmoid.String()
+	if given.Loaded != nil {
+		def := given.Loaded.Network.Definition()
+		if twoSigmoids = def.Link == rnn.LinkSigmoid && def.Outputs() == 2; twoSigmoids && m.Settings.Threshold == nil {
+			m.Notices = append(m.Notices, "the larger of the two sigmoid outputs wins; if your service compares one with a threshold, give --threshold")
+		}
+	}
+	switch set := m.Settings.Threshold; {
+	case set == nil:
+		return 0
+	case *set == 0.5 && twoSigmoids:
+		return math.Nextafter(0.5, 1)
+	default:
+		return *set
+	}
+}
+
+func (m *Model) feed(loaded *load.Model) (rnn.Feed, error) {
 	s := m.Settings
 	feed := rnn.Feed{Truncate: s.Truncate, KeepEnd: s.TruncateSide == config.Left, PadTo: s.PadTo, PadLeft: s.PadSide == config.Left}
 	if s.BOS != nil {
@@ -163,7 +182,12 @@ func (m *Model) feed() (rnn.Feed, error) {
 	if s.PadTo == 0 {
 		return feed, nil
 	}
-	if s.PadID == nil || s.PadSide == 0 {
+	if loaded != nil && feed.PadLeft && (loaded.TakesLength || loaded.TrailingPad != nil && *loaded.TrailingPad == feed.PadID) {
+		return feed, errors.New("the file is known to skip padding only at the end of a word; if your service pads on the left, audit it as a black box (docs/black-box.md)")
+	}
+	if loaded != nil && loaded.TakesLength {
+		feed.PadTo = 0
+	} else if s.PadID == nil || s.PadSide == 0 {
 		m.Notices = append(m.Notices, fmt.Sprintf("words are padded on the %v with id %d; --pad-side and --pad-id change that", cmp.Or(s.PadSide, config.Right), feed.PadID))
 	}
 	room := s.PadTo - len(feed.Prefix) - len(feed.Suffix)

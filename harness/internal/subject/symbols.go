@@ -60,6 +60,10 @@ func (m *Model) symbols(loaded *load.Model) (*dfa.Alphabet, []int32, error) {
 	var names []string
 	var ids []int32
 	for i, name := range v.Names {
+		if loaded != nil && loaded.TrailingPad != nil && *loaded.TrailingPad == v.IDs[i] {
+			m.Notices = append(m.Notices, fmt.Sprintf("%q is that padding, so it is left out of the words", name))
+			continue
+		}
 		if flag, ok := reserved[v.IDs[i]]; ok && (flag != "--pad-id" || special(name) || !v.Positional) {
 			if !special(name) {
 				m.Notices = append(m.Notices, fmt.Sprintf("%q has id %d, as %s does, so it is left out of the words", name, v.IDs[i], flag))

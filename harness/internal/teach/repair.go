@@ -194,7 +194,9 @@ func (p *repairer) assess(ctx context.Context, number int, def rnn.Definition) (
 	if err != nil {
 		return round, err
 	}
-	opts := harness.Options{Config: p.Repair.Config, Loaded: &load.Model{Network: network, Format: p.loaded.Format, Symbols: p.loaded.Symbols}}
+	tuned := *p.loaded
+	tuned.Network, tuned.SHA256, tuned.Notices = network, "", nil
+	opts := harness.Options{Config: p.Repair.Config, Loaded: &tuned}
 	opts.Model.Expect, opts.Policy = "", config.Policy{}
 	opts.Budget = config.Budget{Steps: config.Count(auditUnits * p.Model.UnitSteps(1<<20)), Seed: p.random.Uint64(), Threads: opts.Budget.Threads}
 	// A quick look is enough while there are faults to find.

@@ -38,12 +38,13 @@ type attempt struct {
 	unfitFeedback string
 
 	// The rest come from the run that was lifted, of a word of this size.
-	size    int
-	ids     int
-	numeric bool
-	choice  *choice
-	network *lift.Network
-	notices []string
+	size        int
+	ids         int
+	numeric     bool
+	choice      *choice
+	network     *lift.Network
+	notices     []string
+	trailingPad *int32
 }
 
 // lateError is a refusal of a graph from which a network was lifted.
@@ -60,6 +61,7 @@ func (a *attempt) notice(format string, args ...any) {
 func (a *attempt) read() *source.Model {
 	anyLength := a.readLength()
 	def := a.network.Definition()
+	a.checkBatchAxis()
 	a.checkPadding()
 	a.checkLengthInputs()
 	a.checkStateInputs()
@@ -73,7 +75,7 @@ func (a *attempt) read() *source.Model {
 	if len(a.choice.rivals) > 0 {
 		a.notice("the scores are read from output %.120q, and not from %.120q", a.file.Graph.Outputs[a.choice.output].Name, a.choice.rivals)
 	}
-	return &source.Model{Definition: def, Notices: a.notices}
+	return &source.Model{Definition: def, Notices: a.notices, TakesLength: len(a.lengths)+len(a.masks) > 0, TrailingPad: a.trailingPad}
 }
 
 // readLength lifts the network, and reports whether the graph runs at any
@@ -102,6 +104,10 @@ func (a *attempt) readLength() bool {
 }
 
 func (a *attempt) noticeFixed(length int) {
+	if len(a.lengths)+len(a.masks) > 0 {
+		a.notice("the file takes up to %d symbols, and its cell is run at any length; --max-length %[1]d keeps to the file's", length)
+		return
+	}
 	a.notice("the file takes words of exactly %d symbols, and its cell is run at any length; if your service pads to that length, give --pad-to %d and --pad-id", length, length)
 }
 

@@ -2,19 +2,10 @@ package onnx
 
 import (
 	"errors"
-	"math"
-	"math/rand/v2"
 	"slices"
 
-	"github.com/rnncheck/rnncheck/rnn"
 	"github.com/rnncheck/rnncheck/rnn/internal/onnx/expr"
-	"github.com/rnncheck/rnncheck/rnn/internal/onnx/machine"
-)
-
-const (
-	tolerance = 1e-4
-	// checkedIDs bounds the rows of the embedding that the last check draws on.
-	checkedIDs = 64
+	"github.com/rnncheck/rnncheck/rnn/internal/onnx/graph"
 )
 
 // agreesWith reports whether the same network is lifted from a word whose
@@ -34,6 +25,31 @@ func (a *attempt) agreesWith(id int32, positions ...int) bool {
 	return same
 }
 
+// checkBatchAxis shows that the axis taken for the batch is one. If a model steps
+// along the wrong axis of its input, feeding it the other way round would hide that.
+func (a *attempt) checkBatchAxis() {
+	if a.timeAxis == stepCell || len(a.dims) < 2 {
+		return
+	}
+	const remedy = "is batch_first missing? As it stands the file never joins two symbols of a word"
+	batch := a.dims[1-a.timeAxis]
+	if a.declaredLength() == 1 && batch != 1 {
+		refuseLate("the recurrence runs along axis %d of input %.120q, which has size 1; %s", a.timeAxis, a.word.Name, remedy)
+	}
+	if batch != graph.Dynamic {
+		return
+	}
+	// It has a budget of its own, so that it costs the other checks nothing.
+	wider, budget := *a, *a.budget
+	wider.extraRows, wider.budget = 1, &budget
+	budget.NextRun()
+	var scores []expr.Value
+	err := expr.Try(func() { scores = wider.newRun(unknowns(a.size)).execute().scores(a.choice) })
+	if err == nil && scores == nil {
+		refuseLate("the recurrence runs along axis %d of input %.120q, and the output then picks from or mixes the other axis; %s", a.timeAxis, a.word.Name, remedy)
+	}
+}
+
 // checkPadding shows that the id which the run left out is one that is skipped.
 func (a *attempt) checkPadding() {
 	if a.padding == expr.NoPadding {
@@ -47,7 +63,8 @@ func (a *attempt) checkPadding() {
 		a.notice("id %d is masked: it leaves the state as it is", id)
 		return
 	}
-	a.notice("id %d is padding, which the graph skips only at the end of a word; rnncheck skips it anywhere, so keep it out of the alphabet and never pad on the left", id)
+	a.trailingPad = &id
+	a.notice("id %d is padding, which the graph skips only at the end of a word", id)
 }
 
 // checkLengthInputs shows that the inputs taken for a length or a mask are that.
@@ -85,57 +102,5 @@ func (a *attempt) checkStateInputs() {
 	}
 	for _, p := range a.states {
 		a.notice("input %.120q is a start state, and is taken to be zero", p.Name)
-	}
-}
-
-// checkNumbers runs the graph and the definition on random words. It shares
-// nothing with the lifting, and is the only check of words of one symbol.
-func (a *attempt) checkNumbers(def rnn.Definition, anyLength bool) {
-	rng := rand.New(rand.NewPCG(1, 2))
-	// ids maps the ids of def, once its embedding is cut down, to the graph's.
-	ids := slices.DeleteFunc(rng.Perm(def.Inputs), func(id int) bool { return id == a.padding })
-	ids = ids[:min(len(ids), checkedIDs)]
-	whole := def.Embedding
-	if whole.Data != nil {
-		def.Inputs, def.Masked, def.Embedding = len(ids), nil, rnn.Matrix{Rows: len(ids), Cols: whole.Cols}
-		for _, id := range ids {
-			def.Embedding.Data = append(def.Embedding.Data, whole.Row(id)...)
-		}
-	}
-	network, err := rnn.New(def)
-	if err != nil {
-		expr.Fail(err)
-	}
-	sizes := []int{a.size}
-	if anyLength {
-		sizes = []int{1, 1, 9}
-	}
-	for _, size := range sizes {
-		ours, theirs := make([]int32, size), make([]int32, size)
-		for i := range ours {
-			k := rng.IntN(len(ids))
-			if ours[i], theirs[i] = int32(k), int32(ids[k]); whole.Data == nil {
-				ours[i] = theirs[i]
-			}
-		}
-		a.checkWord(theirs, def.Link.Apply(network.Reference().Run(ours)))
-	}
-}
-
-func (a *attempt) checkWord(word []int32, got []float64) {
-	var want []float64
-	err := expr.Try(func() {
-		for _, v := range a.newRun(word).execute().scores(a.choice) {
-			want = append(want, v.Float())
-		}
-	})
-	switch {
-	case len(word) == 1 && errors.Is(err, machine.ErrMisfit):
-		a.notice("the graph cannot run a word of one symbol (%v); its cell is run on those too", err)
-	case err != nil:
-		expr.Fail(err)
-	case !slices.EqualFunc(got, want, func(g, w float64) bool { return g == w || math.Abs(g-w) <= tolerance*max(1, math.Abs(w)) }):
-		refuseLate("on a word of %d symbols, output %.120q is %.6g but the network found in the graph gives %.6g",
-			len(word), a.file.Graph.Outputs[a.choice.output].Name, want[:min(len(want), 4)], got[:min(len(got), 4)])
 	}
 }

@@ -26,6 +26,8 @@ type wiring struct {
 	lengths, masks, states []graph.Port
 	// feedback gives, for each of a step cell's states, the output that renews it.
 	feedback []int
+	// extraRows are added to a free batch size.
+	extraRows int
 }
 
 // wire lists the ways in which the graph might be fed, the likeliest first.
@@ -155,7 +157,7 @@ func (w wiring) declaredLength() int {
 
 // shape fills in a port's free dimensions, which can only be the batch's.
 func (w wiring) shape(dims []int) []int {
-	batch := 1
+	batch := 1 + w.extraRows
 	for axis, d := range w.dims {
 		if axis != w.timeAxis {
 			batch = max(batch, d)

@@ -75,7 +75,7 @@ func (p *Pool) End() Value { return referenceTag | Value(p.size) }
 
 // Joining returns the first value that depends on a step and on an earlier one.
 func (p *Pool) Joining(step int) (Value, bool) {
-	for v := Value(referenceTag); v < p.End(); v++ {
+	for v := referenceTag; v < p.End(); v++ {
 		if n := p.Node(v); int(n.Last) == step && !n.PerSymbol() {
 			return v, true
 		}
