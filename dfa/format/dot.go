@@ -65,7 +65,7 @@ func marshalDOT(d *dfa.DFA) []byte {
 }
 
 // attrs are the attributes that mean something here, unquoted.
-type attrs struct{ label, shape, style, peripheries, class, symbol string }
+type attrs struct{ label, shape, style, peripheries, dir, class, symbol string }
 
 func (a attrs) with(list []*ast.Attr) attrs {
 	for _, attr := range list {
@@ -78,6 +78,8 @@ func (a attrs) with(list []*ast.Attr) attrs {
 			a.style = value
 		case "peripheries":
 			a.peripheries = value
+		case "dir":
+			a.dir = value
 		case classAttr:
 			a.class = value
 		case symbolAttr:
@@ -173,7 +175,13 @@ func (g *dotGraph) chain(s *ast.EdgeStmt, in scope) ([]string, error) {
 		}
 		for _, p := range from {
 			for _, q := range to {
-				g.edges = append(g.edges, dotEdge{p, q, shared})
+				// An edge goes the way that its arrow is drawn.
+				if shared.dir != "back" {
+					g.edges = append(g.edges, dotEdge{p, q, shared})
+				}
+				if shared.dir == "back" || shared.dir == "both" {
+					g.edges = append(g.edges, dotEdge{q, p, shared})
+				}
 			}
 		}
 		from, named = to, append(named, to...)

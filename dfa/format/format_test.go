@@ -94,6 +94,13 @@ func TestReadsWhatPeopleWrite(t *testing.T) {
 	}
 }
 
+func TestAnEdgeGoesTheWayThatItIsDrawn(t *testing.T) {
+	const text = `digraph { __start0 -> p; q [shape=doublecircle]; q -> p [label=a, dir=back] }`
+	if d, _, err := format.Unmarshal("back.dot", []byte(text), nil); err != nil || d.Run(dfa.Word{0}) != dfa.Accept {
+		t.Errorf("the word a is not accepted; the error is %v", err)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	for _, c := range []struct{ name, text, want string }{
 		{"a.dot", `digraph { __start0 -> a; a -> a [label="x/y"] }`, "Mealy"},

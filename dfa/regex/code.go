@@ -23,6 +23,8 @@ type code struct {
 	// spelled is set if words are typed as text: the alphabet is characters
 	// but for a few tokens such as <unk>.
 	spelled bool
+	// textual is set if such tokens are so few that a class is never meant for them.
+	textual bool
 	// longest is the most bytes in a name.
 	longest int
 }
@@ -47,7 +49,8 @@ func newCode(alphabet *dfa.Alphabet) (*code, error) {
 	}
 	short := alphabet.Size() - long
 	c.characters = long == 0
-	c.spelled = !spellable && short > 1 && 2*short >= long || short >= 8*long
+	c.textual = short >= 8*long
+	c.spelled = !spellable && short > 1 && 2*short >= long || c.textual
 	return c, nil
 }
 

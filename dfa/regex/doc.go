@@ -1,8 +1,9 @@
 // Package regex compiles regular expressions to minimal automata.
 //
 // A pattern matches whole words. Over an alphabet of single characters it is
-// RE2, exactly as package regexp reads it. Over longer names, each name stands
-// where a character would, and spaces or commas part the names:
+// RE2, as package regexp reads it, except that . matches a newline too. Over
+// longer names, each name stands where a character would, and spaces or commas
+// part the names:
 //
 //	login (read|write)* logout
 //	[^sudo]* delete .*

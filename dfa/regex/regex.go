@@ -49,7 +49,7 @@ func compile(pattern string, alphabet *dfa.Alphabet) (*dfa.DFA, error) {
 	if err := t.run(); err != nil {
 		return nil, err
 	}
-	tree, err := syntax.Parse(t.out.String(), syntax.Perl)
+	tree, err := syntax.Parse(t.out.String(), syntax.Perl|syntax.DotNL)
 	if err != nil {
 		return nil, explain(err, code)
 	}

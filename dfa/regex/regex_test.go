@@ -70,6 +70,22 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestADotMatchesANewline(t *testing.T) {
+	lines, _ := dfa.NewAlphabet("\n", "a")
+	if d, err := regex.Compile("a.", lines); err != nil || d.Run(dfa.Word{1, 0}) != dfa.Accept {
+		t.Errorf("it does not, with the error %v", err)
+	}
+}
+
+func TestAClassThatSeemsToMatchALongerNameIsRefused(t *testing.T) {
+	mixed, _ := dfa.NewAlphabet("10", "1", "2", "rd", "x")
+	for text, refused := range map[string]bool{`\d+`: true, `[0-9]`: true, `\w`: true, `\W`: true, `[^a-z]`: true, `[\d x]`: true, `[1-2]`: false, `[1 10]`: false, `[^x]`: false} {
+		if _, err := regex.Compile(text, mixed); (err != nil) != refused {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+}
+
 func FuzzCompile(f *testing.F) {
 	f.Add("(a|B)*-")
 	f.Add(`[^sudo]* "log out" .{2,3}`)

@@ -1,6 +1,7 @@
 package regex
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -21,6 +22,8 @@ type translator struct {
 	folds bool
 	// idle is the first class, not negated, that matches no symbol.
 	idle string
+	// ranges has the ranges and classes of the brackets being read.
+	ranges string
 }
 
 func (t *translator) run() error {
@@ -191,7 +194,11 @@ func (t *translator) operator(text string) error {
 		t.out.WriteString("(?:)")
 		return nil
 	case len(text) > 1 && text[0] == '\\' && strings.Contains("dswp", text[1:2]):
-		if err := t.class(text, text); err != nil {
+		if err := cmp.Or(t.class(text, text), t.checkNames(text, text)); err != nil {
+			return err
+		}
+	case len(text) > 1 && text[0] == '\\' && strings.Contains("DSWP", text[1:2]):
+		if err := t.checkNames(text, strings.ToLower(text[:2])+text[2:]); err != nil {
 			return err
 		}
 	}
@@ -219,6 +226,22 @@ func (t *translator) class(typed, translated string) error {
 	return nil
 }
 
+// checkNames refuses a class that holds every character of a longer name. It would
+// not match that name, as its writer may well think.
+func (t *translator) checkNames(typed, class string) error {
+	if t.textual || class == "[]" {
+		return nil
+	}
+	re, _ := regexp.Compile(`\A(?:` + class + `){2,}\z`)
+	if re == nil {
+		return nil
+	}
+	if i := slices.IndexFunc(t.alphabet.Names(), re.MatchString); i >= 0 {
+		return fmt.Errorf("%s is about single characters, and %s is one symbol; list the symbols in brackets, or write . for any one", excerpt(typed), t.alphabet.Label(dfa.Symbol(i)))
+	}
+	return nil
+}
+
 // brackets consumes a set such as [a-z] or [^read write].
 func (t *translator) brackets() error {
 	all, start := t.tokens, t.out.Len()
@@ -228,6 +251,7 @@ func (t *translator) brackets() error {
 		t.out.WriteString(t.take(1))
 	}
 	empty := t.out.Len()
+	t.ranges = ""
 	for len(t.tokens) > 0 && (t.tokens[0].text != "]" || t.tokens[0].escaped) {
 		if err := t.member(); err != nil {
 			return err
@@ -240,10 +264,11 @@ func (t *translator) brackets() error {
 		return errors.New("the brackets hold no symbol; write . for any one symbol")
 	}
 	t.out.WriteString(t.take(1))
-	if negated {
-		return nil
+	typed := source(all[:len(all)-len(t.tokens)])
+	if err := t.checkNames(typed, "["+t.ranges+"]"); negated || err != nil {
+		return err
 	}
-	return t.class(source(all[:len(all)-len(t.tokens)]), t.out.String()[start:])
+	return t.class(typed, t.out.String()[start:])
 }
 
 func (t *translator) member() error {
@@ -252,7 +277,10 @@ func (t *translator) member() error {
 	}
 	k := t.tokens[0]
 	switch {
-	case t.characters || k.char < 0:
+	case t.characters:
+		t.out.WriteString(t.take(1))
+	case k.char < 0:
+		t.ranges += k.text
 		t.out.WriteString(t.take(1))
 	case t.separates(k) || t.free(k) && k.char == '|' && !t.has('|'):
 		t.take(1)
@@ -260,6 +288,7 @@ func (t *translator) member() error {
 		if !t.spelled && unicode.IsDigit(t.tokens[2].char) && unicode.IsDigit(t.tokens[3].char) {
 			return errors.New("a range joins two single characters; list longer symbols one by one")
 		}
+		t.ranges += source(t.tokens[:3])
 		t.out.WriteString(t.take(3))
 	case t.spelled && (t.has(k.char) || len(t.word()) == 1):
 		t.emit(k.char)

@@ -224,7 +224,7 @@ func TestPaddingIsFedAsTheFileTakesIt(t *testing.T) {
 	d.run(2, "eval counted.onnx --alphabet abcd bad", `"a"`)
 }
 
-func TestAThresholdOfOneHalfAppliesToOneOfTwoSigmoids(t *testing.T) {
+func TestAThresholdAppliesToAProbability(t *testing.T) {
 	d := newDesk(t)
 	def := rnntest.Random(1, rnntest.Shape{Cell: rnn.GRU, Inputs: 2, Units: []int{2}, Outputs: 2})
 	clear(def.Head[0].Weights.Data)
@@ -236,6 +236,13 @@ func TestAThresholdOfOneHalfAppliesToOneOfTwoSigmoids(t *testing.T) {
 	d.write("two.onnx", string(data))
 	d.run(0, "eval two.onnx --alphabet 01 1", "reject", "the larger of the two")
 	d.run(0, "eval two.onnx --alphabet 01 1 --threshold 0.5", "accept")
+
+	def.Head, def.Link = append(def.Head, rnn.Stage{Kind: rnn.Activate, Activation: rnn.Activation{Func: rnn.Tanh}}), rnn.LinkLogits
+	if data, err = save.ONNX(def, nil); err != nil {
+		t.Fatal(err)
+	}
+	d.write("tanh.onnx", string(data))
+	d.run(2, "eval tanh.onnx --alphabet 01 1 --threshold 0.5", "ends in tanh")
 }
 
 // Both automata miss only a few of the model's ordinary words.

@@ -124,6 +124,9 @@ func (m *Model) bind(ctx context.Context, given Given) error {
 	s := m.Settings
 	b := lstar.Binding{AcceptFirst: s.AcceptClass != nil && *s.AcceptClass == 0}
 	b.Threshold = m.threshold(given)
+	if err := m.checkLogits(given.Loaded); err != nil {
+		return err
+	}
 	var err error
 	if b.Feed, err = m.feed(given.Loaded); err != nil {
 		return err
@@ -140,6 +143,26 @@ func (m *Model) bind(ctx context.Context, given Given) error {
 		return err
 	}
 	m.Info.Classes, m.Info.Threshold, m.Info.Alphabet = m.Classes(), m.Binding().Threshold, b.Alphabet.Names()
+	return nil
+}
+
+// checkLogits speaks up when an output that is taken for a logit comes from an
+// activation, such as tanh, and so is none.
+func (m *Model) checkLogits(loaded *load.Model) error {
+	if loaded == nil {
+		return nil
+	}
+	def := loaded.Network.Definition()
+	if def.Link != rnn.LinkLogits || len(def.Head) == 0 || def.Head[len(def.Head)-1].Kind != rnn.Activate {
+		return nil
+	}
+	last := def.Head[len(def.Head)-1].Activation.Func
+	if m.Settings.Threshold != nil {
+		return fmt.Errorf("its head ends in %v, which gives neither logits nor probabilities, so --threshold does not apply; audit it as a black box that answers with the class (docs/black-box.md)", last)
+	}
+	if def.Outputs() == 1 {
+		m.Notices = append(m.Notices, fmt.Sprintf("the head ends in %v, and its output is taken to pass the threshold when it is above 0", last))
+	}
 	return nil
 }
 
