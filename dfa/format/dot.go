@@ -51,7 +51,8 @@ func marshalDOT(d *dfa.DFA) []byte {
 	for s, name := range d.Alphabet().Names() {
 		labels[s] = `label="` + name + `"`
 		if !plainName.MatchString(name) || slices.Contains(epsilonNames, name) {
-			shown := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;").Replace(d.Alphabet().Label(dfa.Symbol(s)))
+			// gonum's lexer takes U+FFFD for damage.
+			shown := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;", "\uFFFD", "&#65533;").Replace(d.Alphabet().Label(dfa.Symbol(s)))
 			labels[s] = fmt.Sprintf(`label="%s", %s="%s"`, shown, symbolAttr, url.QueryEscape(name))
 		}
 	}

@@ -121,9 +121,9 @@ func (n *nfa) read(name string, data []byte) (*dfa.DFA, error) {
 	switch {
 	case bytes.HasPrefix(head, []byte("<")) && (f == JFLAP || bytes.Contains(head, []byte("<structure"))):
 		err = n.readJFLAP(data)
-	case isOurJSON(data):
+	case isOurJSON(data) && utf8.Valid(data):
 		return unmarshalJSON(data)
-	case f != DOT && f != ATT && f != JFLAP && !dotHeader.Match(head):
+	case f != DOT && f != ATT && f != JFLAP && !dotHeader.Match(head) && !isOurJSON(data):
 		return nil, ErrNotAutomaton
 	case len(head) == 0:
 		return nil, errors.New("the file is empty")

@@ -1,6 +1,7 @@
 package format_test
 
 import (
+	"bytes"
 	"flag"
 	"fmt"
 	"go/ast"
@@ -148,6 +149,7 @@ func FuzzUnmarshal(f *testing.F) {
 	}
 	ours, _ := format.Marshal(grammar.Tomita(3), format.JSON)
 	f.Add("a.json", ours)
+	f.Add("a.json", bytes.Replace(ours, []byte(`"0"`), []byte("\"\uFFFD\""), 1))
 	f.Fuzz(func(t *testing.T, name string, data []byte) {
 		d, _, err := format.Unmarshal(name, data, nil)
 		if err != nil || d.States() > 1000 {
