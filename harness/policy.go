@@ -55,7 +55,7 @@ func (r *run) applyPolicy(context.Context) error {
 		res.Gates = append(res.Gates, result.Gate{Name: name, Passed: passed, Detail: fmt.Sprintf(format, args...)})
 	}
 	if res.Rule.Unfinished {
-		res.CutShort = cmp.Or(res.CutShort, "the budget ended before a rule was found or ruled out")
+		res.CutShort = cmp.Or(res.CutShort, noRuleInTime)
 		return nil
 	}
 	if least := policy.MinAgreement; least > 0 {

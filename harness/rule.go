@@ -12,6 +12,8 @@ import (
 	"github.com/rnncheck/rnncheck/harness/result"
 )
 
+const noRuleInTime = "the budget ended before a rule was found or ruled out"
+
 // maxLessons bounds the stored words that L* is offered. It outgrows its size limit long before.
 const maxLessons = 2048
 

@@ -191,7 +191,7 @@ func (r *run) conclude(ctx context.Context) (*result.Result, error) {
 	case r.meter.timedOut:
 		res.CutShort = "the time limit came before the step budget was spent"
 	case len(r.checks) == 0 && (r.rule == nil || res.Rule.Unfinished && res.Run.Job != "extract"):
-		res.CutShort = "the budget ended before a rule was found or ruled out"
+		res.CutShort = noRuleInTime
 		r.notef("give a larger budget, fewer --symbols, or a spec or property to check")
 	}
 	ctx = context.WithoutCancel(ctx)

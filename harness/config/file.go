@@ -17,6 +17,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/rnncheck/rnncheck/harness/internal/samefile"
 )
 
 const (
@@ -158,7 +160,8 @@ func (f *File) Config(name string) (Config, error) {
 		return f.config(f.models[i]), nil
 	}
 	for _, e := range f.models {
-		if c := f.config(e); sameFile(c.Model.Path, name) {
+		c := f.config(e)
+		if _, same := samefile.Stat(c.Model.Path, name); same {
 			return c, nil
 		}
 	}
@@ -170,12 +173,6 @@ func (f *File) Config(name string) (Config, error) {
 		c.Model.Path, c.Model.Dir, c.Model.Expect = name, "", ""
 	}
 	return c, nil
-}
-
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
 func (f *File) config(e entry) Config {

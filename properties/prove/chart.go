@@ -22,9 +22,8 @@ const (
 // that no anchor leaves.
 type chart struct {
 	*space
-	scale  float32
-	points [][]float32
-	slow   []bool
+	scale float32
+	slow  []bool
 	// weights serve where no anchor is near.
 	weights []float32
 	levels  [][]float32
@@ -35,7 +34,7 @@ type chart struct {
 }
 
 func (p *prover) newChart(points [][]float32, scale float32) *chart {
-	c := &chart{space: p.space, scale: scale, points: points, buckets: map[uint64][]*anchor{}, seeds: map[uint64][][]float32{}}
+	c := &chart{space: p.space, scale: scale, buckets: map[uint64][]*anchor{}, seeds: map[uint64][][]float32{}}
 	c.weights, c.slow = p.temper(points)
 	extent := c.plain.region()
 	for _, x := range points {
@@ -47,7 +46,7 @@ func (p *prover) newChart(points [][]float32, scale float32) *chart {
 			c.weights[j] = 0
 		}
 	}
-	c.chooseAxes()
+	c.chooseAxes(points)
 	for _, x := range points {
 		slab := c.slab(x)
 		c.seeds[slab] = append(c.seeds[slab], x)

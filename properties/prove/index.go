@@ -12,8 +12,8 @@ import (
 const gridAxes, pitch, maxSquares = 3, 2, 8
 
 // chooseAxes picks the coordinates that tell the samples apart best.
-func (c *chart) chooseAxes() {
-	s := c.scatter(bounds.Region{Lo: c.points[0], Hi: c.points[0]}, c.points)
+func (c *chart) chooseAxes(points [][]float32) {
+	s := c.scatter(bounds.Region{Lo: points[0], Hi: points[0]}, points)
 	for _, axis := range s.axes(gridAxes) {
 		best := 0
 		for i := range axis {

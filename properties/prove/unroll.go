@@ -54,24 +54,24 @@ func (t *attempt) unroll(ctx context.Context, w *worker, a *anchor) *unrolling {
 		u.failed = true
 		return u
 	}
-	u.followParts(ctx, u.root, a.weights, maxHalvings)
+	u.followParts(ctx, u.root, maxHalvings)
 	return u
 }
 
 // followParts follows a root or, if its bounds grow too loose, its halves. The
-// start has no weights, and no halves.
-func (u *unrolling) followParts(ctx context.Context, root *node, weights []float32, halvings int) bool {
+// start has no halves.
+func (u *unrolling) followParts(ctx context.Context, root *node, halvings int) bool {
 	defer root.release()
 	mark := u.mark()
-	if u.followAll(ctx, root); !u.failed || weights == nil || halvings == 0 {
+	if u.followAll(ctx, root); !u.failed || u.from == u.start || halvings == 0 {
 		return !u.failed
 	}
 	u.failed = false
 	u.undo(root, mark)
 	chart := u.charts[root.state]
 	u.w.Enclose(u.w.box, chart.plain.Frame, root.set)
-	root.axis, root.level = chart.halving(weights, u.w.box)
-	return u.split(root, func(half *node) bool { return u.followParts(ctx, half, weights, halvings-1) })
+	root.axis, root.level = chart.halving(u.from.weights, u.w.box)
+	return u.split(root, func(half *node) bool { return u.followParts(ctx, half, halvings-1) })
 }
 
 func (u *unrolling) followAll(ctx context.Context, root *node) {

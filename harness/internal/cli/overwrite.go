@@ -2,10 +2,11 @@ package cli
 
 import (
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/rnncheck/rnncheck/harness/internal/samefile"
 )
 
 // spareArguments refuses an output that the command line names as an input too.
@@ -16,7 +17,7 @@ func (a *app) spareArguments(cmd *cobra.Command, _ []string) error {
 	}
 	for _, name := range flags {
 		flag, named := cmd.Flags().Lookup(name), 0
-		if flag == nil {
+		if flag == nil || !flag.Changed {
 			continue
 		}
 		for _, arg := range a.args {
@@ -47,8 +48,8 @@ func overwriting(flag, path string) error {
 	return fmt.Errorf("--%s: this run has another use for %s, and never writes over that; give it another name", flag, path)
 }
 
+// sameFile leaves out devices such as /dev/null, which lose nothing to a write.
 func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && first.Mode().IsRegular() && os.SameFile(first, second)
+	info, same := samefile.Stat(a, b)
+	return same && info.Mode().IsRegular()
 }

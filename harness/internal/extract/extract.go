@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/rnncheck/rnncheck/dfa"
 	"github.com/rnncheck/rnncheck/harness/result"
@@ -107,7 +106,7 @@ func Run(ctx context.Context, job Job) (Outcome, error) {
 		cache: lstar.NewCache(job.Model, job.CacheBytes), ordinary: newSample(job.Model.Classes())}
 	e.core = e.ordinary
 	var notices []string
-	if distinct := len(slices.CompactFunc(slices.SortedFunc(slices.Values(e.Data), dfa.Compare), slices.Equal)); distinct > 0 && distinct < fewestData {
+	if distinct := countDistinct(e.Data, fewestData); distinct > 0 && distinct < fewestData {
 		notices = append(notices, fmt.Sprintf("the data has %d distinct words, and %d are needed to choose a rule; drawn words chose it", distinct, fewestData))
 		e.Data = nil
 	}
@@ -138,6 +137,15 @@ func Run(ctx context.Context, job Job) (Outcome, error) {
 		out.Notices = append(out.Notices, fmt.Sprintf("the model gave EVERY word tried the one answer %q; if that is not right, check the alphabet and its order, or give real words of each class with --data", seen[0].Name(job.Model.Classes())))
 	}
 	return out, nil
+}
+
+// countDistinct counts the distinct words, up to most.
+func countDistinct(words []dfa.Word, most int) int {
+	seen := map[string]bool{}
+	for i := 0; i < len(words) && len(seen) < most; i++ {
+		seen[words[i].Key()] = true
+	}
+	return len(seen)
 }
 
 // charge reports the steps spent since it was last called, and extra more.

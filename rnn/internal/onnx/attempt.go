@@ -75,7 +75,7 @@ func (a *attempt) read() *source.Model {
 	if len(a.choice.rivals) > 0 {
 		a.notice("the scores are read from output %.120q, and not from %.120q", a.file.Graph.Outputs[a.choice.output].Name, a.choice.rivals)
 	}
-	return &source.Model{Definition: def, Notices: a.notices, TakesLength: len(a.lengths)+len(a.masks) > 0, TrailingPad: a.trailingPad}
+	return &source.Model{Definition: def, Notices: a.notices, TakesLength: a.takesLength(), TrailingPad: a.trailingPad}
 }
 
 // readLength lifts the network, and reports whether the graph runs at any
@@ -104,7 +104,7 @@ func (a *attempt) readLength() bool {
 }
 
 func (a *attempt) noticeFixed(length int) {
-	if len(a.lengths)+len(a.masks) > 0 {
+	if a.takesLength() {
 		a.notice("the file takes up to %d symbols, and its cell is run at any length; --max-length %[1]d keeps to the file's", length)
 		return
 	}

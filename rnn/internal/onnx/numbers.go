@@ -56,7 +56,7 @@ func (a *attempt) checkNumbers(def rnn.Definition, anyLength bool) {
 	}
 	// Neither the true length nor the amount of padding may matter but by ending the word.
 	for _, length := range paddedLengths(padded) {
-		if len(a.lengths)+len(a.masks) > 0 {
+		if a.takesLength() {
 			check(length, padded, beyond)
 		} else if a.padding != expr.NoPadding {
 			check(length, padded, int32(a.padding))

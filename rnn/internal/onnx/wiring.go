@@ -147,6 +147,9 @@ func mayRenew(out, state graph.Port) bool {
 	}))
 }
 
+// takesLength reports whether an input says where the word ends.
+func (w wiring) takesLength() bool { return len(w.lengths)+len(w.masks) > 0 }
+
 // declaredLength is the length that the file fixes, or graph.Dynamic.
 func (w wiring) declaredLength() int {
 	if w.timeAxis == stepCell {
