@@ -90,6 +90,8 @@ func (a attrs) with(list []*ast.Attr) attrs {
 	return a
 }
 
+func (a attrs) invisible() bool { return strings.Contains(a.style, "invis") }
+
 var dotEscapes = strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\n`, "\n", "\\\n", "", "\\\r\n", "")
 
 var entity = regexp.MustCompile(`&#?\w+;`)
@@ -193,7 +195,7 @@ func (g *dotGraph) chain(s *ast.EdgeStmt, in scope) ([]string, error) {
 // marker reports whether a node is only there to point at the start.
 func (g *dotGraph) marker(id string) bool {
 	a := g.nodes[id]
-	return strings.HasPrefix(id, "__start") || slices.Contains([]string{"none", "point", "plaintext", "plain"}, a.shape) || strings.Contains(a.style, "invis")
+	return strings.HasPrefix(id, "__start") || slices.Contains([]string{"none", "point", "plaintext", "plain"}, a.shape) || a.invisible()
 }
 
 func parseDOT(data []byte) (g *dotGraph, err error) {
@@ -254,7 +256,13 @@ func (n *nfa) addDOTEdge(g *dotGraph, e dotEdge) error {
 	from, to := n.state(e.from), n.state(e.to)
 	names, isList := n.choice(e.label)
 	switch {
-	case strings.HasPrefix(e.from, "__start"), g.marker(e.from) && (e.label == "" || e.label == "start" && !n.knows("start")):
+	case strings.HasPrefix(e.from, "__start"):
+		n.starts = append(n.starts, to)
+	case e.invisible() && e.label == "" && e.symbol == "":
+		// It only steers the layout.
+	case e.invisible():
+		return fmt.Errorf("the edge %q -> %q has a symbol but is invisible, so the drawing hides it; remove style=invis if it is a transition, or its label if it is only for layout", e.from, e.to)
+	case g.marker(e.from) && (e.label == "" || e.label == "start" && !n.knows("start")):
 		n.starts = append(n.starts, to)
 	case e.symbol != "":
 		name, err := url.QueryUnescape(e.symbol)

@@ -80,6 +80,7 @@ const jff = `<structure><type>fa</type><automaton><state id="7" name="0"><initia
 var readable = []struct{ name, text, pattern string }{
 	{"a.dot", "digraph { node [shape=doublecircle]; b; node [shape=circle]; __start0 -> a; a -> b [label=0]; b -> b [label=\"0, 1\"] }", "0.*"},
 	{"a.gv", "\ufeff// NFA\r\ndigraph g {\r\n i [shape=point]; i -> a; a -> {a b} [label=1]; a -> a [label=0]; b [peripheries=2 label=a] }", ".*1"},
+	{"a.dot", "digraph { __start0 -> a; b [shape=doublecircle]; a -> b [label=1]; gap [style=invis]; edge [style=invis]; b -> a; gap -> b }", "1"},
 	{"a.att", "3 1 0 0\r\n1 3 1 1\r\n1 3 <eps> <eps>\r\n3\r\n", "(01?)*"},
 	{"a.jff", fmt.Sprintf(jff, "01"), "(01)+"},
 	{"a.jff", fmt.Sprintf(jff, "0,1"), ".+"},
@@ -109,6 +110,8 @@ func TestRefusals(t *testing.T) {
 		{"a.dot", `digraph { I -> 0; 0 [label="0 #12 fin(3) path(9)"]; 0 -> 0 [label=a] }`, "FlexFringe"},
 		{"a.dot", `digraph { __start0 -> a; a [shape=record label="a|1"]; a -> a [label=x] }`, "Moore"},
 		{"a.dot", `digraph { __start0 -> a; a -> b }`, "no label"},
+		{"a.dot", `digraph { __start0 -> a; a -> b [label=x style=invis] }`, `"a" -> "b" has a symbol but is invisible`},
+		{"a.dot", `digraph { __start0 -> a; edge [style="bold,invis"]; b -> a [label=x] }`, `"b" -> "a" has a symbol but is invisible`},
 		{"a.dot", `digraph { a -> `, "not valid DOT"},
 		{"a.dot", `digraph { rnncheck_version=2 }`, "upgrade"},
 		{"a.dot", "digraph " + strings.Repeat("{", 999) + strings.Repeat("}", 999), "nest"},
