@@ -31,7 +31,7 @@ type config struct {
 	Name  string `json:"name"`
 	DType policy `json:"dtype"`
 	// Trainable is absent from an operation, such as keras.ops.relu.
-	Trainable *bool `json:"trainable"`
+	Trainable truth `json:"trainable"`
 
 	Layers  []*layer        `json:"layers"`
 	Outputs json.RawMessage `json:"output_layers"`
@@ -43,29 +43,29 @@ type config struct {
 
 	InputDim   int     `json:"input_dim"`
 	OutputDim  int     `json:"output_dim"`
-	MaskZero   bool    `json:"mask_zero"`
+	MaskZero   truth   `json:"mask_zero"`
 	MaskValue  float32 `json:"mask_value"`
 	NumTokens  int     `json:"num_tokens"`
 	NumClasses int     `json:"num_classes"`
 	OutputMode string  `json:"output_mode"`
 
 	Units               int             `json:"units"`
-	UseBias             *bool           `json:"use_bias"`
+	UseBias             truth           `json:"use_bias"`
 	Activation          json.RawMessage `json:"activation"`
 	RecurrentActivation json.RawMessage `json:"recurrent_activation"`
-	ResetAfter          bool            `json:"reset_after"`
-	ReturnSequences     bool            `json:"return_sequences"`
-	ReturnState         bool            `json:"return_state"`
-	GoBackwards         bool            `json:"go_backwards"`
-	Stateful            bool            `json:"stateful"`
-	TimeMajor           bool            `json:"time_major"`
-	ZeroOutputForMask   bool            `json:"zero_output_for_mask"`
+	ResetAfter          truth           `json:"reset_after"`
+	ReturnSequences     truth           `json:"return_sequences"`
+	ReturnState         truth           `json:"return_state"`
+	GoBackwards         truth           `json:"go_backwards"`
+	Stateful            truth           `json:"stateful"`
+	TimeMajor           truth           `json:"time_major"`
+	ZeroOutputForMask   truth           `json:"zero_output_for_mask"`
 
 	Axis       json.RawMessage `json:"axis"`
 	Epsilon    float64         `json:"epsilon"`
-	Center     bool            `json:"center"`
-	Scale      json.RawMessage `json:"scale"`
-	RMSScaling bool            `json:"rms_scaling"`
+	Center     truth           `json:"center"`
+	Scale      truth           `json:"scale"`
+	RMSScaling truth           `json:"rms_scaling"`
 
 	Alpha         float32  `json:"alpha"`
 	NegativeSlope float32  `json:"negative_slope"`
@@ -84,6 +84,9 @@ func (c *config) UnmarshalJSON(data []byte) error {
 		c.unreadable = json.Unmarshal(data, &c.Layers)
 	} else {
 		c.unreadable = json.Unmarshal(data, (*plain)(c))
+	}
+	if bad, ok := errors.AsType[*json.UnmarshalTypeError](c.unreadable); ok && bad.Field != "" {
+		c.unreadable = fmt.Errorf("%s cannot be a JSON %s", bad.Field, bad.Value)
 	}
 	return nil
 }

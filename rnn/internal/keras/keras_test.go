@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/rnncheck/rnncheck/rnn/internal/archive"
 	"github.com/rnncheck/rnncheck/rnn/internal/hdf5"
 	"github.com/rnncheck/rnncheck/rnn/internal/source"
@@ -76,6 +78,33 @@ func TestOnlyOperationsDropTheMask(t *testing.T) {
 	}
 }
 
+func TestBooleansAreReadAsPythonTestsThem(t *testing.T) {
+	const settings = `{"trainable":X,"mask_zero":X,"use_bias":X,"reset_after":X,"return_sequences":X,"return_state":X,"go_backwards":X,
+		"stateful":X,"time_major":X,"zero_output_for_mask":X,"center":X,"scale":X,"rms_scaling":X}`
+	for text, want := range map[string]bool{"true": true, "1": true, "-0.5": true, `"False"`: true, "false": false, "0": false, "0.0": false, `""`: false, "null": false} {
+		var c config
+		check(t, json.Unmarshal([]byte(strings.ReplaceAll(settings, "X", text)), &c))
+		check(t, c.unreadable)
+		for i, got := range []truth{c.Trainable, c.MaskZero, c.UseBias, c.ResetAfter, c.ReturnSequences, c.ReturnState, c.GoBackwards,
+			c.Stateful, c.TimeMajor, c.ZeroOutputForMask, c.Center, c.Scale, c.RMSScaling} {
+			if got != (truth{given: true, on: want}) {
+				t.Errorf("setting %d reads %s as %+v", i, text, got)
+			}
+		}
+	}
+}
+
+func TestNumbersForBooleansGiveTheSameNetwork(t *testing.T) {
+	_, s := samples(t)
+	want, err := s.read(t, s.config, "3")
+	check(t, err)
+	got, err := s.read(t, strings.NewReplacer(":true", ":1", ":false", ":0").Replace(s.config), "3")
+	check(t, err)
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	_, s := samples(t)
 	for _, c := range []struct{ phrase, from, to string }{
@@ -91,7 +120,10 @@ func TestRefusals(t *testing.T) {
 		{"extra weights", `"use_bias":true`, `"use_bias":false`},
 		{"lacks its weights", `"units":5`, `"units":200000000`},
 		{"lacks its weights", `"input_dim":4`, `"input_dim":2000000000`},
-		{"cannot read", `"units":5`, `"units":"5"`},
+		{"units cannot be a JSON string", `"units":5`, `"units":"5"`},
+		{"stateful cannot be a JSON list", `"stateful":false`, `"stateful":[0]`},
+		{"go_backwards", `"go_backwards":false`, `"go_backwards":1`},
+		{"extra weights", `"use_bias":true`, `"use_bias":null`},
 		{"unknown form", `"keras_history":["`, `"keras_history":["x`},
 		{"deeply nested", s.config, strings.Repeat("[", 1<<20)},
 		{"too large", s.config, `{"config":{"layers":[` + strings.Repeat("{},", 1<<19) + "{}]}}"},

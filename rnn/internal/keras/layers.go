@@ -8,7 +8,7 @@ import (
 	"github.com/rnncheck/rnncheck/rnn/internal/weights"
 )
 
-func (c config) hasBias() bool { return c.UseBias == nil || *c.UseBias }
+func (c config) hasBias() bool { return !c.UseBias.given || c.UseBias.on }
 
 func (f *flow) embedding(l *layer, in value) (value, error) {
 	if in.kind != ids {
@@ -17,7 +17,7 @@ func (f *flow) embedding(l *layer, in value) (value, error) {
 	rows, cols, v := l.Config.InputDim, l.Config.OutputDim, f.variables(l)
 	out := value{kind: table, width: cols}
 	out.Inputs, out.Embedding = rows, rnn.Matrix{Rows: rows, Cols: cols, Data: v.next(rows, cols)}
-	if l.Config.MaskZero {
+	if l.Config.MaskZero.on {
 		out.skips = []int32{0}
 	}
 	return out, v.done()
@@ -31,7 +31,7 @@ func (f *flow) stepwise(outer *layer, in value) (value, error) {
 			return in, outer.refuse("wraps a custom layer")
 		}
 	}
-	operation := l.Config.Trainable == nil && slices.Contains(stepwiseOperations, l.Class)
+	operation := !l.Config.Trainable.given && slices.Contains(stepwiseOperations, l.Class)
 	if l.Class == "Identity" && (f.keras2 || operation) && len(in.skips) > 0 {
 		return in, l.refuse("does not pass its mask on")
 	}
@@ -101,11 +101,11 @@ func (f *flow) stages(l *layer, in value, v *variables) ([]rnn.Stage, rnn.Link, 
 	var stages []rnn.Stage
 	switch l.Class {
 	case "LayerNormalization", "BatchNormalization":
-		if !l.lastAxis(in.rank()) || c.RMSScaling {
+		if !l.lastAxis(in.rank()) || c.RMSScaling.on {
 			return nil, 0, l.refuse("does not normalise the last axis in the plain way")
 		}
 		s := rnn.Stage{Kind: rnn.LayerNorm, Epsilon: float32(c.Epsilon)}
-		s.Scale, s.Bias = v.optional(string(c.Scale) == "true", n), v.optional(c.Center, n)
+		s.Scale, s.Bias = v.optional(c.Scale.on, n), v.optional(c.Center.on, n)
 		if l.Class == "BatchNormalization" {
 			if mean, variance := v.next(n), v.next(n); v.err == nil {
 				s, v.err = weights.BatchNorm(s.Scale, s.Bias, mean, variance, c.Epsilon)

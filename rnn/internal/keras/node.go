@@ -112,7 +112,7 @@ func parseCall(node json.RawMessage) (call, error) {
 	}
 	delete(c.keywords, "mask")
 	maps.DeleteFunc(c.keywords, func(key string, value json.RawMessage) bool {
-		return string(value) == "null" || key == "training" && string(value) == "false"
+		return string(value) == "null" || key == "training" && isFalse(value)
 	})
 	return c, nil
 }

@@ -33,13 +33,13 @@ func (f *flow) recurrent(l *layer, in value) ([]value, error) {
 	h := value{kind: final, Definition: in.Definition, width: added.Units}
 	h.Layers, h.Head, h.Masked = append(slices.Clip(in.Layers), added), nil, in.skips
 	outputs := []value{h}
-	if l.Config.ReturnSequences {
+	if l.Config.ReturnSequences.on {
 		outputs[0].kind, outputs[0].skips = sequence, in.skips
 	}
-	if l.Config.ReturnState {
+	if l.Config.ReturnState.on {
 		outputs = append(outputs, h)
 	}
-	if l.Config.ReturnState && added.Cell == rnn.LSTM {
+	if l.Config.ReturnState.on && added.Cell == rnn.LSTM {
 		c := h
 		c.Reads = []rnn.Span{{Offset: h.StateSize() - added.Units, Size: added.Units}}
 		outputs = append(outputs, c)
@@ -49,11 +49,11 @@ func (f *flow) recurrent(l *layer, in value) ([]value, error) {
 
 func checkRecurrent(l *layer, in value) error {
 	switch c := l.Config; {
-	case c.GoBackwards:
+	case c.GoBackwards.on:
 		return l.refuse("reads the word backwards (go_backwards)")
-	case c.Stateful:
+	case c.Stateful.on:
 		return l.refuse("carries its state from one word to the next (stateful)")
-	case c.TimeMajor:
+	case c.TimeMajor.on:
 		return l.refuse("takes time as its first axis (time_major)")
 	case in.kind != table && in.kind != sequence:
 		return l.refuse("is not fed an embedding, one-hot vectors or another recurrent layer's sequence")
@@ -61,7 +61,7 @@ func checkRecurrent(l *layer, in value) error {
 		return l.refuse("is fed one number at each step, not a symbol's id or one-hot vector")
 	case in.kind == sequence && !slices.Equal(in.skips, in.Masked):
 		return l.refuse("is masked differently from the recurrent layer before it")
-	case c.ZeroOutputForMask && len(in.skips) > 0:
+	case c.ZeroOutputForMask.on && len(in.skips) > 0:
 		return l.refuse("answers zero at masked steps (zero_output_for_mask)")
 	}
 	return nil
@@ -72,7 +72,7 @@ func (f *flow) cell(l *layer, inputs int) (rnn.Layer, error) {
 	if inner := c.Cell; class == "RNN" && inner != nil && builtin(inner.Module) && inner.Config.unreadable == nil {
 		class, c = strings.TrimSuffix(inner.Class, "Cell"), inner.Config
 	}
-	out := rnn.Layer{Cell: cells[class], Units: c.Units, ResetBefore: class == "GRU" && !c.ResetAfter}
+	out := rnn.Layer{Cell: cells[class], Units: c.Units, ResetBefore: class == "GRU" && !c.ResetAfter.on}
 	if out.Cell == 0 || c.Units < 1 || c.Units > source.MaxTensorValues {
 		return out, l.refuse("has a cell other than one SimpleRNNCell, GRUCell or LSTMCell")
 	}
