@@ -37,11 +37,7 @@ type Model struct {
 	Symbols []string
 	// Notices are assumptions and oddities that the user must be told of.
 	Notices []string
-	// TakesLength says that the graph is given each word's length or mask, so that
-	// padding never reaches its cell.
-	TakesLength bool
-	// TrailingPad, if set, is a masked id that the graph skips only at a word's end.
-	TrailingPad *int32
+	Padding rnn.Padding
 }
 
 // File reads the model at path, choosing the reader by the file's content.
@@ -106,8 +102,7 @@ func read(in input, opts Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Model{Network: network, Format: format, SHA256: hex.EncodeToString(sum), Symbols: found.Symbols, Notices: found.Notices,
-		TakesLength: found.TakesLength, TrailingPad: found.TrailingPad}, nil
+	return &Model{Network: network, Format: format, SHA256: hex.EncodeToString(sum), Symbols: found.Symbols, Notices: found.Notices, Padding: found.Padding}, nil
 }
 
 func readAs(format string, in input, opts Options) (*source.Model, error) {

@@ -205,10 +205,10 @@ func (m *Model) feed(loaded *load.Model) (rnn.Feed, error) {
 	if s.PadTo == 0 {
 		return feed, nil
 	}
-	if loaded != nil && feed.PadLeft && (loaded.TakesLength || loaded.TrailingPad != nil && *loaded.TrailingPad == feed.PadID) {
+	if loaded != nil && feed.PadLeft && loaded.Padding.EndOnly(feed.PadID) {
 		return feed, errors.New("the file is known to skip padding only at the end of a word; if your service pads on the left, audit it as a black box (docs/black-box.md)")
 	}
-	if loaded != nil && loaded.TakesLength {
+	if loaded != nil && loaded.Padding.ByLength {
 		feed.PadTo = 0
 	} else if s.PadID == nil || s.PadSide == 0 {
 		m.Notices = append(m.Notices, fmt.Sprintf("words are padded on the %v with id %d; --pad-side and --pad-id change that", cmp.Or(s.PadSide, config.Right), feed.PadID))

@@ -60,7 +60,7 @@ func (m *Model) symbols(loaded *load.Model) (*dfa.Alphabet, []int32, error) {
 	var names []string
 	var ids []int32
 	for i, name := range v.Names {
-		if loaded != nil && loaded.TrailingPad != nil && *loaded.TrailingPad == v.IDs[i] {
+		if loaded != nil && loaded.Padding.Reserves(v.IDs[i]) {
 			m.Notices = append(m.Notices, fmt.Sprintf("%q is that padding, so it is left out of the words", name))
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rnncheck/rnncheck/rnn"
 	"github.com/rnncheck/rnncheck/rnn/internal/onnx/expr"
 	"github.com/rnncheck/rnncheck/rnn/internal/onnx/graph"
 	"github.com/rnncheck/rnncheck/rnn/internal/onnx/lift"
@@ -75,7 +76,7 @@ func (a *attempt) read() *source.Model {
 	if len(a.choice.rivals) > 0 {
 		a.notice("the scores are read from output %.120q, and not from %.120q", a.file.Graph.Outputs[a.choice.output].Name, a.choice.rivals)
 	}
-	return &source.Model{Definition: def, Notices: a.notices, TakesLength: a.takesLength(), TrailingPad: a.trailingPad}
+	return &source.Model{Definition: def, Notices: a.notices, Padding: rnn.Padding{ByLength: a.takesLength(), Trailing: a.trailingPad}}
 }
 
 // readLength lifts the network, and reports whether the graph runs at any

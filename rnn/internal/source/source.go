@@ -33,11 +33,7 @@ type Model struct {
 	Symbols []string
 	// Notices are assumptions and oddities that the user must be told of.
 	Notices []string
-	// TakesLength says that the graph is given each word's length or mask, so that
-	// padding never reaches its cell.
-	TakesLength bool
-	// TrailingPad, if set, is a masked id that the graph skips only at a word's end.
-	TrailingPad *int32
+	Padding rnn.Padding
 	// Sidecars are the paths of other files that were read.
 	Sidecars []string
 }
