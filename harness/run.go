@@ -131,7 +131,7 @@ func (r *run) addEdits() {
 // digest covers what shards must have in common.
 func (r *run) digest() string {
 	hash, b := sha256.New(), r.Model.Binding()
-	fmt.Fprintf(hash, "%s %q %v %v %v %v %v %d %v\n", r.result.Model.SHA256, r.Alphabet.Names(), b.IDs, b.Feed, b.AcceptFirst, b.Threshold,
+	fmt.Fprintf(hash, "%s %q %v %v %v %v %d %v\n", r.result.Model.SHA256, r.Alphabet.Names(), b.IDs, b.Feed, r.Model.Decision(),
 		r.result.Domain, r.opts.Budget.Seed, r.opts.Accepted)
 	m := r.opts.Model
 	fmt.Fprintln(hash, m.Activation, m.HeadActivation, m.Output, m.StateDict, r.opts.Policy.Baseline != "", r.opts.Policy.RequireProof)

@@ -19,8 +19,7 @@ type Binding struct {
 	Feed rnn.Feed
 	// AcceptFirst says that output 0 means accept, not output 1.
 	AcceptFirst bool
-	// Threshold is the probability above which a word is accepted. Zero means 0.5.
-	Threshold float64
+	Threshold   rnn.Threshold
 }
 
 // Answer is a model's class for a word, and how far its scores are from giving
@@ -109,9 +108,6 @@ func (m *Model) bindSymbols(b Binding) error {
 	}
 	if len(b.IDs) != b.Alphabet.Size() || slices.Min(b.IDs) < 0 {
 		return fmt.Errorf("each of the %d symbols needs one id, from 0 up", b.Alphabet.Size())
-	}
-	if b.Threshold == 0 {
-		b.Threshold = 0.5
 	}
 	m.binding = b
 	m.runners = &sync.Pool{New: func() any { return m.NewRunner() }}

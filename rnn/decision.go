@@ -72,14 +72,34 @@ type Decision struct {
 	Cut     float64
 }
 
+// Threshold is the probability above which a service accepts. The zero value is
+// none: the larger of two outputs wins, and a single one must pass 0.5. That
+// differs from a given 0.5 where two outputs need not sum to one.
+type Threshold struct {
+	given       bool
+	probability float64
+}
+
+// Above returns the threshold of that probability.
+func Above(probability float64) Threshold { return Threshold{true, probability} }
+
+// Probability is 0.5 if none was given.
+func (t Threshold) Probability() float64 {
+	if !t.given {
+		return 0.5
+	}
+	return t.probability
+}
+
 // NewDecision builds the decision of a service that accepts when the
-// probability of output acceptClass is above threshold. With one output,
+// probability of output acceptClass is above t. With one output,
 // acceptClass 0 means that the output is the probability of rejection.
-func NewDecision(link Link, outputs, acceptClass int, threshold float64) (Decision, error) {
+func NewDecision(link Link, outputs, acceptClass int, t Threshold) (Decision, error) {
+	threshold := t.Probability()
 	switch {
 	case !(threshold > 0 && threshold < 1):
 		return Decision{}, fmt.Errorf("the threshold is %v; give a probability between 0 and 1", threshold)
-	case outputs > 2 && (threshold != 0.5 || acceptClass != 1):
+	case outputs > 2 && (t.given || acceptClass != 1):
 		return Decision{}, fmt.Errorf("the model has %d classes and answers with the largest, so a threshold and an accept class do not apply; leave them out", outputs)
 	case outputs > 2:
 		return Decision{}, nil
@@ -94,7 +114,7 @@ func NewDecision(link Link, outputs, acceptClass int, threshold float64) (Decisi
 	switch {
 	case link == LinkProbability && outputs == 1:
 		d.Cut = threshold - float64(1-acceptClass)
-	case threshold == 0.5:
+	case !t.given:
 		// The larger of two outputs wins, whatever the link.
 	case link == LinkProbability:
 		d.Weights[1-acceptClass], d.Cut = 0, threshold

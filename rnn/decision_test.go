@@ -61,7 +61,7 @@ func TestDecisionFollowsTheProbability(t *testing.T) {
 	} {
 		for _, threshold := range []float64{0.2, 0.5, 0.9} {
 			for accept := range 2 {
-				d, err := rnn.NewDecision(c.link, len(c.scores(0)), accept, threshold)
+				d, err := rnn.NewDecision(c.link, len(c.scores(0)), accept, rnn.Above(threshold))
 				if err != nil {
 					t.Fatal(err)
 				}
@@ -71,6 +71,18 @@ func TestDecisionFollowsTheProbability(t *testing.T) {
 						t.Fatalf("%v %v, accepting %d above %v: class %d by %v at probability %v", c.link, c.scores(x), accept, threshold, class, margin, p)
 					}
 				}
+			}
+		}
+	}
+}
+
+func TestAGivenHalfIsNotTheDefault(t *testing.T) {
+	// The accepting output is above a half, and the other is higher still.
+	for link, scores := range map[rnn.Link][]float64{rnn.LinkSigmoid: {2, 1}, rnn.LinkProbability: {0.9, 0.7}} {
+		for threshold, want := range map[rnn.Threshold]int{{}: 0, rnn.Above(0.5): 1} {
+			d, err := rnn.NewDecision(link, 2, 1, threshold)
+			if class, _ := d.Decide(scores); err != nil || class != want || threshold.Probability() != 0.5 {
+				t.Errorf("%v at %+v: class %d (%v), want %d", link, threshold, class, err, want)
 			}
 		}
 	}
@@ -93,7 +105,7 @@ func TestDecideOnTiesAndNonNumbers(t *testing.T) {
 		{[]float64{9, 1, nan}, -1, 0},
 		{slices.Repeat([]float64{-inf}, 3), -1, 0},
 	} {
-		d, err := rnn.NewDecision(rnn.LinkLogits, len(c.scores), 1, 0.5)
+		d, err := rnn.NewDecision(rnn.LinkLogits, len(c.scores), 1, rnn.Threshold{})
 		if class, margin := d.Decide(c.scores); err != nil || class != c.class || margin != c.margin {
 			t.Errorf("%v: class %d by %v (%v), want %d by %v", c.scores, class, margin, err, c.class, c.margin)
 		}
@@ -107,9 +119,9 @@ func TestNewDecisionRefuses(t *testing.T) {
 		want            string
 	}{
 		{1, 1, 0, "threshold is 0"}, {1, 1, 1, "threshold is 1"}, {1, 1, math.NaN(), "threshold is NaN"},
-		{2, 2, 0.5, "accept class is 2"}, {3, 1, 0.9, "3 classes"}, {3, 0, 0.5, "3 classes"},
+		{2, 2, 0.5, "accept class is 2"}, {3, 1, 0.9, "3 classes"}, {3, 1, 0.5, "3 classes"},
 	} {
-		if _, err := rnn.NewDecision(rnn.LinkLogits, c.outputs, c.accept, c.threshold); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := rnn.NewDecision(rnn.LinkLogits, c.outputs, c.accept, rnn.Above(c.threshold)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v: the error is %v", c, err)
 		}
 	}

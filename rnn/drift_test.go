@@ -21,7 +21,7 @@ func TestSlowDriftFailsWherePyTorchDoes(t *testing.T) {
 		t.Fatal(err)
 	}
 	def, want := loaded.Network.Definition(), len(m.KnownFault.Word)
-	decision, err := rnn.NewDecision(def.Link, def.Outputs(), 1, 0.5)
+	decision, err := rnn.NewDecision(def.Link, def.Outputs(), 1, rnn.Threshold{})
 	if err != nil {
 		t.Fatal(err)
 	}

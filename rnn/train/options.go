@@ -68,7 +68,7 @@ func (o Options) complete(def rnn.Definition) (Options, error) {
 	}
 	outputs := def.Outputs()
 	if o.Decision == nil {
-		decision, err := rnn.NewDecision(def.Link, outputs, 1, 0.5)
+		decision, err := rnn.NewDecision(def.Link, outputs, 1, rnn.Threshold{})
 		o.Decision = &decision
 		return o, err
 	}

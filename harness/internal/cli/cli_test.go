@@ -236,6 +236,13 @@ func TestAThresholdAppliesToAProbability(t *testing.T) {
 	d.write("two.onnx", string(data))
 	d.run(0, "eval two.onnx --alphabet 01 1", "reject", "the larger of the two")
 	d.run(0, "eval two.onnx --alphabet 01 1 --threshold 0.5", "accept")
+	const proof = " two.onnx --alphabet 01 --spec regex:.* --certificate proof.json"
+	d.run(0, "prove"+proof+" --threshold 0.5 --steps 10M", "PROVED")
+	if !regexp.MustCompile(`"threshold": ?0\.5,`).MatchString(d.read("proof.json")) {
+		t.Errorf("the threshold is not 0.5 in %.300s", d.read("proof.json"))
+	}
+	d.run(0, "verify"+proof+" --threshold 0.5", "PROVED")
+	d.run(1, "verify"+proof, "rejected")
 
 	def.Head, def.Link = append(def.Head, rnn.Stage{Kind: rnn.Activate, Activation: rnn.Activation{Func: rnn.Tanh}}), rnn.LinkLogits
 	if data, err = save.ONNX(def, nil); err != nil {

@@ -55,7 +55,7 @@ func (s *settings) modelFlags() *settings {
 	s.number("truncate", "the service keeps only `N` symbols of a word", 1, func(c *cfg, n int) { c.Model.Truncate = n })
 	s.parsed("truncate-side", "the `SIDE` that is cut off (default right)", func(c *cfg) parser { return &c.Model.TruncateSide })
 	s.number("accept-class", "the output `N`, of two, that means accept (default 1)", 0, func(c *cfg, n int) { c.Model.AcceptClass = &n })
-	s.fraction("threshold", "the probability `P` above which the service accepts (default 0.5)", func(c *cfg, x float64) { c.Model.Threshold = &x })
+	s.fraction("threshold", "the probability `P` above which the service accepts (default 0.5, or the larger of two outputs)", func(c *cfg, x float64) { c.Model.Threshold = &x })
 	s.text("activation", "for bare weights, an Elman layer's `FUNCTION`: tanh or relu", func(c *cfg) *string { return &c.Model.Activation })
 	s.text("head-activation", "for bare weights, the `FUNCTION` inside an MLP head", func(c *cfg) *string { return &c.Model.HeadActivation })
 	s.text("output", "for bare weights or exec:, the `KIND` of output: logits, sigmoid, softmax or log-softmax", func(c *cfg) *string { return &c.Model.Output })

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 	"time"
 
@@ -123,7 +122,7 @@ func LoadOptions(s config.Model) (opts load.Options, err error) {
 func (m *Model) bind(ctx context.Context, given Given) error {
 	s := m.Settings
 	b := lstar.Binding{AcceptFirst: s.AcceptClass != nil && *s.AcceptClass == 0}
-	b.Threshold = m.threshold(given)
+	b.Threshold = m.threshold(given.Loaded)
 	if err := m.checkLogits(given.Loaded); err != nil {
 		return err
 	}
@@ -142,7 +141,7 @@ func (m *Model) bind(ctx context.Context, given Given) error {
 	if err != nil {
 		return err
 	}
-	m.Info.Classes, m.Info.Threshold, m.Info.Alphabet = m.Classes(), m.Binding().Threshold, b.Alphabet.Names()
+	m.Info.Classes, m.Info.Threshold, m.Info.Alphabet = m.Classes(), b.Threshold.Probability(), b.Alphabet.Names()
 	return nil
 }
 
@@ -166,24 +165,17 @@ func (m *Model) checkLogits(loaded *load.Model) error {
 	return nil
 }
 
-// threshold tells apart the two readings of two sigmoids, which need not sum to
-// one: with no threshold the larger wins, and a decision takes 0.5 to mean that.
-func (m *Model) threshold(given Given) float64 {
-	twoSigmoids := given.Loaded == nil && m.Settings.Output == rnn.LinkSigmoid.String()
-	if given.Loaded != nil {
-		def := given.Loaded.Network.Definition()
-		if twoSigmoids = def.Link == rnn.LinkSigmoid && def.Outputs() == 2; twoSigmoids && m.Settings.Threshold == nil {
+// threshold speaks up when it has none for two sigmoids, which need not sum to one.
+func (m *Model) threshold(loaded *load.Model) rnn.Threshold {
+	if given := m.Settings.Threshold; given != nil {
+		return rnn.Above(*given)
+	}
+	if loaded != nil {
+		if def := loaded.Network.Definition(); def.Link == rnn.LinkSigmoid && def.Outputs() == 2 {
 			m.Notices = append(m.Notices, "the larger of the two sigmoid outputs wins; if your service compares one with a threshold, give --threshold")
 		}
 	}
-	switch set := m.Settings.Threshold; {
-	case set == nil:
-		return 0
-	case *set == 0.5 && twoSigmoids:
-		return math.Nextafter(0.5, 1)
-	default:
-		return *set
-	}
+	return rnn.Threshold{}
 }
 
 func (m *Model) feed(loaded *load.Model) (rnn.Feed, error) {
