@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"github.com/rnncheck/rnncheck/harness/config"
@@ -23,6 +24,15 @@ func newMeter(b config.Budget) *meter {
 		m.time = DefaultBudget
 	}
 	return m
+}
+
+// left is the steps that the whole run has left. A stage may pass its own share
+// to finish a piece of work, but is stopped at this.
+func (m *meter) left() int64 {
+	if m.steps == 0 {
+		return math.MaxInt64
+	}
+	return max(0, m.steps-m.used)
 }
 
 // allowance is part of a budget: up to a step count, or else up to a time.

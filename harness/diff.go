@@ -38,6 +38,7 @@ func Diff(ctx context.Context, old string, opts Options) (*result.Result, error)
 func (r *run) compareRules(ctx context.Context, a *allowance) error {
 	old, err := extract.Run(ctx, extract.Job{
 		Model: r.Spec().Want.(*lstar.Model), Domain: r.Search, Method: extract.Method(r.opts.Method), Data: r.data, Shares: r.shares, Seed: r.opts.Budget.Seed, Threads: r.threads,
+		Left:  r.meter.left,
 		Spent: func(steps int64, ruled bool) bool { r.tally("extraction", steps, 0); return !ruled && !a.spent() },
 		Learn: func(extract.Lesson) error { return nil },
 	})

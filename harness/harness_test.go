@@ -87,6 +87,35 @@ func TestRepeatableOnAnyThreads(t *testing.T) {
 	}
 }
 
+func TestAStepBudgetIsKept(t *testing.T) {
+	// A Go function rules the prover out.
+	noTriples := harness.Accepts(func(w []string) bool { return !strings.Contains(strings.Join(w, ""), "000") })
+	for name, change := range map[string]func(*harness.Options){
+		"a faulty model": func(*harness.Options) {},
+		"a sound model":  func(o *harness.Options) { o.Model.Path = sound },
+		"a black box":    func(o *harness.Options) { o.BlackBox = picky{} },
+		"an invariant":   func(o *harness.Options) { o.Properties = []config.Property{{Invariant: "reverse"}} },
+		"k-means":        func(o *harness.Options) { o.Method = harness.KMeans },
+	} {
+		for _, steps := range []int64{10_000, 100_000} {
+			for _, job := range []func(context.Context, harness.Options) (*result.Result, error){harness.Audit, harness.Extract} {
+				opts := options(faulty)
+				opts.SpecFunc, opts.Budget = noTriples, config.Budget{Steps: config.Count(steps), Threads: 1}
+				change(&opts)
+				one, err := job(t.Context(), opts)
+				opts.Budget.Threads = 3
+				three, again := job(t.Context(), opts)
+				if err := errors.Join(err, again); err != nil {
+					t.Fatal(err)
+				}
+				if one.Steps > steps+3000 || three.Steps != one.Steps || !slices.Equal(one.Searches, three.Searches) {
+					t.Errorf("%s of %s on %d steps: one thread spent %d on %v, and three %d on %v", one.Run.Job, name, steps, one.Steps, one.Searches, three.Steps, three.Searches)
+				}
+			}
+		}
+	}
+}
+
 func TestVerdicts(t *testing.T) {
 	noTriples := harness.Accepts(func(w []string) bool { return !strings.Contains(strings.Join(w, ""), "000") })
 	for name, c := range map[string]struct {

@@ -93,6 +93,7 @@ func (r *run) huntUnrefuted(ctx context.Context, a *allowance) error {
 func (r *run) search(ctx context.Context, a *allowance, shares []lstar.Share, cost int64, open func(*check) bool) error {
 	for again := !r.opts.Budget.NoSearch; again && !a.spent(); {
 		schedule, owners := r.schedule(shares, open)
+		schedule.Left = func() int64 { return r.meter.left() / cost }
 		again = false
 		for unit, err := range schedule.Results(ctx) {
 			if err != nil && len(unit.Words) == 0 {

@@ -130,7 +130,9 @@ func (r *run) runProver(ctx context.Context, a *allowance, c *check) error {
 	faults, err := task.Faults(ctx, r.runner, out.Leads)
 	if err == nil {
 		slices.SortFunc(faults, dfa.Compare)
+		r.runner.Limit(r.meter.left() - r.runner.Steps())
 		faults, err = fuzz.Shrunk(ctx, &task, r.runner, faults)
+		r.spend(0)
 	}
 	if err != nil {
 		return err

@@ -47,6 +47,7 @@ func (r *run) extract(ctx context.Context, a *allowance, refining float64) error
 		Model: r.Model, Domain: r.Search, Method: extract.Method(r.opts.Method), Data: r.data, Committed: r.committed, Corpus: r.memory.words[:min(len(r.memory.words), maxLessons)], Shares: r.shares,
 		Agreement: max(extract.Agreement, r.opts.Policy.MinAgreement), MaxStates: 2 * r.opts.Policy.MaxRuleStates,
 		Seed: r.opts.Budget.Seed, Threads: r.threads, CacheBytes: int(min(r.opts.Budget.Memory/8, 64<<20)),
+		Left: r.meter.left,
 		Spent: func(steps int64, ruled bool) bool {
 			r.tally("extraction", steps, 0)
 			return !a.spent() && (!ruled || !refinement.spent() && !r.opts.Budget.NoSearch)

@@ -2,6 +2,7 @@ package lstar
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 
@@ -19,8 +20,8 @@ type Runner struct {
 	model   *Model
 	stepper *rnn.Stepper
 	// size is the network's state size.
-	size  int
-	steps int64
+	size         int
+	steps, limit int64
 
 	prefixes []prefix
 
@@ -37,7 +38,7 @@ type prefix struct {
 
 // NewRunner returns a Runner for m.
 func (m *Model) NewRunner() *Runner {
-	r := &Runner{model: m, prefixes: make([]prefix, 1), wide: make([]float64, m.outputs)}
+	r := &Runner{model: m, limit: math.MaxInt64, prefixes: make([]prefix, 1), wide: make([]float64, m.outputs)}
 	if m.network != nil {
 		r.stepper, r.size = m.network.NewStepper(), m.network.Definition().StateSize()
 	}
@@ -47,8 +48,23 @@ func (m *Model) NewRunner() *Runner {
 // Steps counts the symbols run through the model since the last Reset.
 func (r *Runner) Steps() int64 { return r.steps }
 
-// Reset zeroes the step count and forgets every handle.
-func (r *Runner) Reset() { r.steps, r.prefixes = 0, r.prefixes[:1] }
+// Reset zeroes the step count, lifts any limit and forgets every handle.
+func (r *Runner) Reset() { r.steps, r.limit, r.prefixes = 0, math.MaxInt64, r.prefixes[:1] }
+
+// ErrSpent is the error of a [Runner] that has passed its limit.
+var ErrSpent = errors.New("the step budget is spent")
+
+// Limit makes reads fail with [ErrSpent] once more than that many further steps
+// are taken. Work that stays within the limit goes as it would without one.
+func (r *Runner) Limit(steps int64) { r.limit = r.steps + min(steps, math.MaxInt64-r.steps) }
+
+// halted says why the runner must stop, if it must.
+func (r *Runner) halted(ctx context.Context) error {
+	if ctx.Err() == nil && r.steps > r.limit {
+		return ErrSpent
+	}
+	return ctx.Err()
+}
 
 // Width is the number of floats in a state.
 func (r *Runner) Width() int {
@@ -89,7 +105,7 @@ func (r *Runner) step(dst, src []float32, ids []int32) {
 }
 
 // Read writes to dst[i] the answer for the word that led to row i of states.
-// It fails if ctx has ended or a black box fails.
+// It fails if ctx has ended, the limit is passed or a black box fails.
 func (r *Runner) Read(ctx context.Context, dst []Answer, states []float32) error {
 	if !r.model.Stateful() {
 		words := make([]dfa.Word, len(dst))
@@ -111,7 +127,7 @@ func (r *Runner) Read(ctx context.Context, dst []Answer, states []float32) error
 		states = r.ended
 	}
 	r.decide(dst, r.head(states))
-	return ctx.Err()
+	return r.halted(ctx)
 }
 
 // head returns the scores of a batch, valid until the next call.

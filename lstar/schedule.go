@@ -2,8 +2,10 @@ package lstar
 
 import (
 	"context"
+	"errors"
 	"hash/fnv"
 	"iter"
+	"math"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
@@ -29,6 +31,9 @@ type Schedule struct {
 	Threads int
 	// With Shards above 1, only the units of shard number Shard run. It counts from 0.
 	Shard, Shards int
+	// Left, if set, is asked on the caller's goroutine how many steps the next unit
+	// may take. A unit that needs more is cut short, and yields the faults it has.
+	Left func() int64
 	// After, if set, is given each unit's faults on the unit's own goroutine, and
 	// returns the words to report: the place to shrink them.
 	After func(ctx context.Context, t *Task, r *Runner, faults []dfa.Word) ([]dfa.Word, error)
@@ -88,7 +93,7 @@ func (s Schedule) Results(ctx context.Context) iter.Seq2[Result, error] {
 		if s.Threads <= 1 {
 			runner := s.Tasks[0].Model.NewRunner()
 			for j := range s.jobs() {
-				if s.run(ctx, j, runner); !report(j) {
+				if s.run(ctx, j, runner, s.left()); !report(j) {
 					return
 				}
 			}
@@ -96,7 +101,12 @@ func (s Schedule) Results(ctx context.Context) iter.Seq2[Result, error] {
 		}
 		ordered := s.spread(ctx, &workers)
 		for j := range ordered {
-			if <-j.done; !report(j) {
+			// A worker cannot know what earlier units will leave, so a unit that took
+			// too much is run again as one thread would have run it.
+			if <-j.done; j.result.Steps > s.left() {
+				s.run(ctx, j, s.Tasks[0].Model.NewRunner(), s.left())
+			}
+			if !report(j) {
 				return
 			}
 		}
@@ -113,7 +123,7 @@ func (s Schedule) spread(ctx context.Context, workers *sync.WaitGroup) <-chan *j
 		workers.Go(func() {
 			runner := s.Tasks[0].Model.NewRunner()
 			for j := range queue {
-				s.run(ctx, j, runner)
+				s.run(ctx, j, runner, math.MaxInt64)
 				close(j.done)
 			}
 		})
@@ -164,7 +174,14 @@ func (s Schedule) jobs() iter.Seq[*job] {
 	}
 }
 
-func (s Schedule) run(ctx context.Context, j *job, runner *Runner) {
+func (s Schedule) left() int64 {
+	if s.Left == nil {
+		return math.MaxInt64
+	}
+	return max(0, s.Left())
+}
+
+func (s Schedule) run(ctx context.Context, j *job, runner *Runner, limit int64) {
 	l, task := j.lane, s.Tasks[j.lane.task]
 	j.result = Result{Task: l.task, Oracle: l.share.Oracle.Name()}
 	if j.err = ctx.Err(); j.err != nil || l.exhausted.Load() {
@@ -179,10 +196,14 @@ func (s Schedule) run(ctx context.Context, j *job, runner *Runner) {
 	_, _ = stream.Write([]byte(j.result.Oracle))
 	random := rand.New(rand.NewPCG(mix(s.Seed^mix(uint64(l.task))), mix(stream.Sum64()+uint64(j.index))))
 	runner.Reset()
+	runner.Limit(limit)
 	j.result.Outcome, j.err = search(ctx, Unit{Index: j.index, Steps: task.Model.UnitSteps(j.index), Rand: random, Runner: runner})
 	j.result.Found = time.Now()
 	if j.err == nil && s.After != nil && len(j.result.Words) > 0 {
 		j.result.Words, j.err = s.After(ctx, task, runner, j.result.Words)
+	}
+	if errors.Is(j.err, ErrSpent) {
+		j.result.Outcome, j.err = Outcome{Words: j.result.Words}, nil
 	}
 	j.result.Steps = runner.Steps()
 }

@@ -64,7 +64,7 @@ func (r *Runner) walkTrie(ctx context.Context, inputs []input, each func(int, []
 	w.level = append(w.level[:0], branch{0, len(inputs)})
 	w.states = append(w.states[:0], r.model.network.Definition().Start()...)
 	for depth := 0; len(w.level) > 0; depth++ {
-		if err := ctx.Err(); err != nil {
+		if err := r.halted(ctx); err != nil {
 			return err
 		}
 		w.below, w.ends, w.next, r.ended, r.ids = w.below[:0], w.ends[:0], w.next[:0], r.ended[:0], r.ids[:0]
@@ -100,14 +100,14 @@ func (r *Runner) walkTrie(ctx context.Context, inputs []input, each func(int, []
 
 func (r *Runner) ask(ctx context.Context, words []dfa.Word, each func(int, []float64)) error {
 	for at := 0; at < len(words); {
+		if err := r.halted(ctx); err != nil {
+			return err
+		}
 		var inputs []rnn.Input
-		for symbols := 0; at+len(inputs) < len(words) && len(inputs) < boxWords && symbols < boxSymbols; {
+		for symbols := 0; at+len(inputs) < len(words) && len(inputs) < boxWords && symbols < boxSymbols && r.steps <= r.limit; {
 			in := r.model.input(words[at+len(inputs)])
 			inputs, symbols = append(inputs, in), symbols+len(in.IDs)
 			r.steps += int64(max(1, len(in.IDs)))
-		}
-		if err := ctx.Err(); err != nil {
-			return err
 		}
 		rows, err := r.model.box.Scores(ctx, inputs)
 		if err != nil {

@@ -18,8 +18,9 @@ import (
 // depends on the task and w alone.
 //
 // A fault whose margin is above [lstar.RoundingMargin] stays so. The cost is
-// bounded by a constant plus a multiple of w's length. When ctx ends, Shrink
-// returns the best word so far and no error. It is an error if w is no fault.
+// bounded by a constant plus a multiple of w's length. When ctx ends or r
+// passes its limit, Shrink returns the best word so far and no error. It is an
+// error if w is no fault.
 func Shrink(ctx context.Context, task *lstar.Task, r *lstar.Runner, w dfa.Word) (dfa.Word, error) {
 	s := &shrinker{task: task, runner: r, floor: -1, tried: map[uint64]bool{}, seed: maphash.MakeSeed()}
 	s.budget = shrinkBase + shrinkPerSymbol*int64(len(w))
@@ -27,7 +28,7 @@ func Shrink(ctx context.Context, task *lstar.Task, r *lstar.Runner, w dfa.Word) 
 	if len(s.trail) > 0 {
 		w = s.word()
 	}
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || errors.Is(err, lstar.ErrSpent) {
 		err = nil
 	}
 	return w, err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 
 	"github.com/rnncheck/rnncheck/dfa"
@@ -64,6 +65,8 @@ type Job struct {
 	// Spent is told of steps as they are spent, and whether there is a rule yet.
 	// It returns false to stop.
 	Spent func(steps int64, ruled bool) bool
+	// Left, if set, is the most steps that may yet be reported to Spent.
+	Left func() int64
 	// Learn is given each counterexample before the learner is.
 	Learn func(Lesson) error
 	// Progress is told each hypothesis's size.
@@ -81,8 +84,6 @@ type Outcome struct {
 	Unfinished bool
 	Notices    []string
 }
-
-var errSpent = errors.New("the budget is spent")
 
 type extraction struct {
 	Job
@@ -110,6 +111,7 @@ func Run(ctx context.Context, job Job) (Outcome, error) {
 		notices = append(notices, fmt.Sprintf("the data has %d distinct words, and %d are needed to choose a rule; drawn words chose it", distinct, fewestData))
 		e.Data = nil
 	}
+	e.runner.Limit(e.left())
 	err := e.drawOrdinary(ctx)
 	switch {
 	case err != nil:
@@ -118,7 +120,7 @@ func Run(ctx context.Context, job Job) (Outcome, error) {
 	default:
 		err = e.learn(ctx)
 	}
-	if err != nil && !errors.Is(err, errSpent) && !errors.Is(err, dfa.ErrTooLarge) && ctx.Err() == nil {
+	if err != nil && !errors.Is(err, lstar.ErrSpent) && !errors.Is(err, dfa.ErrTooLarge) && ctx.Err() == nil {
 		return Outcome{}, err
 	}
 	_ = e.charge(0)
@@ -126,6 +128,8 @@ func Run(ctx context.Context, job Job) (Outcome, error) {
 		e.fair.good = true
 		e.best = e.fair
 	}
+	// A gate depends on this, so it runs whatever the budget.
+	e.runner.Limit(math.MaxInt64)
 	if err := e.keepCommitted(context.WithoutCancel(ctx)); err != nil {
 		return Outcome{}, err
 	}
@@ -153,24 +157,44 @@ func (e *extraction) charge(extra int64) error {
 	own := e.runner.Steps() + e.cache.Steps()
 	spent := own - e.charged + extra
 	if e.charged = own; !e.Spent(spent, e.settled()) {
-		return errSpent
+		return lstar.ErrSpent
 	}
+	e.runner.Limit(e.left())
 	return nil
+}
+
+// left is how many more steps may be taken.
+func (e *extraction) left() int64 {
+	if e.Left == nil {
+		return math.MaxInt64
+	}
+	return e.Left() - (e.runner.Steps() + e.cache.Steps() - e.charged)
+}
+
+// batch is how many of these words to ask at once: at least one, and no more
+// than the steps left would cover if the cache knew none.
+func (e *extraction) batch(words []dfa.Word) (n int) {
+	const most = 2048
+	feed := e.Model.Binding().Feed
+	for left := e.left(); n < min(most, len(words)) && (n == 0 || left > 0); n++ {
+		left -= int64(max(len(feed.Prefix)+len(words[n])+len(feed.Suffix), feed.PadTo))
+	}
+	return n
 }
 
 // Classify is the teacher.
 func (e *extraction) Classify(ctx context.Context, words []dfa.Word) ([]dfa.Class, error) {
-	const batch = 2048
 	classes := make([]dfa.Class, len(words))
-	for from := 0; from < len(words); from += batch {
+	for from := 0; from < len(words); {
+		to := from + e.batch(words[from:])
 		var asked []dfa.Word
 		var at []int
-		for i := from; i < min(from+batch, len(words)); i++ {
+		for i := from; i < to; i++ {
 			if !e.rejectsUnasked(words[i]) {
 				asked, at = append(asked, words[i]), append(at, i)
 			}
 		}
-		if err := e.charge(int64(min(batch, len(words)-from) - len(asked))); err != nil {
+		if err := e.charge(int64(to - from - len(asked))); err != nil {
 			return nil, err
 		}
 		answers, err := e.cache.Classify(ctx, asked)
@@ -180,6 +204,7 @@ func (e *extraction) Classify(ctx context.Context, words []dfa.Word) ([]dfa.Clas
 		for j, i := range at {
 			classes[i] = answers[j]
 		}
+		from = to
 	}
 	return classes, nil
 }

@@ -109,7 +109,7 @@ func (o *oracle) search(ctx context.Context, task *lstar.Task) (Lesson, bool, er
 		}
 	}
 	shares := append([]lstar.Share{{Oracle: lstar.Exhaustive(), Weight: 2}}, o.Shares...)
-	schedule := lstar.Schedule{Tasks: []*lstar.Task{task}, Shares: shares, Seed: o.random.Uint64(), Threads: o.Threads, After: fuzz.Shrunk}
+	schedule := lstar.Schedule{Tasks: []*lstar.Task{task}, Shares: shares, Seed: o.random.Uint64(), Threads: o.Threads, Left: o.left, After: fuzz.Shrunk}
 	for r, err := range schedule.Results(ctx) {
 		if err != nil {
 			return Lesson{}, false, err

@@ -199,7 +199,7 @@ func (e *extraction) findSecondClass(ctx context.Context, s *sample) error {
 	task.Domain.Max = min(e.Domain.Max, e.Domain.Min+2*ordinaryLength)
 	shares := append([]lstar.Share{{Oracle: lstar.Replay("corpus", e.Corpus), Weight: 1}}, e.Shares...)
 	left := 16 * e.Model.UnitSteps(1<<20)
-	for r, err := range (lstar.Schedule{Tasks: []*lstar.Task{task}, Shares: shares, Seed: e.Seed, Threads: e.Threads, After: fuzz.Shrunk}).Results(ctx) {
+	for r, err := range (lstar.Schedule{Tasks: []*lstar.Task{task}, Shares: shares, Seed: e.Seed, Threads: e.Threads, Left: e.left, After: fuzz.Shrunk}).Results(ctx) {
 		if err == nil {
 			err = e.charge(r.Steps)
 		}

@@ -52,7 +52,7 @@ func (e *extraction) quantize(ctx context.Context) error {
 
 func (e *extraction) sweepBins(ctx context.Context, trace *quantize.Trace) error {
 	for bins := 2; bins <= maxBins && !e.ruled(); bins++ {
-		d, _, complete, err := trace.Intervals(ctx, e.runner, bins, max(2, 2*maxCells/e.Model.Alphabet().Size()))
+		d, _, complete, err := trace.Intervals(ctx, e.runner, bins, max(2, int(min(2*maxCells, e.left()))/e.Model.Alphabet().Size()))
 		if err == nil {
 			_, err = e.consider(ctx, d)
 		}
