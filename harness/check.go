@@ -58,7 +58,7 @@ func (r *run) newCheck(c *subject.Check) *check {
 		task.Guide = cmp.Or(r.rule, r.committed, dfa.Constant(r.Alphabet, dfa.Reject))
 	}
 	task.Seeds = slices.Concat(r.memory.words[:min(maxSeeds, len(r.memory.words))], r.data[:min(maxSeeds, len(r.data))])
-	task.Ignore = r.ignorer(c)
+	task.Ignore, task.Excuse = r.ignorer(c), r.excuser(c)
 	out := &check{Check: c, task: task, sorter: family.NewSorter(task), seen: map[string]bool{}, units: map[lane]int{}}
 	if c.List == nil {
 		out.proof = &result.Proof{}
@@ -66,22 +66,27 @@ func (r *run) newCheck(c *subject.Check) *check {
 	return out
 }
 
-// ignorer returns the test for words on which a wrong answer fails nothing.
+// ignorer returns the test for words that an accepted finding or a person's label covers.
 func (r *run) ignorer(c *subject.Check) func(dfa.Word) bool {
 	labels := r.memory.labels
 	if c.Kind == result.KindLabels {
 		labels = nil
 	}
-	if len(labels) == 0 && len(r.Accepted) == 0 && r.Baseline == nil {
+	if len(labels) == 0 && len(r.Accepted) == 0 {
 		return nil
 	}
 	return func(w dfa.Word) bool {
-		if _, labelled := labels[w.Key()]; labelled || slices.ContainsFunc(r.Accepted, func(a subject.Accepted) bool { return a.Covers(c.Name, w) }) {
-			return true
-		}
-		if r.Baseline == nil {
-			return false
-		}
+		_, labelled := labels[w.Key()]
+		return labelled || slices.ContainsFunc(r.Accepted, func(a subject.Accepted) bool { return a.Covers(c.Name, w) })
+	}
+}
+
+// excuser returns the test for words that the baseline gets wrong.
+func (r *run) excuser(c *subject.Check) func(dfa.Word) bool {
+	if r.Baseline == nil {
+		return nil
+	}
+	return func(w dfa.Word) bool {
 		// A baseline that fails to answer excuses nothing.
 		wanted, err := c.Wanted().Classify(context.Background(), []dfa.Word{w})
 		if err != nil {
@@ -106,16 +111,25 @@ func (c *check) shortest() int {
 	return len(c.families[0].word)
 }
 
-// try reports the faults among some words, at any length that the domain has.
-func (r *run) try(ctx context.Context, c *check, words []dfa.Word, foundBy string) error {
+// anyLength returns a copy of c's task that covers the lengths past the searches' too.
+func (r *run) anyLength(c *check) *lstar.Task {
 	task := *c.task
 	task.Domain = r.Domain
+	return &task
+}
+
+// try reports the faults among some words, at any length that the domain has.
+func (r *run) try(ctx context.Context, c *check, words []dfa.Word, foundBy string) error {
+	task := r.anyLength(c)
 	for part := range slices.Chunk(words, 4096) {
 		faults, err := task.Faults(ctx, r.runner, part)
 		if err != nil {
 			return err
 		}
 		slices.SortStableFunc(faults, dfa.Compare)
+		if c != r.exceptions {
+			r.excused.Join(r.runner.Excused())
+		}
 		steps := r.runner.Steps()
 		r.runner.Reset()
 		r.tally(foundBy, steps, len(faults))
@@ -220,7 +234,7 @@ func (r *run) confirm(ctx context.Context, c *check, f *fault) (wrong bool, err 
 		return false, err
 	}
 	wanted, err := c.Wanted().Classify(ctx, []dfa.Word{f.word})
-	if err != nil || wanted[0].Allows(answer.Class) || !r.Domain.Contains(f.word) || c.task.Ignore != nil && c.task.Ignore(f.word) {
+	if err != nil || wanted[0].Allows(answer.Class) || !r.anyLength(c).Counts(f.word) {
 		return false, err
 	}
 	r.describe(&f.Finding, f.word, answer, wanted[0])

@@ -47,6 +47,7 @@ func (r *run) enumerate(ctx context.Context, c *check, opts lstar.EnumerateOptio
 	if err != nil {
 		return err
 	}
+	r.excused.Join(done.Excused)
 	r.tally(byEnumeration, done.Steps, len(done.Faults))
 	if opts.Shards > 1 {
 		c.proof.ShardLength = max(c.proof.ShardLength, config.Length(done.Length))

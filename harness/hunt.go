@@ -162,6 +162,7 @@ func (r *run) account(ctx context.Context, c *check, task *lstar.Task, unit lsta
 	if unit.Exhausted {
 		c.units[l] = -1
 	}
+	r.excused.Join(unit.Excused)
 	search := r.tally(unit.Oracle, max(leastCharge, cost*unit.Steps), len(unit.Words))
 	// Evidence is of finding nothing in every unit, for one check.
 	if search.Evidence = cmp.Or(unit.Evidence, search.Evidence); search.Faults > 0 || r.result.Run.Shards > 1 || len(r.checks) > 1 || task != c.task {

@@ -146,8 +146,8 @@ func (r *run) listAccepted(ctx context.Context) error {
 
 func (r *run) exampleOf(ctx context.Context, a subject.Accepted) (*result.Finding, error) {
 	for _, c := range r.checks {
-		task := *c.task
-		task.Domain, task.Ignore = r.Domain, nil
+		task := r.anyLength(c)
+		task.Ignore, task.Excuse = nil, nil
 		words := slices.DeleteFunc(slices.Clone(r.memory.words), func(w dfa.Word) bool { return !a.Covers(c.Name, w) })
 		faults, err := task.Faults(ctx, r.runner, words[:min(len(words), maxSeeds)])
 		if err != nil {
@@ -156,7 +156,7 @@ func (r *run) exampleOf(ctx context.Context, a subject.Accepted) (*result.Findin
 			continue
 		}
 		f := &fault{word: slices.MinFunc(faults, dfa.Compare), Finding: result.Finding{Check: c.Name, FoundBy: "corpus", Variants: len(faults)}}
-		_, err = r.confirm(ctx, &check{Check: c.Check, task: &task, relation: c.relation}, f)
+		_, err = r.confirm(ctx, &check{Check: c.Check, task: task, relation: c.relation}, f)
 		return &f.Finding, err
 	}
 	return nil, nil

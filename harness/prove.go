@@ -125,13 +125,13 @@ func (r *run) runProver(ctx context.Context, a *allowance, c *check) error {
 	// Where a proof fails is a good place to search.
 	c.task.Seeds = slices.Concat(out.Leads, c.task.Seeds)
 	ctx = context.WithoutCancel(ctx)
-	task := *c.task
-	task.Domain = r.Domain
+	task := r.anyLength(c)
 	faults, err := task.Faults(ctx, r.runner, out.Leads)
 	if err == nil {
 		slices.SortFunc(faults, dfa.Compare)
+		r.excused.Join(r.runner.Excused())
 		r.runner.Limit(r.meter.left() - r.runner.Steps())
-		faults, err = fuzz.Shrunk(ctx, &task, r.runner, faults)
+		faults, err = fuzz.Shrunk(ctx, task, r.runner, faults)
 		r.spend(0)
 	}
 	if err != nil {

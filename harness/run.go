@@ -42,6 +42,8 @@ type run struct {
 	rule, committed *dfa.DFA
 	ordinary        []dfa.Word
 	data            []dfa.Word
+	// excused is the failing words that the baseline shares.
+	excused lstar.Excused
 	// trial is set when rapid or the fuzzer supplies the words.
 	trial bool
 	// lessons are the counterexamples of this run's extraction.
@@ -198,6 +200,9 @@ func (r *run) conclude(ctx context.Context) (*result.Result, error) {
 	for _, c := range r.checks {
 		res.Findings = append(res.Findings, r.findings(c)...)
 		res.Checks = append(res.Checks, result.Check{Name: c.Name, Kind: c.Kind, Source: c.Source, SHA256: c.SHA256, Families: len(c.families), Words: len(c.List), Proof: c.proof})
+	}
+	if r.Baseline != nil && res.Run.Job != "extract" {
+		res.Excused = new(len(r.excused))
 	}
 	r.listUnreached()
 	r.noteUnused()

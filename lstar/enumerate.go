@@ -34,8 +34,9 @@ type Enumeration struct {
 	Length int
 	// Faults are the first few wrong words of the first length that has any.
 	// If the context ended, earlier ones may have been missed.
-	Faults []dfa.Word
-	Steps  int64
+	Faults  []dfa.Word
+	Steps   int64
+	Excused Excused
 }
 
 const (
@@ -77,7 +78,11 @@ func enumerate(ctx context.Context, task *Task, opts EnumerateOptions, memory in
 	if err = e.run(ctx); ctx.Err() != nil {
 		err = nil
 	}
-	return Enumeration{Length: e.proved(), Faults: e.faults, Steps: e.steps}, err
+	out := Enumeration{Length: e.proved(), Faults: e.faults, Steps: e.steps}
+	for _, w := range e.walkers {
+		out.Excused.Join(w.excused)
+	}
+	return out, err
 }
 
 type enumerator struct {

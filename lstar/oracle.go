@@ -23,6 +23,8 @@ type Task struct {
 	Seeds []dfa.Word
 	// Ignore, if set, reports words that are no fault whatever the model says.
 	Ignore func(dfa.Word) bool
+	// Excuse is like Ignore, but the wrong words that it lets pass are counted.
+	Excuse func(dfa.Word) bool
 }
 
 // Wanted returns the classifier that the model is held to.
@@ -35,8 +37,29 @@ func (t *Task) Wanted() dfa.Classifier {
 
 // Counts reports whether a wrong answer on w is a fault.
 func (t *Task) Counts(w dfa.Word) bool {
+	return t.matters(w) && !t.excuses(w)
+}
+
+// Blames is [Task.Counts] for a word on which r has just given a wrong answer.
+// If the word is excused, r keeps it.
+func (t *Task) Blames(r *Runner, w dfa.Word) bool { return t.blames(&r.excused, w) }
+
+func (t *Task) blames(excused *Excused, w dfa.Word) bool {
+	if !t.matters(w) {
+		return false
+	}
+	if t.excuses(w) {
+		excused.add(w)
+		return false
+	}
+	return true
+}
+
+func (t *Task) matters(w dfa.Word) bool {
 	return t.Domain.Contains(w) && (t.Ignore == nil || !t.Ignore(w))
 }
+
+func (t *Task) excuses(w dfa.Word) bool { return t.Excuse != nil && t.Excuse(w) }
 
 // Faults runs the words of the domain among these, and returns the ones on
 // which the model is wrong, in the order given.
@@ -57,7 +80,7 @@ func (t *Task) Faults(ctx context.Context, r *Runner, words []dfa.Word) ([]dfa.W
 	}
 	var faults []dfa.Word
 	for i, w := range inside {
-		if !wanted[i].Allows(answers[i].Class) && t.Counts(w) {
+		if !wanted[i].Allows(answers[i].Class) && t.Blames(r, w) {
 			faults = append(faults, w)
 		}
 	}

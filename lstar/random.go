@@ -112,7 +112,7 @@ func (t *Task) prefixFaults(ctx context.Context, r *Runner, words []dfa.Word) ([
 			return nil, err
 		}
 		for i, w := range words {
-			if !t.Guide.Class(at[i]).Allows(answers[i].Class) && t.Counts(w[:length]) {
+			if !t.Guide.Class(at[i]).Allows(answers[i].Class) && t.Blames(r, w[:length]) {
 				faults = append(faults, slices.Clone(w[:length]))
 			}
 		}

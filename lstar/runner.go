@@ -24,6 +24,7 @@ type Runner struct {
 	steps, limit int64
 
 	prefixes []prefix
+	excused  Excused
 
 	ids           []int32
 	scores, ended []float32
@@ -48,8 +49,13 @@ func (m *Model) NewRunner() *Runner {
 // Steps counts the symbols run through the model since the last Reset.
 func (r *Runner) Steps() int64 { return r.steps }
 
-// Reset zeroes the step count, lifts any limit and forgets every handle.
-func (r *Runner) Reset() { r.steps, r.limit, r.prefixes = 0, math.MaxInt64, r.prefixes[:1] }
+// Excused returns the words that [Task.Blames] excused since the last Reset.
+func (r *Runner) Excused() Excused { return r.excused }
+
+// Reset zeroes the counts, lifts any limit and forgets every handle.
+func (r *Runner) Reset() {
+	r.steps, r.limit, r.excused, r.prefixes = 0, math.MaxInt64, nil, r.prefixes[:1]
+}
 
 // ErrSpent is the error of a [Runner] that has passed its limit.
 var ErrSpent = errors.New("the step budget is spent")

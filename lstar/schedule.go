@@ -43,9 +43,10 @@ type Schedule struct {
 type Result struct {
 	Outcome
 	// Task indexes [Schedule.Tasks].
-	Task   int
-	Oracle string
-	Steps  int64
+	Task    int
+	Oracle  string
+	Steps   int64
+	Excused Excused
 	// Found is when the search returned.
 	Found time.Time
 }
@@ -205,7 +206,7 @@ func (s Schedule) run(ctx context.Context, j *job, runner *Runner, limit int64) 
 	if errors.Is(j.err, ErrSpent) {
 		j.result.Outcome, j.err = Outcome{Words: j.result.Words}, nil
 	}
-	j.result.Steps = runner.Steps()
+	j.result.Steps, j.result.Excused = runner.Steps(), runner.Excused()
 }
 
 // mix is SplitMix64's output function: near seeds give unrelated streams.

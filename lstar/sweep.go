@@ -64,6 +64,7 @@ type walker struct {
 	rows    []int
 	spelled []dfa.Word
 	letters dfa.Word
+	excused Excused
 }
 
 func newWalker(e *enumerator) *walker {
@@ -231,7 +232,7 @@ func (w *walker) wrong(depth, row int) {
 	if s.blemish = min(s.blemish, length); length > s.horizon(length) {
 		return
 	}
-	if word := w.spell(dfa.Word{}, depth, row); w.task.Ignore == nil || !w.task.Ignore(word) {
+	if word := w.spell(dfa.Word{}, depth, row); w.task.blames(&w.excused, word) {
 		s.add(tally{blemish: length, faults: []dfa.Word{word}})
 	}
 }

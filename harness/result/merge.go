@@ -98,6 +98,10 @@ func checkShards(shards []*Result) error {
 }
 
 func (r *Result) absorb(s *Result) {
+	// Shards meet many of the same words, so a sum would count those twice.
+	if s.Excused != nil && (r.Excused == nil || *s.Excused > *r.Excused) {
+		r.Excused = s.Excused
+	}
 	for _, f := range s.Findings {
 		at := slices.IndexFunc(r.Findings, func(g Finding) bool {
 			return g.Check == f.Check && g.Borderline == f.Borderline && (g.Family == f.Family || slices.Equal(g.Word, f.Word))

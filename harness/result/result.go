@@ -43,6 +43,9 @@ type Result struct {
 	Accepted []Accepted `json:"accepted,omitempty"`
 	// Baseline, if set, is the older model whose faults fail nothing and are not listed.
 	Baseline string `json:"baseline,omitempty"`
+	// Excused, set with a baseline, counts the distinct failing words that the run
+	// met and the baseline shares. It stops at 100,000, and is no count of all such words.
+	Excused *int `json:"excused,omitempty"`
 	// Exceptions are words on which the model breaks its rule, when that is no finding.
 	Exceptions []Finding `json:"exceptions,omitempty"`
 	// RuleChanges are the shortest words that the committed or older rule classes otherwise.

@@ -109,7 +109,7 @@ func (w *walk) expand(ctx context.Context, symbols []dfa.Symbol) (dfa.Word, bool
 	}
 	for i, s := range symbols {
 		v := visit{dfa.Concat(from.path, dfa.Word{s}), slices.Clone(vectors[i*width : (i+1)*width]), w.task.Guide.Next(from.state, s)}
-		if !w.task.Guide.Class(v.state).Allows(answers[i].Class) && w.task.Counts(v.path) {
+		if !w.task.Guide.Class(v.state).Allows(answers[i].Class) && w.task.Blames(w.runner, v.path) {
 			return v.path, true, nil
 		}
 		at := w.partition.locate(v.vector)

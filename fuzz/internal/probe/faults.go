@@ -38,7 +38,7 @@ func compare(a, b fault) int {
 // record notes a wrong answer on w, and reports whether it counts as a fault.
 func (p *Probe) record(w dfa.Word, q dfa.State, a lstar.Answer) bool {
 	p.spelled += int64(len(w))
-	if !p.Counts(w) {
+	if !p.Blames(p.Runner, w) {
 		p.dear = true
 		return false
 	}

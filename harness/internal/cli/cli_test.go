@@ -59,6 +59,15 @@ func (d desk) write(path, text string) {
 	}
 }
 
+func (d desk) result(path string) *result.Result {
+	d.Helper()
+	res, err := result.Unmarshal([]byte(d.read(path)))
+	if err != nil {
+		d.Fatal(err)
+	}
+	return res
+}
+
 // plant saves a network that follows spec except where fault matches.
 func (d desk) plant(path string, spec *dfa.DFA, fault string) {
 	d.Helper()
@@ -156,6 +165,34 @@ func TestCommittedRuleBaselineAndDiff(t *testing.T) {
 	d.run(1, "diff old.onnx worse.onnx"+budget, "1^25", "same rule")
 	d.run(0, "diff old.onnx worse.onnx --rules-only"+budget)
 	d.run(1, "diff old.onnx other.onnx --rules-only"+budget, "000 was reject")
+}
+
+func TestTheBaselineCountsWhatItExcuses(t *testing.T) {
+	d := newDesk(t)
+	d.plant("old.onnx", grammar.Tomita(4), "1{5,7}|(01){15}")
+	d.plant("new.onnx", grammar.Tomita(4), "1{6,8}")
+	d.plant("right.onnx", grammar.Tomita(4), "")
+	const flags = " --spec grammar:tomita4 --baseline old.onnx --steps 1M --no-corpus --json r.json"
+	for _, c := range []struct {
+		model, text   string
+		exit, excused int
+	}{
+		{"old.onnx", "excused at least 4 failing words", 0, 4},
+		{"new.onnx", "excused at least 2 failing words", 1, 2},
+		{"right.onnx", "excused no failing word", 0, 0},
+	} {
+		d.run(c.exit, "audit "+c.model+flags, c.text)
+		if res := d.result("r.json"); res.Excused == nil || *res.Excused != c.excused {
+			t.Errorf("%s: the JSON does not have %d excused", c.model, c.excused)
+		}
+	}
+	excused := func(threads string) int {
+		d.run(0, "audit faulty.onnx --alphabet 01 --spec grammar:tomita4 --baseline faulty.onnx --steps 300k --no-corpus --json r.json --threads "+threads)
+		return *d.result("r.json").Excused
+	}
+	if one, four := excused("1"), excused("4"); one == 0 || one != four {
+		t.Errorf("one thread excused %d words, and four %d", one, four)
+	}
 }
 
 func TestCertificates(t *testing.T) {

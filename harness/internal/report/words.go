@@ -193,6 +193,11 @@ func (v view) Coverage() []string {
 	if v.ProvedLength != nil && v.Verdict != result.Proved && *v.ProvedLength > 0 {
 		lines = append(lines, fmt.Sprintf("It is proved that the model %s on every word up to length %v.", v.standard(), *v.ProvedLength))
 	}
+	if n := v.Excused; n != nil && *n > 0 {
+		lines = append(lines, fmt.Sprintf("The baseline, %s, excused at least %s, which it gets wrong too.", v.Baseline, Count(*n, "failing word")))
+	} else if n != nil {
+		lines = append(lines, fmt.Sprintf("The baseline, %s, excused no failing word.", v.Baseline))
+	}
 	if v.Run.Shard > 0 {
 		lines = append(lines, fmt.Sprintf("This is shard %d of %d; rnncheck merge joins them.", v.Run.Shard, v.Run.Shards))
 	}
