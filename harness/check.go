@@ -10,6 +10,7 @@ import (
 
 	"github.com/rnncheck/rnncheck/corpus"
 	"github.com/rnncheck/rnncheck/dfa"
+	"github.com/rnncheck/rnncheck/harness/config"
 	"github.com/rnncheck/rnncheck/harness/internal/family"
 	"github.com/rnncheck/rnncheck/harness/internal/shell"
 	"github.com/rnncheck/rnncheck/harness/internal/subject"
@@ -40,6 +41,8 @@ type check struct {
 	known []*fault
 	seen  map[string]bool
 	proof *result.Proof
+	// clean is how far the words of a list are right, once all have been run.
+	clean config.Length
 	// units counts each search's finished units, so that a later stage goes on from there.
 	units                 map[lane]int
 	enumerated, rechecked bool

@@ -33,7 +33,7 @@ func (r *run) replay(ctx context.Context, _ *allowance) error {
 
 func (r *run) replayOn(ctx context.Context, c *check) error {
 	if c.List != nil {
-		return r.try(ctx, c, c.List, "labelled words")
+		return r.runList(ctx, c)
 	}
 	if r.opts.Budget.NoSearch {
 		return nil

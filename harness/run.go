@@ -199,7 +199,7 @@ func (r *run) conclude(ctx context.Context) (*result.Result, error) {
 	ctx = context.WithoutCancel(ctx)
 	for _, c := range r.checks {
 		res.Findings = append(res.Findings, r.findings(c)...)
-		res.Checks = append(res.Checks, result.Check{Name: c.Name, Kind: c.Kind, Source: c.Source, SHA256: c.SHA256, Families: len(c.families), Words: len(c.List), Proof: c.proof})
+		res.Checks = append(res.Checks, result.Check{Name: c.Name, Kind: c.Kind, Source: c.Source, SHA256: c.SHA256, Families: len(c.families), Words: len(c.List), CleanLength: c.clean, Proof: c.proof})
 	}
 	if r.Baseline != nil && res.Run.Job != "extract" {
 		res.Excused = new(len(r.excused))

@@ -56,7 +56,7 @@ func Merge(shards []*Result) (*Result, error) {
 	for _, s := range shards[1:] {
 		for _, c := range s.Checks {
 			if !slices.ContainsFunc(whole.Checks, func(d Check) bool { return d.Name == c.Name }) {
-				whole.Checks = append(whole.Checks, c)
+				whole.Checks = append(whole.Checks, mergeCheck(c, shards))
 			}
 		}
 	}
@@ -135,6 +135,12 @@ func (r *Result) absorb(s *Result) {
 // all have enumerated their shares to.
 func mergeCheck(c Check, shards []*Result) Check {
 	if c.Proof == nil {
+		// Each shard may have its own labels.
+		for _, s := range shards {
+			if at := slices.IndexFunc(s.Checks, func(d Check) bool { return d.Name == c.Name }); at >= 0 {
+				c.CleanLength = min(c.CleanLength, s.Checks[at].CleanLength)
+			}
+		}
 		return c
 	}
 	best, shared := *c.Proof, config.All

@@ -31,6 +31,7 @@ type Result struct {
 	Findings []Finding `json:"findings"`
 	Rule     *Rule     `json:"rule,omitempty"`
 	// ProvedLength is the length up to which every check is proved on the domain.
+	// It is 0 if one check can only be searched, or if all are lists of words.
 	ProvedLength *config.Length `json:"proved_length,omitempty"`
 	Steps        int64          `json:"steps"`
 	Seconds      float64        `json:"seconds"`
@@ -138,6 +139,8 @@ type Check struct {
 	Families int `json:"families"`
 	// Words is the size of a check that is a list of labelled words.
 	Words int `json:"words,omitempty"`
+	// CleanLength is the length up to which each of those words is right and not borderline.
+	CleanLength config.Length `json:"clean_length,omitempty"`
 	// Proof is absent for a check that cannot be proved.
 	Proof *Proof `json:"proof,omitempty"`
 }

@@ -48,7 +48,7 @@ func (r *Result) Conclude() {
 		}
 		return slices.Compare(a.Word, b.Word)
 	})
-	least, provable, open := config.All, false, false
+	least := config.All
 	r.Verdict = Unrefuted
 	for i := range r.Checks {
 		c := &r.Checks[i]
@@ -57,18 +57,19 @@ func (r *Result) Conclude() {
 			r.Verdict = Refuted
 		}
 		if c.Proof != nil {
-			least, provable = min(least, c.Proof.Length), true
+			least = min(least, c.Proof.Length)
+		} else {
+			// A list demands nothing of other words, so it can cap a proof but is none.
+			least = min(least, c.CleanLength)
 		}
-		// A person's labels are all run, so they leave nothing open.
-		open = open || c.Proof == nil && c.Kind != KindLabels
 	}
-	if !provable || open {
+	if len(r.Checks) == 0 || r.Unprovable() != "" {
 		least = 0
 	}
 	for _, f := range r.Findings {
 		least = min(least, config.Length(max(0, len(f.Word)-1)))
 	}
-	if provable && !open && len(r.Findings) == 0 && r.covers(least) {
+	if len(r.Findings) == 0 && r.covers(least) {
 		r.Verdict = Proved
 	}
 	r.ProvedLength = &least
@@ -77,8 +78,24 @@ func (r *Result) Conclude() {
 	// One shard cannot know how far the whole is proved.
 	if need := r.Run.RequireProof; need > 0 && r.Run.Shard == 0 {
 		detail := fmt.Sprintf("length required: %v; proved: %v", need, least)
+		if why := r.Unprovable(); why != "" {
+			detail += ", since " + why
+		}
 		r.Gates = append(r.Gates, Gate{proofGate, least >= need || r.Verdict == Proved, detail})
 	}
+}
+
+// Unprovable says why no budget could give the run a proved length, or nothing.
+func (r *Result) Unprovable() string {
+	for _, c := range r.Checks {
+		if c.Proof == nil && c.Words == 0 {
+			return fmt.Sprintf("the invariant %q can only be searched", c.Name)
+		}
+	}
+	if len(r.Checks) > 0 && !slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Proof != nil }) {
+		return "a list of words says nothing of other words"
+	}
+	return ""
 }
 
 // covers is false at zero, which also stands for "nothing is proved".

@@ -195,6 +195,33 @@ func TestTheBaselineCountsWhatItExcuses(t *testing.T) {
 	}
 }
 
+func TestTheProvedLengthIsWhatWasShown(t *testing.T) {
+	d := newDesk(t)
+	d.plant("m.onnx", grammar.Tomita(4), "")
+	d.write("right.csv", "01,1\n1000,0\n")
+	d.write("wrong.csv", "01,1\n110000,1\n")
+	d.write("accept.toml", "version = 1\n[model]\npath = 'm.onnx'\n[[accept]]\nmin_length = 5\nreason = 'rare'\n")
+	d.run(0, "corpus add 0101010 --alphabet 01 --label reject --corpus labelled")
+	const property = " --never-accept .*000.* --no-corpus"
+	for _, c := range []struct {
+		flags, text string
+		exit        int
+		proved      config.Length
+	}{
+		{"--spec right.csv --no-corpus --require-proof 1", "says nothing of other words", 3, 0},
+		{"--spec right.csv" + property, "keeps its properties on every word", 0, config.All},
+		{"--spec wrong.csv" + property, "keeps its properties on every word up to length 5", 1, 5},
+		{"--spec wrong.csv --config accept.toml" + property, "UNREFUTED", 0, 5},
+		{"--spec grammar:tomita4 --config accept.toml --corpus labelled", "UNREFUTED", 0, 6},
+		{"--invariant reverse --require-proof 1" + property, `proved: 0, since the invariant "reverse" can only be searched`, 3, 0},
+	} {
+		d.run(c.exit, "audit m.onnx --steps 1M --json r.json "+c.flags, c.text)
+		if got := *d.result("r.json").ProvedLength; got != c.proved {
+			t.Errorf("%s: proved to %v, want %v", c.flags, got, c.proved)
+		}
+	}
+}
+
 func TestCertificates(t *testing.T) {
 	d := newDesk(t)
 	const flags = " --alphabet 01 --certificate proof.json --spec grammar:tomita4"

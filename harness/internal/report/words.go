@@ -141,10 +141,10 @@ func (v view) Headline() string {
 	return "no fault was found, which is evidence and not a proof."
 }
 
-// standard is what a proof shows: only a spec says what is right.
+// standard is what a proof shows: only a spec of every word says what is right.
 func (v view) standard() string {
 	has := func(kind result.Kind) bool {
-		return slices.ContainsFunc(v.Checks, func(c result.Check) bool { return c.Kind == kind })
+		return slices.ContainsFunc(v.Checks, func(c result.Check) bool { return c.Kind == kind && c.Proof != nil })
 	}
 	switch {
 	case v.Run.Job == "diff":
@@ -192,6 +192,9 @@ func (v view) Coverage() []string {
 	lines := []string{fmt.Sprintf("The domain is every word %s, over %s.", v.Lengths(), Symbols(v.Model.Alphabet))}
 	if v.ProvedLength != nil && v.Verdict != result.Proved && *v.ProvedLength > 0 {
 		lines = append(lines, fmt.Sprintf("It is proved that the model %s on every word up to length %v.", v.standard(), *v.ProvedLength))
+	}
+	if why := v.Unprovable(); why != "" && v.Verdict == result.Unrefuted {
+		lines = append(lines, fmt.Sprintf("No length is proved for the checks together, since %s.", why))
 	}
 	if n := v.Excused; n != nil && *n > 0 {
 		lines = append(lines, fmt.Sprintf("The baseline, %s, excused at least %s, which it gets wrong too.", v.Baseline, Count(*n, "failing word")))
