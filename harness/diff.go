@@ -13,14 +13,16 @@ import (
 	"github.com/rnncheck/rnncheck/rnn/load"
 )
 
-// Diff compares the model with an older one that is fed in the same way. It
-// lists the shortest words on which their rules differ and, unless the budget
-// says NoSearch, hunts for words on which the two networks do.
+// Diff compares the model with an older one that is fed in the same way, and
+// read as the policy's OldWeights say. It lists the shortest words on which their
+// rules differ and, unless the budget says NoSearch, hunts for words on which the
+// two networks do.
 func Diff(ctx context.Context, old string, opts Options) (*result.Result, error) {
 	if !strings.HasPrefix(old, "exec:") && !load.IsModel(old) {
 		return nil, fmt.Errorf("%s is not a model file; to compare a model with an automaton, use audit --spec or --rule", old)
 	}
-	opts.Spec, opts.SpecFunc, opts.Properties, opts.Edits, opts.Policy = old, nil, nil, nil, config.Policy{}
+	opts.Spec, opts.SpecFunc, opts.Properties, opts.Edits = old, nil, nil, nil
+	opts.SpecWeights, opts.Policy = opts.Policy.OldWeights, config.Policy{}
 	return execute(ctx, "diff", opts, func(r *run) []stage {
 		if opts.Budget.NoSearch {
 			r.checks = nil

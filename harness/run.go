@@ -57,7 +57,7 @@ func open(ctx context.Context, job string, opts Options) (*run, error) {
 		return nil, fmt.Errorf("--method: %q is not a method; use lstar, tree, kmeans or intervals", opts.Method)
 	}
 	meter := newMeter(opts.Budget)
-	s, err := subject.Open(ctx, opts.Config, subject.Given{Loaded: opts.Loaded, BlackBox: opts.BlackBox}, opts.SpecFunc)
+	s, err := subject.Open(ctx, opts.Config, subject.Given{Loaded: opts.Loaded, BlackBox: opts.BlackBox, SpecIsOld: job == "diff"}, opts.SpecFunc)
 	if err != nil {
 		return nil, err
 	}
@@ -135,8 +135,7 @@ func (r *run) digest() string {
 	hash, b := sha256.New(), r.Model.Binding()
 	fmt.Fprintf(hash, "%s %q %v %v %v %v %d %v\n", r.result.Model.SHA256, r.Alphabet.Names(), b.IDs, b.Feed, r.Model.Decision(),
 		r.result.Domain, r.opts.Budget.Seed, r.opts.Accepted)
-	m := r.opts.Model
-	fmt.Fprintln(hash, m.Activation, m.HeadActivation, m.Output, m.StateDict, r.opts.Policy.Baseline != "", r.opts.Policy.RequireProof)
+	fmt.Fprintln(hash, r.opts.Model.Weights, r.opts.SpecWeights, r.opts.Policy.OldWeights, r.opts.Policy.Baseline != "", r.opts.Policy.RequireProof)
 	for _, c := range r.Checks {
 		fmt.Fprintln(hash, c.Name, cmp.Or(c.SHA256, c.Source))
 	}

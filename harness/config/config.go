@@ -9,6 +9,8 @@ type Config struct {
 	// Spec is regex:PATTERN, grammar:NAME, exec:COMMAND, or a file that holds an
 	// automaton, labelled words or another model.
 	Spec string
+	// SpecWeights are for a Spec that is a model.
+	SpecWeights Weights
 	// Data is a file of the user's real words, labelled or not.
 	Data string
 	// Corpus is the folder of counterexamples and findings. Empty keeps none.
@@ -46,16 +48,21 @@ type Model struct {
 	AcceptClass *int     `toml:"accept_class"`
 	Threshold   *float64 `toml:"threshold"`
 
-	// These say what a file of bare weights cannot.
-	Activation     string `toml:"activation"`
-	HeadActivation string `toml:"head_activation"`
-	Output         string `toml:"output"`
-	StateDict      string `toml:"state_dict"`
+	Weights
 
 	// Timeout bounds each request to an exec: model.
 	Timeout Duration `toml:"timeout"`
 	// Expect is a file of outputs from the user's framework, checked first.
 	Expect string `toml:"expect"`
+}
+
+// Weights say what a file of bare weights, or an exec: command, cannot. Models
+// that are compared are fed alike, but each has its own Weights.
+type Weights struct {
+	Activation     string `toml:"activation"`
+	HeadActivation string `toml:"head_activation"`
+	Output         string `toml:"output"`
+	StateDict      string `toml:"state_dict"`
 }
 
 // Domain is the words that matter.
@@ -104,6 +111,8 @@ type Policy struct {
 	// Baseline is an older model, fed in the same way. Words that it also gets
 	// wrong do not fail the run.
 	Baseline string `toml:"baseline"`
+	// OldWeights are for the baseline, and for the older model of a diff.
+	OldWeights Weights `toml:"old_weights"`
 	// Rule is the committed rule's file. UpdateRule writes it.
 	Rule       string `toml:"rule"`
 	UpdateRule bool   `toml:"-"`

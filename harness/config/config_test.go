@@ -12,10 +12,10 @@ import (
 )
 
 var full = config.Config{
-	Model: config.Model{Path: "m.onnx", Dir: ".", Alphabet: []string{"a'", `"`, "\n"}, BOS: new(0), PadTo: 9, PadSide: config.Left, Threshold: new(0.9), Timeout: config.Duration(time.Second)},
-	Spec:  `regex:a\.b`, Corpus: "c", Domain: config.Domain{MinLength: new(0), MaxLength: new(7)},
+	Model: config.Model{Path: "m.onnx", Dir: ".", Alphabet: []string{"a'", `"`, "\n"}, BOS: new(0), PadTo: 9, Weights: config.Weights{Activation: "relu"}, PadSide: config.Left, Threshold: new(0.9), Timeout: config.Duration(time.Second)},
+	Spec:  `regex:a\.b`, SpecWeights: config.Weights{Output: "sigmoid"}, Corpus: "c", Domain: config.Domain{MinLength: new(0), MaxLength: new(7)},
 	Budget:     config.Budget{Steps: 5e6, Seed: 3, Memory: 1 << 30},
-	Policy:     config.Policy{RequireProof: config.All, MinAgreement: 0.995, Rule: "rule.dot"},
+	Policy:     config.Policy{RequireProof: config.All, MinAgreement: 0.995, Rule: "rule.dot", OldWeights: config.Weights{StateDict: "ema"}},
 	Properties: []config.Property{{Name: "p", NeverAccept: "a*", Class: new(0)}, {Invariant: "pumping"}},
 	Accepted:   []config.Accepted{{MinLength: 40, Reason: "cut at 32"}},
 }
@@ -28,6 +28,24 @@ func TestMarshalReadsBack(t *testing.T) {
 	got, err := file.Config("")
 	if diff := cmp.Diff(full, got); err != nil || diff != "" {
 		t.Error(err, diff)
+	}
+}
+
+func TestEachModelMayHaveItsOwnOldWeights(t *testing.T) {
+	file, err := config.Unmarshal("c.toml", []byte(`version = 1
+policy.old_weights.activation = "tanh"
+[[model]]
+path = "a"
+[[model]]
+path = "b"
+old_weights = { activation = "relu" }`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{"a": "tanh", "b": "relu"} {
+		if c, err := file.Config(name); err != nil || c.Policy.OldWeights.Activation != want || c.Model.Activation != "" {
+			t.Errorf("%s: got %+v, %v", name, c, err)
+		}
 	}
 }
 

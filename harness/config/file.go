@@ -40,15 +40,16 @@ type File struct {
 }
 
 type document struct {
-	Version    int        `toml:"version"`
-	Spec       string     `toml:"spec"`
-	Data       string     `toml:"data"`
-	Corpus     string     `toml:"corpus"`
-	Domain     Domain     `toml:"domain"`
-	Budget     Budget     `toml:"budget"`
-	Policy     Policy     `toml:"policy"`
-	Properties []Property `toml:"property"`
-	Accepted   []Accepted `toml:"accept"`
+	Version     int        `toml:"version"`
+	Spec        string     `toml:"spec"`
+	SpecWeights Weights    `toml:"spec_weights"`
+	Data        string     `toml:"data"`
+	Corpus      string     `toml:"corpus"`
+	Domain      Domain     `toml:"domain"`
+	Budget      Budget     `toml:"budget"`
+	Policy      Policy     `toml:"policy"`
+	Properties  []Property `toml:"property"`
+	Accepted    []Accepted `toml:"accept"`
 }
 
 // entry is a model, and the shared settings that it may replace.
@@ -61,6 +62,9 @@ type entry struct {
 	Baseline    string `toml:"baseline"`
 	Rule        string `toml:"rule"`
 	Certificate string `toml:"certificate"`
+
+	SpecWeights Weights `toml:"spec_weights"`
+	OldWeights  Weights `toml:"old_weights"`
 }
 
 type oneModel struct {
@@ -183,6 +187,7 @@ func (f *File) config(e entry) Config {
 	}
 	p := &c.Policy
 	p.Baseline, p.Rule, p.Certificate = cmp.Or(e.Baseline, p.Baseline), cmp.Or(e.Rule, p.Rule), cmp.Or(e.Certificate, p.Certificate)
+	c.SpecWeights, p.OldWeights = cmp.Or(e.SpecWeights, s.SpecWeights), cmp.Or(e.OldWeights, p.OldWeights)
 	c.Model.Dir = filepath.Dir(f.path)
 	for _, path := range []*string{&c.Model.Path, &c.Model.Vocab, &c.Model.Expect, &c.Spec, &c.Data, &c.Corpus, &p.Baseline, &p.Rule, &p.Certificate} {
 		scheme, _, found := strings.Cut(*path, ":")

@@ -67,12 +67,16 @@ func (w *writer) model(m Model) {
 	}
 	set(w, "accept_class", m.AcceptClass)
 	set(w, "threshold", m.Threshold)
-	set(w, "activation", m.Activation)
-	set(w, "head_activation", m.HeadActivation)
-	set(w, "output", m.Output)
-	set(w, "state_dict", m.StateDict)
+	w.weights(m.Weights)
 	w.duration("timeout", m.Timeout)
 	w.path("expect", m.Expect)
+}
+
+func (w *writer) weights(s Weights) {
+	set(w, "activation", s.Activation)
+	set(w, "head_activation", s.HeadActivation)
+	set(w, "output", s.Output)
+	set(w, "state_dict", s.StateDict)
 }
 
 func (w *writer) duration(key string, d Duration) {
@@ -92,6 +96,8 @@ func (w *writer) policy(p Policy) {
 	w.path("baseline", p.Baseline)
 	w.path("rule", p.Rule)
 	w.path("certificate", p.Certificate)
+	w.table = "[policy.old_weights]"
+	w.weights(p.OldWeights)
 }
 
 // Marshal returns c as a config file for the working directory.
@@ -102,6 +108,8 @@ func Marshal(c Config) []byte {
 	w.path("data", c.Data)
 	w.path("corpus", c.Corpus)
 	w.model(c.Model)
+	w.table = "[spec_weights]"
+	w.weights(c.SpecWeights)
 	w.table = "[domain]"
 	set(w, "min_length", c.Domain.MinLength)
 	set(w, "max_length", c.Domain.MaxLength)

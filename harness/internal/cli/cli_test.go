@@ -265,7 +265,36 @@ func TestSettingsThatDoLessThanTheySeemAreReported(t *testing.T) {
 	d.run(0, "audit sound.onnx --data few.csv"+flags, "4 states", "has 2 distinct words")
 	d.run(0, "audit faulty.onnx --spec grammar:tomita4 --baseline faulty.onnx"+flags, "the baseline, faulty.onnx")
 	d.run(0, "prove faulty.onnx --spec grammar:tomita4 --max-length 8 --certificate p.json"+flags, "p.json has no proof")
-	d.run(1, "diff sound.onnx faulty.onnx --activation tanh --fail-fast"+flags, "the two models differ")
+	d.run(0, "audit sound.onnx --spec grammar:tomita4 --old-output sigmoid --spec-activation relu"+flags, "no baseline", "not a model")
+}
+
+func TestEachModelHasItsOwnSettings(t *testing.T) {
+	d := newDesk(t)
+	// The state is tanh(-1) or relu(-1), and only the second is accepted.
+	def := rnntest.Random(1, rnntest.Shape{Cell: rnn.Elman, Inputs: 2, Units: []int{1}, Outputs: 1})
+	l, head := &def.Layers[0], &def.Head[0]
+	l.W.Data, l.R.Data, l.BiasW, l.BiasR = []float32{-1, -1}, []float32{0}, []float32{0}, []float32{0}
+	head.Weights.Data, head.Bias = []float32{1}, []float32{0.5}
+	data, err := save.Safetensors(def, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Without its metadata, the file cannot answer for itself.
+	d.write("bare.safetensors", strings.ReplaceAll(string(data), "rnncheck.", "whatever."))
+	const flags = " --alphabet 01 --steps 200k --max-length 6 --no-corpus"
+	const two = " bare.safetensors bare.safetensors --activation tanh" + flags
+	d.run(2, "diff"+two, "that flag is --old-activation")
+	d.run(0, "diff"+two+" --old-activation tanh")
+	d.run(1, "diff"+two+" --old-activation relu", "the two models differ")
+	d.run(0, "diff"+two+" --old-activation tanh --output sigmoid", "--old-output changes that")
+	d.run(1, "diff sound.onnx bare.safetensors --activation relu"+flags, "the two models differ")
+	d.run(2, "diff bare.safetensors sound.onnx --activation relu --old-activation relu"+flags, "sound.onnx: the file says")
+
+	const audit = "audit bare.safetensors --activation tanh --spec bare.safetensors" + flags
+	d.run(2, audit, "that flag is --spec-activation")
+	d.run(0, audit+" --spec-activation tanh", "PROVED")
+	d.run(0, audit+" --spec-activation relu --baseline bare.safetensors --old-activation tanh", "excused at least 126")
+	d.run(1, audit+" --spec-activation relu --baseline bare.safetensors --old-activation relu")
 }
 
 func TestPaddingIsFedAsTheFileTakesIt(t *testing.T) {

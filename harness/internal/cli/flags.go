@@ -56,17 +56,38 @@ func (s *settings) modelFlags() *settings {
 	s.parsed("truncate-side", "the `SIDE` that is cut off (default right)", func(c *cfg) parser { return &c.Model.TruncateSide })
 	s.number("accept-class", "the output `N`, of two, that means accept (default 1)", 0, func(c *cfg, n int) { c.Model.AcceptClass = &n })
 	s.fraction("threshold", "the probability `P` above which the service accepts (default 0.5, or the larger of two outputs)", func(c *cfg, x float64) { c.Model.Threshold = &x })
-	s.text("activation", "for bare weights, an Elman layer's `FUNCTION`: tanh or relu", func(c *cfg) *string { return &c.Model.Activation })
-	s.text("head-activation", "for bare weights, the `FUNCTION` inside an MLP head", func(c *cfg) *string { return &c.Model.HeadActivation })
-	s.text("output", "for bare weights or exec:, the `KIND` of output: logits, sigmoid, softmax or log-softmax", func(c *cfg) *string { return &c.Model.Output })
-	s.text("state-dict", "the `KEY` of the weights, in a checkpoint that holds several", func(c *cfg) *string { return &c.Model.StateDict })
+	s.weightsFlags("", "", func(c *cfg) *config.Weights { return &c.Model.Weights })
 	s.parsed("timeout", "the `TIME` that an exec: model has for each request", func(c *cfg) parser { return &c.Model.Timeout })
 	s.text("expect", "first compare the model, as read, with your framework's outputs in `FILE`", func(c *cfg) *string { return &c.Model.Expect })
 	return s
 }
 
+// weightsFlags defines one model's own flags. For a second model, whose names it.
+func (s *settings) weightsFlags(prefix, whose string, of func(*cfg) *config.Weights) {
+	for _, f := range []struct {
+		name, value, usage string
+		field              func(*cfg) *string
+	}{
+		{"activation", "FUNCTION", "for bare weights, an Elman layer's `FUNCTION`: tanh or relu", func(c *cfg) *string { return &of(c).Activation }},
+		{"head-activation", "FUNCTION", "for bare weights, the `FUNCTION` inside an MLP head", func(c *cfg) *string { return &of(c).HeadActivation }},
+		{"output", "KIND", "for bare weights or exec:, the `KIND` of output: logits, sigmoid, softmax or log-softmax", func(c *cfg) *string { return &of(c).Output }},
+		{"state-dict", "KEY", "the `KEY` of the weights, in a checkpoint that holds several", func(c *cfg) *string { return &of(c).StateDict }},
+	} {
+		if whose != "" {
+			f.usage = fmt.Sprintf("--%s `%s` for %s", f.name, f.value, whose)
+		}
+		s.text(prefix+f.name, f.usage, f.field)
+	}
+}
+
+func (s *settings) oldWeightsFlags() *settings {
+	s.weightsFlags("old-", "the OLD model", func(c *cfg) *config.Weights { return &c.Policy.OldWeights })
+	return s
+}
+
 func (s *settings) specFlag() *settings {
 	s.text("spec", "the `SPEC`: regex:PATTERN, grammar:NAME, or a file of an automaton, labelled words or another model", func(c *cfg) *string { return &c.Spec })
+	s.weightsFlags("spec-", "a spec that is a model", func(c *cfg) *config.Weights { return &c.SpecWeights })
 	return s
 }
 
@@ -150,6 +171,7 @@ func (s *settings) policyFlags() *settings {
 	s.fraction("min-agreement", "fail unless the rule matches this `SHARE` of each class's ordinary words", func(c *cfg, x float64) { c.Policy.MinAgreement = x })
 	s.number("max-rule-states", "fail if the rule has over `N` states", 1, func(c *cfg, n int) { c.Policy.MaxRuleStates = n })
 	s.text("baseline", "fail only on words that this `OLD` model gets right", func(c *cfg) *string { return &c.Policy.Baseline })
+	s.oldWeightsFlags()
 	s.text("rule", "fail if the rule differs from the one committed in `FILE`", func(c *cfg) *string { return &c.Policy.Rule })
 	s.toggle("update-rule", "write this run's rule to that file", func(c *cfg, on bool) { c.Policy.UpdateRule = on })
 	return s

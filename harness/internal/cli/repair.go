@@ -75,7 +75,7 @@ func finalAudit(job teach.Repair, path string) harness.Options {
 	opts := harness.Options{Config: job.Config}
 	if !strings.EqualFold(filepath.Ext(path), filepath.Ext(opts.Model.Path)) {
 		// The new format says these itself.
-		opts.Model.Activation, opts.Model.HeadActivation, opts.Model.Output, opts.Model.StateDict = "", "", "", ""
+		opts.Model.Weights = config.Weights{}
 	}
 	opts.Model.Path, opts.Model.Expect, opts.Budget.Time, opts.Policy = path, "", 0, config.Policy{Certificate: opts.Policy.Certificate}
 	if opts.Budget.Seed++; job.Provable {
@@ -111,7 +111,7 @@ func modelWriter(ctx context.Context, settings config.Model, path string) (func(
 		return nil, errors.New("a black box has no weights to tune; rnncheck corpus export gives the words to train it on")
 	}
 	var opts load.Options
-	if opts, err = subject.LoadOptions(settings); err != nil {
+	if opts, err = subject.LoadOptions(settings.Weights); err != nil {
 		return nil, err
 	}
 	encode := func(def rnn.Definition) ([]byte, error) {

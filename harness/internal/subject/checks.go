@@ -91,7 +91,9 @@ func (s *Subject) readSpec(ctx context.Context, specFunc func([]string) dfa.Clas
 	case s.Config.Spec == "":
 		return nil
 	default:
-		if check, err = s.spec(ctx, s.Config.Spec); err != nil {
+		if check, err = s.spec(ctx, s.Config.Spec); err != nil && s.specFlags == oldFlags {
+			return err
+		} else if err != nil {
 			return fmt.Errorf("--spec: %w", err)
 		}
 	}
@@ -118,7 +120,7 @@ func (s *Subject) spec(ctx context.Context, spec string) (*Check, error) {
 		return s.grammar(name)
 	}
 	if strings.HasPrefix(spec, "exec:") || load.IsModel(spec) {
-		other, info, err := s.Sibling(ctx, spec)
+		other, info, err := s.sibling(ctx, spec, s.Config.SpecWeights, s.specFlags)
 		return &Check{Name: "spec", Kind: result.KindSpec, Source: spec, SHA256: info.SHA256, Want: other}, err
 	}
 	d, err := s.ReadAutomaton(spec)

@@ -24,6 +24,8 @@ import (
 type Given struct {
 	Loaded   *load.Model
 	BlackBox rnn.BlackBox
+	// SpecIsOld says that the spec is a diff's older model, whose flags are --old-*.
+	SpecIsOld bool
 }
 
 // Model is an open model. Close it to end a black box's process.
@@ -61,7 +63,7 @@ func OpenModel(ctx context.Context, settings config.Model, given Given) (*Model,
 // and needs no alphabet.
 func Read(ctx context.Context, settings config.Model, given *Given) (*Model, error) {
 	m := &Model{Settings: settings, Info: result.Model{Path: cmp.Or(settings.Path, "the model"), Format: "Go", Architecture: "black box"}}
-	opts, err := LoadOptions(settings)
+	opts, err := LoadOptions(settings.Weights)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +99,7 @@ func (m *Model) Close() {
 }
 
 // LoadOptions returns what the settings say about a file of bare weights.
-func LoadOptions(s config.Model) (opts load.Options, err error) {
+func LoadOptions(s config.Weights) (opts load.Options, err error) {
 	opts.StateDict = s.StateDict
 	if s.Activation != "" {
 		if opts.Activation, err = load.ParseActivation(s.Activation); err != nil {

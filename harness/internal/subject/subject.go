@@ -12,7 +12,6 @@ import (
 	"github.com/rnncheck/rnncheck/harness/result"
 	"github.com/rnncheck/rnncheck/lstar"
 	"github.com/rnncheck/rnncheck/properties"
-	"github.com/rnncheck/rnncheck/rnn/load"
 )
 
 // Subject is a model with everything that the settings hold it to. Words and
@@ -35,8 +34,9 @@ type Subject struct {
 	Notices    []string
 
 	// kept maps a symbol of the whole alphabet to Alphabet's, or to -1.
-	kept   []dfa.Symbol
-	others []*Model
+	kept      []dfa.Symbol
+	others    []*Model
+	specFlags flagPrefix
 }
 
 // Accepted is a known fault with its pattern compiled.
@@ -55,15 +55,14 @@ func Open(ctx context.Context, c config.Config, given Given, specFunc func([]str
 	if err := c.Validate(); err != nil {
 		return nil, err
 	}
-	open := OpenModel
-	if c.Policy.Baseline != "" || load.IsModel(c.Spec) {
-		open = openOfTwo
-	}
-	source, err := open(ctx, c.Model, given)
+	source, err := OpenModel(ctx, c.Model, given)
 	if err != nil {
 		return nil, err
 	}
-	s := &Subject{Config: c, Source: source, Model: source.Model, Alphabet: source.Alphabet(), Notices: source.Notices}
+	s := &Subject{Config: c, Source: source, Model: source.Model, Alphabet: source.Alphabet(), Notices: source.Notices, specFlags: specFlags}
+	if given.SpecIsOld {
+		s.specFlags = oldFlags
+	}
 	for _, step := range []func() error{
 		s.restrict, s.readDomain, func() error { return s.readSpec(ctx, specFunc) }, s.readProperties,
 		s.readAccepted, s.readData, func() error { return s.readBaseline(ctx) },
@@ -73,6 +72,7 @@ func Open(ctx context.Context, c config.Config, given Given, specFunc func([]str
 			return nil, err
 		}
 	}
+	s.noteUnusedWeights()
 	return s, nil
 }
 
@@ -213,50 +213,4 @@ func (s *Subject) readWords(path string) ([]wordlist.Entry, error) {
 		s.notef("%s: %d of %d words are left out, for a symbol that is not checked or for being too long to feed", path, left, len(list.Entries))
 	}
 	return entries, nil
-}
-
-func (s *Subject) readBaseline(ctx context.Context) (err error) {
-	if s.Config.Policy.Baseline != "" {
-		if s.Baseline, _, err = s.Sibling(ctx, s.Config.Policy.Baseline); err != nil {
-			return fmt.Errorf("--baseline: %w", err)
-		}
-	}
-	return nil
-}
-
-// openOfTwo opens one of two models that share their settings. An activation may
-// be meant for the other alone.
-func openOfTwo(ctx context.Context, settings config.Model, given Given) (*Model, error) {
-	m, err := OpenModel(ctx, settings, given)
-	if err != nil && (settings.Activation != "" || settings.HeadActivation != "") {
-		settings.Activation, settings.HeadActivation = "", ""
-		if m, again := OpenModel(ctx, settings, given); again == nil || errors.Is(again, ErrNoAlphabet) {
-			return m, again
-		}
-	}
-	return m, err
-}
-
-// Sibling opens another model that is fed as this one is, over the same Alphabet.
-func (s *Subject) Sibling(ctx context.Context, path string) (*lstar.Model, result.Model, error) {
-	settings := s.Config.Model
-	settings.Path, settings.Expect = path, ""
-	other, err := openOfTwo(ctx, settings, Given{})
-	if errors.Is(err, ErrNoAlphabet) {
-		settings.Alphabet = s.Source.Info.Alphabet
-		other, err = openOfTwo(ctx, settings, Given{})
-	}
-	if err != nil {
-		return nil, result.Model{}, err
-	}
-	s.others = append(s.others, other)
-	if other.Classes() != s.Model.Classes() {
-		return nil, other.Info, fmt.Errorf("%s has %d classes and %s has %d, so they cannot be compared", path, other.Classes(), s.Source.Info.Path, s.Model.Classes())
-	}
-	symbols, err := other.Alphabet().Word(s.Alphabet.Names()...)
-	if err != nil {
-		return nil, other.Info, fmt.Errorf("%s: %w; --symbols can name the ones that both models share", path, err)
-	}
-	model, err := other.Restrict(symbols)
-	return model, other.Info, err
 }
