@@ -134,6 +134,10 @@ func (s *settings) seedFlags() *settings {
 		}
 		return nil
 	})
+	return s.threadsFlag()
+}
+
+func (s *settings) threadsFlag() *settings {
 	s.number("threads", "use `N` threads (default every core)", 0, func(c *cfg, n int) { c.Budget.Threads = n })
 	return s
 }

@@ -1,12 +1,9 @@
 package cli
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"os"
-	"os/exec"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -23,45 +20,59 @@ func (a *app) fuzz() *cobra.Command {
 		Long: `Run the fuzz target in DIR in rounds until the budget ends. Each round starts by
 refining the automaton on the corpus, and passes over the families of faults that
 the corpus holds. It exits 1 if the model fails on the corpus at the end.`}
-	budget := config.Duration(time.Minute)
-	cmd.Flags().Func("budget", "stop after this `TIME` (default 1m)", func(v string) error { return budget.UnmarshalText([]byte(v)) })
+	// The target reads the config file, so these flags are all that is set here.
+	s := &settings{flags: cmd.Flags(), noConfig: true}
+	s.parsed("budget", "stop after this `TIME` (default 1m)", func(c *cfg) parser { return &c.Budget.Time })
+	s.threadsFlag()
 	target := cmd.Flags().String("target", "FuzzModel", "the fuzz target's `NAME`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		ctx, pattern, found := cmd.Context(), "^"+*target+"$", 0
-		if listed, err := goTest(ctx, first(args), "-list", pattern); err != nil || !bytes.Contains(listed, []byte(*target+"\n")) {
-			return fmt.Errorf("go test finds no target %s; rnncheck init writes one\n%s", *target, listed)
+		c, err := s.config(nil)
+		if err != nil {
+			return err
 		}
-		for round, end := 1, time.Now().Add(time.Duration(budget)); time.Until(end) > time.Second && ctx.Err() == nil; round++ {
-			printf(a.err, "round %d: refining, then fuzzing\n", round)
-			out, err := goTest(ctx, first(args), "-run", "^$", "-fuzz", pattern, "-fuzzminimizetime", "1x", "-fuzztime", min(fuzzRound, time.Until(end)).Round(time.Second).String())
-			switch at := bytes.Index(out, []byte("--- FAIL")); {
-			// Go's fuzzer sometimes reports its own time limit as a failure.
-			case err == nil, ctx.Err() != nil, bytes.Contains(out, []byte("context deadline exceeded")):
-			case at < 0 || !bytes.Contains(out, []byte("which go test replays")):
-				return fmt.Errorf("go test -fuzz failed:\n%s", out)
-			default:
-				found++
-				printf(a.out, "%s\n", out[at:])
-			}
-		}
-		if out, _ := goTest(context.WithoutCancel(ctx), first(args), "-count", "1", "-run", pattern); !bytes.HasPrefix(out, []byte("PASS")) {
-			a.exit = result.ExitFinding
-			printf(a.out, "New families of faults: %d. The model fails on the corpus; go test shows how.\n", found)
-			return nil
-		}
-		printf(a.out, "No fault was found, which is evidence and not a proof.\n")
-		return ctx.Err()
+		f := &fuzzer{dir: first(args), target: *target, threads: c.Budget.Threads}
+		return a.fuzzFor(cmd.Context(), f, time.Duration(cmp.Or(c.Budget.Time, config.Duration(time.Minute))))
 	}
 	return cmd
 }
 
-func goTest(ctx context.Context, dir string, args ...string) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, "go", append([]string{"test"}, args...)...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, append(os.Environ(), "RNNCHECK_PAST_KNOWN=1"), 5*time.Second
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	out, err := cmd.CombinedOutput()
-	if _, ran := errors.AsType[*exec.ExitError](err); err != nil && !ran {
-		out = fmt.Appendln(out, err)
+func (a *app) fuzzFor(ctx context.Context, f *fuzzer, budget time.Duration) error {
+	end := time.Now().Add(budget)
+	folder, err := os.MkdirTemp("", "rnncheck-fuzz")
+	if err != nil {
+		return err
 	}
-	return out, err
+	defer func() { _ = os.RemoveAll(folder) }()
+	if err := f.build(ctx, folder); err != nil {
+		return cmp.Or(ctx.Err(), err)
+	}
+	// A first build takes minutes, and must not leave the fuzzer nothing.
+	if least := time.Now().Add(budget / 2); least.After(end) {
+		printf(a.err, "the build took over half of the budget, so the run ends %.1f s late\n", least.Sub(end).Seconds())
+		end = least
+	}
+	found := 0
+	// A round is worth starting if it has time to fuzz between its own setup and the last check's.
+	for round := 1; ctx.Err() == nil && (round == 1 || time.Until(end) > 2*f.setup+time.Second); round++ {
+		printf(a.err, "round %d: refining, then fuzzing\n", round)
+		fault, err := f.round(ctx, end)
+		if err != nil {
+			return err
+		} else if fault != nil {
+			found++
+			printf(a.out, "%s\n", fault)
+		}
+	}
+	switch {
+	case found == 0 && f.setup == 0:
+		a.exit = result.ExitNotReached
+		printf(a.out, "The run ended before the fuzzer had started; give a larger --budget.\n")
+	case found > 0 || !f.passes(context.WithoutCancel(ctx)):
+		a.exit = result.ExitFinding
+		printf(a.out, "New families of faults: %d. The model fails on the corpus; go test shows how.\n", found)
+	default:
+		printf(a.out, "No fault was found, which is evidence and not a proof.\n")
+		return ctx.Err()
+	}
+	return nil
 }
