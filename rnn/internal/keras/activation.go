@@ -56,7 +56,7 @@ func (f *flow) function(l *layer, setting json.RawMessage) (function, error) {
 	name := "linear"
 	if json.Unmarshal(setting, &name) != nil {
 		inner := new(layer)
-		if json.Unmarshal(setting, inner) != nil || !builtin(inner.Module) || inner.Config.unreadable != nil ||
+		if json.Unmarshal(setting, inner) != nil || inner.Module.custom || inner.Config.unreadable != nil ||
 			!slices.Contains([]string{"ReLU", "LeakyReLU", "ELU"}, inner.Class) {
 			return function{}, l.refuse("has a custom activation")
 		}

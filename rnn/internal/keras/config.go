@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/rnncheck/rnncheck/rnn/internal/source"
 )
@@ -15,7 +14,7 @@ const maxLayers = 1024
 
 // layer is a layer, an operation or a whole model, as Keras serialises it.
 type layer struct {
-	Module string            `json:"module"`
+	Module module            `json:"module"`
 	Class  string            `json:"class_name"`
 	Name   string            `json:"name"`
 	Config config            `json:"config"`
@@ -160,12 +159,6 @@ func nonFinite(data []byte) int {
 		}
 	}
 	return 0
-}
-
-// builtin reports whether a module is Keras's own. HDF5 files name none.
-func builtin(module string) bool {
-	top, _, _ := strings.Cut(module, ".")
-	return top == "" || top == "keras" || top == "tf_keras" || top == "tensorflow"
 }
 
 // refuse says why a layer puts its model outside what can be stepped.

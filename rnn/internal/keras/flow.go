@@ -80,7 +80,7 @@ func isModel(l *layer) bool {
 // model runs a model on in, which is nil for the outermost.
 func (f *flow) model(m *layer, in *value) (value, error) {
 	switch f.layers += len(m.Config.Layers); {
-	case !isModel(m) || !builtin(m.Module):
+	case !isModel(m) || m.Module.custom:
 		return value{}, fmt.Errorf("it is the subclass %q, whose call method the file does not hold, so as far as the file shows it is %w", m.Class, source.ErrNotRecurrent)
 	case m.Config.unreadable != nil:
 		return value{}, badConfig(m.Config.unreadable)
@@ -224,7 +224,7 @@ var operations = []string{"GetItem", "SlicingOpLambda", "NotEqual"}
 func (f *flow) admit(l *layer, inputs []value, c call) error {
 	operation := slices.Contains(operations, l.Class)
 	switch {
-	case !builtin(l.Module):
+	case l.Module.custom:
 		return l.refuse("is a custom layer, whose code the file does not hold")
 	case l.Class == "Bidirectional":
 		return l.refuse("also reads the word backwards")

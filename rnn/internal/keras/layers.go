@@ -27,7 +27,7 @@ func (f *flow) embedding(l *layer, in value) (value, error) {
 func (f *flow) stepwise(outer *layer, in value) (value, error) {
 	l := outer
 	if l.Class == "TimeDistributed" && l.Config.Layer != nil && in.rank() == 3 {
-		if l = l.Config.Layer; !builtin(l.Module) || l.Config.unreadable != nil {
+		if l = l.Config.Layer; l.Module.custom || l.Config.unreadable != nil {
 			return in, outer.refuse("wraps a custom layer")
 		}
 	}

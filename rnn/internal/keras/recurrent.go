@@ -69,7 +69,7 @@ func checkRecurrent(l *layer, in value) error {
 
 func (f *flow) cell(l *layer, inputs int) (rnn.Layer, error) {
 	class, c := l.Class, l.Config
-	if inner := c.Cell; class == "RNN" && inner != nil && builtin(inner.Module) && inner.Config.unreadable == nil {
+	if inner := c.Cell; class == "RNN" && inner != nil && !inner.Module.custom && inner.Config.unreadable == nil {
 		class, c = strings.TrimSuffix(inner.Class, "Cell"), inner.Config
 	}
 	out := rnn.Layer{Cell: cells[class], Units: c.Units, ResetBefore: class == "GRU" && !c.ResetAfter.on}

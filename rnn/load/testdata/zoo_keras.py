@@ -56,6 +56,11 @@ def reversed_creation(x):
     return top(bottom(L.GRU(H)(x)))
 
 
+def namesake(base):
+    """Returns a subclass that has the name of its base."""
+    return type(base.__name__, (base,), {"__module__": "__main__"})
+
+
 def shared(x):
     dense = L.Dense(H)
     return dense(dense(L.GRU(H)(x)))
@@ -72,6 +77,7 @@ save("norms", stack(L.LayerNormalization(), L.Dense(4, activation="tanh"), seq(L
 names = ["gelu", "swish", "elu", "hard_sigmoid", "sigmoid", "leaky_relu"]
 save("activations", stack(L.GRU(H), *[L.Dense(4, activation=n) for n in names], L.LeakyReLU(0.4), L.Dense(4), L.ELU(0.5), L.Dense(4),
                           L.ReLU(negative_slope=0.1), L.Flatten(), L.Dense(3), L.Activation("log_softmax")))
+save("hard-sigmoid-output", stack(L.GRU(H), L.Dense(1, activation="hard_sigmoid")))
 save("layer-as-activation", stack(L.GRU(H), L.Dense(4, activation=L.LeakyReLU(0.4)), L.Dense(1)))
 save("every-step", stack(seq(L.LSTM), L.TimeDistributed(L.Dense(4, activation="tanh")), L.Dense(2)))
 save("cell", stack(L.RNN(L.GRUCell(H)), L.Dense(1), L.Activation("sigmoid")))
@@ -139,5 +145,10 @@ save("residual", graph(lambda x: L.GRU(H)(L.Add()([x, seq(L.GRU, E)(x)]))), "tak
 save("shared", graph(shared), "used 2 times")
 save("always-dropout", graph(lambda x: L.Dropout(0.5)(L.GRU(H)(x), training=True)), "training")
 save("initial-state", graph(lambda x: L.GRU(H)(x, initial_state=L.GRU(H)(x))), "exec:")
+# An HDF5 file does not mark a subclass among a model's own layers.
+save("namesake-layer", stack(L.GRU(H), namesake(L.Dense)(2)), "custom layer", extensions=[".keras"])
+save("namesake-model", namesake(keras.Sequential)([ids(), L.Embedding(IDS, E), L.GRU(H)]), "subclass", extensions=[".keras"])
+save("namesake-cell", stack(L.RNN(namesake(L.GRUCell)(H))), "cell other than")
+save("namesake-wrapped", stack(seq(L.GRU), L.TimeDistributed(namesake(L.Dense)(2))), "custom layer")
 trained.save_weights(str(OUT / f"keras{MAJOR}.weights.h5"))
 expect(f"keras{MAJOR}.weights.h5", None, "save_weights")
