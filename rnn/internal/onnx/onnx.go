@@ -89,6 +89,9 @@ func search(file *graph.Model) (*source.Model, error) {
 			a := &attempt{wiring: w, file: file, machine: m, budget: budget, padding: paddings[i]}
 			var model *source.Model
 			if err = expr.Try(func() { model = a.read() }); err == nil {
+				if m.Uses16Bits() {
+					model.Notices = append(model.Notices, "the graph uses 16-bit floats and rnncheck computes in float32; a runtime that computes in 16 bits rounds more")
+				}
 				return model, nil
 			}
 			if best == nil || insight(err) > insight(best) {
@@ -124,13 +127,7 @@ func oddities(file *graph.Model, def rnn.Definition) []string {
 		notices = append(notices, "a GRU has linear_before_reset=0, which PyTorch's GRU never computes and some of its exporters write by mistake; "+
 			"rnncheck follows the file, so compare it with your model (--expect)")
 	}
-	stores := func(types ...graph.Type) bool {
-		return slices.ContainsFunc(file.Tensors, func(t *graph.Tensor) bool { return len(t.Dims) > 1 && slices.Contains(types, t.Type) })
-	}
-	if stores(graph.Float16, graph.BFloat16) {
-		notices = append(notices, "the weights have 16 bits and rnncheck computes in float32; a runtime that computes in 16 bits rounds more")
-	}
-	if stores(graph.Float64) {
+	if file.Stores(graph.Float64) {
 		notices = append(notices, "the weights are float64 and were rounded to float32")
 	}
 	return notices

@@ -38,6 +38,8 @@ export("time-as-free-batch.onnx", lambda s, _: s[:, -1], {0: "batch", 1: "time"}
 export("length.onnx", lambda s, _, n: at(s, n), {}, length=True)
 export("length-gate.onnx", lambda s, _, n: at(s, n) + (n[:, None] < 3), {}, PADDED, length=True)
 export("padding-gate.onnx", lambda s, x, n: at(s, n) + (x.size(1) - n[:, None] > 5), TIME, PADDED, length=True)
+export("half-state.onnx", lambda s, _: s[:, -1].half().float(), TIME, "to 16 bits")
+export("bfloat-state.onnx", lambda s, _: s[:, -1].bfloat16().float(), TIME, "to 16 bits")
 export("counted.onnx", lambda s, x: at(s, (x != 0).sum(1)), TIME)
 # Its padding is in the shared words, so only the command's tests use it.
 (OUT / "counted.onnx.json").unlink()

@@ -3,7 +3,10 @@
 // declares is allocated before the data behind it has been seen.
 package graph
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Model is a decoded file.
 type Model struct {
@@ -19,6 +22,11 @@ type Model struct {
 	Nodes int
 	// Sidecars are the external data files that were read.
 	Sidecars []string
+}
+
+// Stores reports whether the file holds a matrix of one of the types.
+func (m *Model) Stores(types ...Type) bool {
+	return slices.ContainsFunc(m.Tensors, func(t *Tensor) bool { return len(t.Dims) > 1 && slices.Contains(types, t.Type) })
 }
 
 // Graph is a list of nodes in the order in which they run.

@@ -147,13 +147,16 @@ func (c *call) where() *Tensor {
 }
 
 // cast rounds stored weights to a narrower float, but not computed values: we
-// step every network at one precision.
+// step every network at one precision. A model that is 16-bit throughout gets a
+// notice for that. In any other, the rounding is part of what the model does.
 func (c *call) cast() *Tensor {
 	c.ignore("saturate", "round_mode")
 	x, to := c.input(0), graph.Type(c.int("to", 0))
 	if like := c.optional(1); like != nil {
 		to = like.Type
 	}
+	to16 := to.IsFloat() && to.Bytes() == 2
+	c.cast16 = c.cast16 || to16
 	switch {
 	case to.Bytes() == 0:
 		refuse("it casts to element type %d, which is not a plain number", to)
@@ -166,6 +169,8 @@ func (c *call) cast() *Tensor {
 			rounded.Data[i] = expr.Number(to.Round(v.Float()))
 		}
 		return rounded
+	case to16 && x.Type.IsFloat() && !c.stores16:
+		refuse("it rounds a computed value to 16 bits, which rnncheck's float32 cannot follow (export the model without that cast)")
 	case to.IsFloat():
 	case to.Bytes() < 4:
 		refuse("it casts to an integer of %d bits, which can wrap round", 8*to.Bytes())

@@ -31,6 +31,8 @@ type Machine struct {
 	functions map[functionKey]*graph.Function
 	stored    map[*graph.Tensor]*Tensor
 	folded    map[*graph.Node][]*Tensor
+	// stores16 says that the weights have 16 bits, and cast16 that a run has cast to that.
+	stores16, cast16 bool
 
 	pool  *expr.Pool
 	trace *Trace
@@ -45,12 +47,16 @@ func New(model *graph.Model) *Machine {
 		functions: map[functionKey]*graph.Function{},
 		stored:    map[*graph.Tensor]*Tensor{},
 		folded:    map[*graph.Node][]*Tensor{},
+		stores16:  model.Stores(graph.Float16, graph.BFloat16),
 	}
 	for _, f := range model.Functions {
 		m.functions[functionKey{f.Domain, f.Name, f.Overload}] = f
 	}
 	return m
 }
+
+// Uses16Bits reports whether the weights, or any run so far, had 16-bit floats.
+func (m *Machine) Uses16Bits() bool { return m.stores16 || m.cast16 }
 
 // Run returns the graph's outputs. If trace is not nil, the run adds to it.
 func (m *Machine) Run(pool *expr.Pool, trace *Trace, inputs map[string]*Tensor) (outputs []*Tensor, err error) {
