@@ -14,7 +14,7 @@ type Input struct {
 type BlackBox interface {
 	// Scores returns one row for each input, all of one length.
 	Scores(ctx context.Context, inputs []Input) ([][]float64, error)
-	// Link is LinkLogits or LinkProbability. It is asked only after Scores has
-	// succeeded once.
+	// Link is LinkLogits, LinkProbability or LinkScore. It is asked only after
+	// Scores has succeeded once.
 	Link() Link
 }

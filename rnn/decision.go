@@ -1,6 +1,7 @@
 package rnn
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -9,7 +10,7 @@ import (
 // Link says how a head's scores become the model's outputs.
 type Link int
 
-// The links. Scores are logits under all but LinkProbability.
+// The links. Scores are logits under all but LinkProbability and LinkScore.
 const (
 	// LinkLogits returns the scores as they are.
 	LinkLogits Link = iota
@@ -19,6 +20,9 @@ const (
 	// LinkProbability returns the scores as they are, and they are already
 	// probabilities.
 	LinkProbability
+	// LinkScore returns the scores as they are, on a scale of their own. A
+	// threshold is on that scale too.
+	LinkScore
 )
 
 func (l Link) String() string {
@@ -33,6 +37,8 @@ func (l Link) String() string {
 		return "log-softmax"
 	case LinkProbability:
 		return "probabilities"
+	case LinkScore:
+		return "scores"
 	default:
 		return "unknown link"
 	}
@@ -57,7 +63,7 @@ func (l Link) Apply(scores []float64) []float64 {
 				out[i] = math.Exp(out[i])
 			}
 		}
-	case LinkLogits, LinkProbability:
+	case LinkLogits, LinkProbability, LinkScore:
 	}
 	return out
 }
@@ -72,33 +78,39 @@ type Decision struct {
 	Cut     float64
 }
 
-// Threshold is the probability above which a service accepts. The zero value is
-// none: the larger of two outputs wins, and a single one must pass 0.5. That
-// differs from a given 0.5 where two outputs need not sum to one.
+// Threshold is the probability, or under LinkScore the score, above which a
+// service accepts. The zero value is none: the larger of two outputs wins, and a
+// single probability must pass 0.5. That differs from a given 0.5 where two
+// outputs need not sum to one.
 type Threshold struct {
-	given       bool
-	probability float64
+	given bool
+	value float64
 }
 
-// Above returns the threshold of that probability.
-func Above(probability float64) Threshold { return Threshold{true, probability} }
+// Above returns the threshold of that value.
+func Above(value float64) Threshold { return Threshold{true, value} }
 
-// Probability is 0.5 if none was given.
-func (t Threshold) Probability() float64 {
+// Value is 0.5 if none was given.
+func (t Threshold) Value() float64 {
 	if !t.given {
 		return 0.5
 	}
-	return t.probability
+	return t.value
 }
 
 // NewDecision builds the decision of a service that accepts when the
 // probability of output acceptClass is above t. With one output,
-// acceptClass 0 means that the output is the probability of rejection.
+// acceptClass 0 means that the output is the probability of rejection, or
+// a score that accepts when it is below t.
 func NewDecision(link Link, outputs, acceptClass int, t Threshold) (Decision, error) {
-	threshold := t.Probability()
+	threshold := t.Value()
 	switch {
-	case !(threshold > 0 && threshold < 1):
-		return Decision{}, fmt.Errorf("the threshold is %v; give a probability between 0 and 1", threshold)
+	case link != LinkScore && !(threshold > 0 && threshold < 1):
+		return Decision{}, fmt.Errorf("the threshold is %v; give a probability between 0 and 1, or --output scores if it is compared with the output itself", threshold)
+	case math.IsNaN(threshold) || math.IsInf(threshold, 0):
+		return Decision{}, fmt.Errorf("the threshold is %v; give a finite number", threshold)
+	case link == LinkScore && outputs == 1 && !t.given:
+		return Decision{}, errors.New("its one output is a score, which has no usual threshold; give --threshold X, the value above which your service accepts")
 	case outputs > 2 && (t.given || acceptClass != 1):
 		return Decision{}, fmt.Errorf("the model has %d classes and answers with the largest, so a threshold and an accept class do not apply; leave them out", outputs)
 	case outputs > 2:
@@ -114,9 +126,11 @@ func NewDecision(link Link, outputs, acceptClass int, t Threshold) (Decision, er
 	switch {
 	case link == LinkProbability && outputs == 1:
 		d.Cut = threshold - float64(1-acceptClass)
+	case link == LinkScore && outputs == 1:
+		d.Cut = sign * threshold
 	case !t.given:
 		// The larger of two outputs wins, whatever the link.
-	case link == LinkProbability:
+	case link == LinkProbability, link == LinkScore:
 		d.Weights[1-acceptClass], d.Cut = 0, threshold
 	default:
 		// Rounding to float32 hides the CPU-dependent last bits of Log.

@@ -81,7 +81,7 @@ func TestAGivenHalfIsNotTheDefault(t *testing.T) {
 	for link, scores := range map[rnn.Link][]float64{rnn.LinkSigmoid: {2, 1}, rnn.LinkProbability: {0.9, 0.7}} {
 		for threshold, want := range map[rnn.Threshold]int{{}: 0, rnn.Above(0.5): 1} {
 			d, err := rnn.NewDecision(link, 2, 1, threshold)
-			if class, _ := d.Decide(scores); err != nil || class != want || threshold.Probability() != 0.5 {
+			if class, _ := d.Decide(scores); err != nil || class != want || threshold.Value() != 0.5 {
 				t.Errorf("%v at %+v: class %d (%v), want %d", link, threshold, class, err, want)
 			}
 		}

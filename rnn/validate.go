@@ -94,7 +94,7 @@ func (d Definition) validateHead() error {
 			return fmt.Errorf("head stage %d: %w", i+1, err)
 		}
 	}
-	if d.Link < LinkLogits || d.Link > LinkProbability {
+	if d.Link < LinkLogits || d.Link > LinkScore {
 		return errors.New("the output link is unknown")
 	}
 	if width == 1 && (d.Link == LinkSoftmax || d.Link == LinkLogSoftmax) {

@@ -15,7 +15,8 @@ answers, sys.stdout = sys.stdout, sys.stderr  # what libraries print is not an a
 import keras
 import numpy as np
 
-KINDS = {"sigmoid": "probabilities", "softmax": "probabilities", "linear": "logits", "log_softmax": "logits"}
+KINDS = {"sigmoid": "probabilities", "hard_sigmoid": "probabilities", "softmax": "probabilities",
+         "linear": "logits", "log_softmax": "logits"}
 
 if len(sys.argv) != 2:
     sys.exit(__doc__)

@@ -57,7 +57,7 @@ func TestRefusals(t *testing.T) {
 		"spec = 'x'":  "version",
 		"version = 1\n[[accept]]\nmin_length = 4":   "reason",
 		"version = 1\n[budget]\ntime = 10":          "10s",
-		"version = 1\n[model]\nthreshold = 50.0":    "threshold",
+		"version = 1\n[model]\nthreshold = nan":     "threshold",
 		"version = 1\n[[property]]\nname = 'empty'": "never_accept",
 	} {
 		if _, err := config.Unmarshal("c.toml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {

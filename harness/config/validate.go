@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 )
@@ -68,8 +69,8 @@ func (m Model) validate() error {
 		return errors.New("--truncate-side needs --truncate N, the number of symbols kept")
 	case m.AcceptClass != nil && *m.AcceptClass != 0 && *m.AcceptClass != 1:
 		return fmt.Errorf("--accept-class is %d; give 0 or 1", *m.AcceptClass)
-	case m.Threshold != nil && !(*m.Threshold > 0 && *m.Threshold < 1):
-		return fmt.Errorf("--threshold is %v; give a probability between 0 and 1", *m.Threshold)
+	case m.Threshold != nil && (math.IsNaN(*m.Threshold) || math.IsInf(*m.Threshold, 0)):
+		return fmt.Errorf("--threshold is %v; give a finite number", *m.Threshold)
 	}
 	return tooBrief("timeout", m.Timeout)
 }

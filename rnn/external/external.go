@@ -67,7 +67,7 @@ func Start(ctx context.Context, command string, opts Options) (*Process, error) 
 	}
 	p := &Process{command: command, timeout: cmp.Or(opts.Timeout, DefaultTimeout), ctx: ctx, child: c, turn: make(chan struct{}, 1)}
 	if opts.Output != nil {
-		p.session.kind = kindOf(*opts.Output)
+		p.session.kind, p.session.logarithms = kindOf(*opts.Output), *opts.Output == rnn.LinkLogSoftmax
 	}
 	return p, nil
 }
@@ -90,7 +90,7 @@ func (p *Process) Scores(ctx context.Context, inputs []rnn.Input) ([][]float64, 
 	return rows, nil
 }
 
-// Link says whether the child's outputs are logits or probabilities.
+// Link says whether the child's outputs are logits, probabilities or scores.
 func (p *Process) Link() rnn.Link {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -22,22 +22,31 @@ type kind string
 const (
 	logits        kind = "logits"
 	probabilities kind = "probabilities"
+	scores        kind = "scores"
 )
 
 // kindOf is the kind of a model's outputs, after it has applied a link.
-// Log-probabilities differ from logits by a constant, and so are logits.
+// The log-probabilities of all classes are logits, less a constant.
 func kindOf(link rnn.Link) kind {
-	if link == rnn.LinkLogits || link == rnn.LinkLogSoftmax {
+	switch link {
+	case rnn.LinkLogits, rnn.LinkLogSoftmax:
 		return logits
+	case rnn.LinkScore:
+		return scores
+	default:
+		return probabilities
 	}
-	return probabilities
 }
 
 func (k kind) link() rnn.Link {
-	if k == probabilities {
+	switch k {
+	case probabilities:
 		return rnn.LinkProbability
+	case scores:
+		return rnn.LinkScore
+	default:
+		return rnn.LinkLogits
 	}
-	return rnn.LinkLogits
 }
 
 type request struct {
@@ -60,6 +69,8 @@ type session struct {
 	id    int64
 	kind  kind
 	width int
+	// logarithms says that the logits are known to be log-probabilities.
+	logarithms bool
 }
 
 func (s *session) request(inputs []rnn.Input) []byte {
@@ -125,8 +136,8 @@ func (s *session) checkKind(k kind) error {
 	case k == "" && s.kind == "":
 		return errors.New(`it does not say what its outputs are; add "kind": "logits" or "kind": "probabilities" to its answers, or give --output`)
 	case k == "":
-	case k != logits && k != probabilities:
-		return fmt.Errorf(`its "kind" is %.40q; give "logits" or "probabilities"`, k)
+	case k != logits && k != probabilities && k != scores:
+		return fmt.Errorf(`its "kind" is %.40q; give "logits", "probabilities" or "scores"`, k)
 	case s.kind != "" && k != s.kind:
 		return fmt.Errorf("it says that its outputs are %s, but --output or an earlier answer said %s; keep to one", k, s.kind)
 	default:
@@ -144,6 +155,9 @@ func (s *session) checkRow(r row) error {
 	}
 	if len(r) != s.width {
 		return fmt.Errorf("it gave one word %d scores and another %d; give the last step's scores alone", s.width, len(r))
+	}
+	if s.logarithms && len(r) == 1 {
+		return errors.New("it gives one log-probability, which is never above 0; give --output scores and --threshold X, which is -0.693 for a probability of 0.5")
 	}
 	// A float32 softmax can overshoot by rounding.
 	const slack = 1e-6

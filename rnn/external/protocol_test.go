@@ -26,7 +26,8 @@ var answers = map[string]string{
 	`{"id":1,"kind":"logits","outputs":[[NaN,null],[Infinity,-Infinity]]}`: "[[NaN NaN] [+Inf -Inf]]",
 	`{"id":1,"kind":"probabilities","outputs":[NaN,null]}`:                 "[[NaN] [NaN]]",
 	`{"id":1,"kind":"probabilities","outputs":[0.5,1.5]}`:                  "1.5 as a probability",
-	`{"id":1,"kind":"scores","outputs":[0,1]}`:                             `"kind" is "scores"`,
+	`{"id":1,"kind":"odds","outputs":[0,1]}`:                               `"kind" is "odds"`,
+	`{"id":1,"kind":"scores","outputs":[-3,70]}`:                           "[[-3] [70]]",
 	`{"id":1,"outputs":[0,1]}`:                                             "does not say",
 	`{"kind":"logits","outputs":[0,1]}`:                                    "copy its id",
 	`{"version":2,"id":1,"kind":"logits","outputs":[0,1]}`:                 "version 2",
@@ -55,6 +56,15 @@ func TestKindMayNotChange(t *testing.T) {
 	s := session{id: 1, kind: probabilities}
 	if _, err := s.answer([]byte(`{"id":1,"kind":"logits","outputs":[0]}`), 1); err == nil {
 		t.Error("an answer contradicted the kind, and was accepted")
+	}
+}
+
+func TestOneLogProbabilityIsNoLogit(t *testing.T) {
+	for outputs, refused := range map[string]bool{"[-0.1]": true, "[[-0.1,-2.4]]": false} {
+		s := session{id: 1, kind: logits, logarithms: true}
+		if _, err := s.answer([]byte(`{"id":1,"outputs":`+outputs+`}`), 1); (err != nil) != refused {
+			t.Errorf("%s: got the error %v", outputs, err)
+		}
 	}
 }
 

@@ -91,6 +91,12 @@ func read(in input, opts Options) (*Model, error) {
 	if err != nil {
 		return nil, withRoute(err, format, in.name)
 	}
+	if err := found.Definition.Validate(); err != nil {
+		return nil, err
+	}
+	if err := settleOutput(found, opts.Output); err != nil {
+		return nil, err
+	}
 	network, err := rnn.New(found.Definition)
 	if err != nil {
 		return nil, err

@@ -17,7 +17,8 @@ type Options struct {
 	// HeadActivation (--head-activation) stands between a head's linear
 	// layers. It may be [NoActivation].
 	HeadActivation rnn.Func
-	// Output (--output) is what the model applies to its last layer.
+	// Output (--output) is what the model applies to its last layer. In any
+	// format, it also says what a head with no final sigmoid or softmax gives.
 	Output *rnn.Link
 	// StateDict (--state-dict) is the key of the weights to read from a
 	// checkpoint that holds several models.

@@ -31,7 +31,7 @@ func withRoute(err error, format, name string) error {
 	return fmt.Errorf("%w\nAudit it as a black box, with the adapter from rnncheck's source (see docs/black-box.md):\n  %s", err, route)
 }
 
-const sayOutput = "If the model ends in a sigmoid or a softmax, give --output probability."
+const sayOutput = "If the model ends in a sigmoid or a softmax, give --output probabilities."
 
 var plainPath = regexp.MustCompile(`^[\pL\pN _.,:/+=@~()-]+$`)
 

@@ -48,6 +48,10 @@ func ONNX(def rnn.Definition, symbols []string) ([]byte, error) {
 	if symbols != nil {
 		model = model.bytes(14, message{}.text(1, source.SymbolsKey).text(2, list))
 	}
+	// No operator tells these two from logits.
+	if def.Link == rnn.LinkProbability || def.Link == rnn.LinkScore {
+		model = model.bytes(14, message{}.text(1, source.LinkKey).text(2, def.Link.String()))
+	}
 	return model, nil
 }
 

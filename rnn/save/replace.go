@@ -69,7 +69,13 @@ func (r *replacer) replace(old, def rnn.Definition) ([]byte, error) {
 		original[i] = binary.LittleEndian.Uint32(slot[:])
 		binary.LittleEndian.PutUint32(slot[:], firstTag+uint32(i))
 	}
-	_, tagged, err := r.reread()
+	_, tagged, err := r.reread(r.opts)
+	if err != nil {
+		// The tags are all positive, so the head may now give neither logits nor probabilities.
+		opts := r.opts
+		opts.Output = new(rnn.LinkScore)
+		_, tagged, err = r.reread(opts)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +88,7 @@ func (r *replacer) replace(old, def rnn.Definition) ([]byte, error) {
 			binary.LittleEndian.PutUint32(slots[place][:], math.Float32bits(after[i]))
 		}
 	}
-	data, got, err := r.reread()
+	data, got, err := r.reread(r.opts)
 	if err == nil && !reflect.DeepEqual(got, params.Over(old, after)) {
 		err = ErrNoPlace
 	}
@@ -109,7 +115,7 @@ func (r *replacer) slots(weights []float32) (slots []*[4]byte) {
 	return slots
 }
 
-func (r *replacer) reread() ([]byte, rnn.Definition, error) {
+func (r *replacer) reread(opts load.Options) ([]byte, rnn.Definition, error) {
 	if len(r.file.blocks) == 0 {
 		return nil, rnn.Definition{}, ErrNoPlace
 	}
@@ -117,7 +123,7 @@ func (r *replacer) reread() ([]byte, rnn.Definition, error) {
 	if err := os.WriteFile(r.scratch, data, 0o600); err != nil {
 		return nil, rnn.Definition{}, err
 	}
-	model, err := load.File(r.scratch, r.opts)
+	model, err := load.File(r.scratch, opts)
 	if err != nil {
 		return nil, rnn.Definition{}, ErrNoPlace
 	}

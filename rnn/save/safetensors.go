@@ -30,7 +30,7 @@ func Safetensors(def rnn.Definition, symbols []string) ([]byte, error) {
 	if err := fitsStateDict(def); err != nil {
 		return nil, fmt.Errorf("safetensors cannot describe %w; write ONNX", err)
 	}
-	metadata := map[string]string{"rnncheck.activation": def.Layers[0].Activation.Func.String(), "rnncheck.link": def.Link.String()}
+	metadata := map[string]string{"rnncheck.activation": def.Layers[0].Activation.Func.String(), source.LinkKey: def.Link.String()}
 	if symbols != nil {
 		metadata[source.SymbolsKey] = list
 	}

@@ -270,11 +270,12 @@ func TestSettingsThatDoLessThanTheySeemAreReported(t *testing.T) {
 
 func TestEachModelHasItsOwnSettings(t *testing.T) {
 	d := newDesk(t)
-	// The state is tanh(-1) or relu(-1), and only the second is accepted.
-	def := rnntest.Random(1, rnntest.Shape{Cell: rnn.Elman, Inputs: 2, Units: []int{1}, Outputs: 1})
+	// The state is tanh(-1) or relu(-1), and only the second is accepted. An idle
+	// unit gives the output's range both signs, so that it is read as a logit.
+	def := rnntest.Random(1, rnntest.Shape{Cell: rnn.Elman, Inputs: 2, Units: []int{2}, Outputs: 1})
 	l, head := &def.Layers[0], &def.Head[0]
-	l.W.Data, l.R.Data, l.BiasW, l.BiasR = []float32{-1, -1}, []float32{0}, []float32{0}, []float32{0}
-	head.Weights.Data, head.Bias = []float32{1}, []float32{0.5}
+	l.W.Data, l.R.Data, l.BiasW, l.BiasR = []float32{-1, -1, 0, 0}, make([]float32, 4), make([]float32, 2), make([]float32, 2)
+	head.Weights.Data, head.Bias = []float32{1, -1}, []float32{0.5}
 	data, err := save.Safetensors(def, nil)
 	if err != nil {
 		t.Fatal(err)
@@ -337,12 +338,47 @@ func TestAThresholdAppliesToAProbability(t *testing.T) {
 	d.run(0, "verify"+proof+" --threshold 0.5", "PROVED")
 	d.run(1, "verify"+proof, "rejected")
 
+	def.Head[0].Bias[0] = -2
 	def.Head, def.Link = append(def.Head, rnn.Stage{Kind: rnn.Activate, Activation: rnn.Activation{Func: rnn.Tanh}}), rnn.LinkLogits
 	if data, err = save.ONNX(def, nil); err != nil {
 		t.Fatal(err)
 	}
 	d.write("tanh.onnx", string(data))
-	d.run(2, "eval tanh.onnx --alphabet 01 1 --threshold 0.5", "ends in tanh")
+	d.run(2, "eval tanh.onnx --alphabet 01 1 --threshold 0.5", "ends in tanh", "--output scores")
+	d.run(0, "eval tanh.onnx --alphabet 01 1 --threshold 0.5 --output scores", "accept")
+	d.run(0, "eval tanh.onnx --alphabet 01 1 --threshold 0.8 --output scores", "reject")
+}
+
+func TestARescaledSigmoidIsNotCutAtZero(t *testing.T) {
+	d := newDesk(t)
+	rescale := func(path string, scale, shift float32) {
+		def := rnntest.Random(1, rnntest.Shape{Cell: rnn.GRU, Inputs: 2, Units: []int{2}, Outputs: 1})
+		// The sigmoid stays between 0.23 and 0.31.
+		def.Head[0].Weights.Data, def.Head[0].Bias = []float32{0.1, 0.1}, []float32{-1}
+		def.Link, def.Head = rnn.LinkLogits, append(def.Head, rnn.Stage{Kind: rnn.Activate, Activation: rnn.Activation{Func: rnn.Sigmoid}},
+			rnn.Stage{Kind: rnn.Dense, Weights: rnn.Matrix{Rows: 1, Cols: 1, Data: []float32{scale}}, Bias: []float32{shift}})
+		data, err := save.ONNX(def, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		d.write(path, string(data))
+	}
+	const all = " --alphabet 01 --spec regex:.* --steps 10M --no-corpus"
+	rescale("smooth.onnx", 0.98, 0.01)
+	d.run(1, "prove smooth.onnx"+all, "REFUTED", "read as a probability")
+	d.run(0, "prove smooth.onnx --threshold 0.2"+all, "PROVED")
+	d.run(2, "prove smooth.onnx --threshold 20"+all, "between 0 and 1")
+
+	rescale("percent.onnx", 100, 0)
+	d.run(2, "prove percent.onnx"+all, "percent.onnx", "--output scores")
+	d.run(2, "prove percent.onnx --output scores"+all, "give --threshold")
+	d.run(1, "prove percent.onnx --output scores --threshold 50"+all, "REFUTED")
+	d.run(0, "prove percent.onnx --output scores --threshold 20"+all, "PROVED")
+	d.run(0, "prove percent.onnx --output scores --threshold 50 --accept-class 0"+all, "PROVED")
+
+	rescale("centred.onnx", 1, -0.27)
+	d.run(0, "eval centred.onnx --alphabet 01 1", "cut at 0")
+	d.run(2, "eval centred.onnx --alphabet 01 1 --threshold 0.1", "--output scores")
 }
 
 // Both automata miss only a few of the model's ordinary words.

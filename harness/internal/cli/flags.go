@@ -55,7 +55,14 @@ func (s *settings) modelFlags() *settings {
 	s.number("truncate", "the service keeps only `N` symbols of a word", 1, func(c *cfg, n int) { c.Model.Truncate = n })
 	s.parsed("truncate-side", "the `SIDE` that is cut off (default right)", func(c *cfg) parser { return &c.Model.TruncateSide })
 	s.number("accept-class", "the output `N`, of two, that means accept (default 1)", 0, func(c *cfg, n int) { c.Model.AcceptClass = &n })
-	s.fraction("threshold", "the probability `P` above which the service accepts (default 0.5, or the larger of two outputs)", func(c *cfg, x float64) { c.Model.Threshold = &x })
+	s.add("threshold", "the probability `P` above which the service accepts (default 0.5, or the larger of two outputs); with --output scores, the score", func(c *cfg, value string) error {
+		x, err := strconv.ParseFloat(value, 64)
+		if err != nil {
+			return errors.New("give a number, such as 0.9")
+		}
+		c.Model.Threshold = &x
+		return nil
+	})
 	s.weightsFlags("", "", func(c *cfg) *config.Weights { return &c.Model.Weights })
 	s.parsed("timeout", "the `TIME` that an exec: model has for each request", func(c *cfg) parser { return &c.Model.Timeout })
 	s.text("expect", "first compare the model, as read, with your framework's outputs in `FILE`", func(c *cfg) *string { return &c.Model.Expect })
@@ -70,7 +77,7 @@ func (s *settings) weightsFlags(prefix, whose string, of func(*cfg) *config.Weig
 	}{
 		{"activation", "FUNCTION", "for bare weights, an Elman layer's `FUNCTION`: tanh or relu", func(c *cfg) *string { return &of(c).Activation }},
 		{"head-activation", "FUNCTION", "for bare weights, the `FUNCTION` inside an MLP head", func(c *cfg) *string { return &of(c).HeadActivation }},
-		{"output", "KIND", "for bare weights or exec:, the `KIND` of output: logits, sigmoid, softmax or log-softmax", func(c *cfg) *string { return &of(c).Output }},
+		{"output", "KIND", "the `KIND` of output, where the model does not say: logits, sigmoid, softmax, log-softmax, probabilities or scores", func(c *cfg) *string { return &of(c).Output }},
 		{"state-dict", "KEY", "the `KEY` of the weights, in a checkpoint that holds several", func(c *cfg) *string { return &of(c).StateDict }},
 	} {
 		if whose != "" {

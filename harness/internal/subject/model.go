@@ -143,27 +143,7 @@ func (m *Model) bind(ctx context.Context, given Given) error {
 	if err != nil {
 		return err
 	}
-	m.Info.Classes, m.Info.Threshold, m.Info.Alphabet = m.Classes(), b.Threshold.Probability(), b.Alphabet.Names()
-	return nil
-}
-
-// checkLogits speaks up when an output that is taken for a logit comes from an
-// activation, such as tanh, and so is none.
-func (m *Model) checkLogits(loaded *load.Model) error {
-	if loaded == nil {
-		return nil
-	}
-	def := loaded.Network.Definition()
-	if def.Link != rnn.LinkLogits || len(def.Head) == 0 || def.Head[len(def.Head)-1].Kind != rnn.Activate {
-		return nil
-	}
-	last := def.Head[len(def.Head)-1].Activation.Func
-	if m.Settings.Threshold != nil {
-		return fmt.Errorf("its head ends in %v, which gives neither logits nor probabilities, so --threshold does not apply; audit it as a black box that answers with the class (docs/black-box.md)", last)
-	}
-	if def.Outputs() == 1 {
-		m.Notices = append(m.Notices, fmt.Sprintf("the head ends in %v, and its output is taken to pass the threshold when it is above 0", last))
-	}
+	m.Info.Classes, m.Info.Threshold, m.Info.Alphabet = m.Classes(), b.Threshold.Value(), b.Alphabet.Names()
 	return nil
 }
 

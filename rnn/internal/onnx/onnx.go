@@ -50,6 +50,14 @@ func read(file *graph.Model) (*source.Model, error) {
 	}
 	model.Sidecars = file.Sidecars
 	model.Notices = append(model.Notices, oddities(file, model.Definition)...)
+	if name, ok := file.Metadata[source.LinkKey]; ok && model.Definition.Link == rnn.LinkLogits {
+		links := []rnn.Link{rnn.LinkLogits, rnn.LinkProbability, rnn.LinkScore}
+		i := slices.IndexFunc(links, func(l rnn.Link) bool { return l.String() == name })
+		if i < 0 {
+			return nil, fmt.Errorf("the metadata %q is %.40q, and not one of %v; mend or remove it", source.LinkKey, name, links)
+		}
+		model.Definition.Link, model.LinkStated = links[i], true
+	}
 	if text, ok := file.Metadata[source.SymbolsKey]; ok {
 		if json.Unmarshal([]byte(text), &model.Symbols) != nil || len(model.Symbols) != model.Definition.Inputs {
 			return nil, fmt.Errorf("the metadata %q is not a JSON list of %d strings, one for each id; mend or remove it", source.SymbolsKey, model.Definition.Inputs)

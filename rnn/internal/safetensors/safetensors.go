@@ -28,11 +28,8 @@ const maxHeaderValues = 1 << 17
 // maxTied keeps a small file from naming one tensor as a great many layers.
 const maxTied = 16
 
-// The metadata that rnncheck's trainer writes, beside source.SymbolsKey.
-const (
-	activationKey = "rnncheck.activation"
-	linkKey       = "rnncheck.link"
-)
+// activationKey is metadata that rnncheck's trainer writes, beside the keys of package source.
+const activationKey = "rnncheck.activation"
 
 var floats = map[string]weights.Float{
 	"F16": weights.Float16, "BF16": weights.BFloat16, "F32": weights.Float32, "F64": weights.Float64,
@@ -216,10 +213,10 @@ func (h *header) describe(file *weights.File) (err error) {
 			return fmt.Errorf("the metadata %s: %w", activationKey, err)
 		}
 	}
-	if name, ok := h.metadata[linkKey]; ok {
+	if name, ok := h.metadata[source.LinkKey]; ok {
 		link, err := weights.ParseLink(name)
 		if err != nil {
-			return fmt.Errorf("the metadata %s: %w", linkKey, err)
+			return fmt.Errorf("the metadata %s: %w", source.LinkKey, err)
 		}
 		file.Link = &link
 	}

@@ -22,6 +22,9 @@ const (
 // the symbols in the order of their ids.
 const SymbolsKey = "rnncheck.symbols"
 
+// LinkKey is the metadata key, in ONNX and safetensors, of the link's name.
+const LinkKey = "rnncheck.link"
+
 // ErrNotRecurrent marks a sound file whose model is not a one-way recurrence
 // that we can step, and so needs the black-box route.
 var ErrNotRecurrent = errors.New("not a one-way recurrence that rnncheck can step")
@@ -29,6 +32,8 @@ var ErrNotRecurrent = errors.New("not a one-way recurrence that rnncheck can ste
 // Model is what a reader found in a file.
 type Model struct {
 	Definition rnn.Definition
+	// LinkStated says that the file's metadata names the link.
+	LinkStated bool
 	// Symbols is the alphabet in id order, if the file names it.
 	Symbols []string
 	// Notices are assumptions and oddities that the user must be told of.

@@ -75,7 +75,7 @@ func Infer(file File, opts Options) (*source.Model, error) {
 	if file.Link == nil {
 		b.notices = slices.Insert(b.notices, 0, b.reading(plan))
 	}
-	return &source.Model{Definition: b.def, Notices: b.notices}, nil
+	return &source.Model{Definition: b.def, LinkStated: file.Link != nil, Notices: b.notices}, nil
 }
 
 // reading says what was assumed of the forward method, which no weights file holds.

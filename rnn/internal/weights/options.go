@@ -37,7 +37,7 @@ func ParseFunc(name string) (rnn.Func, error) {
 // ParseLink is the inverse of [rnn.Link.String].
 func ParseLink(name string) (rnn.Link, error) {
 	var known []string
-	for l := rnn.LinkLogits; l <= rnn.LinkProbability; l++ {
+	for l := rnn.LinkLogits; l <= rnn.LinkScore; l++ {
 		if canonical(name) == l.String() {
 			return l, nil
 		}

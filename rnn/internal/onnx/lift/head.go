@@ -61,9 +61,7 @@ func (l lifter) readHead(outputs []expr.Value, layers []*layer) head {
 		}
 	}
 	slices.Reverse(h.stages)
-	if h.link = link; link == rnn.LinkLogits && givesProbabilities(h.stages, layers) {
-		h.link = rnn.LinkProbability
-	}
+	h.link = link
 	return h
 }
 
@@ -182,22 +180,4 @@ func (r *headReader) unlink(outputs []expr.Value) ([]expr.Value, rnn.Link) {
 		}
 	}
 	return outputs, rnn.LinkLogits
-}
-
-// givesProbabilities reports whether each output is p or 1-p for some sigmoid p.
-func givesProbabilities(stages []rnn.Stage, layers []*layer) bool {
-	if n := len(stages); n > 0 && stages[n-1].Kind == rnn.Dense {
-		for i, bias := range stages[n-1].Bias {
-			weights := slices.DeleteFunc(slices.Clone(stages[n-1].Weights.Row(i)), func(w float32) bool { return w == 0 })
-			if len(weights) != 1 || bias != 0 && bias != 1 || weights[0] != 1-2*bias {
-				return false
-			}
-		}
-		stages = stages[:n-1]
-	}
-	if len(stages) == 0 {
-		return layers[len(layers)-1].Activation.Func == rnn.Sigmoid
-	}
-	act := stages[len(stages)-1].Activation
-	return act.Func == rnn.Sigmoid || act.Func == rnn.HardSigmoid && act.Beta == 0 && act.Alpha == 1
 }
