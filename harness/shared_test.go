@@ -83,11 +83,13 @@ func TestKnownFaultsAreFoundAndNeverProved(t *testing.T) {
 	}
 }
 
-// Its units barely move, so only slabs let an invariant close.
-func TestAModelWithSlowUnitsIsProved(t *testing.T) {
-	m := sharedtest.Models(t, "models/audit/tomita2-gru32")[0]
-	if res := resultOf(t, m, "prove", "--spec", m.Spec, "--steps", "200M", "--no-search"); *res.ProvedLength != config.All {
-		t.Errorf("proved to %v", res.ProvedLength)
+// The GRU's units barely move, so it needs slabs. The LSTM counts, and needs a grid
+// of them. The Elman network circles for ever, and needs its regions halved.
+func TestModelsThatDoNotContractAreProved(t *testing.T) {
+	for _, m := range sharedtest.Models(t, "models/audit/tomita2-gru32", "models/audit/tomita2-lstm16", "models/audit/tomita7-elman16") {
+		if res := resultOf(t, m, "prove", "--spec", m.Spec, "--steps", "400M", "--no-search"); *res.ProvedLength != config.All {
+			t.Errorf("%s is proved to %v", m.Name, res.ProvedLength)
+		}
 	}
 }
 

@@ -1,6 +1,8 @@
 package prove
 
 import (
+	"slices"
+
 	"github.com/rnncheck/rnncheck/dfa"
 	"github.com/rnncheck/rnncheck/properties/prove/certificate"
 	"github.com/rnncheck/rnncheck/rnn/bounds"
@@ -10,142 +12,144 @@ const (
 	// anchorRank is how many directions an anchor's frame has.
 	anchorRank = 3
 	// A new anchor holds the samples within seedShare of the scale.
-	seedShare = 0.25
+	seedShare = 0.3
 	// A bound moves padShare of its range past what it must.
-	padShare = 0.05
+	padShare = 0.03
 )
 
 // anchor is a state of the demand and a region, which only grows.
 type anchor struct {
 	number int32
 	state  dfa.State
-	slab   uint64
 	frame  frame
 	region bounds.Region
-	// centre is in units, and size is the region's span by the weights.
-	centre, weights []float32
-	size            float32
+	// home is where it began, and weights has a weight for each of its bounds.
+	home, weights []float32
+	// size is the region's by the weights. A part as large as coarse needs halving.
+	size, coarse float32
 	// trail reached the region when it last grew.
 	trail *trail
 	// tree is valid unless the anchor is dirty.
-	tree  certificate.Tree
-	dirty bool
-	// The index lists the anchor in the squares from first to last.
-	first, last square
-	indexed     bool
+	tree   certificate.Tree
+	dirty  bool
+	visits int
 }
 
-// sighting is where a set lies among a chart's anchors. It borrows from a worker.
-type sighting struct {
-	slab   uint64
-	box    bounds.Region
-	centre []float32
-	// holder holds the set, if it is not nil.
-	holder *anchor
-	// weights are the nearest anchor's, and size is the set's by them.
-	weights []float32
-	size    float32
-}
-
-// sight only reads the chart, so that several workers can at once.
-func (c *chart) sight(w *worker, set *bounds.Set) sighting {
-	w.Enclose(w.box, c.plain.Frame, set)
-	w.centre = c.middle(w.centre, w.box)
-	s := sighting{slab: c.slab(w.box.Hi), box: w.box, centre: w.centre, weights: c.weights}
-	least, reach := infinity, float32(c.scale*c.scale)/2
-	for _, a := range c.around(s.slab, s.centre) {
-		d := distance(a.weights, a.centre, s.centre, max(least, reach))
-		if d < least {
-			least, s.weights = d, a.weights
+// measure returns the weighted diagonal of the hull of two regions of the anchor's
+// frame, and the bound that adds most to it.
+func (sp *space) measure(a *anchor, p, q bounds.Region) (size float32, longest int) {
+	var most float32
+	for j, w := range a.weights {
+		if w == 0 {
+			continue
 		}
-		if d < reach && (bounds.Region{Lo: a.region.Lo[:c.size], Hi: a.region.Hi}).Contains(s.box) && a.region.Contains(w.enclose(a.frame, set)) {
-			s.holder = a
-			return s
+		lo, hi := p.Lo[j], p.Hi[j]
+		if q.Lo[j] < lo {
+			lo = q.Lo[j]
+		}
+		if q.Hi[j] > hi {
+			hi = q.Hi[j]
+		}
+		side := w * (sp.unit(j, hi) - sp.unit(j, lo))
+		if size += float32(side * side); side > most {
+			most, longest = side, j
 		}
 	}
-	s.size = c.span(s.weights, s.box, s.box)
+	return root(size), longest
+}
+
+// found gives a new anchor its weights, a frame along a set and the samples near
+// it, and a region that holds the nearest. It reports whether any sample was near.
+func (t *attempt) found(a *anchor, set *bounds.Set, box bounds.Region) bool {
+	const most = 64
+	c, w := t.charts[a.state], t.workers[0]
+	x, centre, slab := c.point(nil, box), c.middle(nil, box), c.slabs.key(box.Hi)
+	future := t.foresee(x)
+	a.frame, a.weights = c.plain, c.weigh(x, future)
+	for j := range a.weights {
+		if c.aside[j] {
+			a.weights[j] = 0
+		}
+	}
+	near := t.nearSamples.find(c.samples[slab], centre, a.weights, most, c.scale)
+	if !c.boxed {
+		used := slices.DeleteFunc(c.turnable(box), func(j int) bool { return c.aside[j] })
+		a.frame = c.frameOf(spreadOf(used, near, set), c.gramian(x, future, used), anchorRank)
+		a.turnWeights(c.space, x, used)
+	}
+	a.home, a.region = make([]float32, len(a.weights)), a.frame.region()
+	a.frame.Locate(a.home, x)
+	for _, h := range near {
+		if c.away(w, a, h.item) < seedShare*c.scale {
+			hull(a.region, bounds.Region{Lo: w.located, Hi: w.located})
+		}
+	}
+	file(c.anchors, slab, centre, a, c.weights)
+	return len(near) > 0
+}
+
+// turnWeights moves the weights of the coordinates that the frame turns to its
+// directions, which are of unit length, and to the rest.
+func (a *anchor) turnWeights(sp *space, x []float32, used []int) {
+	rank := len(a.frame.directions) / sp.size
+	if rank == 0 {
+		return
+	}
+	a.weights = slices.Concat(a.weights, slices.Repeat([]float32{1}, rank), make([]float32, sp.size))
+	for _, j := range used {
+		a.weights[j], a.weights[sp.size+rank+j] = 0, restWeight*a.weights[j]*sp.slope(j, x[j])
+	}
+}
+
+// spreadOf returns the covariance of some samples, with enough of a set's to count.
+func spreadOf(used []int, samples []hit[[]float32], set *bounds.Set) *scatter {
+	const setShare = 0.3
+	s, own := newScatter(used), newScatter(used)
+	for g := range set.Generators() {
+		own.add(g, 1)
+	}
+	if len(samples) > 1 {
+		mean, offset := make([]float32, len(samples[0].item)), make([]float32, len(samples[0].item))
+		for _, h := range samples {
+			for j, x := range h.item {
+				mean[j] += x / float32(len(samples))
+			}
+		}
+		for _, h := range samples {
+			for j, x := range h.item {
+				offset[j] = x - mean[j]
+			}
+			s.add(offset, 1/float64(len(samples)))
+		}
+	}
+	if own.trace() > 0 {
+		weight := setShare * max(1, s.trace()/own.trace())
+		for i, row := range own.sum {
+			subtract(s.sum[i], -weight, row)
+		}
+	}
 	return s
 }
 
-// halving returns the middle of the side that adds most to a set's size.
-func (c *chart) halving(weights []float32, box bounds.Region) (axis int, level float32) {
-	var most float32
-	for j, w := range weights {
-		lo, hi := c.unit(j, box.Lo[j]), c.unit(j, box.Hi[j])
-		if side := w * (hi - lo); side > most {
-			most, axis, level = side, j, c.value(j, float32((lo+hi)/2))
-		}
-	}
-	return axis, level
-}
-
-// host returns the anchor that a set enlarges least, if any stays small enough.
-func (c *chart) host(s sighting) (best *anchor) {
-	least, reach := infinity, float32(c.scale*c.scale)/3
-	for _, a := range c.around(s.slab, s.centre) {
-		d := distance(a.weights, a.centre, s.centre, reach)
-		if d > reach {
-			continue
-		}
-		// An anchor that padding took past the scale may still grow a little.
-		size := c.span(a.weights, a.region, s.box)
-		if cost := size - a.size + float32(0.1*d)/c.scale; cost < least && size <= max(c.scale, min(1.02*a.size, 1.5*c.scale)) {
-			best, least = a, cost
-		}
-	}
-	return best
-}
-
-// shape gives a new anchor a frame along the set and the samples near it, and a
-// region that holds the nearest. It reports whether any sample was near.
-func (c *chart) shape(a *anchor, s sighting, set *bounds.Set) bool {
-	var near, nearest [][]float32
-	reach, seeded := float32(c.scale*c.scale)/4, float32(seedShare*c.scale)
-	for _, x := range c.seeds[s.slab] {
-		d := float32(0)
-		for j, w := range a.weights {
-			side := w * (c.unit(j, x[j]) - s.centre[j])
-			if d += float32(side * side); d > reach {
-				break
-			}
-		}
-		if d <= reach {
-			near = append(near, x)
-		}
-		if d <= float32(seeded*seeded) {
-			nearest = append(nearest, x)
-		}
-	}
-	scatter := c.scatter(s.box, near)
-	for g := range set.Generators() {
-		scatter.add(g, 0.3)
-	}
-	a.frame = c.frameOf(scatter, anchorRank)
-	a.region = a.frame.region()
-	located := make([]float32, len(a.region.Lo))
-	for _, x := range nearest {
-		a.frame.Locate(located, x)
-		hull(a.region, bounds.Region{Lo: located, Hi: located})
-	}
-	return near != nil
-}
-
 // grow moves each of an anchor's bounds that r passes a little further than it
-// must, which saves rounds. A slow coordinate's would never be drawn back.
+// must, which saves rounds, but not out of its slab.
 func (c *chart) grow(a *anchor, r bounds.Region) {
 	into := a.region
 	for j := range into.Lo {
+		if r.Lo[j] >= into.Lo[j] && r.Hi[j] <= into.Hi[j] {
+			continue
+		}
 		pad := float32(padShare * min(1, max(into.Hi[j], r.Hi[j])-min(into.Lo[j], r.Lo[j])))
-		if j < c.size && c.slow[j] {
+		if c.gridded || j < c.size && c.aside[j] || !(pad >= 0) {
 			pad = 0
 		}
+		lo, hi := c.slabs.ends(j, r.Hi[j])
 		if r.Lo[j] < into.Lo[j] {
-			into.Lo[j] = -c.roundUp(j, pad-r.Lo[j])
+			into.Lo[j] = max(lo, -c.roundUp(j, pad-r.Lo[j]))
 		}
 		if r.Hi[j] > into.Hi[j] {
-			into.Hi[j] = c.roundUp(j, r.Hi[j]+pad)
+			into.Hi[j] = min(hi, c.roundUp(j, r.Hi[j]+pad))
 		}
 	}
-	a.centre, a.size = c.middle(a.centre, into), c.span(a.weights, into, into)
-	c.index(a)
+	a.size, _ = c.measure(a, into, into)
 }

@@ -119,8 +119,9 @@ func (p *prover) pass(ctx context.Context, width, stride int) (length int, stop 
 			fans := make([]fan, len(chunk))
 			p.each(len(chunk), func(w *worker, i int) {
 				fans[i] = fan{prover: p, w: w, from: chunk[i], depth: depth}
-				w.Open(&w.sets[0], chunk[i].frame.Frame, chunk[i].region)
-				fans[i].spread(ctx, chunk[i].state, nil)
+				if w.Open(&w.sets[0], chunk[i].frame.Frame, chunk[i].region) {
+					fans[i].spread(ctx, chunk[i].state, nil)
+				}
 			})
 			for _, f := range fans {
 				next, depth = append(next, f.ends...), min(depth, f.depth)

@@ -79,7 +79,7 @@ func (p *prover) enclose(w *worker, g group) piece {
 
 // shape returns a frame along the principal axes of some sets, whose box is given.
 func (p *prover) shape(box bounds.Region, sets []*bounds.Set) frame {
-	s, offset := newScatter(p.space.turnable(box, nil)), make([]float32, p.space.size)
+	s, offset := newScatter(p.space.turnable(box)), make([]float32, p.space.size)
 	for i, set := range sets {
 		for _, j := range s.used {
 			lo, hi := set.Range(j)
@@ -92,7 +92,7 @@ func (p *prover) shape(box bounds.Region, sets []*bounds.Set) frame {
 			}
 		}
 	}
-	return p.space.frameOf(s, levelRank)
+	return p.space.frameOf(s, nil, levelRank)
 }
 
 // weighPieces returns how much each coordinate matters near some pieces.
@@ -103,9 +103,9 @@ func (p *prover) weighPieces(pieces []piece) []float32 {
 	}
 	points := make([][]float32, min(1+len(pieces)/16, 32))
 	for i := range points {
-		points[i] = p.space.point(pieces[i*len(pieces)/len(points)].region)
+		points[i] = p.space.point(nil, pieces[i*len(pieces)/len(points)].region)
 	}
-	weights, _ := p.temper(points)
+	weights := p.space.influence(p.probes(points, max(4, 1024/p.space.size)))
 	for j := range weights {
 		weights[j] += least
 	}

@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/rnncheck/rnncheck/dfa"
-	"github.com/rnncheck/rnncheck/properties/prove/certificate"
 	"github.com/rnncheck/rnncheck/rnn/bounds"
 )
 
@@ -17,23 +16,16 @@ func spareSet() *bounds.Set { return spareSets.Get().(*bounds.Set) }
 type node struct {
 	parent   *node
 	children []*node
-	// kind is as in [certificate.Tree], once it is known.
-	kind  int32
-	axis  int
-	level float32
-	// symbol led here, if the parent was expanded.
+	// symbol led here, and depth counts symbols from the root.
 	symbol dfa.Symbol
 	state  dfa.State
-	// depth counts symbols from the root.
-	depth int
-	// set is kept while the node is open or loose.
-	set  *bounds.Set
-	size float32
-}
-
-func (n *node) child(kind int32) *node {
-	n.kind = kind
-	return &node{parent: n, state: n.state, depth: n.depth, set: spareSet()}
+	depth  int
+	// set is nil if it has a holder, or must be found again for want of memory.
+	set *bounds.Set
+	// cost is the harm of ending it here, and least the lowest on the way.
+	cost, least float32
+	// holder holds all of the set, if it is not nil.
+	holder *anchor
 }
 
 func (n *node) release() {
@@ -43,21 +35,46 @@ func (n *node) release() {
 	}
 }
 
+// cutBack releases all that follows a node.
+func (n *node) cutBack() {
+	for _, c := range n.children {
+		c.cutBack()
+		c.release()
+	}
+	n.children = nil
+}
+
+// prune ends each branch where its worst cost is least, and returns that cost.
+func (n *node) prune() float32 {
+	if n.children == nil {
+		return n.cost
+	}
+	var worst float32
+	for _, c := range n.children {
+		worst = max(worst, c.prune())
+	}
+	if n.cost < worst {
+		n.cutBack()
+		return n.cost
+	}
+	return worst
+}
+
 func (n *node) path() (w dfa.Word) {
 	for ; n.parent != nil; n = n.parent {
-		if n.parent.kind == certificate.Expand {
-			w = append(w, n.symbol)
-		}
+		w = append(w, n.symbol)
 	}
 	slices.Reverse(w)
 	return w
 }
 
-func (n *node) encode(t *certificate.Tree) {
-	if t.Nodes = append(t.Nodes, n.kind); n.kind == certificate.Split {
-		t.Axes, t.Levels = append(t.Axes, int32(n.axis)), append(t.Levels, n.level)
-	}
+// worst returns the costliest end of a pruned tree.
+func (n *node) worst() *node {
+	worst := n
 	for _, c := range n.children {
-		c.encode(t)
+		if end := c.worst(); worst == n || end.cost > worst.cost {
+			worst = end
+		}
 	}
+	return worst
 }

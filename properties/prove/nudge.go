@@ -5,115 +5,124 @@ import (
 	"slices"
 
 	"github.com/rnncheck/rnncheck/dfa"
-	"github.com/rnncheck/rnncheck/rnn/bounds"
 )
 
-const (
-	// nudge is how far, in units, a coordinate is moved to see what depends on it.
-	nudge = 0.03
-	// leastWeight keeps a region from growing long where nothing depends on it yet.
-	leastWeight = 0.2
-)
+// nudge is how far a coordinate is moved to see what depends on it.
+const nudge = 0.03
 
-// nudged returns a state, and then a copy with each coordinate moved.
-func (sp *space) nudged(x []float32) []float32 {
-	states := slices.Repeat(x, sp.size+1)
-	for j, v := range x {
-		by := float32(nudge)
-		if v > 0 {
-			by = -by
-		}
-		states[(j+1)*sp.size+j] = sp.value(j, sp.unit(j, v)+by)
-	}
-	return states
+// nudging is a hidden state, and then a copy with each coordinate moved by a little.
+type nudging struct {
+	states, by []float32
 }
 
-// effect is how far a nudge has moved the outputs, less one, for each unit of the nudge.
-func (sp *space) effect(states []float32, nudgedAt, except int) float32 {
+func (sp *space) nudged(x []float32) nudging {
+	g := nudging{slices.Repeat(x, sp.size+1), make([]float32, sp.size)}
+	for j, v := range x {
+		if g.by[j] = nudge * max(1, v/steady, -v/steady); v > 0 {
+			g.by[j] = -g.by[j]
+		}
+		g.states[(j+1)*sp.size+j] += g.by[j]
+	}
+	for point := range slices.Chunk(g.states, sp.size) {
+		sp.network.State(point)
+	}
+	return g
+}
+
+// slope is how far entry k of the state has moved, for each unit of a nudge to j.
+func (g nudging) slope(k, j int) float32 {
+	return (g.states[(j+1)*len(g.by)+k] - g.states[k]) / g.by[j]
+}
+
+// effect is how far the outputs, less one, have moved for each unit of a nudge to j.
+func (sp *space) effect(g nudging, j, except int) float32 {
 	var sum float32
-	for k, y := range states[(nudgedAt+1)*sp.size:][:sp.size] {
-		if d := y - states[k]; !sp.cell[k] && k != except {
+	for k, y := range g.states[(j+1)*sp.size:][:sp.size] {
+		if d := y - g.states[k]; !sp.cell[k] && k != except {
 			sum += float32(d * d)
 		}
 	}
 	if !(sum < 1e4) {
 		sum = 1e4
 	}
-	return root(sum) / nudge
+	return root(sum) / max(g.by[j], -g.by[j])
 }
 
-// temper returns how much each coordinate moves the others, on average near some
-// states, and whether it is slow: whether a nudge to it can last for many steps.
-func (p *prover) temper(points [][]float32) (influence []float32, slow []bool) {
-	const steps, lasting = 10, 0.75
-	sp := p.space
-	n, probes := sp.size, min(len(points), max(4, 1024/sp.size))
-	influence, slow = make([]float32, n), make([]bool, n)
-	symbols, most := make([]dfa.Symbol, n+1), make([]float32, n)
+// advance steps a nudging on a symbol, into dst.
+func (p *prover) advance(dst []float32, g nudging, s dfa.Symbol) nudging {
+	p.runner.Step(dst, g.states, slices.Repeat([]dfa.Symbol{s}, len(g.by)+1))
+	return nudging{dst, g.by}
+}
+
+// probe is what nudges to one point do over a few symbols: the most that each
+// coordinate moves the others, and the least share of its nudge that it keeps.
+type probe struct {
+	point, effect, kept []float32
+}
+
+// probes tries up to most of the points.
+func (p *prover) probes(points [][]float32, most int) []probe {
+	const steps = 10
+	sp, probes := p.space, make([]probe, min(len(points), most))
 	for i := range probes {
-		states := sp.nudged(points[i*len(points)/probes])
-		clear(most)
+		x := points[i*len(points)/len(probes)]
+		g, effect, kept := sp.nudged(x), make([]float32, sp.size), slices.Repeat([]float32{1}, sp.size)
 		for t := range steps {
 			// One probe in two repeats a symbol, since units are slowest then.
 			pick := uint64(i / 2)
 			if i%2 == 1 {
 				pick = mixed(uint64(i), t) >> 8
 			}
-			for k := range symbols {
-				symbols[k] = dfa.Symbol(pick % uint64(p.Demand.Alphabet().Size()))
-			}
-			p.runner.Step(states, states, symbols)
-			for j := range most {
-				most[j] = max(most[j], sp.effect(states, j, j))
+			g = p.advance(g.states, g, dfa.Symbol(pick%uint64(p.Demand.Alphabet().Size())))
+			for j := range effect {
+				effect[j], kept[j] = max(effect[j], sp.effect(g, j, j)), min(kept[j], g.slope(j, j))
 			}
 		}
-		for j := range n {
-			influence[j] += float32(most[j]*most[j]) / float32(probes)
-			left := sp.unit(j, states[(j+1)*n+j]) - sp.unit(j, states[j])
-			if points[i*len(points)/probes][j] > 0 {
-				left = -left
-			}
-			slow[j] = slow[j] || left > lasting*nudge
-		}
+		probes[i] = probe{x, effect, kept}
 	}
-	for j := range influence {
-		influence[j] = root(influence[j])
-	}
-	return influence, slow
+	return probes
 }
 
-// weigh returns the most that each coordinate moves the outputs, over the next few
-// symbols from a box's centre. A region sized by these weights is thin where the
-// network is about to stretch it. Slow coordinates weigh nothing: slabs bound them.
-func (p *prover) weigh(box bounds.Region, slow []bool) []float32 {
-	const lookAhead, width, faded = 5, 8, 0.2
-	type branch struct {
-		states []float32
-		effect float32
-	}
-	sp, size := p.space, p.Demand.Alphabet().Size()
-	weights, symbols := make([]float32, sp.size), make([]dfa.Symbol, sp.size+1)
-	beam := []branch{{states: sp.nudged(sp.point(box))}}
-	for depth := range lookAhead {
-		var next []branch
-		for i := range min(width, len(beam)*size) {
-			for k := range symbols {
-				symbols[k] = dfa.Symbol((i + depth*width) % size)
-			}
-			b := branch{states: make([]float32, len(beam[0].states))}
-			p.runner.Step(b.states, beam[i/size].states, symbols)
-			for j := range weights {
-				if !slow[j] {
-					e := sp.effect(b.states, j, -1)
-					weights[j], b.effect = max(weights[j], e, leastWeight), max(b.effect, e)
-				}
-			}
-			if b.effect > faded {
-				next = append(next, b)
-			}
+// influence is how much each coordinate moves the others, for each of its units.
+func (sp *space) influence(probes []probe) []float32 {
+	weights := make([]float32, sp.size)
+	for j := range weights {
+		for _, x := range probes {
+			w := sp.perUnit(j, x.point[j], x.effect[j])
+			weights[j] += float32(w*w) / float32(len(probes))
 		}
-		slices.SortStableFunc(next, func(a, b branch) int { return cmp.Compare(b.effect, a.effect) })
-		beam = next
+		weights[j] = root(weights[j])
 	}
 	return weights
+}
+
+// foresee returns the nudgings that move most over the next few symbols from a
+// point: every one after the first symbol, and then the worst at each length.
+func (p *prover) foresee(x []float32) (worst []nudging) {
+	const lookAhead, width, faded = 8, 4, 0.05
+	type branch struct {
+		nudging
+		moved float32
+	}
+	sp, size := p.space, p.Demand.Alphabet().Size()
+	beam := []branch{{sp.nudged(x), infinity}}
+	for depth := 0; depth < lookAhead && beam[0].moved > faded; depth++ {
+		next := make([]branch, min(width, len(beam)*size))
+		for i := range next {
+			from := beam[i/size].nudging
+			next[i].nudging = p.advance(make([]float32, len(from.states)), from, dfa.Symbol((i+depth*width)%size))
+			for j := range x {
+				e := sp.effect(next[i].nudging, j, -1)
+				next[i].moved += float32(e * e)
+			}
+		}
+		slices.SortStableFunc(next, func(a, b branch) int { return cmp.Compare(b.moved, a.moved) })
+		for i, b := range next {
+			if i == 0 || depth == 0 {
+				worst = append(worst, b.nudging)
+			}
+		}
+		beam = next
+	}
+	return worst
 }

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -89,18 +90,29 @@ type prover struct {
 type worker struct {
 	*certificate.Judge
 	// sets has the set at each depth of a stride.
-	sets     [strideLeaves]bounds.Set
-	box      bounds.Region
-	enclosed []float32
-	centre   []float32
+	sets                             [strideLeaves]bounds.Set
+	box                              bounds.Region
+	enclosed, centre, point, located []float32
+	nearAnchors                      finder[*anchor]
+	enclosures                       int64
 }
 
-// enclose returns a set's region in a frame, which is valid until the next call.
-func (w *worker) enclose(f frame, set *bounds.Set) bounds.Region {
+// cost is the steps that the worker has spent, and that are not yet counted.
+func (w *worker) cost() int64 { return SetCost*w.Steps + SetCost/2*w.enclosures }
+
+// enclose returns the region in a frame of the part of a set that is within a box.
+// It is valid until the next call. The plain frame needs no set.
+func (w *worker) enclose(f frame, set *bounds.Set, box bounds.Region) bounds.Region {
+	if f.directions == nil {
+		return box
+	}
+	w.enclosures++
 	n := f.Bounds()
 	w.enclosed = slices.Grow(w.enclosed[:0], 2*n)[:2*n]
 	r := bounds.Region{Lo: w.enclosed[:n], Hi: w.enclosed[n:]}
 	w.Enclose(r, f.Frame, set)
+	copy(r.Lo, box.Lo)
+	copy(r.Hi, box.Hi)
 	return r
 }
 
@@ -157,7 +169,8 @@ func (p *prover) spend(ctx context.Context, steps int64) error {
 	steps += p.runner.Steps()
 	p.runner.Reset()
 	for _, w := range p.workers {
-		steps, w.Steps = steps+SetCost*w.Steps, 0
+		steps += w.cost()
+		w.Steps, w.enclosures = 0, 0
 	}
 	if p.used += steps; p.Spent != nil {
 		p.Spent(steps)
@@ -166,6 +179,14 @@ func (p *prover) spend(ctx context.Context, steps int64) error {
 		return errSpent
 	}
 	return nil
+}
+
+// left is how many steps the rung may still take.
+func (p *prover) left() int64 {
+	if p.limit > 0 {
+		return p.limit - p.used
+	}
+	return math.MaxInt64 / 2
 }
 
 // affords reports whether the rung has that many steps left, or the time for them.

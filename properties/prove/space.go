@@ -17,8 +17,10 @@ const (
 	// A cell value that passes steady stays out of the frames, since its range
 	// may have to be left open.
 	steady = 4
-	// A cell value's unit tends to cellUnit as the value grows.
-	cellUnit = 3
+	// A squeezed cell value tends to squeezed as the value grows.
+	squeezed = 3
+	// mostPerUnit bounds the weight of a cell value, whose unit is long once it is large.
+	mostPerUnit = 4
 )
 
 var infinity = float32(math.Inf(1))
@@ -35,37 +37,83 @@ type space struct {
 
 type frame struct {
 	*bounds.Frame
-	directions []float32
+	directions, duals []float32
 }
 
 func newSpace(network *bounds.Network, def rnn.Definition) *space {
-	sp := &space{network: network, size: network.Size()}
+	sp := &space{network: network, size: network.Size(), plain: frame{Frame: network.Box()}}
 	for _, l := range def.Layers {
 		sp.cell = append(sp.cell, make([]bool, l.Units)...)
 		if l.Cell == rnn.LSTM {
 			sp.cell = append(sp.cell, slices.Repeat([]bool{true}, l.Units)...)
 		}
 	}
-	sp.plain = sp.frameOf(newScatter(nil), 0)
 	return sp
 }
 
-// unit maps a coordinate to the scale on which distances are taken. A cell value
-// matters less the larger it is.
+// unit maps a bound to the scale on which distances are taken. A cell value
+// matters little once its tanh is near one.
 func (sp *space) unit(j int, x float32) float32 {
+	switch {
+	case j >= len(sp.cell) || !sp.cell[j]:
+		return x
+	case x > 1e6:
+		return 1
+	case x < -1e6:
+		return -1
+	}
+	return x / root(1+float32(x*x))
+}
+
+// slope is the derivative of unit.
+func (sp *space) slope(j int, x float32) float32 {
 	if !sp.cell[j] {
+		return 1
+	}
+	square := 1 + float32(x*x)
+	return 1 / (square * root(square))
+}
+
+// perUnit turns the weight of a coordinate at x into that of its unit.
+func (sp *space) perUnit(j int, x, weight float32) float32 {
+	if !sp.cell[j] {
+		return weight
+	}
+	if weight /= sp.slope(j, x); weight < mostPerUnit {
+		return weight
+	}
+	return mostPerUnit
+}
+
+// squeeze maps a coordinate to a short range in which large cell values, which
+// may be counting, still differ.
+func (sp *space) squeeze(j int, x float32) float32 {
+	if j >= len(sp.cell) || !sp.cell[j] {
 		return x
 	}
 	x = min(max(x, -1e6), 1e6)
-	return x / (1 + max(x, -x)/cellUnit)
+	return x / (1 + max(x, -x)/squeezed)
 }
 
-// value is the inverse of unit.
-func (sp *space) value(j int, u float32) float32 {
-	if !sp.cell[j] {
+func (sp *space) unsqueeze(j int, u float32) float32 {
+	if j >= len(sp.cell) || !sp.cell[j] {
 		return u
 	}
-	return u / max(1e-6, 1-max(u, -u)/cellUnit)
+	return u / max(1e-6, 1-max(u, -u)/squeezed)
+}
+
+// stretch is how many times squeeze shrinks a small move from x.
+func (sp *space) stretch(j int, x float32) float32 {
+	if !sp.cell[j] {
+		return 1
+	}
+	ratio := 1 + max(x, -x)/squeezed
+	return ratio * ratio
+}
+
+// halfway is the middle of one of a region's bounds.
+func (sp *space) halfway(j int, r bounds.Region) float32 {
+	return sp.unsqueeze(j, (sp.squeeze(j, r.Lo[j])+sp.squeeze(j, r.Hi[j]))/2)
 }
 
 // middle is a region's centre, in units.
@@ -77,14 +125,23 @@ func (sp *space) middle(dst []float32, r bounds.Region) []float32 {
 	return dst
 }
 
-// point is a state near the middle of a region, which may be unbounded.
-func (sp *space) point(r bounds.Region) []float32 {
+// point is near the middle of a region, which may be unbounded.
+func (sp *space) point(dst []float32, r bounds.Region) []float32 {
 	const most = 20
-	x := make([]float32, sp.size)
-	for j := range x {
-		x[j] = float32((min(max(r.Lo[j], -most), most) + min(max(r.Hi[j], -most), most)) / 2)
+	clamp := func(x float32) float32 {
+		switch {
+		case x > most:
+			return most
+		case x < -most:
+			return -most
+		}
+		return x
 	}
-	return x
+	dst = dst[:0]
+	for j := range sp.size {
+		dst = append(dst, (clamp(r.Lo[j])+clamp(r.Hi[j]))/2)
+	}
+	return dst
 }
 
 // span is the weighted diagonal of the box round two regions.
@@ -119,10 +176,10 @@ func distance(weights, a, b []float32, most float32) float32 {
 	return sum
 }
 
-// turnable lists the coordinates that a frame round a box may turn, less some.
-func (sp *space) turnable(box bounds.Region, except []bool) (used []int) {
+// turnable lists the coordinates that a frame round a box may turn.
+func (sp *space) turnable(box bounds.Region) (used []int) {
 	for j := range sp.size {
-		if (except == nil || !except[j]) && (!sp.cell[j] || max(-box.Lo[j], box.Hi[j]) < steady) {
+		if !sp.cell[j] || max(-box.Lo[j], box.Hi[j]) < steady {
 			used = append(used, j)
 		}
 	}
@@ -130,20 +187,6 @@ func (sp *space) turnable(box bounds.Region, except []bool) (used []int) {
 		return nil
 	}
 	return used
-}
-
-// frameOf returns the frame of a scatter's longest axes, up to rank of them.
-func (sp *space) frameOf(s *scatter, rank int) (f frame) {
-	for _, axis := range s.axes(rank) {
-		direction := make([]float32, sp.size)
-		for i, j := range s.used {
-			direction[j] = float32(min(max(axis[i], -1), 1))
-		}
-		f.directions = append(f.directions, direction...)
-	}
-	// Unit vectors of the state's size are all that NewFrame asks for.
-	f.Frame, _ = sp.network.NewFrame(f.directions)
-	return f
 }
 
 // region returns an empty region.
@@ -171,3 +214,6 @@ func cloneRegion(r bounds.Region) bounds.Region {
 	both := slices.Concat(r.Lo, r.Hi)
 	return bounds.Region{Lo: both[:len(r.Lo)], Hi: both[len(r.Lo):]}
 }
+
+// room is about how many sets fit in that many bytes. It is never under a few.
+func (sp *space) room(bytes int) int { return max(4, bytes/(sp.size*(72+32*(sp.size+8)))) }

@@ -101,7 +101,7 @@ func (s *survey) fresh(x sample) bool {
 		if !(v > -1e6 && v < 1e6) {
 			return false
 		}
-		key = mixed(key, int(s.space.unit(j, v)/s.side+1000.5))
+		key = mixed(key, int(s.space.squeeze(j, v)/s.side+1000.5))
 	}
 	if s.seen[key] || len(s.seen) > 4*maxSamples {
 		return false

@@ -6,180 +6,175 @@ import (
 
 	"github.com/rnncheck/rnncheck/dfa"
 	"github.com/rnncheck/rnncheck/properties/prove/certificate"
+	"github.com/rnncheck/rnncheck/rnn/bounds"
 )
 
 const (
-	// A tree has treeWork nodes over the state's size, and is treeDepth deep. For a
-	// large set it goes on to overtime times the nodes, and twice the depth.
-	treeWork, treeDepth, overtime = 2048, 24, 4
-	// By its share of the scale, a set is small enough to join an anchor, large, or
-	// too large for any.
-	smallShare, largeShare, hugeShare = 0.3, 0.85, 3
-	// The errors of entering a region need time to fade, or it would feed its own
-	// growth. So a small set waits for leastDepth, and then for fullDepth unless it
-	// has contracted to that share of its anchor.
-	leastDepth, fullDepth, contracted = 2, 3, 0.6
-	// maxHalvings bounds how often a region is halved before its attempt fails.
-	maxHalvings = 2
-	// maxTreeBytes bounds an unrolling's open sets, and its loose ones.
-	maxTreeBytes = 4 << 20
+	// A region is halved if a branch from it must end at over largeCost, and the
+	// attempt fails if one must at over hugeCost.
+	largeCost, hugeCost = 0.5, 4
+	// A region is halved while one side is that dominant a share of its size. A round
+	// one gains too little, and has only lastResorts.
+	dominant, lastResorts = 0.5, 2
+	// maxLooseBytes bounds the sets that wait for an anchor.
+	maxLooseBytes = 4 << 20
 )
 
 // unrolling follows an anchor's region until each branch is inside an anchor, or
-// has contracted enough to join one. It goes on from the largest set first, and
-// when its nodes run out, the rest join anchors as they are.
+// is small enough to join one. Where the network does not shrink the region, it
+// follows the region's parts instead. It only reads the attempt, so that several
+// can run at once.
 type unrolling struct {
 	*attempt
 	w    *worker
 	from *anchor
-	root *node
-	// open sets are still to be followed, and loose ones are to join an anchor.
-	open, loose []*node
-	// stepped counts nodes, and room is how many sets fit in memory.
-	stepped, room int
-	// lost counts the loose sets that did not fit. The anchor stays dirty if any are.
-	lost int
+	tree certificate.Tree
+	// coarse is the anchor's, as this unrolling leaves it.
+	coarse float32
+	loose  []end
+	// kept has the sets of the loose ends. If some are lost for want of memory, the
+	// anchor stays dirty.
+	kept []*bounds.Set
+	lost bool
+	// until is the worker's cost at which the unrolling is abandoned.
+	until int64
 	// failure is the word from the root at which the bounds were too loose, if failed.
 	failed  bool
 	failure dfa.Word
 }
 
-// unroll only reads the attempt, so that several can run at once.
-func (t *attempt) unroll(ctx context.Context, w *worker, a *anchor) *unrolling {
-	u := &unrolling{attempt: t, w: w, from: a, root: &node{state: a.state, set: spareSet()}}
-	u.room = max(4, maxTreeBytes/(t.space.size*(48+16*(t.space.size+8))))
-	if a != t.start {
-		w.Open(u.root.set, a.frame.Frame, a.region)
-	} else if !w.Begin(u.root.set) || !w.Holds(u.root.set, dfa.Start) {
-		u.failed = true
-		return u
+// end is the end of a branch that no anchor holds yet.
+type end struct {
+	// at is its place among the tree's nodes.
+	at    int
+	state dfa.State
+	path  dfa.Word
+	// region is in the host's frame, if there is a host, and else a box round the set.
+	host   *anchor
+	region bounds.Region
+	set    *bounds.Set
+}
+
+// unroll returns nil if it would take more than that many steps.
+func (t *attempt) unroll(ctx context.Context, w *worker, a *anchor, steps int64) *unrolling {
+	u := &unrolling{attempt: t, w: w, from: a, coarse: a.coarse, until: w.cost() + steps}
+	if u.follow(ctx, cloneRegion(a.region), 0); u.stopped(ctx) {
+		return nil
 	}
-	u.followParts(ctx, u.root, maxHalvings)
 	return u
 }
 
-// followParts follows a root or, if its bounds grow too loose, its halves. The
-// start has no halves.
-func (u *unrolling) followParts(ctx context.Context, root *node, halvings int) bool {
-	defer root.release()
-	mark := u.mark()
-	if u.followAll(ctx, root); !u.failed || u.from == u.start || halvings == 0 {
-		return !u.failed
-	}
-	u.failed = false
-	u.undo(root, mark)
-	chart := u.charts[root.state]
-	u.w.Enclose(u.w.box, chart.plain.Frame, root.set)
-	root.axis, root.level = chart.halving(u.from.weights, u.w.box)
-	return u.split(root, func(half *node) bool { return u.followParts(ctx, half, halvings-1) })
+func (u *unrolling) stopped(ctx context.Context) bool {
+	return u.w.cost() > u.until || ctx.Err() != nil
 }
 
-func (u *unrolling) followAll(ctx context.Context, root *node) {
-	size := u.Demand.Alphabet().Size()
-	most := max(treeWork/max(8, min(u.space.size, 64)), size*min(size+1, 16))
-	u.open, u.stepped = u.open[:0], 0
-	for u.expand(ctx, root); len(u.open) > 0 && !u.failed && ctx.Err() == nil; {
-		i := 0
-		for k, n := range u.open {
-			if n.size > u.open[i].size {
-				i = k
-			}
+// follow adds the tree of a part of the anchor's region, which has been halved that often.
+func (u *unrolling) follow(ctx context.Context, part bounds.Region, halved int) {
+	if u.failed || u.stopped(ctx) {
+		return
+	}
+	h := u.halving(part, halved)
+	if !h.useful || h.size < u.coarse {
+		root := u.explore(ctx, part)
+		defer root.release()
+		defer root.cutBack()
+		switch cost := root.prune(); {
+		case cost <= largeCost || cost < hugeCost && !h.useful:
+			u.write(root)
+			return
+		case h.useful:
+			u.coarse = min(u.coarse, 1.2*h.size)
+		case !h.possible || halved >= lastResorts:
+			u.failed, u.failure = true, root.worst().path()
+			return
 		}
-		n := u.open[i]
-		u.open = slices.Delete(u.open, i, i+1)
-		if large := n.size > largeShare*u.scale; !large && (u.stepped >= most || n.depth >= treeDepth) || u.stepped >= overtime*most || n.depth >= 2*treeDepth {
-			u.land(n, true)
-		} else {
-			u.expand(ctx, n)
-			n.release()
-		}
+		root.cutBack()
+	}
+	u.split(part, h.axis, h.level, func() { u.follow(ctx, part, halved+1) })
+}
+
+// halving is how to halve a part of that size. It is useful if it shrinks it much.
+type halving struct {
+	size, level      float32
+	axis             int
+	possible, useful bool
+}
+
+func (u *unrolling) halving(part bounds.Region, halved int) (h halving) {
+	if u.from == u.start || u.charts[u.from.state].boxed || halved >= u.halvings {
+		return h
+	}
+	sp := u.space
+	h.size, h.axis = sp.measure(u.from, part, part)
+	lo, hi := part.Lo[h.axis], part.Hi[h.axis]
+	h.level = sp.halfway(h.axis, part)
+	h.possible = lo < h.level && h.level < hi
+	h.useful = h.possible && u.from.weights[h.axis]*(sp.unit(h.axis, hi)-sp.unit(h.axis, lo)) > dominant*h.size
+	return h
+}
+
+// split adds a split to the tree, narrows r to each side in turn, and leaves it as it was.
+func (u *unrolling) split(r bounds.Region, axis int, level float32, visit func()) {
+	u.tree.Nodes = append(u.tree.Nodes, certificate.Split)
+	u.tree.Axes, u.tree.Levels = append(u.tree.Axes, int32(axis)), append(u.tree.Levels, level)
+	halves(r, axis, level, visit)
+}
+
+func halves(r bounds.Region, axis int, level float32, visit func()) {
+	for _, bound := range []*float32{&r.Hi[axis], &r.Lo[axis]} {
+		whole := *bound
+		*bound = level
+		visit()
+		*bound = whole
 	}
 }
 
-// expand steps a set on every symbol.
-func (u *unrolling) expand(ctx context.Context, n *node) {
-	n.kind = certificate.Expand
-	for s := range dfa.Symbol(u.Demand.Alphabet().Size()) {
-		to := u.Demand.Next(n.state, s)
-		if !u.Open[to] || u.failed || ctx.Err() != nil {
-			continue
-		}
-		c := n.child(certificate.Expand)
-		c.symbol, c.state, c.depth = s, to, n.depth+1
-		n.children = append(n.children, c)
-		if u.stepped++; !u.w.Advance(c.set, n.set, s) || !u.w.Holds(c.set, to) {
-			u.failed, u.failure = true, c.path()
-		} else if mark := u.mark(); !u.land(c, len(u.open) >= u.room) {
-			u.undo(c, mark)
-			u.open = append(u.open, c)
-		}
-	}
-}
-
-// mark counts the loose sets so far, for undo.
-func (u *unrolling) mark() int { return len(u.loose) + u.lost }
-
-// undo forgets what has become of a node since the mark.
-func (u *unrolling) undo(n *node, mark int) {
-	kept := min(mark, len(u.loose))
-	for _, end := range u.loose[kept:] {
-		end.release()
-	}
-	u.loose, u.lost, n.children = u.loose[:kept], mark-kept, nil
-}
-
-// split cuts a set at its axis and level, and visits the parts until told to stop.
-func (u *unrolling) split(n *node, visit func(*node) bool) bool {
-	for _, upper := range []bool{false, true} {
-		part := n.child(certificate.Split)
-		if !u.w.Part(part.set, n.set, n.axis, n.level, upper) {
-			part.release()
-			continue
-		}
-		if n.children = append(n.children, part); !visit(part) {
-			part.release()
-			return false
-		}
-	}
-	return true
-}
-
-// land ends a branch, and reports whether it could. Unless forced, it ends only
-// one whose parts are inside anchors or small.
-func (u *unrolling) land(n *node, force bool) bool {
-	chart := u.charts[n.state]
-	s := chart.sight(u.w, n.set)
-	if n.size = s.size; s.holder != nil {
-		n.kind = s.holder.number
-		n.release()
-		return true
-	}
-	if !force && !(s.size <= u.scale) {
-		return false
-	}
-	var crosses bool
-	if n.axis, n.level, crosses = chart.crossing(s.box); !crosses {
-		return u.loosen(n, force)
-	}
-	if !u.split(n, func(part *node) bool { return u.land(part, force) }) {
-		return false
-	}
-	n.release()
-	return true
-}
-
-func (u *unrolling) loosen(n *node, force bool) bool {
+// write adds a pruned tree to the unrolling's.
+func (u *unrolling) write(n *node) {
 	switch {
-	case !force && (n.depth < leastDepth || n.size > smallShare*u.scale || n.depth < fullDepth && n.size > contracted*u.from.size):
-		return false
-	case !(n.size <= hugeShare*u.scale):
-		u.failed, u.failure = true, n.path()
-		return false
-	case len(u.loose) >= u.room:
-		u.lost++
-		n.release()
+	case n.children != nil || n.parent == nil:
+		u.tree.Nodes = append(u.tree.Nodes, certificate.Expand)
+		for _, c := range n.children {
+			u.write(c)
+		}
+	case n.holder != nil:
+		u.tree.Nodes = append(u.tree.Nodes, n.holder.number)
 	default:
-		u.loose = append(u.loose, n)
+		if n.set == nil {
+			n.set = spareSet()
+			u.w.Advance(n.set, n.parent.set, n.symbol)
+		}
+		u.w.Enclose(u.w.box, u.space.plain.Frame, n.set)
+		if u.land(n, n.path()); slices.Contains(u.kept, n.set) {
+			n.set = nil
+		}
+		n.release()
 	}
-	return true
+}
+
+// land ends the part of a set that is within the worker's box.
+func (u *unrolling) land(n *node, path dfa.Word) {
+	c, box := u.charts[n.state], u.w.box
+	if axis, level, ok := c.slabs.crossing(box); ok {
+		u.split(box, axis, level, func() { u.land(n, path) })
+		return
+	}
+	s, e := c.sight(u.w, n.set, box), end{at: len(u.tree.Nodes), state: n.state, path: path}
+	switch {
+	case s.holder != nil:
+		u.tree.Nodes = append(u.tree.Nodes, s.holder.number)
+		return
+	case s.host != nil:
+		e.host, e.region = s.host, cloneRegion(u.w.enclose(s.host.frame, n.set, box))
+	case c.boxed:
+		e.region = cloneRegion(box)
+	case slices.Contains(u.kept, n.set):
+		e.region, e.set = cloneRegion(box), n.set
+	case len(u.kept) < u.space.room(maxLooseBytes):
+		e.region, e.set, u.kept = cloneRegion(box), n.set, append(u.kept, n.set)
+	default:
+		u.lost = true
+		return
+	}
+	u.tree.Nodes, u.loose = append(u.tree.Nodes, 0), append(u.loose, e)
 }

@@ -63,62 +63,55 @@ func cloud(r *rand.Rand, size, count int) []float32 {
 	return states
 }
 
-// rotation returns some orthonormal directions, or none.
-func rotation(r *rand.Rand, size int) []float32 {
+// randomFrame returns some directions and their duals, or none. They are oblique,
+// may leave coordinates out, and match only roughly.
+func randomFrame(r *rand.Rand, size int) (directions, duals []float32) {
 	if r.IntN(3) == 0 {
-		return nil
+		return nil, nil
 	}
-	rows := make([]float32, size*size)
+	directions = make([]float32, size*size)
 	for i := range size {
-		rows[i*size+i] = 1
+		directions[i*size+i] = 1
 	}
-	for range 2 * size {
-		i, j := r.IntN(size), r.IntN(size)
-		sin, cos := math.Sincos(r.Float64() * 6)
-		for k := 0; k < size && i != j; k++ {
-			a, b := float64(rows[i*size+k]), float64(rows[j*size+k])
-			rows[i*size+k], rows[j*size+k] = float32(cos*a-sin*b)*0.9999999, float32(sin*a+cos*b)*0.9999999
+	duals = slices.Clone(directions)
+	for range r.IntN(3 * size) {
+		i, j, k := r.IntN(size), r.IntN(size), r.Float32()-0.5
+		for c := 0; c < size && i != j; c++ {
+			directions[i*size+c] += k * directions[j*size+c]
+			duals[j*size+c] -= k * duals[i*size+c]
 		}
 	}
-	return rows[:size*(1+r.IntN(size))]
+	mismatch, kept := pick[float32](r, 1, 1, 0.7, 1.3), size*(1+r.IntN(size))
+	for i := range duals {
+		duals[i] *= mismatch
+	}
+	return directions[:kept], pick(r, duals[:kept], duals[:kept], nil)
 }
 
-// coordinates returns what a region bounds of a state.
-func coordinates(state, directions []float32) []float64 {
-	var out []float64
-	for _, x := range state {
-		out = append(out, float64(x))
-	}
-	if directions == nil {
-		return out
-	}
-	rest, touched := slices.Clone(out), make([]bool, len(state))
-	for direction := range slices.Chunk(directions, len(state)) {
-		sum := 0.0
-		for j, x := range direction {
-			sum += float64(x) * float64(state[j])
-		}
-		for j, x := range direction {
-			rest[j], touched[j] = rest[j]-float64(x)*sum, touched[j] || x != 0
-		}
-		out = append(out, sum)
-	}
-	for j := range rest {
-		if !touched[j] {
-			rest[j] = 0
-		}
-	}
-	return append(out, rest...)
-}
-
-func around(states, directions []float32, size, bounded int) bounds.Region {
-	region := bounds.Region{Lo: slices.Repeat([]float32{1e9}, bounded), Hi: slices.Repeat([]float32{-1e9}, bounded)}
-	for state := range slices.Chunk(states, size) {
-		for j, x := range coordinates(state, directions) {
-			region.Lo[j], region.Hi[j] = min(region.Lo[j], math.Nextafter32(float32(x), -9)), max(region.Hi[j], math.Nextafter32(float32(x), 9))
+// around returns a region that holds the points, with a little to spare for Locate's rounding.
+func around(points []float32, frame *bounds.Frame, size int) bounds.Region {
+	n := frame.Bounds()
+	region, located := bounds.Region{Lo: slices.Repeat([]float32{1e9}, n), Hi: slices.Repeat([]float32{-1e9}, n)}, make([]float32, n)
+	for point := range slices.Chunk(points, size) {
+		frame.Locate(located, point)
+		for j, x := range located {
+			spare := float32(0)
+			if j >= size {
+				spare = 1e-5
+			}
+			region.Lo[j], region.Hi[j] = min(region.Lo[j], x-spare), max(region.Hi[j], x+spare)
 		}
 	}
 	return region
+}
+
+// outputs marks the entries of a state that are an LSTM's output, and so no coordinates.
+func outputs(def rnn.Definition) (marks []bool) {
+	for _, l := range def.Layers {
+		marks = append(marks, slices.Repeat([]bool{l.Cell == rnn.LSTM}, l.Units)...)
+		marks = append(marks, make([]bool, l.StateSize()-l.Units)...)
+	}
+	return marks
 }
 
 func TestSampledStatesStayInsideTheBounds(t *testing.T) {
@@ -131,66 +124,90 @@ func TestSampledStatesStayInsideTheBounds(t *testing.T) {
 		}
 		bounded, _ := bounds.New(network)
 		size, stepper, exact := def.StateSize(), bounded.NewStepper(), network.NewStepper()
-		directions, states := rotation(r, size), cloud(r, size, 96)
-		frame, err := bounded.NewFrame(directions)
+		frame, err := bounded.NewFrame(randomFrame(r, size))
 		if err != nil {
 			t.Fatal(err)
 		}
-		region, set, next := around(states, directions, size, frame.Bounds()), &bounds.Set{}, &bounds.Set{}
-		stepper.Open(set, frame, region)
-		for step := range 12 {
+		states := cloud(r, size, 96)
+		region, set, next := around(states, frame, size), &bounds.Set{}, &bounds.Set{}
+		for point := range slices.Chunk(states, size) {
+			bounded.State(point)
+		}
+		if r.IntN(8) == 0 {
+			stepper.Start(set)
+			states = def.Start()
+			stepper.Enclose(region, frame, set)
+		}
+		for step, open := 0, true; step < 12; step, open = step+1, r.IntN(4) == 0 {
+			if open && !stepper.Open(set, frame, region) {
+				t.Fatal("a region that has states is called empty")
+			}
+			checkMargins(t, def.Outputs(), stepper, set, exact, states, len(states)/size)
 			id := int32(r.IntN(def.Inputs))
 			if !stepper.Step(next, set, id) {
 				return
 			}
 			set, next = next, set
 			exact.Step(states, states, slices.Repeat([]int32{id}, len(states)/size))
-			for r.IntN(4) == 0 {
-				states = cutBoth(t, r, stepper, next, set, states, size)
-				set, next = next, set
-			}
 			stepper.Enclose(region, frame, set)
-			for state := range slices.Chunk(states, size) {
-				for j, x := range coordinates(state, directions) {
-					if !(float64(region.Lo[j]) <= x && x <= float64(region.Hi[j])) {
-						t.Fatalf("step %d, bound %d: %v is outside %v to %v", step, j, x, region.Lo[j], region.Hi[j])
-					}
+			for i, x := range states {
+				if j := i % size; !outputs(def)[j] && !(region.Lo[j] <= x && x <= region.Hi[j]) {
+					t.Fatalf("step %d, coordinate %d: %v is outside %v to %v", step, j, x, region.Lo[j], region.Hi[j])
 				}
-			}
-			if checkMargins(t, def.Outputs(), stepper, set, exact, states, len(states)/size); r.IntN(4) == 0 {
-				stepper.Open(set, frame, region)
 			}
 		}
 	})
 }
 
-// cutBoth cuts a set, and its sampled states, at one of them.
-func cutBoth(t *rapid.T, r *rand.Rand, stepper *bounds.Stepper, dst, src *bounds.Set, states []float32, size int) (kept []float32) {
-	axis, lo, hi := r.IntN(size), float32(math.Inf(-1)), float32(math.Inf(1))
-	*pick(r, &lo, &hi) = states[r.IntN(len(states)/size)*size+axis]
-	if !stepper.Cut(dst, src, axis, lo, hi) {
-		t.Fatal("a cut that keeps a state is called empty")
-	}
-	for state := range slices.Chunk(states, size) {
-		if lo <= state[axis] && state[axis] <= hi {
-			kept = append(kept, state...)
+// A certificate halves a region along its directions, so each state must be in the
+// half that its own measure is in.
+func TestAHalfOfARegionHoldsItsStates(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		r := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		def := rnntest.Random(r.Uint64(), rnntest.Shape{Cell: pick(r, rnn.Elman, rnn.GRU), Inputs: 1, Units: []int{2 + r.IntN(6)}, Outputs: 1, Gain: 2})
+		network, _ := rnn.New(def)
+		bounded, _ := bounds.New(network)
+		size, stepper, set, next := def.StateSize(), bounded.NewStepper(), &bounds.Set{}, &bounds.Set{}
+		directions, duals := randomFrame(r, size)
+		frame, _ := bounded.NewFrame(directions, duals)
+		states := cloud(r, size, 32)
+		region, located := around(states, frame, size), make([]float32, frame.Bounds())
+		stepper.Open(set, frame, region)
+		stepper.Step(next, set, 0)
+		network.NewStepper().Step(states, states, make([]int32, 32))
+		for state := range slices.Chunk(states, size) {
+			stepper.Enclose(region, frame, next)
+			frame.Locate(located, state)
+			for j := size; j < size+len(duals)/size; j++ {
+				region.Lo[j], region.Hi[j] = max(region.Lo[j], located[j]-1e-5), min(region.Hi[j], located[j]+1e-5)
+			}
+			if !stepper.Open(set, frame, region) {
+				t.Fatal("a part that has a state is called empty")
+			}
+			for j, x := range state {
+				if lo, hi := set.Range(j); float64(x) < lo || float64(x) > hi {
+					t.Fatalf("coordinate %d: %v is outside %v to %v", j, x, lo, hi)
+				}
+			}
 		}
-	}
-	return kept
+	})
 }
 
-func TestCuttingOneCoordinateOfALineCutsTheOthers(t *testing.T) {
+func TestWhatTheDualsMeasureOfARestCancels(t *testing.T) {
 	network, _ := rnn.New(rnntest.Random(1, rnntest.Shape{Cell: rnn.Elman, Inputs: 2, Units: []int{2}, Outputs: 1}))
 	bounded, _ := bounds.New(network)
-	frame, _ := bounded.NewFrame([]float32{0.6, 0.8})
-	stepper, line, half := bounded.NewStepper(), &bounds.Set{}, &bounds.Set{}
-	stepper.Open(line, frame, bounds.Region{Lo: []float32{-1, -1, -1, 0, 0}, Hi: []float32{1, 1, 1, 0, 0}})
-	stepper.Cut(half, line, 0, 0.3, 5)
-	if lo, hi := half.Range(1); math.Abs(lo-0.4) > 1e-4 || math.Abs(hi-0.8) > 1e-4 {
-		t.Errorf("the other coordinate is from %v to %v, not 0.4 to 0.8", lo, hi)
+	frame, _ := bounded.NewFrame([]float32{1, 0}, []float32{1, 1})
+	stepper, set := bounded.NewStepper(), &bounds.Set{}
+	// Here x0+x1 is 0.5, and x1 is from 0 to 0.25.
+	stepper.Open(set, frame, bounds.Region{Lo: []float32{-9, -9, 0.5, -1, 0}, Hi: []float32{9, 9, 0.5, 1, 0.25}})
+	if lo, hi := set.Range(0); math.Abs(lo-0.25) > 1e-4 || math.Abs(hi-0.5) > 1e-4 {
+		t.Errorf("x0 is from %v to %v, not 0.25 to 0.5", lo, hi)
 	}
-	if stepper.Cut(half, line, 0, 0.7, 5) {
-		t.Error("a cut past the line's end keeps some of it")
+	if stepper.Open(set, frame, bounds.Region{Lo: []float32{0.6, -9, 0.5, -1, 0}, Hi: []float32{9, 9, 0.5, 1, 0.25}}) {
+		t.Error("a region whose box misses the rest of it is not called empty")
+	}
+	if _, err := bounded.NewFrame([]float32{1, 0}, []float32{0.4, 1}); err == nil {
+		t.Error("duals that do not match their directions are taken")
 	}
 }
 

@@ -7,9 +7,9 @@ import (
 )
 
 // stepLayer replaces a layer's state. x is the layer below, if there is one.
-func (s *Stepper) stepLayer(l *layer, state, x form, id int32) {
+func (s *Stepper) stepLayer(l *layer, set, x form, id int32) {
 	n := l.Units
-	h := state.slice(0, n)
+	h := set.slice(l.output, n)
 	// withInput adds Wx + bw to recurrent sums that start at a row.
 	var withInput func(sums form, row int) form
 	if l.input == nil {
@@ -39,14 +39,15 @@ func (s *Stepper) stepLayer(l *layer, state, x form, id int32) {
 		}
 		s.assign(h, s.blend(l, gates.slice(n, n), s.activate(l.Activation, withInput(candidate, 2*n)), h))
 	case rnn.LSTM:
-		sums, c := withInput(s.apply(l.recurrent[0], h), 0), state.slice(n, n)
+		sums, c := withInput(s.apply(l.recurrent[0], h), 0), set.slice(l.offset+n, n)
 		gate := func(block int) form { return s.activate(l.Gate, sums.slice(block*n, n)) }
 		added := s.product(gate(0), s.activate(l.Activation, sums.slice(2*n, n)))
 		s.assign(c, s.sum(s.product(gate(1), c), added))
 		if l.Activation.Func == rnn.ReLU {
 			s.requireBounded(c)
 		}
-		s.assign(h, s.product(gate(3), s.activate(l.Activation, c)))
+		output := s.assign(set.slice(l.offset, n), gate(3))
+		s.assign(h, s.product(output, s.activate(l.Activation, c)))
 	}
 	s.requireBounded(h)
 }
@@ -60,10 +61,7 @@ func (s *Stepper) requireBounded(f form) {
 // blend returns (1-z)*candidate + z*h. Its interval takes z as one number in
 // both places, which is what lets a unit that barely moves stay in its range.
 func (s *Stepper) blend(l *layer, z, candidate, h form) form {
-	for j := range h.values {
-		s.terms[j] = term{a: 1, b: -1, interval: h.values[j].plus(candidate.values[j].scaled(-1)).rounded()}
-	}
-	gap := s.combine(s.temporary(l.Units), h, candidate)
+	gap := s.difference(h, candidate)
 	for j := range h.values {
 		keep := z.values[j].middle()
 		s.terms[j] = term{a: keep, b: 1 - keep, interval: interval{-inf, inf}}

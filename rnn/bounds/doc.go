@@ -13,4 +13,7 @@
 // relations between units; the box keeps what a form cannot say, such as that
 // a nearly shut gate only moves a unit towards its candidate, or that a cell
 // value has no upper bound. Results have the same bits on every CPU.
+//
+// A state's coordinates are its entries, but for an LSTM's output, h = o*tanh(c),
+// whose coordinate is the gate o. A [Region] then keeps the curve that ties h to c.
 package bounds

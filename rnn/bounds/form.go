@@ -139,6 +139,13 @@ func (s *Stepper) sum(x, y form) form {
 	return s.combine(s.temporary(len(x.values)), x, y)
 }
 
+func (s *Stepper) difference(x, y form) form {
+	for j := range x.values {
+		s.terms[j] = term{a: 1, b: -1, interval: x.values[j].plus(y.values[j].scaled(-1)).rounded()}
+	}
+	return s.combine(s.temporary(len(x.values)), x, y)
+}
+
 // product linearises x*y about the middles of their intervals.
 func (s *Stepper) product(x, y form) form {
 	for j := range x.values {

@@ -22,11 +22,13 @@ const (
 
 // Network is a network prepared for bounding. It is immutable and safe to share.
 type Network struct {
-	def    rnn.Definition
-	isa    kernel.ISA
-	size   int
-	widest int
-	masked []bool
+	def rnn.Definition
+	isa kernel.ISA
+	// A set has width values, of which the first size are its coordinates.
+	size, width int
+	widest      int
+	masked      []bool
+	// reads are the values that the head takes.
 	reads  []rnn.Span
 	layers []layer
 	// head has an entry for each stage: its matrix, or a layer norm's centring.
@@ -37,7 +39,8 @@ type Network struct {
 
 type layer struct {
 	rnn.Layer
-	offset int
+	// offset is where its coordinates start among a set's values, and output its h.
+	offset, output int
 	// input is nil in the first layer.
 	input *linear
 	// recurrent is R, in blocks where it is applied in blocks: a second-order
@@ -55,7 +58,7 @@ func New(network *rnn.Network) (*Network, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := &Network{def: def, isa: isa, size: def.StateSize(), reads: def.HeadInput()}
+	n := &Network{def: def, isa: isa, size: def.StateSize()}
 	if err := n.measure(); err != nil {
 		return nil, err
 	}
@@ -75,11 +78,13 @@ func New(network *rnn.Network) (*Network, error) {
 		}
 		inputs, offset = l.Units, offset+l.StateSize()
 	}
+	n.layOut()
+	n.widest = max(n.widest, n.width)
 	n.packHead()
 	return n, nil
 }
 
-// Size is the number of coordinates of a state.
+// Size is the number of coordinates of a state, which is the size of the state.
 func (n *Network) Size() int { return n.size }
 
 func (n *Network) measure() error {
@@ -109,7 +114,7 @@ func (n *Network) measure() error {
 
 func (n *Network) headWidth() int {
 	width := 0
-	for _, span := range n.reads {
+	for _, span := range n.def.HeadInput() {
 		width += span.Size
 	}
 	return width

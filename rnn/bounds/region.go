@@ -1,90 +1,31 @@
 package bounds
 
 import (
-	"errors"
-
-	"github.com/rnncheck/rnncheck/rnn"
+	"math"
+	"slices"
 )
 
-// Frame is a few directions in the space of hidden states: the rows of a matrix
-// U. It is immutable and safe to share.
-type Frame struct {
-	directions rnn.Matrix
-	// project is U, and back its transpose.
-	project, back *linear
-}
-
-// NewFrame takes directions end to end, and keeps the slice. Any are sound.
-// They are of use when they are orthonormal, and a region is long along them.
-func (n *Network) NewFrame(directions []float32) (*Frame, error) {
-	count := len(directions) / n.size
-	if count*n.size != len(directions) || count > n.size {
-		return nil, errors.New("the directions do not fit the network's state")
-	}
-	transposed := rnn.Matrix{Rows: n.size, Cols: count, Data: make([]float32, len(directions))}
-	for i, x := range directions {
-		if !(x >= -1 && x <= 1) {
-			return nil, errors.New("a direction has a component outside -1 to 1")
-		}
-		transposed.Row(i % n.size)[i/n.size] = x
-	}
-	f := &Frame{directions: rnn.Matrix{Rows: count, Cols: n.size, Data: directions}}
-	if count > 0 {
-		f.project, f.back = newLinear(n.isa, f.directions, nil, 0), newLinear(n.isa, transposed, nil, 0)
-	}
-	return f, nil
-}
-
-// Region is the states x for which these lie between Lo and Hi, in this order:
-// x itself and, if the frame has directions, Ux and the rest, x - U'Ux. The rest
-// is zero for a coordinate that no direction touches. An end may be infinite.
+// Region is the points x for which these lie between Lo and Hi, in this order:
+// x itself and, if the frame has directions, Vx and a rest, x - U'b, for some b. If
+// the frame has no duals, b is bounded in place of Vx. The rest is zero for a
+// coordinate that the frame does not touch. An end may be infinite.
 //
-// A step's errors are one to a unit, so they are smallest as a box. Bounding the
-// rest as a box keeps them so, where a full rotation would inflate them.
+// A step's errors are one to a unit, so they are smallest as a box. The free
+// choice of b keeps them so, where a rotation would inflate them.
 type Region struct{ Lo, Hi []float32 }
 
 // Contains reports whether all of inner is within r. They have the same frame.
 func (r Region) Contains(inner Region) bool {
-	for i := range r.Lo {
-		if !(r.Lo[i] <= inner.Lo[i] && inner.Hi[i] <= r.Hi[i]) {
+	hi, innerLo, innerHi := r.Hi[:len(r.Lo)], inner.Lo[:len(r.Lo)], inner.Hi[:len(r.Lo)]
+	for i, lo := range r.Lo {
+		if !(lo <= innerLo[i] && innerHi[i] <= hi[i]) {
 			return false
 		}
 	}
 	return true
 }
 
-// Bounds is the length of Lo and Hi in the frame's regions.
-func (f *Frame) Bounds() int {
-	if f.project == nil {
-		return f.directions.Cols
-	}
-	return 2*f.directions.Cols + f.directions.Rows
-}
-
-// Locate sets dst, which has room for the frame's bounds, to what they bound
-// of one state. It makes no allowance for rounding.
-func (f *Frame) Locate(dst, state []float32) {
-	n := copy(dst, state)
-	if f.project == nil {
-		return
-	}
-	rest := dst[n+f.directions.Rows:]
-	for j, used := range f.project.used {
-		if rest[j] = 0; used {
-			rest[j] = state[j]
-		}
-	}
-	for k := range f.directions.Rows {
-		var along float32
-		for j, u := range f.directions.Row(k) {
-			along += float32(u * state[j])
-		}
-		for j, u := range f.directions.Row(k) {
-			rest[j] -= float32(u * along)
-		}
-		dst[n+k] = along
-	}
-}
+func (r Region) side(i int) interval { return interval{float64(r.Lo[i]), float64(r.Hi[i])} }
 
 // Enclose sets dst, which has room for the frame's bounds, to hold a set.
 func (s *Stepper) Enclose(dst Region, f *Frame, set *Set) {
@@ -95,69 +36,141 @@ func (s *Stepper) Enclose(dst Region, f *Frame, set *Set) {
 		}
 		dst.Lo[i], dst.Hi[i] = below(a.lo), above(a.hi)
 	}
-	for j := range set.values {
-		put(j, set.values[j].interval)
+	n := s.net.size
+	whole := set.slice(0, n)
+	for j := range whole.values {
+		put(j, whole.values[j].interval)
 	}
 	if f.project == nil {
 		return
 	}
-	n, along := s.net.size, s.apply(f.project, set.form)
-	for k := range along.values {
-		put(n+k, along.values[k].interval)
+	// b measures the set less its slack, which then adds to the rest only once.
+	core := form{s.values(n), set.gens}
+	for j, v := range whole.values {
+		if v.slack < huge {
+			v.slack, v.interval = 0, interval{v.centre, v.centre}.widen(v.radius+float64(fine*v.mass()))
+		}
+		core.values[j] = v
 	}
-	spanned := s.apply(f.back, along)
+	b := s.apply(f.project, core)
+	for k := range b.values {
+		var slack float64
+		for j := 0; j < n && f.oblique; j++ {
+			slack += times(math.Abs(float64(f.duals.Row(k)[j])), whole.values[j].slack)
+		}
+		put(n+k, b.values[k].widen(float64(slack*(1+loose))).rounded())
+	}
+	spanned := s.apply(f.back, b)
 	for j := range spanned.values {
 		s.terms[j] = term{a: 1, b: -1, interval: interval{-inf, inf}}
 	}
-	for j, rest := range s.combine(spanned, set.form, spanned).values {
-		if !f.project.used[j] {
-			rest.interval = interval{}
+	rest := s.combine(spanned, whole, spanned)
+	for j, used := range f.used {
+		if !used {
+			rest.values[j].interval = interval{}
 		}
-		put(n+len(along.values)+j, rest.interval)
+		put(n+len(b.values)+j, rest.values[j].interval)
 	}
 }
 
-// Open sets dst to hold a region. It rests on x = U'(Ux) + (x - U'Ux), which is
-// true of any directions U.
-func (s *Stepper) Open(dst *Set, f *Frame, r Region) {
-	n, rank := s.net.size, f.directions.Rows
-	dst.reserve(n, rank)
-	dst.rows = 0
-	side := func(i int) interval { return interval{float64(r.Lo[i]), float64(r.Hi[i])} }
-	for j := range dst.values {
-		dst.values[j] = within(side(j))
+// Open sets dst to hold a region, and reports whether that may have any point.
+func (s *Stepper) Open(dst *Set, f *Frame, r Region) bool {
+	n := s.net
+	dst.reserve(n.size, n.width, f.directions.Rows+2*n.size)
+	s.begin(0)
+	for j := range n.size {
+		dst.values[j] = within(r.side(j))
 	}
-	var size float64
+	if f.project != nil {
+		s.turn(dst, f, r)
+	}
+	for j := range n.size {
+		if dst.values[j].lo > dst.values[j].hi {
+			return false
+		}
+	}
+	s.assign(dst.slice(0, n.size), dst.slice(0, n.size))
+	for i := range n.layers {
+		if l := &n.layers[i]; l.output != l.offset {
+			s.restoreOutput(dst, l)
+		}
+	}
+	dst.rows = s.rows
+	return true
+}
+
+// restoreOutput finds an LSTM's output from its coordinates. A gate with no bound
+// stands for a start value, which no gate may explain.
+func (s *Stepper) restoreOutput(set *Set, l *layer) {
+	s.promote(set, l.offset+l.Units, l.Units)
+	gate, cell := set.slice(l.offset, l.Units), set.slice(l.offset+l.Units, l.Units)
+	h := s.product(gate, s.activate(l.Activation, cell))
+	for j := range h.values {
+		if !gate.values[j].bounded() {
+			h.values[j] = within(interval{-inf, inf})
+		}
+	}
+	s.assign(set.slice(l.output, l.Units), h)
+}
+
+// turn gives the coordinates that a frame touches their forms, if the region is
+// bounded.
+func (s *Stepper) turn(set *Set, f *Frame, r Region) {
+	n, rank, rows := s.net.size, f.directions.Rows, f.directions.Rows
 	for i := n; i < f.Bounds(); i++ {
-		size += side(i).size()
+		if !r.side(i).bounded() {
+			return
+		}
 	}
-	if rank == 0 || !(size < huge) {
-		return
+	for _, used := range f.used {
+		if used {
+			rows++
+		}
 	}
-	s.begin(rank)
-	out := form{s.values(n), dst.gens}
-	for j, v := range dst.values {
-		// A denormal in a direction counts as zero in Enclose, which tiny covers.
-		rest := side(n + rank + j)
-		slack := rest.reach() + float64(fine*size*float64(2*n)) + tiny
-		out.values[j] = value{interval: v.interval, centre: rest.middle(), scale: 1, slack: slack}
+	s.rows = rows
+	along, rest, row := s.constant(rank, interval{}), s.constant(n, interval{}), 0
+	free := func(x form, j int, a interval) {
+		radius := above(a.reach())
+		x.values[j] = value{interval: a, centre: a.middle(), scale: 1, radius: float64(radius)}
+		x.gens.Row(row, j+1)[j], row = radius, row+1
 	}
 	for k := range rank {
-		gens, along := dst.gens.Row(k, n), side(n+k)
-		for j, x := range f.directions.Row(k) {
-			out.values[j].centre += float64(float64(x) * along.middle())
-			gens[j] = float32(float64(x) * along.reach())
-		}
+		free(along, k, r.side(n+k))
 	}
-	mix(dst.gens, dst.gens, dst.gens, rank, s.ones[:n], s.zeros[:n], s.sums[:n])
-	for j := range out.values {
-		out.values[j].slack += float64(loose * float64(s.sums[j]))
-	}
-	s.finish(out, s.sums)
-	for j, used := range f.project.used {
+	for j, used := range f.used {
 		if used {
-			dst.values[j] = out.values[j]
+			free(rest, j, r.side(n+rank+j))
 		}
 	}
-	dst.rows = rank
+	if f.oblique {
+		along = s.unmeasure(f, along, rest)
+	}
+	x := s.sum(s.apply(f.back, along), rest)
+	if s.failed {
+		s.rows = 0
+		return
+	}
+	for i := range rows {
+		to := set.gens.Row(i, s.net.width)
+		clear(to)
+		copy(to, x.gens.Row(i, n))
+	}
+	for j, used := range f.used {
+		if v, box := x.values[j], set.values[j].interval; used {
+			v.interval = interval{max(v.lo, box.lo), min(v.hi, box.hi)}
+			set.values[j] = v
+		}
+	}
+}
+
+// unmeasure returns b, given Vx. With D = I - VU', b = Vx - V(rest) + Db, so the part
+// of the rest that V measures cancels: it cannot pass for a move along the directions.
+func (s *Stepper) unmeasure(f *Frame, along, rest form) form {
+	b, size := s.difference(along, s.apply(f.project, rest)), 0.0
+	for k := range b.values {
+		size = max(size, b.values[k].size())
+	}
+	// No entry of b passes twice that size, since the skew is at most a half.
+	skewed := float64(2 * size * f.skew * (1 + loose))
+	return shift(b, slices.Repeat([]interval{{-skewed, skewed}}, len(b.values)))
 }

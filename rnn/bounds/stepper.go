@@ -12,17 +12,18 @@ import (
 // [Stepper] to write one.
 type Set struct {
 	form
-	rows int
+	// rows counts the generators, and size the values that are coordinates.
+	rows, size int
 }
 
 // Range returns bounds on one coordinate of the states.
 func (s *Set) Range(i int) (lo, hi float64) { return s.values[i].lo, s.values[i].hi }
 
-// reserve makes room for a set of that size, without keeping its contents.
-func (s *Set) reserve(size, rows int) {
-	s.values = slices.Grow(s.values[:0], size)[:size]
-	if s.gens.Stride < size || len(s.gens.Data) < (rows+1)*s.gens.Stride {
-		s.gens = kernel.NewRows(rows+1, size)
+// reserve makes room for a set of that shape, without keeping its contents.
+func (s *Set) reserve(size, width, rows int) {
+	s.size, s.values = size, slices.Grow(s.values[:0], width)[:width]
+	if s.gens.Stride < width || len(s.gens.Data) < (rows+1)*s.gens.Stride {
+		s.gens = kernel.NewRows(rows+1, width)
 	}
 }
 
@@ -84,10 +85,15 @@ func (s *Stepper) temporary(n int) form {
 
 // Start sets dst to the state before any input.
 func (s *Stepper) Start(dst *Set) {
-	dst.reserve(s.net.size, 0)
+	n := s.net
+	dst.reserve(n.size, n.width, 0)
 	dst.rows = 0
-	for j, x := range s.net.def.Start() {
-		dst.values[j] = within(point(x))
+	for j, x := range n.def.Start() {
+		// Only a shut output gate is sure to give the output that the network starts with.
+		if dst.values[j] = within(interval{}); x != 0 {
+			dst.values[j] = within(interval{-inf, inf})
+		}
+		dst.values[n.column(j)] = within(point(x))
 	}
 }
 
@@ -98,14 +104,17 @@ func (s *Stepper) Step(dst, src *Set, id int32) bool {
 	s.load(dst, src, 2*n.size)
 	if !n.masked[id] {
 		s.reduce(dst)
-		s.promote(dst, 0, n.size)
+		for i := range n.layers {
+			l := &n.layers[i]
+			s.promote(dst, l.output, l.Units)
+			s.promote(dst, l.offset+l.Units, l.StateSize()-l.Units)
+		}
 		var below form
 		for i := range n.layers {
 			l := &n.layers[i]
-			state := dst.slice(l.offset, l.StateSize())
-			s.stepLayer(l, state, below, id)
-			if below = state.slice(0, l.Units); i+1 < len(n.layers) {
-				s.promote(dst, l.offset, l.Units)
+			s.stepLayer(l, dst.form, below, id)
+			if below = dst.slice(l.output, l.Units); i+1 < len(n.layers) {
+				s.promote(dst, l.output, l.Units)
 			}
 		}
 	}
@@ -116,7 +125,7 @@ func (s *Stepper) Step(dst, src *Set, id int32) bool {
 // load begins an operation by copying a set, with room for more generators.
 func (s *Stepper) load(dst, src *Set, more int) {
 	s.begin(src.rows)
-	dst.reserve(s.net.size, src.rows+more)
+	dst.reserve(s.net.size, s.net.width, src.rows+more)
 	s.assign(dst.form, src.form)
 }
 
@@ -126,8 +135,8 @@ const maxGenerations, keptGenerations = 5, 3
 // reduce turns a set's shortest generators into slack, which loses only their
 // relations. They are mostly old errors that have faded. Its scales are 1.
 func (s *Stepper) reduce(set *Set) {
-	n := s.net.size
-	if s.rows <= maxGenerations*n {
+	n := s.net.width
+	if s.rows <= maxGenerations*s.net.size {
 		return
 	}
 	s.lengths = s.lengths[:0]
@@ -144,7 +153,7 @@ func (s *Stepper) reduce(set *Set) {
 	}
 	s.ranked = append(s.ranked[:0], s.lengths...)
 	slices.Sort(s.ranked)
-	least, rows := s.ranked[s.rows-keptGenerations*n-1], 0
+	least, rows := s.ranked[s.rows-keptGenerations*s.net.size-1], 0
 	for i, length := range s.lengths {
 		if length > least {
 			copy(set.gens.Row(rows, n), set.gens.Row(i, n))
@@ -169,7 +178,7 @@ func (s *Stepper) promote(set *Set, from, n int) {
 	const least = 1e-5
 	for j := from; j < from+n; j++ {
 		if v := &set.values[j]; v.slack > least && v.slack < huge {
-			row := set.gens.Row(s.rows, s.net.size)
+			row := set.gens.Row(s.rows, s.net.width)
 			clear(row)
 			row[j] = above(v.slack)
 			v.radius, v.slack = float64((v.radius+float64(row[j]))*(1+fine)), 0
@@ -182,7 +191,7 @@ func (s *Stepper) promote(set *Set, from, n int) {
 // each as long as the set is along it. They are a guide to its shape, and no bound.
 func (s *Set) Generators() iter.Seq[[]float32] {
 	return func(yield func([]float32) bool) {
-		for i := 0; i < s.rows && yield(s.gens.Row(i, len(s.values))); i++ {
+		for i := 0; i < s.rows && yield(s.gens.Row(i, s.size)); i++ {
 		}
 	}
 }
@@ -190,7 +199,7 @@ func (s *Set) Generators() iter.Seq[[]float32] {
 // Clone returns a copy of the set that holds no spare room.
 func (s *Set) Clone() *Set {
 	c := &Set{rows: s.rows}
-	c.reserve(len(s.values), s.rows)
+	c.reserve(s.size, len(s.values), s.rows)
 	copy(c.values, s.values)
 	for i := range s.rows {
 		copy(c.gens.Row(i, len(s.values)), s.gens.Row(i, len(s.values)))

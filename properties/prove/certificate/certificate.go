@@ -55,6 +55,7 @@ type Proof struct {
 type Anchor struct {
 	State      dfa.State `json:"state"`
 	Directions Floats    `json:"directions"`
+	Duals      Floats    `json:"duals"`
 	Lo         Floats    `json:"lo"`
 	Hi         Floats    `json:"hi"`
 	Tree       Tree      `json:"tree"`
@@ -63,9 +64,10 @@ type Anchor struct {
 // Tree says what becomes of a root's set, and of the sets that follow from it.
 type Tree struct {
 	// Nodes has, in preorder, [Expand], [Split] or the number of the anchor that
-	// holds the set. It leaves out sets that are empty, or whose state is not open.
+	// holds the set. It leaves out the sets whose state is not open, and
+	// marks an empty part of an anchor with a lone [Expand].
 	Nodes []int32 `json:"nodes"`
-	// Axes and Levels have the coordinate and the value of each split.
+	// Axes and Levels have the bound and the value of each split.
 	Axes   []int32 `json:"axes,omitempty"`
 	Levels Floats  `json:"levels,omitempty"`
 }
@@ -73,7 +75,9 @@ type Tree struct {
 const (
 	// Expand marks a node that has a child for each symbol.
 	Expand = -1
-	// Split marks one whose children are its parts below and above a level.
+	// Split marks one whose children are its parts below and above a level. Before
+	// the first step it halves any bound of the anchor's region. After it, it halves
+	// a coordinate of the set, and each part is split again or held by an anchor.
 	Split = -2
 )
 

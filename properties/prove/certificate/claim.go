@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"math"
 
 	"github.com/rnncheck/rnncheck/dfa"
 	"github.com/rnncheck/rnncheck/lstar"
@@ -83,7 +82,7 @@ type Judge struct {
 	claim   *Claim
 	binding lstar.Binding
 	scratch [2]bounds.Set
-	// Steps counts the sets stepped or cut.
+	// Steps counts the sets stepped.
 	Steps int64
 }
 
@@ -108,16 +107,6 @@ func (j *Judge) Begin(dst *bounds.Set) bool {
 func (j *Judge) Advance(dst, src *bounds.Set, s dfa.Symbol) bool {
 	j.Steps++
 	return j.Step(dst, src, j.binding.IDs[s])
-}
-
-// Part sets dst to hold the states of src whose coordinate axis is at most a
-// level or, if upper, at least that. It reports whether there may be any.
-func (j *Judge) Part(dst, src *bounds.Set, axis int, level float32, upper bool) bool {
-	j.Steps++
-	if upper {
-		return j.Cut(dst, src, axis, level, float32(math.Inf(1)))
-	}
-	return j.Cut(dst, src, axis, float32(math.Inf(-1)), level)
 }
 
 // Holds reports whether a word that ends in any state of the set gets a class that q allows.

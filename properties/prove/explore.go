@@ -1,0 +1,132 @@
+package prove
+
+import (
+	"context"
+	"slices"
+
+	"github.com/rnncheck/rnncheck/dfa"
+	"github.com/rnncheck/rnncheck/rnn/bounds"
+)
+
+const (
+	// A tree has about treeNodes nodes, and overtime times as many for costly sets.
+	// One from a grid has gridNodes. None passes treeDepth, or keeps over maxTreeBytes.
+	treeNodes, overtime, gridNodes, treeDepth, maxTreeBytes = 48, 4, 30, 24, 32 << 20
+	// A set's cost is its size as a share of the scale, and hosted times that if an
+	// anchor can take it in. In a grid it is mostly gridCost, for the relations lost.
+	hosted, gridCost, gridSize = 0.5, 0.25, 0.15
+	// The errors of entering a region need time to fade, or it would feed its own
+	// growth. So a branch costs early times as much again, fading with each symbol.
+	early, fading = 2, 0.7
+	// A branch goes on while it costs over smallCost, and under blown times its least.
+	smallCost, blown = 0.2, 4
+	// maxPieces bounds how often slabs may cut a set.
+	maxPieces = 1024
+)
+
+// explore grows a tree from a part of the anchor's region, going on from the
+// costliest set first.
+func (u *unrolling) explore(ctx context.Context, part bounds.Region) *node {
+	root := &node{state: u.from.state, set: spareSet(), cost: infinity, least: infinity}
+	if u.from == u.start {
+		if !u.w.Begin(root.set) || !u.w.Holds(root.set, dfa.Start) {
+			return root
+		}
+	} else if !u.w.Open(root.set, u.from.frame.Frame, part) {
+		root.cost = 0
+		return root
+	}
+	size := u.Demand.Alphabet().Size()
+	usual := max(treeNodes, size*min(size+1, 8))
+	most, room := overtime*usual, u.space.room(maxTreeBytes)
+	if u.charts[root.state].gridded {
+		usual = max(gridNodes, size*min(size+1, 8))
+		most = usual
+	}
+	for open, nodes := []*node{root}, 0; len(open) > 0 && nodes < most && !u.stopped(ctx); {
+		i := 0
+		for k, n := range open {
+			if n.cost > open[i].cost {
+				i = k
+			}
+		}
+		n := open[i]
+		if nodes >= usual && n.cost <= largeCost {
+			break
+		}
+		if open = slices.Delete(open, i, i+1); u.expand(ctx, n, &room) {
+			for _, c := range n.children {
+				if c.set != nil && c.cost > smallCost && c.cost < blown*c.least && c.depth < treeDepth {
+					open = append(open, c)
+				}
+			}
+		}
+		nodes += len(n.children)
+	}
+	return root
+}
+
+// expand steps a set on every symbol, and keeps as many of the results as there is
+// room for. If it fails, the last child's cost is infinite.
+func (u *unrolling) expand(ctx context.Context, n *node, room *int) bool {
+	n.children = []*node{}
+	for s := range dfa.Symbol(u.Demand.Alphabet().Size()) {
+		to := u.Demand.Next(n.state, s)
+		if !u.Open[to] {
+			continue
+		}
+		c := &node{parent: n, symbol: s, state: to, depth: n.depth + 1, set: spareSet(), cost: infinity}
+		if n.children = append(n.children, c); u.stopped(ctx) || !u.w.Advance(c.set, n.set, s) || !u.w.Holds(c.set, to) {
+			return false
+		}
+		u.price(c)
+		if c.least = min(n.least, c.cost); c.holder != nil || *room == 0 {
+			c.release()
+		} else {
+			*room--
+		}
+	}
+	return true
+}
+
+// price sets a node's cost, by its first piece that no anchor holds.
+func (u *unrolling) price(n *node) {
+	c, box, pieces := u.charts[n.state], u.w.box, 0
+	u.w.Enclose(box, c.plain.Frame, n.set)
+	var visit func()
+	visit = func() {
+		if pieces++; pieces > maxPieces {
+			n.cost = infinity
+		} else if axis, level, ok := c.slabs.crossing(box); ok {
+			halves(box, axis, level, visit)
+		} else if n.cost == 0 {
+			s := c.sight(u.w, n.set, box)
+			if n.cost = c.cost(s); pieces == 1 {
+				n.holder = s.holder
+			}
+		}
+	}
+	n.cost = 0
+	visit()
+	// A set that has only just come into a grid is unlike the rest that it holds.
+	penalty := float32(early)
+	for up := n; up.parent != nil && (!c.gridded || u.charts[up.state].gridded); up = up.parent {
+		penalty *= fading
+	}
+	if n.cost *= 1 + float32(penalty); !(n.cost < infinity) {
+		n.cost = infinity
+	}
+}
+
+// cost is zero only for a set that an anchor holds.
+func (c *chart) cost(s sighting) float32 {
+	if s.holder != nil {
+		return 0
+	} else if s.host != nil {
+		s.size *= hosted
+	}
+	if c.gridded {
+		return gridCost + float32(gridSize*s.size)
+	}
+	return max(s.size, 1e-6)
+}

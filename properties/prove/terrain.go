@@ -1,0 +1,78 @@
+package prove
+
+import (
+	"context"
+	"slices"
+
+	"github.com/rnncheck/rnncheck/dfa"
+	"github.com/rnncheck/rnncheck/rnn/bounds"
+)
+
+// A coordinate is stuck if it can keep stuckShare of a nudge throughout a probe.
+const stuckShare = 0.75
+
+// terrain is what the survey shows of one state of the demand.
+type terrain struct {
+	points [][]float32
+	// weights serve where no anchor is near.
+	weights   []float32
+	densities []density
+	// stuck marks the coordinates that barely contract, in which a frame's errors would pile up.
+	stuck []bool
+	// share scales the state's anchors down if it has few points. Small ones cost
+	// little then, and keep what leaves the state sharp.
+	share float32
+}
+
+// terrains returns one for each state.
+func (s *survey) terrains(ctx context.Context) ([]*terrain, error) {
+	const probesWork = 8192
+	all, most := make([]*terrain, s.Demand.States()), 0
+	for _, x := range s.samples {
+		if all[x.state] == nil {
+			all[x.state] = &terrain{}
+		}
+		all[x.state].points = append(all[x.state].points, s.Network.Point(x.hidden))
+		most = max(most, len(all[x.state].points))
+	}
+	for q, t := range all {
+		if t == nil {
+			// The start comes first, and always has a sample.
+			all[q] = &terrain{weights: all[dfa.Start].weights, stuck: all[dfa.Start].stuck, share: 0.5}
+			continue
+		}
+		if err := s.spend(ctx, 0); err != nil {
+			return nil, err
+		}
+		extent := s.space.plain.region()
+		for _, x := range t.points {
+			hull(extent, bounds.Region{Lo: x, Hi: x})
+		}
+		probes := s.probes(t.points, max(4, min(probesWork/s.space.size, len(t.points)/32)))
+		t.weights, t.densities = s.space.influence(probes), s.space.densities(probes, extent)
+		for j, w := range t.weights {
+			t.weights[j] = max(w, leastWeight)
+			t.stuck = append(t.stuck, slices.ContainsFunc(probes, func(x probe) bool { return x.kept[j] > stuckShare }))
+		}
+		t.share = root(root(float32(len(t.points)) / float32(most)))
+	}
+	return all, nil
+}
+
+// stages numbers each state by how many states it can reach, so that none has a
+// lower number than one that it leads to. In a large automaton all are equal.
+func stages(d *dfa.DFA) []int {
+	const largest = 256
+	counts := make([]int, d.States())
+	for q := 0; q < len(counts) && len(counts) <= largest; q++ {
+		seen, queue := make([]bool, len(counts)), []dfa.State{dfa.State(q)}
+		for seen[q] = true; counts[q] < len(queue); counts[q]++ {
+			for _, e := range d.Edges(queue[counts[q]]) {
+				if !seen[e.To] {
+					seen[e.To], queue = true, append(queue, e.To)
+				}
+			}
+		}
+	}
+	return counts
+}
