@@ -57,6 +57,15 @@ type piece struct {
 	set *bounds.Set
 }
 
+// open sets a worker's first set to the piece, and reports whether it has any state.
+// The zero piece is the start, which a region would hold only loosely.
+func (p piece) open(w *worker) bool {
+	if p.trail == nil {
+		return w.Begin(&w.sets[0])
+	}
+	return w.Open(&w.sets[0], p.frame.Frame, p.region)
+}
+
 // mergeLevels makes passes that keep more and more regions apart.
 func (p *prover) mergeLevels(ctx context.Context) error {
 	size := p.Demand.Alphabet().Size()
@@ -105,9 +114,7 @@ func (p *prover) pass(ctx context.Context, width, stride int) (length int, stop 
 		p.wrong = 0
 		return -1, nil, errFault
 	}
-	f := p.space.plain
-	pieces := []piece{{region: f.region(), frame: f}}
-	w.Enclose(pieces[0].region, f.Frame, &w.sets[0])
+	pieces := []piece{{}}
 	for goal := min(p.Enough, p.wrong-1, maxLevel); length < goal && len(pieces) > 0; {
 		depth := min(stride, goal-length)
 		var next []piece
@@ -119,7 +126,7 @@ func (p *prover) pass(ctx context.Context, width, stride int) (length int, stop 
 			fans := make([]fan, len(chunk))
 			p.each(len(chunk), func(w *worker, i int) {
 				fans[i] = fan{prover: p, w: w, from: chunk[i], depth: depth}
-				if w.Open(&w.sets[0], chunk[i].frame.Frame, chunk[i].region) {
+				if chunk[i].open(w) {
 					fans[i].spread(ctx, chunk[i].state, nil)
 				}
 			})

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -170,6 +171,27 @@ func TestAnLSTMsRegionBoundsItsOutputGate(t *testing.T) {
 		if _, err := certificate.Check(t.Context(), claim, proof, 1); (err == nil) != valid {
 			t.Errorf("from %v to %v: %v", gate[0], gate[1], err)
 		}
+	}
+}
+
+// No output gate explains such a start, and a masked symbol keeps it for ever.
+func TestAnLSTMWithALearnedStartIsProved(t *testing.T) {
+	def := rnntest.Random(1, rnntest.Shape{Cell: rnn.LSTM, Inputs: 2, Units: []int{2}, Outputs: 1})
+	def.Layers[0].StartH, def.Layers[0].StartC, def.Head[0].Bias[0] = []float32{0.3, 0}, nil, 5
+	for _, def.Masked = range [][]int32{nil, {0}} {
+		claim := must(certificate.NewClaim(bind(def, rnn.Feed{}), must(dfa.New(binary, []dfa.State{0, 0}, []dfa.Class{dfa.Accept})), nonEmpty))
+		for bounded, want := range map[bool]int{true: 40, false: dfa.Unbounded} {
+			if out := must(prove.Run(t.Context(), claim, prove.Options{Steps: 1e7, Bounded: bounded, Enough: want})); out.Length != want {
+				t.Errorf("with %v masked, proved to %d, not %d: %s", def.Masked, out.Length, want, out.Stopped)
+			}
+		}
+	}
+}
+
+func TestAFileOfEmptyAnchorsIsRefusedUnread(t *testing.T) {
+	text := `{"format":"rnncheck-certificate","version":1,"proofs":[{"anchors":[` + strings.Repeat("{},", 1<<17) + `{}]}]}`
+	if _, err := certificate.Unmarshal([]byte(text)); err == nil {
+		t.Error("it is read")
 	}
 }
 

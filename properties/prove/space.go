@@ -29,8 +29,8 @@ var infinity = float32(math.Inf(1))
 type space struct {
 	network *bounds.Network
 	size    int
-	// cell marks the coordinates that are an LSTM's cell values.
-	cell []bool
+	// cell and gate mark an LSTM's cell values and output gates, which may be unbounded.
+	cell, gate []bool
 	// plain has no directions: its regions are boxes.
 	plain frame
 }
@@ -44,7 +44,9 @@ func newSpace(network *bounds.Network, def rnn.Definition) *space {
 	sp := &space{network: network, size: network.Size(), plain: frame{Frame: network.Box()}}
 	for _, l := range def.Layers {
 		sp.cell = append(sp.cell, make([]bool, l.Units)...)
+		sp.gate = append(sp.gate, slices.Repeat([]bool{l.Cell == rnn.LSTM}, l.Units)...)
 		if l.Cell == rnn.LSTM {
+			sp.gate = append(sp.gate, make([]bool, l.Units)...)
 			sp.cell = append(sp.cell, slices.Repeat([]bool{true}, l.Units)...)
 		}
 	}
@@ -55,12 +57,14 @@ func newSpace(network *bounds.Network, def rnn.Definition) *space {
 // matters little once its tanh is near one.
 func (sp *space) unit(j int, x float32) float32 {
 	switch {
-	case j >= len(sp.cell) || !sp.cell[j]:
+	case j >= len(sp.cell) || !sp.cell[j] && !sp.gate[j]:
 		return x
 	case x > 1e6:
 		return 1
 	case x < -1e6:
 		return -1
+	case sp.gate[j]:
+		return x
 	}
 	return x / root(1+float32(x*x))
 }
@@ -179,7 +183,7 @@ func distance(weights, a, b []float32, most float32) float32 {
 // turnable lists the coordinates that a frame round a box may turn.
 func (sp *space) turnable(box bounds.Region) (used []int) {
 	for j := range sp.size {
-		if !sp.cell[j] || max(-box.Lo[j], box.Hi[j]) < steady {
+		if !sp.cell[j] && !sp.gate[j] || max(-box.Lo[j], box.Hi[j]) < steady {
 			used = append(used, j)
 		}
 	}

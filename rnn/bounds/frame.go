@@ -54,8 +54,10 @@ func (n *Network) NewFrame(directions, duals []float32) (*Frame, error) {
 		transposed.Row(i % n.size)[i/n.size] = x
 		f.used[i%n.size] = f.used[i%n.size] || x != 0 || duals[i] != 0
 	}
-	if f.skew = skew(f.directions, f.duals); oblique && f.skew > 0.5 {
-		return nil, errors.New("the duals do not match the directions")
+	if oblique {
+		if f.skew = skew(f.directions, f.duals); f.skew > 0.5 {
+			return nil, errors.New("the duals do not match the directions")
+		}
 	}
 	f.project, f.back = newLinear(n.isa, f.duals, nil, 0), newLinear(n.isa, transposed, nil, 0)
 	return f, nil

@@ -100,14 +100,19 @@ func (s *Stepper) Open(dst *Set, f *Frame, r Region) bool {
 }
 
 // restoreOutput finds an LSTM's output from its coordinates. A gate with no bound
-// stands for a start value, which no gate may explain.
+// stands for any gate, or for the start value, which no gate may explain.
 func (s *Stepper) restoreOutput(set *Set, l *layer) {
 	s.promote(set, l.offset+l.Units, l.Units)
 	gate, cell := set.slice(l.offset, l.Units), set.slice(l.offset+l.Units, l.Units)
-	h := s.product(gate, s.activate(l.Activation, cell))
+	squashed := s.activate(l.Activation, cell)
+	h := s.product(gate, squashed)
 	for j := range h.values {
 		if !gate.values[j].bounded() {
-			h.values[j] = within(interval{-inf, inf})
+			a := interval{0, 1}.widen(GateError).product(squashed.values[j].interval).rounded()
+			if l.StartH != nil {
+				a = a.with(float64(l.StartH[j]))
+			}
+			h.values[j] = within(a)
 		}
 	}
 	s.assign(set.slice(l.output, l.Units), h)

@@ -116,6 +116,11 @@ func (f File) Marshal() ([]byte, error) {
 
 // Unmarshal reads what Marshal wrote. It checks no proof.
 func Unmarshal(data []byte) (*File, error) {
+	// An object takes far more memory than its braces, and a true one has long fields.
+	const leastObject, spare = 24, 1 << 16
+	if bytes.Count(data, []byte("{")) > len(data)/leastObject+spare {
+		return nil, errors.New("it is not a certificate; rnncheck prove --certificate writes one")
+	}
 	var f File
 	err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &f)
 	switch {

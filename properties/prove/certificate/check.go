@@ -22,7 +22,7 @@ func invalid(format string, args ...any) error {
 
 // Check returns nil if p proves c. It also returns how many sets it stepped.
 func Check(ctx context.Context, c *Claim, p *Proof, threads int) (steps int64, err error) {
-	frames, err := readFrames(c, p)
+	frames, err := readFrames(ctx, c, p)
 	if err != nil {
 		return 0, err
 	}
@@ -42,7 +42,7 @@ func Check(ctx context.Context, c *Claim, p *Proof, threads int) (steps int64, e
 	return total.Load(), cmp.Or(errs...)
 }
 
-func readFrames(c *Claim, p *Proof) ([]*bounds.Frame, error) {
+func readFrames(ctx context.Context, c *Claim, p *Proof) ([]*bounds.Frame, error) {
 	if p.Claim != c.Digest() {
 		return nil, invalid("it was made for another spec, domain or alphabet")
 	}
@@ -51,7 +51,10 @@ func readFrames(c *Claim, p *Proof) ([]*bounds.Frame, error) {
 		if a.State < 0 || int(a.State) >= c.Demand.States() {
 			return nil, invalid("anchor %d has no state", i)
 		}
-		var err error
+		err := ctx.Err()
+		if err != nil {
+			return nil, err
+		}
 		if frames[i], err = c.Network.NewFrame(a.Directions, a.Duals); err != nil {
 			return nil, invalid("anchor %d: %v", i, err)
 		}
