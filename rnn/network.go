@@ -72,15 +72,20 @@ func pack(def Definition, isa kernel.ISA, tableLimit int) *Network {
 	return n
 }
 
-// blockSize spreads the cost of a kernel's call, and of fetching its weights,
-// over many words, while their sums still fit in the second-level cache.
+// blockSize spreads the cost of a kernel's call over many words, while their sums
+// fit in the first-level cache. A wide layer's never do, and its weights are costly to fetch.
 func blockSize(layers []layer) int {
+	widest := 0
 	for _, l := range layers {
-		if l.width > 256 {
-			return 64
-		}
+		widest = max(widest, l.width)
 	}
-	return 128
+	switch {
+	case widest <= 64:
+		return 128
+	case widest <= 128 || widest > 256:
+		return 64
+	}
+	return 32
 }
 
 // Definition returns the network's description. Its slices are read-only.

@@ -1627,18 +1627,128 @@ gateSigmoid:
 	ADDQ         passArgs_bStride+0(AX), R9
 
 gateSigmoid2Rows:
-	MOVQ    passArgs_index+0(AX), CX
-	MOVLQSX (CX), BX
-	IMULQ   passArgs_aStride+0(AX), BX
-	ADDQ    passArgs_a+0(AX), BX
-	MOVLQSX 4(CX), R8
-	IMULQ   passArgs_aStride+0(AX), R8
-	ADDQ    passArgs_a+0(AX), R8
-	ADDQ    $0x08, CX
-	MOVQ    CX, passArgs_index+0(AX)
-	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
-	JEQ     gateSigmoid2Rest
+	MOVQ         passArgs_index+0(AX), CX
+	MOVLQSX      (CX), BX
+	IMULQ        passArgs_aStride+0(AX), BX
+	ADDQ         passArgs_a+0(AX), BX
+	MOVLQSX      4(CX), R8
+	IMULQ        passArgs_aStride+0(AX), R8
+	ADDQ         passArgs_a+0(AX), R8
+	ADDQ         $0x08, CX
+	MOVQ         CX, passArgs_index+0(AX)
+	XORQ         CX, CX
+	CMPQ         passArgs_paired+0(AX), $0x00
+	JEQ          gateSigmoid2Single
+	VBROADCASTSS constantsAVX2<>+64(SB), Y0
+	VBROADCASTSS constantsAVX2<>+68(SB), Y1
+
+gateSigmoid2Pairs:
+	VMOVUPS      (BX)(CX*1), Y2
+	VADDPS       (SI)(CX*1), Y2, Y2
+	VMOVUPS      (R8)(CX*1), Y3
+	VADDPS       (R9)(CX*1), Y3, Y3
+	VMOVUPS      32(BX)(CX*1), Y4
+	VADDPS       32(SI)(CX*1), Y4, Y4
+	VMOVUPS      32(R8)(CX*1), Y5
+	VADDPS       32(R9)(CX*1), Y5, Y5
+	VMAXPS       Y2, Y0, Y2
+	VMAXPS       Y3, Y0, Y3
+	VMAXPS       Y4, Y0, Y4
+	VMAXPS       Y5, Y0, Y5
+	VMINPS       Y2, Y1, Y2
+	VMINPS       Y3, Y1, Y3
+	VMINPS       Y4, Y1, Y4
+	VMINPS       Y5, Y1, Y5
+	VBROADCASTSS constantsAVX2<>+72(SB), Y6
+	VBROADCASTSS constantsAVX2<>+76(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y2, Y6, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y3, Y6, Y9
+	VMOVAPS      Y7, Y10
+	VFMADD231PS  Y4, Y6, Y10
+	VFMADD231PS  Y5, Y6, Y7
+	VBROADCASTSS constantsAVX2<>+76(SB), Y6
+	VSUBPS       Y6, Y8, Y11
+	VSUBPS       Y6, Y9, Y12
+	VSUBPS       Y6, Y10, Y13
+	VSUBPS       Y6, Y7, Y6
+	VBROADCASTSS constantsAVX2<>+80(SB), Y14
+	VFMADD231PS  Y11, Y14, Y2
+	VFMADD231PS  Y12, Y14, Y3
+	VFMADD231PS  Y13, Y14, Y4
+	VFMADD231PS  Y6, Y14, Y5
+	VBROADCASTSS constantsAVX2<>+84(SB), Y6
+	VBROADCASTSS constantsAVX2<>+88(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y6, Y2, Y12
+	VMOVAPS      Y11, Y13
+	VFMADD231PS  Y6, Y3, Y13
+	VMOVAPS      Y11, Y14
+	VFMADD231PS  Y6, Y4, Y14
+	VFMADD231PS  Y6, Y5, Y11
+	VBROADCASTSS constantsAVX2<>+92(SB), Y6
+	VFMADD213PS  Y6, Y2, Y12
+	VFMADD213PS  Y6, Y3, Y13
+	VFMADD213PS  Y6, Y4, Y14
+	VFMADD231PS  Y11, Y5, Y6
+	VBROADCASTSS constantsAVX2<>+96(SB), Y11
+	VFMADD213PS  Y11, Y2, Y12
+	VFMADD213PS  Y11, Y3, Y13
+	VFMADD213PS  Y11, Y4, Y14
+	VFMADD231PS  Y6, Y5, Y11
+	VBROADCASTSS constantsAVX2<>+100(SB), Y6
+	VFMADD213PS  Y6, Y2, Y12
+	VFMADD213PS  Y6, Y3, Y13
+	VFMADD213PS  Y6, Y4, Y14
+	VFMADD231PS  Y11, Y5, Y6
+	VBROADCASTSS constantsAVX2<>+104(SB), Y11
+	VFMADD213PS  Y11, Y2, Y12
+	VFMADD213PS  Y11, Y3, Y13
+	VFMADD213PS  Y11, Y4, Y14
+	VFMADD231PS  Y6, Y5, Y11
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VPSLLD       $0x17, Y10, Y10
+	VPSLLD       $0x17, Y7, Y7
+	VMULPS       Y8, Y12, Y12
+	VMULPS       Y9, Y13, Y13
+	VMULPS       Y10, Y14, Y14
+	VMULPS       Y7, Y11, Y11
+	VBROADCASTSS constantsAVX2<>+108(SB), Y2
+	VADDPS       Y2, Y12, Y3
+	VADDPS       Y2, Y13, Y4
+	VADDPS       Y2, Y14, Y5
+	VADDPS       Y2, Y11, Y2
+	VDIVPS       Y3, Y12, Y12
+	VDIVPS       Y4, Y13, Y13
+	VDIVPS       Y5, Y14, Y14
+	VDIVPS       Y2, Y11, Y11
+	VMOVUPS      Y12, (DX)(CX*1)
+	VMOVUPS      Y13, (DI)(CX*1)
+	VMOVUPS      Y14, 32(DX)(CX*1)
+	VMOVUPS      Y11, 32(DI)(CX*1)
+	ADDQ         $0x40, CX
+	CMPQ         CX, passArgs_paired+0(AX)
+	JLT          gateSigmoid2Pairs
+	CMPQ         CX, passArgs_whole+0(AX)
+	JNE          gateSigmoid2Repin
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          gateSigmoid2Next
+
+gateSigmoid2Repin:
+	VBROADCASTSS constantsAVX2<>+64(SB), Y0
+	VBROADCASTSS constantsAVX2<>+68(SB), Y1
+	VBROADCASTSS constantsAVX2<>+72(SB), Y2
+	VBROADCASTSS constantsAVX2<>+76(SB), Y3
+	VBROADCASTSS constantsAVX2<>+80(SB), Y4
+	VBROADCASTSS constantsAVX2<>+84(SB), Y5
+	VBROADCASTSS constantsAVX2<>+88(SB), Y6
+	VBROADCASTSS constantsAVX2<>+92(SB), Y7
+
+gateSigmoid2Single:
+	CMPQ CX, passArgs_whole+0(AX)
+	JEQ  gateSigmoid2Rest
 
 gateSigmoid2Whole:
 	VMOVUPS      (BX)(CX*1), Y8
@@ -1792,7 +1902,7 @@ gateSigmoid1Rows:
 	ADDQ    $0x04, CX
 	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
+	CMPQ    CX, passArgs_whole+0(AX)
 	JEQ     gateSigmoid1Rest
 
 gateSigmoid1Whole:
@@ -1894,7 +2004,7 @@ gateHardSigmoid1Rows:
 	ADDQ    $0x04, CX
 	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
+	CMPQ    CX, passArgs_whole+0(AX)
 	JEQ     gateHardSigmoid1Rest
 
 gateHardSigmoid1Whole:
@@ -1969,18 +2079,175 @@ activateTanh:
 	ADDQ         passArgs_bStride+0(AX), R9
 
 activateTanh2Rows:
-	MOVQ    passArgs_index+0(AX), CX
-	MOVLQSX (CX), BX
-	IMULQ   passArgs_aStride+0(AX), BX
-	ADDQ    passArgs_a+0(AX), BX
-	MOVLQSX 4(CX), R8
-	IMULQ   passArgs_aStride+0(AX), R8
-	ADDQ    passArgs_a+0(AX), R8
-	ADDQ    $0x08, CX
-	MOVQ    CX, passArgs_index+0(AX)
-	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
-	JEQ     activateTanh2Rest
+	MOVQ         passArgs_index+0(AX), CX
+	MOVLQSX      (CX), BX
+	IMULQ        passArgs_aStride+0(AX), BX
+	ADDQ         passArgs_a+0(AX), BX
+	MOVLQSX      4(CX), R8
+	IMULQ        passArgs_aStride+0(AX), R8
+	ADDQ         passArgs_a+0(AX), R8
+	ADDQ         $0x08, CX
+	MOVQ         CX, passArgs_index+0(AX)
+	XORQ         CX, CX
+	CMPQ         passArgs_paired+0(AX), $0x00
+	JEQ          activateTanh2Single
+	VBROADCASTSS constantsAVX2<>+116(SB), Y0
+	VBROADCASTSS constantsAVX2<>+120(SB), Y1
+
+activateTanh2Pairs:
+	VMOVUPS      (BX)(CX*1), Y2
+	VADDPS       (SI)(CX*1), Y2, Y2
+	VMOVUPS      (R8)(CX*1), Y3
+	VADDPS       (R9)(CX*1), Y3, Y3
+	VMOVUPS      32(BX)(CX*1), Y4
+	VADDPS       32(SI)(CX*1), Y4, Y4
+	VMOVUPS      32(R8)(CX*1), Y5
+	VADDPS       32(R9)(CX*1), Y5, Y5
+	VANDNPS      Y2, Y0, Y2
+	VANDNPS      Y3, Y0, Y3
+	VANDNPS      Y4, Y0, Y4
+	VANDNPS      Y5, Y0, Y5
+	VMINPS       Y2, Y1, Y2
+	VMINPS       Y3, Y1, Y3
+	VMINPS       Y4, Y1, Y4
+	VMINPS       Y5, Y1, Y5
+	VBROADCASTSS constantsAVX2<>+124(SB), Y6
+	VBROADCASTSS constantsAVX2<>+128(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y2, Y6, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y3, Y6, Y9
+	VMOVAPS      Y7, Y10
+	VFMADD231PS  Y4, Y6, Y10
+	VFMADD231PS  Y5, Y6, Y7
+	VBROADCASTSS constantsAVX2<>+128(SB), Y6
+	VSUBPS       Y6, Y8, Y11
+	VSUBPS       Y6, Y9, Y12
+	VSUBPS       Y6, Y10, Y13
+	VSUBPS       Y6, Y7, Y6
+	VBROADCASTSS constantsAVX2<>+132(SB), Y14
+	VFMADD231PS  Y11, Y14, Y2
+	VFMADD231PS  Y12, Y14, Y3
+	VFMADD231PS  Y13, Y14, Y4
+	VFMADD231PS  Y6, Y14, Y5
+	VBROADCASTSS constantsAVX2<>+136(SB), Y6
+	VBROADCASTSS constantsAVX2<>+140(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y6, Y2, Y12
+	VMOVAPS      Y11, Y13
+	VFMADD231PS  Y6, Y3, Y13
+	VMOVAPS      Y11, Y14
+	VFMADD231PS  Y6, Y4, Y14
+	VFMADD231PS  Y6, Y5, Y11
+	VBROADCASTSS constantsAVX2<>+144(SB), Y6
+	VFMADD213PS  Y6, Y2, Y12
+	VFMADD213PS  Y6, Y3, Y13
+	VFMADD213PS  Y6, Y4, Y14
+	VFMADD231PS  Y11, Y5, Y6
+	VBROADCASTSS constantsAVX2<>+148(SB), Y11
+	VFMADD213PS  Y11, Y2, Y12
+	VFMADD213PS  Y11, Y3, Y13
+	VFMADD213PS  Y11, Y4, Y14
+	VFMADD231PS  Y6, Y5, Y11
+	VBROADCASTSS constantsAVX2<>+108(SB), Y6
+	VFMADD213PS  Y6, Y2, Y12
+	VFMADD213PS  Y6, Y3, Y13
+	VFMADD213PS  Y6, Y4, Y14
+	VFMADD231PS  Y11, Y5, Y6
+	VMULPS       Y12, Y2, Y12
+	VMULPS       Y13, Y3, Y13
+	VMULPS       Y14, Y4, Y14
+	VMULPS       Y6, Y5, Y6
+	VFMADD231PS  Y12, Y2, Y2
+	VFMADD231PS  Y13, Y3, Y3
+	VFMADD231PS  Y14, Y4, Y4
+	VFMADD231PS  Y6, Y5, Y5
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VPSLLD       $0x17, Y10, Y10
+	VPSLLD       $0x17, Y7, Y7
+	VBROADCASTSS constantsAVX2<>+152(SB), Y6
+	VBROADCASTSS constantsAVX2<>+156(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y8, Y6, Y12
+	VMOVAPS      Y11, Y13
+	VFMADD231PS  Y9, Y6, Y13
+	VMOVAPS      Y11, Y14
+	VFMADD231PS  Y10, Y6, Y14
+	VFMADD231PS  Y7, Y6, Y11
+	VFMADD231PS  Y2, Y8, Y12
+	VFMADD231PS  Y3, Y9, Y13
+	VFMADD231PS  Y4, Y10, Y14
+	VFMADD231PS  Y5, Y7, Y11
+	VBROADCASTSS constantsAVX2<>+108(SB), Y2
+	VADDPS       Y2, Y12, Y3
+	VADDPS       Y2, Y13, Y4
+	VADDPS       Y2, Y14, Y5
+	VADDPS       Y2, Y11, Y2
+	VDIVPS       Y3, Y12, Y12
+	VDIVPS       Y4, Y13, Y13
+	VDIVPS       Y5, Y14, Y14
+	VDIVPS       Y2, Y11, Y11
+	VMOVUPS      (BX)(CX*1), Y2
+	VADDPS       (SI)(CX*1), Y2, Y2
+	VMOVUPS      (R8)(CX*1), Y3
+	VADDPS       (R9)(CX*1), Y3, Y3
+	VMOVUPS      32(BX)(CX*1), Y4
+	VADDPS       32(SI)(CX*1), Y4, Y4
+	VMOVUPS      32(R8)(CX*1), Y5
+	VADDPS       32(R9)(CX*1), Y5, Y5
+	VANDPS       Y0, Y2, Y2
+	VANDPS       Y0, Y3, Y3
+	VANDPS       Y0, Y4, Y4
+	VANDPS       Y0, Y5, Y5
+	VORPS        Y2, Y12, Y12
+	VORPS        Y3, Y13, Y13
+	VORPS        Y4, Y14, Y14
+	VORPS        Y5, Y11, Y11
+	VBROADCASTSS constantsAVX2<>+160(SB), Y2
+	VANDNPS      Y12, Y0, Y3
+	VCMPPS       $0x15, Y2, Y3, Y3
+	VANDPS       Y12, Y3, Y3
+	VCMPPS       $0x03, Y12, Y12, Y12
+	VORPS        Y12, Y3, Y3
+	VANDNPS      Y13, Y0, Y4
+	VCMPPS       $0x15, Y2, Y4, Y4
+	VANDPS       Y13, Y4, Y4
+	VCMPPS       $0x03, Y13, Y13, Y13
+	VORPS        Y13, Y4, Y4
+	VANDNPS      Y14, Y0, Y5
+	VCMPPS       $0x15, Y2, Y5, Y5
+	VANDPS       Y14, Y5, Y5
+	VCMPPS       $0x03, Y14, Y14, Y14
+	VORPS        Y14, Y5, Y5
+	VANDNPS      Y11, Y0, Y6
+	VCMPPS       $0x15, Y2, Y6, Y6
+	VANDPS       Y11, Y6, Y6
+	VCMPPS       $0x03, Y11, Y11, Y11
+	VORPS        Y11, Y6, Y6
+	VMOVUPS      Y3, (DX)(CX*1)
+	VMOVUPS      Y4, (DI)(CX*1)
+	VMOVUPS      Y5, 32(DX)(CX*1)
+	VMOVUPS      Y6, 32(DI)(CX*1)
+	ADDQ         $0x40, CX
+	CMPQ         CX, passArgs_paired+0(AX)
+	JLT          activateTanh2Pairs
+	CMPQ         CX, passArgs_whole+0(AX)
+	JNE          activateTanh2Repin
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          activateTanh2Next
+
+activateTanh2Repin:
+	VBROADCASTSS constantsAVX2<>+116(SB), Y0
+	VBROADCASTSS constantsAVX2<>+120(SB), Y1
+	VBROADCASTSS constantsAVX2<>+124(SB), Y2
+	VBROADCASTSS constantsAVX2<>+128(SB), Y3
+	VBROADCASTSS constantsAVX2<>+132(SB), Y4
+	VBROADCASTSS constantsAVX2<>+136(SB), Y5
+
+activateTanh2Single:
+	CMPQ CX, passArgs_whole+0(AX)
+	JEQ  activateTanh2Rest
 
 activateTanh2Whole:
 	VMOVUPS      (BX)(CX*1), Y6
@@ -2177,7 +2444,7 @@ activateTanh1Rows:
 	ADDQ    $0x04, CX
 	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
+	CMPQ    CX, passArgs_whole+0(AX)
 	JEQ     activateTanh1Rest
 
 activateTanh1Whole:
@@ -2308,7 +2575,7 @@ activateSigmoid1Rows:
 	ADDQ    $0x04, CX
 	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
+	CMPQ    CX, passArgs_whole+0(AX)
 	JEQ     activateSigmoid1Rest
 
 activateSigmoid1Whole:
@@ -2425,7 +2692,7 @@ activateReLU1Rows:
 	ADDQ    $0x04, CX
 	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
+	CMPQ    CX, passArgs_whole+0(AX)
 	JEQ     activateReLU1Rest
 
 activateReLU1Whole:
@@ -2509,7 +2776,7 @@ activateHardSigmoid1Rows:
 	ADDQ    $0x04, CX
 	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
+	CMPQ    CX, passArgs_whole+0(AX)
 	JEQ     activateHardSigmoid1Rest
 
 activateHardSigmoid1Whole:
@@ -2603,18 +2870,212 @@ blendTanh:
 	ADDQ         passArgs_sStride+0(AX), R15
 
 blendTanh2Rows:
-	MOVQ    passArgs_index+0(AX), CX
-	MOVLQSX (CX), DI
-	IMULQ   passArgs_aStride+0(AX), DI
-	ADDQ    passArgs_a+0(AX), DI
-	MOVLQSX 4(CX), R13
-	IMULQ   passArgs_aStride+0(AX), R13
-	ADDQ    passArgs_a+0(AX), R13
-	ADDQ    $0x08, CX
-	MOVQ    CX, passArgs_index+0(AX)
-	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
-	JEQ     blendTanh2Rest
+	MOVQ         passArgs_index+0(AX), CX
+	MOVLQSX      (CX), DI
+	IMULQ        passArgs_aStride+0(AX), DI
+	ADDQ         passArgs_a+0(AX), DI
+	MOVLQSX      4(CX), R13
+	IMULQ        passArgs_aStride+0(AX), R13
+	ADDQ         passArgs_a+0(AX), R13
+	ADDQ         $0x08, CX
+	MOVQ         CX, passArgs_index+0(AX)
+	XORQ         CX, CX
+	CMPQ         passArgs_paired+0(AX), $0x00
+	JEQ          blendTanh2Single
+	VBROADCASTSS constantsAVX2<>+116(SB), Y0
+	VBROADCASTSS constantsAVX2<>+120(SB), Y1
+
+blendTanh2Pairs:
+	VMOVUPS      (BX)(CX*1), Y2
+	VMOVUPS      (SI)(CX*1), Y3
+	VMOVUPS      (DI)(CX*1), Y4
+	VFMADD231PS  Y2, Y3, Y4
+	VMOVUPS      (R11)(CX*1), Y2
+	VMOVUPS      (R12)(CX*1), Y3
+	VMOVUPS      (R13)(CX*1), Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      32(BX)(CX*1), Y2
+	VMOVUPS      32(SI)(CX*1), Y3
+	VMOVUPS      32(DI)(CX*1), Y6
+	VFMADD231PS  Y2, Y3, Y6
+	VMOVUPS      32(R11)(CX*1), Y2
+	VMOVUPS      32(R12)(CX*1), Y3
+	VMOVUPS      32(R13)(CX*1), Y7
+	VFMADD231PS  Y2, Y3, Y7
+	VANDNPS      Y4, Y0, Y4
+	VANDNPS      Y5, Y0, Y5
+	VANDNPS      Y6, Y0, Y6
+	VANDNPS      Y7, Y0, Y7
+	VMINPS       Y4, Y1, Y4
+	VMINPS       Y5, Y1, Y5
+	VMINPS       Y6, Y1, Y6
+	VMINPS       Y7, Y1, Y7
+	VBROADCASTSS constantsAVX2<>+124(SB), Y2
+	VBROADCASTSS constantsAVX2<>+128(SB), Y3
+	VMOVAPS      Y3, Y8
+	VFMADD231PS  Y4, Y2, Y8
+	VMOVAPS      Y3, Y9
+	VFMADD231PS  Y5, Y2, Y9
+	VMOVAPS      Y3, Y10
+	VFMADD231PS  Y6, Y2, Y10
+	VFMADD231PS  Y7, Y2, Y3
+	VBROADCASTSS constantsAVX2<>+128(SB), Y2
+	VSUBPS       Y2, Y8, Y11
+	VSUBPS       Y2, Y9, Y12
+	VSUBPS       Y2, Y10, Y13
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constantsAVX2<>+132(SB), Y14
+	VFMADD231PS  Y11, Y14, Y4
+	VFMADD231PS  Y12, Y14, Y5
+	VFMADD231PS  Y13, Y14, Y6
+	VFMADD231PS  Y2, Y14, Y7
+	VBROADCASTSS constantsAVX2<>+136(SB), Y2
+	VBROADCASTSS constantsAVX2<>+140(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y2, Y4, Y12
+	VMOVAPS      Y11, Y13
+	VFMADD231PS  Y2, Y5, Y13
+	VMOVAPS      Y11, Y14
+	VFMADD231PS  Y2, Y6, Y14
+	VFMADD231PS  Y2, Y7, Y11
+	VBROADCASTSS constantsAVX2<>+144(SB), Y2
+	VFMADD213PS  Y2, Y4, Y12
+	VFMADD213PS  Y2, Y5, Y13
+	VFMADD213PS  Y2, Y6, Y14
+	VFMADD231PS  Y11, Y7, Y2
+	VBROADCASTSS constantsAVX2<>+148(SB), Y11
+	VFMADD213PS  Y11, Y4, Y12
+	VFMADD213PS  Y11, Y5, Y13
+	VFMADD213PS  Y11, Y6, Y14
+	VFMADD231PS  Y2, Y7, Y11
+	VBROADCASTSS constantsAVX2<>+108(SB), Y2
+	VFMADD213PS  Y2, Y4, Y12
+	VFMADD213PS  Y2, Y5, Y13
+	VFMADD213PS  Y2, Y6, Y14
+	VFMADD231PS  Y11, Y7, Y2
+	VMULPS       Y12, Y4, Y12
+	VMULPS       Y13, Y5, Y13
+	VMULPS       Y14, Y6, Y14
+	VMULPS       Y2, Y7, Y2
+	VFMADD231PS  Y12, Y4, Y4
+	VFMADD231PS  Y13, Y5, Y5
+	VFMADD231PS  Y14, Y6, Y6
+	VFMADD231PS  Y2, Y7, Y7
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VPSLLD       $0x17, Y10, Y10
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+152(SB), Y2
+	VBROADCASTSS constantsAVX2<>+156(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y8, Y2, Y12
+	VMOVAPS      Y11, Y13
+	VFMADD231PS  Y9, Y2, Y13
+	VMOVAPS      Y11, Y14
+	VFMADD231PS  Y10, Y2, Y14
+	VFMADD231PS  Y3, Y2, Y11
+	VFMADD231PS  Y4, Y8, Y12
+	VFMADD231PS  Y5, Y9, Y13
+	VFMADD231PS  Y6, Y10, Y14
+	VFMADD231PS  Y7, Y3, Y11
+	VBROADCASTSS constantsAVX2<>+108(SB), Y2
+	VADDPS       Y2, Y12, Y3
+	VADDPS       Y2, Y13, Y4
+	VADDPS       Y2, Y14, Y5
+	VADDPS       Y2, Y11, Y2
+	VDIVPS       Y3, Y12, Y12
+	VDIVPS       Y4, Y13, Y13
+	VDIVPS       Y5, Y14, Y14
+	VDIVPS       Y2, Y11, Y11
+	VMOVUPS      (BX)(CX*1), Y2
+	VMOVUPS      (SI)(CX*1), Y3
+	VMOVUPS      (DI)(CX*1), Y4
+	VFMADD231PS  Y2, Y3, Y4
+	VMOVUPS      (R11)(CX*1), Y2
+	VMOVUPS      (R12)(CX*1), Y3
+	VMOVUPS      (R13)(CX*1), Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VMOVUPS      32(BX)(CX*1), Y2
+	VMOVUPS      32(SI)(CX*1), Y3
+	VMOVUPS      32(DI)(CX*1), Y6
+	VFMADD231PS  Y2, Y3, Y6
+	VMOVUPS      32(R11)(CX*1), Y2
+	VMOVUPS      32(R12)(CX*1), Y3
+	VMOVUPS      32(R13)(CX*1), Y7
+	VFMADD231PS  Y2, Y3, Y7
+	VANDPS       Y0, Y4, Y4
+	VANDPS       Y0, Y5, Y5
+	VANDPS       Y0, Y6, Y6
+	VANDPS       Y0, Y7, Y7
+	VORPS        Y4, Y12, Y12
+	VORPS        Y5, Y13, Y13
+	VORPS        Y6, Y14, Y14
+	VORPS        Y7, Y11, Y11
+	VMOVUPS      (R8)(CX*1), Y2
+	VBROADCASTSS constantsAVX2<>+108(SB), Y3
+	VSUBPS       Y2, Y3, Y4
+	VMOVUPS      (R14)(CX*1), Y5
+	VSUBPS       Y5, Y3, Y6
+	VMOVUPS      32(R8)(CX*1), Y7
+	VSUBPS       Y7, Y3, Y8
+	VMOVUPS      32(R14)(CX*1), Y9
+	VSUBPS       Y9, Y3, Y3
+	VMULPS       Y4, Y12, Y12
+	VMULPS       Y6, Y13, Y13
+	VMULPS       Y8, Y14, Y14
+	VMULPS       Y3, Y11, Y11
+	VMOVUPS      (R9)(CX*1), Y3
+	VFMADD231PS  Y2, Y3, Y12
+	VMOVUPS      (R15)(CX*1), Y2
+	VFMADD231PS  Y5, Y2, Y13
+	VMOVUPS      32(R9)(CX*1), Y2
+	VFMADD231PS  Y7, Y2, Y14
+	VMOVUPS      32(R15)(CX*1), Y2
+	VFMADD231PS  Y9, Y2, Y11
+	VBROADCASTSS constantsAVX2<>+160(SB), Y2
+	VANDNPS      Y12, Y0, Y3
+	VCMPPS       $0x15, Y2, Y3, Y3
+	VANDPS       Y12, Y3, Y3
+	VCMPPS       $0x03, Y12, Y12, Y12
+	VORPS        Y12, Y3, Y3
+	VANDNPS      Y13, Y0, Y4
+	VCMPPS       $0x15, Y2, Y4, Y4
+	VANDPS       Y13, Y4, Y4
+	VCMPPS       $0x03, Y13, Y13, Y13
+	VORPS        Y13, Y4, Y4
+	VANDNPS      Y14, Y0, Y5
+	VCMPPS       $0x15, Y2, Y5, Y5
+	VANDPS       Y14, Y5, Y5
+	VCMPPS       $0x03, Y14, Y14, Y14
+	VORPS        Y14, Y5, Y5
+	VANDNPS      Y11, Y0, Y6
+	VCMPPS       $0x15, Y2, Y6, Y6
+	VANDPS       Y11, Y6, Y6
+	VCMPPS       $0x03, Y11, Y11, Y11
+	VORPS        Y11, Y6, Y6
+	VMOVUPS      Y3, (DX)(CX*1)
+	VMOVUPS      Y4, (R10)(CX*1)
+	VMOVUPS      Y5, 32(DX)(CX*1)
+	VMOVUPS      Y6, 32(R10)(CX*1)
+	ADDQ         $0x40, CX
+	CMPQ         CX, passArgs_paired+0(AX)
+	JLT          blendTanh2Pairs
+	CMPQ         CX, passArgs_whole+0(AX)
+	JNE          blendTanh2Repin
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          blendTanh2Next
+
+blendTanh2Repin:
+	VBROADCASTSS constantsAVX2<>+116(SB), Y0
+	VBROADCASTSS constantsAVX2<>+120(SB), Y1
+	VBROADCASTSS constantsAVX2<>+124(SB), Y2
+	VBROADCASTSS constantsAVX2<>+128(SB), Y3
+	VBROADCASTSS constantsAVX2<>+132(SB), Y4
+	VBROADCASTSS constantsAVX2<>+136(SB), Y5
+
+blendTanh2Single:
+	CMPQ CX, passArgs_whole+0(AX)
+	JEQ  blendTanh2Rest
 
 blendTanh2Whole:
 	VMOVUPS      (BX)(CX*1), Y6
@@ -2848,7 +3309,7 @@ blendTanh1Rows:
 	ADDQ    $0x04, CX
 	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
+	CMPQ    CX, passArgs_whole+0(AX)
 	JEQ     blendTanh1Rest
 
 blendTanh1Whole:
@@ -3001,7 +3462,7 @@ blendSigmoid1Rows:
 	ADDQ    $0x04, CX
 	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
+	CMPQ    CX, passArgs_whole+0(AX)
 	JEQ     blendSigmoid1Rest
 
 blendSigmoid1Whole:
@@ -3143,7 +3604,7 @@ blendReLU1Rows:
 	ADDQ    $0x04, CX
 	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
+	CMPQ    CX, passArgs_whole+0(AX)
 	JEQ     blendReLU1Rest
 
 blendReLU1Whole:
@@ -3252,18 +3713,191 @@ accumulateTanh:
 	ADDQ         passArgs_sStride+0(AX), R15
 
 accumulateTanh2Rows:
-	MOVQ    passArgs_index+0(AX), CX
-	MOVLQSX (CX), BX
-	IMULQ   passArgs_aStride+0(AX), BX
-	ADDQ    passArgs_a+0(AX), BX
-	MOVLQSX 4(CX), R11
-	IMULQ   passArgs_aStride+0(AX), R11
-	ADDQ    passArgs_a+0(AX), R11
-	ADDQ    $0x08, CX
-	MOVQ    CX, passArgs_index+0(AX)
-	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
-	JEQ     accumulateTanh2Rest
+	MOVQ         passArgs_index+0(AX), CX
+	MOVLQSX      (CX), BX
+	IMULQ        passArgs_aStride+0(AX), BX
+	ADDQ         passArgs_a+0(AX), BX
+	MOVLQSX      4(CX), R11
+	IMULQ        passArgs_aStride+0(AX), R11
+	ADDQ         passArgs_a+0(AX), R11
+	ADDQ         $0x08, CX
+	MOVQ         CX, passArgs_index+0(AX)
+	XORQ         CX, CX
+	CMPQ         passArgs_paired+0(AX), $0x00
+	JEQ          accumulateTanh2Single
+	VBROADCASTSS constantsAVX2<>+116(SB), Y0
+	VBROADCASTSS constantsAVX2<>+120(SB), Y1
+
+accumulateTanh2Pairs:
+	VMOVUPS      (BX)(CX*1), Y2
+	VADDPS       (SI)(CX*1), Y2, Y2
+	VMOVUPS      (R11)(CX*1), Y3
+	VADDPS       (R12)(CX*1), Y3, Y3
+	VMOVUPS      32(BX)(CX*1), Y4
+	VADDPS       32(SI)(CX*1), Y4, Y4
+	VMOVUPS      32(R11)(CX*1), Y5
+	VADDPS       32(R12)(CX*1), Y5, Y5
+	VANDNPS      Y2, Y0, Y2
+	VANDNPS      Y3, Y0, Y3
+	VANDNPS      Y4, Y0, Y4
+	VANDNPS      Y5, Y0, Y5
+	VMINPS       Y2, Y1, Y2
+	VMINPS       Y3, Y1, Y3
+	VMINPS       Y4, Y1, Y4
+	VMINPS       Y5, Y1, Y5
+	VBROADCASTSS constantsAVX2<>+124(SB), Y6
+	VBROADCASTSS constantsAVX2<>+128(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y2, Y6, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y3, Y6, Y9
+	VMOVAPS      Y7, Y10
+	VFMADD231PS  Y4, Y6, Y10
+	VFMADD231PS  Y5, Y6, Y7
+	VBROADCASTSS constantsAVX2<>+128(SB), Y6
+	VSUBPS       Y6, Y8, Y11
+	VSUBPS       Y6, Y9, Y12
+	VSUBPS       Y6, Y10, Y13
+	VSUBPS       Y6, Y7, Y6
+	VBROADCASTSS constantsAVX2<>+132(SB), Y14
+	VFMADD231PS  Y11, Y14, Y2
+	VFMADD231PS  Y12, Y14, Y3
+	VFMADD231PS  Y13, Y14, Y4
+	VFMADD231PS  Y6, Y14, Y5
+	VBROADCASTSS constantsAVX2<>+136(SB), Y6
+	VBROADCASTSS constantsAVX2<>+140(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y6, Y2, Y12
+	VMOVAPS      Y11, Y13
+	VFMADD231PS  Y6, Y3, Y13
+	VMOVAPS      Y11, Y14
+	VFMADD231PS  Y6, Y4, Y14
+	VFMADD231PS  Y6, Y5, Y11
+	VBROADCASTSS constantsAVX2<>+144(SB), Y6
+	VFMADD213PS  Y6, Y2, Y12
+	VFMADD213PS  Y6, Y3, Y13
+	VFMADD213PS  Y6, Y4, Y14
+	VFMADD231PS  Y11, Y5, Y6
+	VBROADCASTSS constantsAVX2<>+148(SB), Y11
+	VFMADD213PS  Y11, Y2, Y12
+	VFMADD213PS  Y11, Y3, Y13
+	VFMADD213PS  Y11, Y4, Y14
+	VFMADD231PS  Y6, Y5, Y11
+	VBROADCASTSS constantsAVX2<>+108(SB), Y6
+	VFMADD213PS  Y6, Y2, Y12
+	VFMADD213PS  Y6, Y3, Y13
+	VFMADD213PS  Y6, Y4, Y14
+	VFMADD231PS  Y11, Y5, Y6
+	VMULPS       Y12, Y2, Y12
+	VMULPS       Y13, Y3, Y13
+	VMULPS       Y14, Y4, Y14
+	VMULPS       Y6, Y5, Y6
+	VFMADD231PS  Y12, Y2, Y2
+	VFMADD231PS  Y13, Y3, Y3
+	VFMADD231PS  Y14, Y4, Y4
+	VFMADD231PS  Y6, Y5, Y5
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VPSLLD       $0x17, Y10, Y10
+	VPSLLD       $0x17, Y7, Y7
+	VBROADCASTSS constantsAVX2<>+152(SB), Y6
+	VBROADCASTSS constantsAVX2<>+156(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y8, Y6, Y12
+	VMOVAPS      Y11, Y13
+	VFMADD231PS  Y9, Y6, Y13
+	VMOVAPS      Y11, Y14
+	VFMADD231PS  Y10, Y6, Y14
+	VFMADD231PS  Y7, Y6, Y11
+	VFMADD231PS  Y2, Y8, Y12
+	VFMADD231PS  Y3, Y9, Y13
+	VFMADD231PS  Y4, Y10, Y14
+	VFMADD231PS  Y5, Y7, Y11
+	VBROADCASTSS constantsAVX2<>+108(SB), Y2
+	VADDPS       Y2, Y12, Y3
+	VADDPS       Y2, Y13, Y4
+	VADDPS       Y2, Y14, Y5
+	VADDPS       Y2, Y11, Y2
+	VDIVPS       Y3, Y12, Y12
+	VDIVPS       Y4, Y13, Y13
+	VDIVPS       Y5, Y14, Y14
+	VDIVPS       Y2, Y11, Y11
+	VMOVUPS      (BX)(CX*1), Y2
+	VADDPS       (SI)(CX*1), Y2, Y2
+	VMOVUPS      (R11)(CX*1), Y3
+	VADDPS       (R12)(CX*1), Y3, Y3
+	VMOVUPS      32(BX)(CX*1), Y4
+	VADDPS       32(SI)(CX*1), Y4, Y4
+	VMOVUPS      32(R11)(CX*1), Y5
+	VADDPS       32(R12)(CX*1), Y5, Y5
+	VANDPS       Y0, Y2, Y2
+	VANDPS       Y0, Y3, Y3
+	VANDPS       Y0, Y4, Y4
+	VANDPS       Y0, Y5, Y5
+	VORPS        Y2, Y12, Y12
+	VORPS        Y3, Y13, Y13
+	VORPS        Y4, Y14, Y14
+	VORPS        Y5, Y11, Y11
+	VMULPS       (DI)(CX*1), Y12, Y12
+	VMULPS       (R13)(CX*1), Y13, Y13
+	VMULPS       32(DI)(CX*1), Y14, Y14
+	VMULPS       32(R13)(CX*1), Y11, Y11
+	VMOVUPS      (R8)(CX*1), Y2
+	VMOVUPS      (R9)(CX*1), Y3
+	VFMADD231PS  Y2, Y3, Y12
+	VMOVUPS      (R14)(CX*1), Y2
+	VMOVUPS      (R15)(CX*1), Y3
+	VFMADD231PS  Y2, Y3, Y13
+	VMOVUPS      32(R8)(CX*1), Y2
+	VMOVUPS      32(R9)(CX*1), Y3
+	VFMADD231PS  Y2, Y3, Y14
+	VMOVUPS      32(R14)(CX*1), Y2
+	VMOVUPS      32(R15)(CX*1), Y3
+	VFMADD231PS  Y2, Y3, Y11
+	VBROADCASTSS constantsAVX2<>+160(SB), Y2
+	VANDNPS      Y12, Y0, Y3
+	VCMPPS       $0x15, Y2, Y3, Y3
+	VANDPS       Y12, Y3, Y3
+	VCMPPS       $0x03, Y12, Y12, Y12
+	VORPS        Y12, Y3, Y3
+	VANDNPS      Y13, Y0, Y4
+	VCMPPS       $0x15, Y2, Y4, Y4
+	VANDPS       Y13, Y4, Y4
+	VCMPPS       $0x03, Y13, Y13, Y13
+	VORPS        Y13, Y4, Y4
+	VANDNPS      Y14, Y0, Y5
+	VCMPPS       $0x15, Y2, Y5, Y5
+	VANDPS       Y14, Y5, Y5
+	VCMPPS       $0x03, Y14, Y14, Y14
+	VORPS        Y14, Y5, Y5
+	VANDNPS      Y11, Y0, Y6
+	VCMPPS       $0x15, Y2, Y6, Y6
+	VANDPS       Y11, Y6, Y6
+	VCMPPS       $0x03, Y11, Y11, Y11
+	VORPS        Y11, Y6, Y6
+	VMOVUPS      Y3, (DX)(CX*1)
+	VMOVUPS      Y4, (R10)(CX*1)
+	VMOVUPS      Y5, 32(DX)(CX*1)
+	VMOVUPS      Y6, 32(R10)(CX*1)
+	ADDQ         $0x40, CX
+	CMPQ         CX, passArgs_paired+0(AX)
+	JLT          accumulateTanh2Pairs
+	CMPQ         CX, passArgs_whole+0(AX)
+	JNE          accumulateTanh2Repin
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          accumulateTanh2Next
+
+accumulateTanh2Repin:
+	VBROADCASTSS constantsAVX2<>+116(SB), Y0
+	VBROADCASTSS constantsAVX2<>+120(SB), Y1
+	VBROADCASTSS constantsAVX2<>+124(SB), Y2
+	VBROADCASTSS constantsAVX2<>+128(SB), Y3
+	VBROADCASTSS constantsAVX2<>+132(SB), Y4
+	VBROADCASTSS constantsAVX2<>+136(SB), Y5
+
+accumulateTanh2Single:
+	CMPQ CX, passArgs_whole+0(AX)
+	JEQ  accumulateTanh2Rest
 
 accumulateTanh2Whole:
 	VMOVUPS      (BX)(CX*1), Y6
@@ -3487,7 +4121,7 @@ accumulateTanh1Rows:
 	ADDQ    $0x04, CX
 	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
+	CMPQ    CX, passArgs_whole+0(AX)
 	JEQ     accumulateTanh1Rest
 
 accumulateTanh1Whole:
@@ -3636,7 +4270,7 @@ accumulateSigmoid1Rows:
 	ADDQ    $0x04, CX
 	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
+	CMPQ    CX, passArgs_whole+0(AX)
 	JEQ     accumulateSigmoid1Rest
 
 accumulateSigmoid1Whole:
@@ -3771,7 +4405,7 @@ accumulateReLU1Rows:
 	ADDQ    $0x04, CX
 	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
+	CMPQ    CX, passArgs_whole+0(AX)
 	JEQ     accumulateReLU1Rest
 
 accumulateReLU1Whole:
@@ -3865,8 +4499,59 @@ scaleIdentity:
 	ADDQ         passArgs_pStride+0(AX), R9
 
 scaleIdentity2Rows:
-	XORQ CX, CX
-	CMPQ passArgs_whole+0(AX), $0x00
+	XORQ         CX, CX
+	CMPQ         passArgs_paired+0(AX), $0x00
+	JEQ          scaleIdentity2Single
+	VBROADCASTSS constantsAVX2<>+160(SB), Y0
+	VBROADCASTSS constantsAVX2<>+116(SB), Y1
+
+scaleIdentity2Pairs:
+	VMOVUPS (BX)(CX*1), Y2
+	VMULPS  (SI)(CX*1), Y2, Y2
+	VMOVUPS (R8)(CX*1), Y3
+	VMULPS  (R9)(CX*1), Y3, Y3
+	VMOVUPS 32(BX)(CX*1), Y4
+	VMULPS  32(SI)(CX*1), Y4, Y4
+	VMOVUPS 32(R8)(CX*1), Y5
+	VMULPS  32(R9)(CX*1), Y5, Y5
+	VANDNPS Y2, Y1, Y6
+	VCMPPS  $0x15, Y0, Y6, Y6
+	VANDPS  Y2, Y6, Y6
+	VCMPPS  $0x03, Y2, Y2, Y2
+	VORPS   Y2, Y6, Y6
+	VANDNPS Y3, Y1, Y2
+	VCMPPS  $0x15, Y0, Y2, Y2
+	VANDPS  Y3, Y2, Y2
+	VCMPPS  $0x03, Y3, Y3, Y3
+	VORPS   Y3, Y2, Y2
+	VANDNPS Y4, Y1, Y3
+	VCMPPS  $0x15, Y0, Y3, Y3
+	VANDPS  Y4, Y3, Y3
+	VCMPPS  $0x03, Y4, Y4, Y4
+	VORPS   Y4, Y3, Y3
+	VANDNPS Y5, Y1, Y4
+	VCMPPS  $0x15, Y0, Y4, Y4
+	VANDPS  Y5, Y4, Y4
+	VCMPPS  $0x03, Y5, Y5, Y5
+	VORPS   Y5, Y4, Y4
+	VMOVUPS Y6, (DX)(CX*1)
+	VMOVUPS Y2, (DI)(CX*1)
+	VMOVUPS Y3, 32(DX)(CX*1)
+	VMOVUPS Y4, 32(DI)(CX*1)
+	ADDQ    $0x40, CX
+	CMPQ    CX, passArgs_paired+0(AX)
+	JLT     scaleIdentity2Pairs
+	CMPQ    CX, passArgs_whole+0(AX)
+	JNE     scaleIdentity2Repin
+	CMPQ    passArgs_rest+0(AX), $0x00
+	JEQ     scaleIdentity2Next
+
+scaleIdentity2Repin:
+	VBROADCASTSS constantsAVX2<>+160(SB), Y0
+	VBROADCASTSS constantsAVX2<>+116(SB), Y1
+
+scaleIdentity2Single:
+	CMPQ CX, passArgs_whole+0(AX)
 	JEQ  scaleIdentity2Rest
 
 scaleIdentity2Whole:
@@ -3956,7 +4641,7 @@ scaleIdentity2Done:
 
 scaleIdentity1Rows:
 	XORQ CX, CX
-	CMPQ passArgs_whole+0(AX), $0x00
+	CMPQ CX, passArgs_whole+0(AX)
 	JEQ  scaleIdentity1Rest
 
 scaleIdentity1Whole:
@@ -4039,8 +4724,161 @@ scaleTanh:
 	ADDQ         passArgs_pStride+0(AX), R9
 
 scaleTanh2Rows:
-	XORQ CX, CX
-	CMPQ passArgs_whole+0(AX), $0x00
+	XORQ         CX, CX
+	CMPQ         passArgs_paired+0(AX), $0x00
+	JEQ          scaleTanh2Single
+	VBROADCASTSS constantsAVX2<>+116(SB), Y0
+	VBROADCASTSS constantsAVX2<>+120(SB), Y1
+
+scaleTanh2Pairs:
+	VMOVUPS      (BX)(CX*1), Y2
+	VANDNPS      Y2, Y0, Y2
+	VMOVUPS      (R8)(CX*1), Y3
+	VANDNPS      Y3, Y0, Y3
+	VMOVUPS      32(BX)(CX*1), Y4
+	VANDNPS      Y4, Y0, Y4
+	VMOVUPS      32(R8)(CX*1), Y5
+	VANDNPS      Y5, Y0, Y5
+	VMINPS       Y2, Y1, Y2
+	VMINPS       Y3, Y1, Y3
+	VMINPS       Y4, Y1, Y4
+	VMINPS       Y5, Y1, Y5
+	VBROADCASTSS constantsAVX2<>+124(SB), Y6
+	VBROADCASTSS constantsAVX2<>+128(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y2, Y6, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y3, Y6, Y9
+	VMOVAPS      Y7, Y10
+	VFMADD231PS  Y4, Y6, Y10
+	VFMADD231PS  Y5, Y6, Y7
+	VBROADCASTSS constantsAVX2<>+128(SB), Y6
+	VSUBPS       Y6, Y8, Y11
+	VSUBPS       Y6, Y9, Y12
+	VSUBPS       Y6, Y10, Y13
+	VSUBPS       Y6, Y7, Y6
+	VBROADCASTSS constantsAVX2<>+132(SB), Y14
+	VFMADD231PS  Y11, Y14, Y2
+	VFMADD231PS  Y12, Y14, Y3
+	VFMADD231PS  Y13, Y14, Y4
+	VFMADD231PS  Y6, Y14, Y5
+	VBROADCASTSS constantsAVX2<>+136(SB), Y6
+	VBROADCASTSS constantsAVX2<>+140(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y6, Y2, Y12
+	VMOVAPS      Y11, Y13
+	VFMADD231PS  Y6, Y3, Y13
+	VMOVAPS      Y11, Y14
+	VFMADD231PS  Y6, Y4, Y14
+	VFMADD231PS  Y6, Y5, Y11
+	VBROADCASTSS constantsAVX2<>+144(SB), Y6
+	VFMADD213PS  Y6, Y2, Y12
+	VFMADD213PS  Y6, Y3, Y13
+	VFMADD213PS  Y6, Y4, Y14
+	VFMADD231PS  Y11, Y5, Y6
+	VBROADCASTSS constantsAVX2<>+148(SB), Y11
+	VFMADD213PS  Y11, Y2, Y12
+	VFMADD213PS  Y11, Y3, Y13
+	VFMADD213PS  Y11, Y4, Y14
+	VFMADD231PS  Y6, Y5, Y11
+	VBROADCASTSS constantsAVX2<>+108(SB), Y6
+	VFMADD213PS  Y6, Y2, Y12
+	VFMADD213PS  Y6, Y3, Y13
+	VFMADD213PS  Y6, Y4, Y14
+	VFMADD231PS  Y11, Y5, Y6
+	VMULPS       Y12, Y2, Y12
+	VMULPS       Y13, Y3, Y13
+	VMULPS       Y14, Y4, Y14
+	VMULPS       Y6, Y5, Y6
+	VFMADD231PS  Y12, Y2, Y2
+	VFMADD231PS  Y13, Y3, Y3
+	VFMADD231PS  Y14, Y4, Y4
+	VFMADD231PS  Y6, Y5, Y5
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VPSLLD       $0x17, Y10, Y10
+	VPSLLD       $0x17, Y7, Y7
+	VBROADCASTSS constantsAVX2<>+152(SB), Y6
+	VBROADCASTSS constantsAVX2<>+156(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y8, Y6, Y12
+	VMOVAPS      Y11, Y13
+	VFMADD231PS  Y9, Y6, Y13
+	VMOVAPS      Y11, Y14
+	VFMADD231PS  Y10, Y6, Y14
+	VFMADD231PS  Y7, Y6, Y11
+	VFMADD231PS  Y2, Y8, Y12
+	VFMADD231PS  Y3, Y9, Y13
+	VFMADD231PS  Y4, Y10, Y14
+	VFMADD231PS  Y5, Y7, Y11
+	VBROADCASTSS constantsAVX2<>+108(SB), Y2
+	VADDPS       Y2, Y12, Y3
+	VADDPS       Y2, Y13, Y4
+	VADDPS       Y2, Y14, Y5
+	VADDPS       Y2, Y11, Y2
+	VDIVPS       Y3, Y12, Y12
+	VDIVPS       Y4, Y13, Y13
+	VDIVPS       Y5, Y14, Y14
+	VDIVPS       Y2, Y11, Y11
+	VMOVUPS      (BX)(CX*1), Y2
+	VANDPS       Y0, Y2, Y2
+	VMOVUPS      (R8)(CX*1), Y3
+	VANDPS       Y0, Y3, Y3
+	VMOVUPS      32(BX)(CX*1), Y4
+	VANDPS       Y0, Y4, Y4
+	VMOVUPS      32(R8)(CX*1), Y5
+	VANDPS       Y0, Y5, Y5
+	VORPS        Y2, Y12, Y12
+	VORPS        Y3, Y13, Y13
+	VORPS        Y4, Y14, Y14
+	VORPS        Y5, Y11, Y11
+	VMULPS       (SI)(CX*1), Y12, Y12
+	VMULPS       (R9)(CX*1), Y13, Y13
+	VMULPS       32(SI)(CX*1), Y14, Y14
+	VMULPS       32(R9)(CX*1), Y11, Y11
+	VBROADCASTSS constantsAVX2<>+160(SB), Y2
+	VANDNPS      Y12, Y0, Y3
+	VCMPPS       $0x15, Y2, Y3, Y3
+	VANDPS       Y12, Y3, Y3
+	VCMPPS       $0x03, Y12, Y12, Y12
+	VORPS        Y12, Y3, Y3
+	VANDNPS      Y13, Y0, Y4
+	VCMPPS       $0x15, Y2, Y4, Y4
+	VANDPS       Y13, Y4, Y4
+	VCMPPS       $0x03, Y13, Y13, Y13
+	VORPS        Y13, Y4, Y4
+	VANDNPS      Y14, Y0, Y5
+	VCMPPS       $0x15, Y2, Y5, Y5
+	VANDPS       Y14, Y5, Y5
+	VCMPPS       $0x03, Y14, Y14, Y14
+	VORPS        Y14, Y5, Y5
+	VANDNPS      Y11, Y0, Y6
+	VCMPPS       $0x15, Y2, Y6, Y6
+	VANDPS       Y11, Y6, Y6
+	VCMPPS       $0x03, Y11, Y11, Y11
+	VORPS        Y11, Y6, Y6
+	VMOVUPS      Y3, (DX)(CX*1)
+	VMOVUPS      Y4, (DI)(CX*1)
+	VMOVUPS      Y5, 32(DX)(CX*1)
+	VMOVUPS      Y6, 32(DI)(CX*1)
+	ADDQ         $0x40, CX
+	CMPQ         CX, passArgs_paired+0(AX)
+	JLT          scaleTanh2Pairs
+	CMPQ         CX, passArgs_whole+0(AX)
+	JNE          scaleTanh2Repin
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          scaleTanh2Next
+
+scaleTanh2Repin:
+	VBROADCASTSS constantsAVX2<>+116(SB), Y0
+	VBROADCASTSS constantsAVX2<>+120(SB), Y1
+	VBROADCASTSS constantsAVX2<>+124(SB), Y2
+	VBROADCASTSS constantsAVX2<>+128(SB), Y3
+	VBROADCASTSS constantsAVX2<>+132(SB), Y4
+	VBROADCASTSS constantsAVX2<>+136(SB), Y5
+
+scaleTanh2Single:
+	CMPQ CX, passArgs_whole+0(AX)
 	JEQ  scaleTanh2Rest
 
 scaleTanh2Whole:
@@ -4235,7 +5073,7 @@ scaleTanh2Done:
 
 scaleTanh1Rows:
 	XORQ CX, CX
-	CMPQ passArgs_whole+0(AX), $0x00
+	CMPQ CX, passArgs_whole+0(AX)
 	JEQ  scaleTanh1Rest
 
 scaleTanh1Whole:
@@ -4362,7 +5200,7 @@ scaleSigmoid:
 
 scaleSigmoid1Rows:
 	XORQ CX, CX
-	CMPQ passArgs_whole+0(AX), $0x00
+	CMPQ CX, passArgs_whole+0(AX)
 	JEQ  scaleSigmoid1Rest
 
 scaleSigmoid1Whole:
@@ -4475,7 +5313,7 @@ scaleReLU:
 
 scaleReLU1Rows:
 	XORQ CX, CX
-	CMPQ passArgs_whole+0(AX), $0x00
+	CMPQ CX, passArgs_whole+0(AX)
 	JEQ  scaleReLU1Rest
 
 scaleReLU1Whole:
