@@ -2734,32 +2734,29 @@ DATA constantsAVX512<>+112(SB)/4, $0x00000000
 DATA constantsAVX512<>+116(SB)/4, $0x00000000
 DATA constantsAVX512<>+120(SB)/4, $0x00000000
 DATA constantsAVX512<>+124(SB)/4, $0x00000000
-DATA constantsAVX512<>+128(SB)/4, $0xc231999a
-DATA constantsAVX512<>+132(SB)/4, $0x41851592
-DATA constantsAVX512<>+136(SB)/4, $0x3fb8aa3b
-DATA constantsAVX512<>+140(SB)/4, $0x4b400040
-DATA constantsAVX512<>+144(SB)/4, $0xbf317218
-DATA constantsAVX512<>+148(SB)/4, $0x5b87d3c8
-DATA constantsAVX512<>+152(SB)/4, $0x5cab9dac
-DATA constantsAVX512<>+156(SB)/4, $0x5daaad38
-DATA constantsAVX512<>+160(SB)/4, $0x5e7ffee1
-DATA constantsAVX512<>+164(SB)/4, $0x5efffffb
-DATA constantsAVX512<>+168(SB)/4, $0x5f000000
+DATA constantsAVX512<>+128(SB)/4, $0xc2340000
+DATA constantsAVX512<>+132(SB)/4, $0x41880000
+DATA constantsAVX512<>+136(SB)/4, $0xbfb8aa3b
+DATA constantsAVX512<>+140(SB)/4, $0x4b40007f
+DATA constantsAVX512<>+144(SB)/4, $0x49000000
+DATA constantsAVX512<>+148(SB)/4, $0xd4c0007f
+DATA constantsAVX512<>+152(SB)/4, $0x4938aa3b
+DATA constantsAVX512<>+156(SB)/4, $0x55f9c3a8
+DATA constantsAVX512<>+160(SB)/4, $0x4b0a7fac
+DATA constantsAVX512<>+164(SB)/4, $0xe1613564
+DATA constantsAVX512<>+168(SB)/4, $0x00000000
 DATA constantsAVX512<>+172(SB)/4, $0x3f800000
-DATA constantsAVX512<>+176(SB)/4, $0x00000000
-DATA constantsAVX512<>+180(SB)/4, $0x80000000
-DATA constantsAVX512<>+184(SB)/4, $0x41200000
-DATA constantsAVX512<>+188(SB)/4, $0x4038aa3b
-DATA constantsAVX512<>+192(SB)/4, $0x4b40007f
-DATA constantsAVX512<>+196(SB)/4, $0xbeb17218
-DATA constantsAVX512<>+200(SB)/4, $0x3d36cce1
-DATA constantsAVX512<>+204(SB)/4, $0x3e091443
-DATA constantsAVX512<>+208(SB)/4, $0x3eaaaa43
-DATA constantsAVX512<>+212(SB)/4, $0x3f2aaa57
-DATA constantsAVX512<>+216(SB)/4, $0x3f000000
-DATA constantsAVX512<>+220(SB)/4, $0xbf000000
-DATA constantsAVX512<>+224(SB)/4, $0x00800000
-GLOBL constantsAVX512<>(SB), RODATA|NOPTR, $228
+DATA constantsAVX512<>+176(SB)/4, $0x80000000
+DATA constantsAVX512<>+180(SB)/4, $0x41200000
+DATA constantsAVX512<>+184(SB)/4, $0x4038aa3b
+DATA constantsAVX512<>+188(SB)/4, $0xbeb17218
+DATA constantsAVX512<>+192(SB)/4, $0x41700000
+DATA constantsAVX512<>+196(SB)/4, $0x40c00000
+DATA constantsAVX512<>+200(SB)/4, $0xc2960000
+DATA constantsAVX512<>+204(SB)/4, $0x3f000000
+DATA constantsAVX512<>+208(SB)/4, $0xbf000000
+DATA constantsAVX512<>+212(SB)/4, $0x00800000
+GLOBL constantsAVX512<>(SB), RODATA|NOPTR, $216
 
 // func passAVX512(args *byte)
 // Requires: AVX, AVX512F
@@ -2872,215 +2869,217 @@ gateSigmoid:
 	VBROADCASTSS constantsAVX512<>+156(SB), Z7
 	VBROADCASTSS constantsAVX512<>+160(SB), Z8
 	VBROADCASTSS constantsAVX512<>+164(SB), Z9
-	VBROADCASTSS constantsAVX512<>+168(SB), Z10
-	VBROADCASTSS constantsAVX512<>+172(SB), Z11
 
 gateSigmoid4x4Rows:
-	XORQ        R8, R8
-	MOVLQSX     (CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z12
-	MOVLQSX     4(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS     -16(R9)(R8*1), K4, Z12
-	MOVLQSX     8(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS     -32(R9)(R8*1), K5, Z12
-	MOVLQSX     12(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS     -48(R9)(R8*1), K6, Z12
-	MOVLQSX     16(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z13
-	MOVLQSX     20(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS     -16(R9)(R8*1), K4, Z13
-	MOVLQSX     24(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS     -32(R9)(R8*1), K5, Z13
-	MOVLQSX     28(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS     -48(R9)(R8*1), K6, Z13
-	MOVLQSX     32(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z14
-	MOVLQSX     36(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS     -16(R9)(R8*1), K4, Z14
-	MOVLQSX     40(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS     -32(R9)(R8*1), K5, Z14
-	MOVLQSX     44(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS     -48(R9)(R8*1), K6, Z14
-	MOVLQSX     48(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z15
-	MOVLQSX     52(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS     -16(R9)(R8*1), K4, Z15
-	MOVLQSX     56(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS     -32(R9)(R8*1), K5, Z15
-	MOVLQSX     60(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS     -48(R9)(R8*1), K6, Z15
-	VMOVUPS.Z   (SI)(R8*1), K1, Z16
-	MOVQ        SI, R9
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -16(R9)(R8*1), K4, Z16
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -32(R9)(R8*1), K5, Z16
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -48(R9)(R8*1), K6, Z16
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z17
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -16(R9)(R8*1), K4, Z17
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -32(R9)(R8*1), K5, Z17
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -48(R9)(R8*1), K6, Z17
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z18
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -16(R9)(R8*1), K4, Z18
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -32(R9)(R8*1), K5, Z18
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -48(R9)(R8*1), K6, Z18
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z19
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -16(R9)(R8*1), K4, Z19
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -32(R9)(R8*1), K5, Z19
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -48(R9)(R8*1), K6, Z19
-	VADDPS      Z16, Z12, Z12
-	VADDPS      Z17, Z13, Z13
-	VADDPS      Z18, Z14, Z14
-	VADDPS      Z19, Z15, Z15
-	VMAXPS      Z12, Z0, Z12
-	VMAXPS      Z13, Z0, Z13
-	VMAXPS      Z14, Z0, Z14
-	VMAXPS      Z15, Z0, Z15
-	VMINPS      Z12, Z1, Z12
-	VMINPS      Z13, Z1, Z13
-	VMINPS      Z14, Z1, Z14
-	VMINPS      Z15, Z1, Z15
-	VMOVAPS     Z3, Z16
-	VFMADD231PS Z12, Z2, Z16
-	VMOVAPS     Z3, Z17
-	VFMADD231PS Z13, Z2, Z17
-	VMOVAPS     Z3, Z18
-	VFMADD231PS Z14, Z2, Z18
-	VMOVAPS     Z3, Z19
-	VFMADD231PS Z15, Z2, Z19
-	VSUBPS      Z3, Z16, Z20
-	VSUBPS      Z3, Z17, Z21
-	VSUBPS      Z3, Z18, Z22
-	VSUBPS      Z3, Z19, Z23
-	VFMADD231PS Z20, Z4, Z12
-	VFMADD231PS Z21, Z4, Z13
-	VFMADD231PS Z22, Z4, Z14
-	VFMADD231PS Z23, Z4, Z15
-	VMOVAPS     Z6, Z20
-	VFMADD231PS Z5, Z12, Z20
-	VMOVAPS     Z6, Z21
-	VFMADD231PS Z5, Z13, Z21
-	VMOVAPS     Z6, Z22
-	VFMADD231PS Z5, Z14, Z22
-	VMOVAPS     Z6, Z23
-	VFMADD231PS Z5, Z15, Z23
-	VFMADD213PS Z7, Z12, Z20
-	VFMADD213PS Z7, Z13, Z21
-	VFMADD213PS Z7, Z14, Z22
-	VFMADD213PS Z7, Z15, Z23
-	VFMADD213PS Z8, Z12, Z20
-	VFMADD213PS Z8, Z13, Z21
-	VFMADD213PS Z8, Z14, Z22
-	VFMADD213PS Z8, Z15, Z23
-	VFMADD213PS Z9, Z12, Z20
-	VFMADD213PS Z9, Z13, Z21
-	VFMADD213PS Z9, Z14, Z22
-	VFMADD213PS Z9, Z15, Z23
-	VFMADD213PS Z10, Z12, Z20
-	VFMADD213PS Z10, Z13, Z21
-	VFMADD213PS Z10, Z14, Z22
-	VFMADD213PS Z10, Z15, Z23
-	VPSLLD      $0x17, Z16, Z16
-	VPSLLD      $0x17, Z17, Z17
-	VPSLLD      $0x17, Z18, Z18
-	VPSLLD      $0x17, Z19, Z19
-	VMULPS      Z16, Z20, Z20
-	VMULPS      Z17, Z21, Z21
-	VMULPS      Z18, Z22, Z22
-	VMULPS      Z19, Z23, Z23
-	VADDPS      Z11, Z20, Z12
-	VADDPS      Z11, Z21, Z13
-	VADDPS      Z11, Z22, Z14
-	VADDPS      Z11, Z23, Z15
-	VDIVPS      Z12, Z20, Z20
-	VDIVPS      Z13, Z21, Z21
-	VDIVPS      Z14, Z22, Z22
-	VDIVPS      Z15, Z23, Z23
-	VMOVUPS     Z20, K1, (DX)(R8*1)
-	MOVQ        DX, R9
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z20, K4, -16(R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z20, K5, -32(R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z20, K6, -48(R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z21, K1, (R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z21, K4, -16(R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z21, K5, -32(R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z21, K6, -48(R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z22, K1, (R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z22, K4, -16(R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z22, K5, -32(R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z22, K6, -48(R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z23, K1, (R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z23, K4, -16(R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z23, K5, -32(R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z23, K6, -48(R9)(R8*1)
-	IMUL3Q      $0x10, passArgs_outStride+0(AX), R9
-	ADDQ        R9, DX
-	ADDQ        $0x40, CX
-	IMUL3Q      $0x10, passArgs_bStride+0(AX), R9
-	ADDQ        R9, SI
-	SUBQ        $0x10, DI
-	CMPQ        DI, $0x10
-	JGE         gateSigmoid4x4Rows
+	XORQ         R8, R8
+	MOVLQSX      (CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS.Z    (R9)(R8*1), K1, Z10
+	MOVLQSX      4(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      -16(R9)(R8*1), K4, Z10
+	MOVLQSX      8(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      -32(R9)(R8*1), K5, Z10
+	MOVLQSX      12(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      -48(R9)(R8*1), K6, Z10
+	MOVLQSX      16(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS.Z    (R9)(R8*1), K1, Z11
+	MOVLQSX      20(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      -16(R9)(R8*1), K4, Z11
+	MOVLQSX      24(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      -32(R9)(R8*1), K5, Z11
+	MOVLQSX      28(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      -48(R9)(R8*1), K6, Z11
+	MOVLQSX      32(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS.Z    (R9)(R8*1), K1, Z12
+	MOVLQSX      36(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      -16(R9)(R8*1), K4, Z12
+	MOVLQSX      40(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      -32(R9)(R8*1), K5, Z12
+	MOVLQSX      44(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      -48(R9)(R8*1), K6, Z12
+	MOVLQSX      48(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS.Z    (R9)(R8*1), K1, Z13
+	MOVLQSX      52(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      -16(R9)(R8*1), K4, Z13
+	MOVLQSX      56(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      -32(R9)(R8*1), K5, Z13
+	MOVLQSX      60(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      -48(R9)(R8*1), K6, Z13
+	VMOVUPS.Z    (SI)(R8*1), K1, Z14
+	MOVQ         SI, R9
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS      -16(R9)(R8*1), K4, Z14
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS      -32(R9)(R8*1), K5, Z14
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS      -48(R9)(R8*1), K6, Z14
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS.Z    (R9)(R8*1), K1, Z15
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS      -16(R9)(R8*1), K4, Z15
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS      -32(R9)(R8*1), K5, Z15
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS      -48(R9)(R8*1), K6, Z15
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS.Z    (R9)(R8*1), K1, Z16
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS      -16(R9)(R8*1), K4, Z16
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS      -32(R9)(R8*1), K5, Z16
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS      -48(R9)(R8*1), K6, Z16
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS.Z    (R9)(R8*1), K1, Z17
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS      -16(R9)(R8*1), K4, Z17
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS      -32(R9)(R8*1), K5, Z17
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS      -48(R9)(R8*1), K6, Z17
+	VADDPS       Z14, Z10, Z10
+	VADDPS       Z15, Z11, Z11
+	VADDPS       Z16, Z12, Z12
+	VADDPS       Z17, Z13, Z13
+	VMAXPS       Z10, Z0, Z10
+	VMAXPS       Z11, Z0, Z11
+	VMAXPS       Z12, Z0, Z12
+	VMAXPS       Z13, Z0, Z13
+	VMINPS       Z10, Z1, Z10
+	VMINPS       Z11, Z1, Z11
+	VMINPS       Z12, Z1, Z12
+	VMINPS       Z13, Z1, Z13
+	VMOVAPS      Z3, Z14
+	VFMADD231PS  Z10, Z2, Z14
+	VMOVAPS      Z3, Z15
+	VFMADD231PS  Z11, Z2, Z15
+	VMOVAPS      Z3, Z16
+	VFMADD231PS  Z12, Z2, Z16
+	VMOVAPS      Z3, Z17
+	VFMADD231PS  Z13, Z2, Z17
+	VMOVAPS      Z5, Z18
+	VFMADD231PS  Z14, Z4, Z18
+	VMOVAPS      Z5, Z19
+	VFMADD231PS  Z15, Z4, Z19
+	VMOVAPS      Z5, Z20
+	VFMADD231PS  Z16, Z4, Z20
+	VMOVAPS      Z5, Z21
+	VFMADD231PS  Z17, Z4, Z21
+	VFMADD231PS  Z10, Z6, Z18
+	VFMADD231PS  Z11, Z6, Z19
+	VFMADD231PS  Z12, Z6, Z20
+	VFMADD231PS  Z13, Z6, Z21
+	VMOVAPS      Z7, Z10
+	VFMADD231PS  Z18, Z18, Z10
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z19, Z19, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z20, Z20, Z12
+	VMOVAPS      Z7, Z13
+	VFMADD231PS  Z21, Z21, Z13
+	VMOVAPS      Z9, Z22
+	VFMADD231PS  Z10, Z8, Z22
+	VMOVAPS      Z9, Z23
+	VFMADD231PS  Z11, Z8, Z23
+	VMOVAPS      Z9, Z24
+	VFMADD231PS  Z12, Z8, Z24
+	VMOVAPS      Z9, Z25
+	VFMADD231PS  Z13, Z8, Z25
+	VMOVAPS      Z22, Z26
+	VFMADD231PS  Z18, Z10, Z26
+	VMOVAPS      Z23, Z27
+	VFMADD231PS  Z19, Z11, Z27
+	VMOVAPS      Z24, Z28
+	VFMADD231PS  Z20, Z12, Z28
+	VMOVAPS      Z25, Z29
+	VFMADD231PS  Z21, Z13, Z29
+	VFNMADD231PS Z18, Z10, Z22
+	VFNMADD231PS Z19, Z11, Z23
+	VFNMADD231PS Z20, Z12, Z24
+	VFNMADD231PS Z21, Z13, Z25
+	VPSLLD       $0x17, Z14, Z14
+	VPSLLD       $0x17, Z15, Z15
+	VPSLLD       $0x17, Z16, Z16
+	VPSLLD       $0x17, Z17, Z17
+	VFMADD213PS  Z26, Z14, Z22
+	VFMADD213PS  Z27, Z15, Z23
+	VFMADD213PS  Z28, Z16, Z24
+	VFMADD213PS  Z29, Z17, Z25
+	VDIVPS       Z22, Z26, Z26
+	VDIVPS       Z23, Z27, Z27
+	VDIVPS       Z24, Z28, Z28
+	VDIVPS       Z25, Z29, Z29
+	VMOVUPS      Z26, K1, (DX)(R8*1)
+	MOVQ         DX, R9
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z26, K4, -16(R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z26, K5, -32(R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z26, K6, -48(R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z27, K1, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z27, K4, -16(R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z27, K5, -32(R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z27, K6, -48(R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z28, K1, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z28, K4, -16(R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z28, K5, -32(R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z28, K6, -48(R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z29, K1, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z29, K4, -16(R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z29, K5, -32(R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z29, K6, -48(R9)(R8*1)
+	IMUL3Q       $0x10, passArgs_outStride+0(AX), R9
+	ADDQ         R9, DX
+	ADDQ         $0x40, CX
+	IMUL3Q       $0x10, passArgs_bStride+0(AX), R9
+	ADDQ         R9, SI
+	SUBQ         $0x10, DI
+	CMPQ         DI, $0x10
+	JGE          gateSigmoid4x4Rows
 
 gateSigmoid4x4Done:
 	CMPQ         DI, $0x08
@@ -3100,151 +3099,153 @@ gateSigmoid4x4Done:
 	VBROADCASTSS constantsAVX512<>+156(SB), Z7
 	VBROADCASTSS constantsAVX512<>+160(SB), Z8
 	VBROADCASTSS constantsAVX512<>+164(SB), Z9
-	VBROADCASTSS constantsAVX512<>+168(SB), Z10
-	VBROADCASTSS constantsAVX512<>+172(SB), Z11
 
 gateSigmoid4x2Rows:
-	XORQ        R8, R8
-	MOVLQSX     (CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z12
-	MOVLQSX     4(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS     -32(R9)(R8*1), K4, Z12
-	MOVLQSX     8(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z13
-	MOVLQSX     12(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS     -32(R9)(R8*1), K4, Z13
-	MOVLQSX     16(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z14
-	MOVLQSX     20(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS     -32(R9)(R8*1), K4, Z14
-	MOVLQSX     24(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z15
-	MOVLQSX     28(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS     -32(R9)(R8*1), K4, Z15
-	VMOVUPS.Z   (SI)(R8*1), K1, Z16
-	MOVQ        SI, R9
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -32(R9)(R8*1), K4, Z16
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z17
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -32(R9)(R8*1), K4, Z17
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z18
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -32(R9)(R8*1), K4, Z18
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z19
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -32(R9)(R8*1), K4, Z19
-	VADDPS      Z16, Z12, Z12
-	VADDPS      Z17, Z13, Z13
-	VADDPS      Z18, Z14, Z14
-	VADDPS      Z19, Z15, Z15
-	VMAXPS      Z12, Z0, Z12
-	VMAXPS      Z13, Z0, Z13
-	VMAXPS      Z14, Z0, Z14
-	VMAXPS      Z15, Z0, Z15
-	VMINPS      Z12, Z1, Z12
-	VMINPS      Z13, Z1, Z13
-	VMINPS      Z14, Z1, Z14
-	VMINPS      Z15, Z1, Z15
-	VMOVAPS     Z3, Z16
-	VFMADD231PS Z12, Z2, Z16
-	VMOVAPS     Z3, Z17
-	VFMADD231PS Z13, Z2, Z17
-	VMOVAPS     Z3, Z18
-	VFMADD231PS Z14, Z2, Z18
-	VMOVAPS     Z3, Z19
-	VFMADD231PS Z15, Z2, Z19
-	VSUBPS      Z3, Z16, Z20
-	VSUBPS      Z3, Z17, Z21
-	VSUBPS      Z3, Z18, Z22
-	VSUBPS      Z3, Z19, Z23
-	VFMADD231PS Z20, Z4, Z12
-	VFMADD231PS Z21, Z4, Z13
-	VFMADD231PS Z22, Z4, Z14
-	VFMADD231PS Z23, Z4, Z15
-	VMOVAPS     Z6, Z20
-	VFMADD231PS Z5, Z12, Z20
-	VMOVAPS     Z6, Z21
-	VFMADD231PS Z5, Z13, Z21
-	VMOVAPS     Z6, Z22
-	VFMADD231PS Z5, Z14, Z22
-	VMOVAPS     Z6, Z23
-	VFMADD231PS Z5, Z15, Z23
-	VFMADD213PS Z7, Z12, Z20
-	VFMADD213PS Z7, Z13, Z21
-	VFMADD213PS Z7, Z14, Z22
-	VFMADD213PS Z7, Z15, Z23
-	VFMADD213PS Z8, Z12, Z20
-	VFMADD213PS Z8, Z13, Z21
-	VFMADD213PS Z8, Z14, Z22
-	VFMADD213PS Z8, Z15, Z23
-	VFMADD213PS Z9, Z12, Z20
-	VFMADD213PS Z9, Z13, Z21
-	VFMADD213PS Z9, Z14, Z22
-	VFMADD213PS Z9, Z15, Z23
-	VFMADD213PS Z10, Z12, Z20
-	VFMADD213PS Z10, Z13, Z21
-	VFMADD213PS Z10, Z14, Z22
-	VFMADD213PS Z10, Z15, Z23
-	VPSLLD      $0x17, Z16, Z16
-	VPSLLD      $0x17, Z17, Z17
-	VPSLLD      $0x17, Z18, Z18
-	VPSLLD      $0x17, Z19, Z19
-	VMULPS      Z16, Z20, Z20
-	VMULPS      Z17, Z21, Z21
-	VMULPS      Z18, Z22, Z22
-	VMULPS      Z19, Z23, Z23
-	VADDPS      Z11, Z20, Z12
-	VADDPS      Z11, Z21, Z13
-	VADDPS      Z11, Z22, Z14
-	VADDPS      Z11, Z23, Z15
-	VDIVPS      Z12, Z20, Z20
-	VDIVPS      Z13, Z21, Z21
-	VDIVPS      Z14, Z22, Z22
-	VDIVPS      Z15, Z23, Z23
-	VMOVUPS     Z20, K1, (DX)(R8*1)
-	MOVQ        DX, R9
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z20, K4, -32(R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z21, K1, (R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z21, K4, -32(R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z22, K1, (R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z22, K4, -32(R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z23, K1, (R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z23, K4, -32(R9)(R8*1)
-	IMUL3Q      $0x08, passArgs_outStride+0(AX), R9
-	ADDQ        R9, DX
-	ADDQ        $0x20, CX
-	IMUL3Q      $0x08, passArgs_bStride+0(AX), R9
-	ADDQ        R9, SI
-	SUBQ        $0x08, DI
-	CMPQ        DI, $0x08
-	JGE         gateSigmoid4x2Rows
+	XORQ         R8, R8
+	MOVLQSX      (CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS.Z    (R9)(R8*1), K1, Z10
+	MOVLQSX      4(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      -32(R9)(R8*1), K4, Z10
+	MOVLQSX      8(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS.Z    (R9)(R8*1), K1, Z11
+	MOVLQSX      12(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      -32(R9)(R8*1), K4, Z11
+	MOVLQSX      16(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS.Z    (R9)(R8*1), K1, Z12
+	MOVLQSX      20(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      -32(R9)(R8*1), K4, Z12
+	MOVLQSX      24(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS.Z    (R9)(R8*1), K1, Z13
+	MOVLQSX      28(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      -32(R9)(R8*1), K4, Z13
+	VMOVUPS.Z    (SI)(R8*1), K1, Z14
+	MOVQ         SI, R9
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS      -32(R9)(R8*1), K4, Z14
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS.Z    (R9)(R8*1), K1, Z15
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS      -32(R9)(R8*1), K4, Z15
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS.Z    (R9)(R8*1), K1, Z16
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS      -32(R9)(R8*1), K4, Z16
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS.Z    (R9)(R8*1), K1, Z17
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS      -32(R9)(R8*1), K4, Z17
+	VADDPS       Z14, Z10, Z10
+	VADDPS       Z15, Z11, Z11
+	VADDPS       Z16, Z12, Z12
+	VADDPS       Z17, Z13, Z13
+	VMAXPS       Z10, Z0, Z10
+	VMAXPS       Z11, Z0, Z11
+	VMAXPS       Z12, Z0, Z12
+	VMAXPS       Z13, Z0, Z13
+	VMINPS       Z10, Z1, Z10
+	VMINPS       Z11, Z1, Z11
+	VMINPS       Z12, Z1, Z12
+	VMINPS       Z13, Z1, Z13
+	VMOVAPS      Z3, Z14
+	VFMADD231PS  Z10, Z2, Z14
+	VMOVAPS      Z3, Z15
+	VFMADD231PS  Z11, Z2, Z15
+	VMOVAPS      Z3, Z16
+	VFMADD231PS  Z12, Z2, Z16
+	VMOVAPS      Z3, Z17
+	VFMADD231PS  Z13, Z2, Z17
+	VMOVAPS      Z5, Z18
+	VFMADD231PS  Z14, Z4, Z18
+	VMOVAPS      Z5, Z19
+	VFMADD231PS  Z15, Z4, Z19
+	VMOVAPS      Z5, Z20
+	VFMADD231PS  Z16, Z4, Z20
+	VMOVAPS      Z5, Z21
+	VFMADD231PS  Z17, Z4, Z21
+	VFMADD231PS  Z10, Z6, Z18
+	VFMADD231PS  Z11, Z6, Z19
+	VFMADD231PS  Z12, Z6, Z20
+	VFMADD231PS  Z13, Z6, Z21
+	VMOVAPS      Z7, Z10
+	VFMADD231PS  Z18, Z18, Z10
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z19, Z19, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z20, Z20, Z12
+	VMOVAPS      Z7, Z13
+	VFMADD231PS  Z21, Z21, Z13
+	VMOVAPS      Z9, Z22
+	VFMADD231PS  Z10, Z8, Z22
+	VMOVAPS      Z9, Z23
+	VFMADD231PS  Z11, Z8, Z23
+	VMOVAPS      Z9, Z24
+	VFMADD231PS  Z12, Z8, Z24
+	VMOVAPS      Z9, Z25
+	VFMADD231PS  Z13, Z8, Z25
+	VMOVAPS      Z22, Z26
+	VFMADD231PS  Z18, Z10, Z26
+	VMOVAPS      Z23, Z27
+	VFMADD231PS  Z19, Z11, Z27
+	VMOVAPS      Z24, Z28
+	VFMADD231PS  Z20, Z12, Z28
+	VMOVAPS      Z25, Z29
+	VFMADD231PS  Z21, Z13, Z29
+	VFNMADD231PS Z18, Z10, Z22
+	VFNMADD231PS Z19, Z11, Z23
+	VFNMADD231PS Z20, Z12, Z24
+	VFNMADD231PS Z21, Z13, Z25
+	VPSLLD       $0x17, Z14, Z14
+	VPSLLD       $0x17, Z15, Z15
+	VPSLLD       $0x17, Z16, Z16
+	VPSLLD       $0x17, Z17, Z17
+	VFMADD213PS  Z26, Z14, Z22
+	VFMADD213PS  Z27, Z15, Z23
+	VFMADD213PS  Z28, Z16, Z24
+	VFMADD213PS  Z29, Z17, Z25
+	VDIVPS       Z22, Z26, Z26
+	VDIVPS       Z23, Z27, Z27
+	VDIVPS       Z24, Z28, Z28
+	VDIVPS       Z25, Z29, Z29
+	VMOVUPS      Z26, K1, (DX)(R8*1)
+	MOVQ         DX, R9
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z26, K4, -32(R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z27, K1, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z27, K4, -32(R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z28, K1, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z28, K4, -32(R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z29, K1, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z29, K4, -32(R9)(R8*1)
+	IMUL3Q       $0x08, passArgs_outStride+0(AX), R9
+	ADDQ         R9, DX
+	ADDQ         $0x20, CX
+	IMUL3Q       $0x08, passArgs_bStride+0(AX), R9
+	ADDQ         R9, SI
+	SUBQ         $0x08, DI
+	CMPQ         DI, $0x08
+	JGE          gateSigmoid4x2Rows
 
 gateSigmoid4x2Done:
 	CMPQ         DI, $0x04
@@ -3259,8 +3260,6 @@ gateSigmoid4x2Done:
 	VBROADCASTSS constantsAVX512<>+156(SB), Z7
 	VBROADCASTSS constantsAVX512<>+160(SB), Z8
 	VBROADCASTSS constantsAVX512<>+164(SB), Z9
-	VBROADCASTSS constantsAVX512<>+168(SB), Z10
-	VBROADCASTSS constantsAVX512<>+172(SB), Z11
 
 gateSigmoid4x1Rows:
 	XORQ R8, R8
@@ -3268,213 +3267,221 @@ gateSigmoid4x1Rows:
 	JEQ  gateSigmoid4x1Rest
 
 gateSigmoid4x1Whole:
-	MOVLQSX     (CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(R8*1), Z12
-	MOVLQSX     4(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(R8*1), Z13
-	MOVLQSX     8(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(R8*1), Z14
-	MOVLQSX     12(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(R8*1), Z15
-	VMOVUPS     (SI)(R8*1), Z16
-	MOVQ        SI, R9
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     (R9)(R8*1), Z17
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     (R9)(R8*1), Z18
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     (R9)(R8*1), Z19
-	VADDPS      Z16, Z12, Z12
-	VADDPS      Z17, Z13, Z13
-	VADDPS      Z18, Z14, Z14
-	VADDPS      Z19, Z15, Z15
-	VMAXPS      Z12, Z0, Z12
-	VMAXPS      Z13, Z0, Z13
-	VMAXPS      Z14, Z0, Z14
-	VMAXPS      Z15, Z0, Z15
-	VMINPS      Z12, Z1, Z12
-	VMINPS      Z13, Z1, Z13
-	VMINPS      Z14, Z1, Z14
-	VMINPS      Z15, Z1, Z15
-	VMOVAPS     Z3, Z16
-	VFMADD231PS Z12, Z2, Z16
-	VMOVAPS     Z3, Z17
-	VFMADD231PS Z13, Z2, Z17
-	VMOVAPS     Z3, Z18
-	VFMADD231PS Z14, Z2, Z18
-	VMOVAPS     Z3, Z19
-	VFMADD231PS Z15, Z2, Z19
-	VSUBPS      Z3, Z16, Z20
-	VSUBPS      Z3, Z17, Z21
-	VSUBPS      Z3, Z18, Z22
-	VSUBPS      Z3, Z19, Z23
-	VFMADD231PS Z20, Z4, Z12
-	VFMADD231PS Z21, Z4, Z13
-	VFMADD231PS Z22, Z4, Z14
-	VFMADD231PS Z23, Z4, Z15
-	VMOVAPS     Z6, Z20
-	VFMADD231PS Z5, Z12, Z20
-	VMOVAPS     Z6, Z21
-	VFMADD231PS Z5, Z13, Z21
-	VMOVAPS     Z6, Z22
-	VFMADD231PS Z5, Z14, Z22
-	VMOVAPS     Z6, Z23
-	VFMADD231PS Z5, Z15, Z23
-	VFMADD213PS Z7, Z12, Z20
-	VFMADD213PS Z7, Z13, Z21
-	VFMADD213PS Z7, Z14, Z22
-	VFMADD213PS Z7, Z15, Z23
-	VFMADD213PS Z8, Z12, Z20
-	VFMADD213PS Z8, Z13, Z21
-	VFMADD213PS Z8, Z14, Z22
-	VFMADD213PS Z8, Z15, Z23
-	VFMADD213PS Z9, Z12, Z20
-	VFMADD213PS Z9, Z13, Z21
-	VFMADD213PS Z9, Z14, Z22
-	VFMADD213PS Z9, Z15, Z23
-	VFMADD213PS Z10, Z12, Z20
-	VFMADD213PS Z10, Z13, Z21
-	VFMADD213PS Z10, Z14, Z22
-	VFMADD213PS Z10, Z15, Z23
-	VPSLLD      $0x17, Z16, Z16
-	VPSLLD      $0x17, Z17, Z17
-	VPSLLD      $0x17, Z18, Z18
-	VPSLLD      $0x17, Z19, Z19
-	VMULPS      Z16, Z20, Z20
-	VMULPS      Z17, Z21, Z21
-	VMULPS      Z18, Z22, Z22
-	VMULPS      Z19, Z23, Z23
-	VADDPS      Z11, Z20, Z12
-	VADDPS      Z11, Z21, Z13
-	VADDPS      Z11, Z22, Z14
-	VADDPS      Z11, Z23, Z15
-	VDIVPS      Z12, Z20, Z20
-	VDIVPS      Z13, Z21, Z21
-	VDIVPS      Z14, Z22, Z22
-	VDIVPS      Z15, Z23, Z23
-	VMOVUPS     Z20, (DX)(R8*1)
-	MOVQ        DX, R9
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z21, (R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z22, (R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z23, (R9)(R8*1)
-	ADDQ        $0x40, R8
-	CMPQ        R8, passArgs_whole+0(AX)
-	JLT         gateSigmoid4x1Whole
-	CMPQ        passArgs_rest+0(AX), $0x00
-	JEQ         gateSigmoid4x1Next
+	MOVLQSX      (CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      (R9)(R8*1), Z10
+	MOVLQSX      4(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      (R9)(R8*1), Z11
+	MOVLQSX      8(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      (R9)(R8*1), Z12
+	MOVLQSX      12(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      (R9)(R8*1), Z13
+	VMOVUPS      (SI)(R8*1), Z14
+	MOVQ         SI, R9
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS      (R9)(R8*1), Z15
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS      (R9)(R8*1), Z16
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS      (R9)(R8*1), Z17
+	VADDPS       Z14, Z10, Z10
+	VADDPS       Z15, Z11, Z11
+	VADDPS       Z16, Z12, Z12
+	VADDPS       Z17, Z13, Z13
+	VMAXPS       Z10, Z0, Z10
+	VMAXPS       Z11, Z0, Z11
+	VMAXPS       Z12, Z0, Z12
+	VMAXPS       Z13, Z0, Z13
+	VMINPS       Z10, Z1, Z10
+	VMINPS       Z11, Z1, Z11
+	VMINPS       Z12, Z1, Z12
+	VMINPS       Z13, Z1, Z13
+	VMOVAPS      Z3, Z14
+	VFMADD231PS  Z10, Z2, Z14
+	VMOVAPS      Z3, Z15
+	VFMADD231PS  Z11, Z2, Z15
+	VMOVAPS      Z3, Z16
+	VFMADD231PS  Z12, Z2, Z16
+	VMOVAPS      Z3, Z17
+	VFMADD231PS  Z13, Z2, Z17
+	VMOVAPS      Z5, Z18
+	VFMADD231PS  Z14, Z4, Z18
+	VMOVAPS      Z5, Z19
+	VFMADD231PS  Z15, Z4, Z19
+	VMOVAPS      Z5, Z20
+	VFMADD231PS  Z16, Z4, Z20
+	VMOVAPS      Z5, Z21
+	VFMADD231PS  Z17, Z4, Z21
+	VFMADD231PS  Z10, Z6, Z18
+	VFMADD231PS  Z11, Z6, Z19
+	VFMADD231PS  Z12, Z6, Z20
+	VFMADD231PS  Z13, Z6, Z21
+	VMOVAPS      Z7, Z10
+	VFMADD231PS  Z18, Z18, Z10
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z19, Z19, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z20, Z20, Z12
+	VMOVAPS      Z7, Z13
+	VFMADD231PS  Z21, Z21, Z13
+	VMOVAPS      Z9, Z22
+	VFMADD231PS  Z10, Z8, Z22
+	VMOVAPS      Z9, Z23
+	VFMADD231PS  Z11, Z8, Z23
+	VMOVAPS      Z9, Z24
+	VFMADD231PS  Z12, Z8, Z24
+	VMOVAPS      Z9, Z25
+	VFMADD231PS  Z13, Z8, Z25
+	VMOVAPS      Z22, Z26
+	VFMADD231PS  Z18, Z10, Z26
+	VMOVAPS      Z23, Z27
+	VFMADD231PS  Z19, Z11, Z27
+	VMOVAPS      Z24, Z28
+	VFMADD231PS  Z20, Z12, Z28
+	VMOVAPS      Z25, Z29
+	VFMADD231PS  Z21, Z13, Z29
+	VFNMADD231PS Z18, Z10, Z22
+	VFNMADD231PS Z19, Z11, Z23
+	VFNMADD231PS Z20, Z12, Z24
+	VFNMADD231PS Z21, Z13, Z25
+	VPSLLD       $0x17, Z14, Z14
+	VPSLLD       $0x17, Z15, Z15
+	VPSLLD       $0x17, Z16, Z16
+	VPSLLD       $0x17, Z17, Z17
+	VFMADD213PS  Z26, Z14, Z22
+	VFMADD213PS  Z27, Z15, Z23
+	VFMADD213PS  Z28, Z16, Z24
+	VFMADD213PS  Z29, Z17, Z25
+	VDIVPS       Z22, Z26, Z26
+	VDIVPS       Z23, Z27, Z27
+	VDIVPS       Z24, Z28, Z28
+	VDIVPS       Z25, Z29, Z29
+	VMOVUPS      Z26, (DX)(R8*1)
+	MOVQ         DX, R9
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z27, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z28, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z29, (R9)(R8*1)
+	ADDQ         $0x40, R8
+	CMPQ         R8, passArgs_whole+0(AX)
+	JLT          gateSigmoid4x1Whole
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          gateSigmoid4x1Next
 
 gateSigmoid4x1Rest:
-	MOVLQSX     (CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z12
-	MOVLQSX     4(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z13
-	MOVLQSX     8(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z14
-	MOVLQSX     12(CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z15
-	VMOVUPS.Z   (SI)(R8*1), K1, Z16
-	MOVQ        SI, R9
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z17
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z18
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z19
-	VADDPS      Z16, Z12, Z12
-	VADDPS      Z17, Z13, Z13
-	VADDPS      Z18, Z14, Z14
-	VADDPS      Z19, Z15, Z15
-	VMAXPS      Z12, Z0, Z12
-	VMAXPS      Z13, Z0, Z13
-	VMAXPS      Z14, Z0, Z14
-	VMAXPS      Z15, Z0, Z15
-	VMINPS      Z12, Z1, Z12
-	VMINPS      Z13, Z1, Z13
-	VMINPS      Z14, Z1, Z14
-	VMINPS      Z15, Z1, Z15
-	VMOVAPS     Z3, Z16
-	VFMADD231PS Z12, Z2, Z16
-	VMOVAPS     Z3, Z17
-	VFMADD231PS Z13, Z2, Z17
-	VMOVAPS     Z3, Z18
-	VFMADD231PS Z14, Z2, Z18
-	VMOVAPS     Z3, Z19
-	VFMADD231PS Z15, Z2, Z19
-	VSUBPS      Z3, Z16, Z20
-	VSUBPS      Z3, Z17, Z21
-	VSUBPS      Z3, Z18, Z22
-	VSUBPS      Z3, Z19, Z23
-	VFMADD231PS Z20, Z4, Z12
-	VFMADD231PS Z21, Z4, Z13
-	VFMADD231PS Z22, Z4, Z14
-	VFMADD231PS Z23, Z4, Z15
-	VMOVAPS     Z6, Z20
-	VFMADD231PS Z5, Z12, Z20
-	VMOVAPS     Z6, Z21
-	VFMADD231PS Z5, Z13, Z21
-	VMOVAPS     Z6, Z22
-	VFMADD231PS Z5, Z14, Z22
-	VMOVAPS     Z6, Z23
-	VFMADD231PS Z5, Z15, Z23
-	VFMADD213PS Z7, Z12, Z20
-	VFMADD213PS Z7, Z13, Z21
-	VFMADD213PS Z7, Z14, Z22
-	VFMADD213PS Z7, Z15, Z23
-	VFMADD213PS Z8, Z12, Z20
-	VFMADD213PS Z8, Z13, Z21
-	VFMADD213PS Z8, Z14, Z22
-	VFMADD213PS Z8, Z15, Z23
-	VFMADD213PS Z9, Z12, Z20
-	VFMADD213PS Z9, Z13, Z21
-	VFMADD213PS Z9, Z14, Z22
-	VFMADD213PS Z9, Z15, Z23
-	VFMADD213PS Z10, Z12, Z20
-	VFMADD213PS Z10, Z13, Z21
-	VFMADD213PS Z10, Z14, Z22
-	VFMADD213PS Z10, Z15, Z23
-	VPSLLD      $0x17, Z16, Z16
-	VPSLLD      $0x17, Z17, Z17
-	VPSLLD      $0x17, Z18, Z18
-	VPSLLD      $0x17, Z19, Z19
-	VMULPS      Z16, Z20, Z20
-	VMULPS      Z17, Z21, Z21
-	VMULPS      Z18, Z22, Z22
-	VMULPS      Z19, Z23, Z23
-	VADDPS      Z11, Z20, Z12
-	VADDPS      Z11, Z21, Z13
-	VADDPS      Z11, Z22, Z14
-	VADDPS      Z11, Z23, Z15
-	VDIVPS      Z12, Z20, Z20
-	VDIVPS      Z13, Z21, Z21
-	VDIVPS      Z14, Z22, Z22
-	VDIVPS      Z15, Z23, Z23
-	VMOVUPS     Z20, K1, (DX)(R8*1)
-	MOVQ        DX, R9
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z21, K1, (R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z22, K1, (R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z23, K1, (R9)(R8*1)
+	MOVLQSX      (CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS.Z    (R9)(R8*1), K1, Z10
+	MOVLQSX      4(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS.Z    (R9)(R8*1), K1, Z11
+	MOVLQSX      8(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS.Z    (R9)(R8*1), K1, Z12
+	MOVLQSX      12(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS.Z    (R9)(R8*1), K1, Z13
+	VMOVUPS.Z    (SI)(R8*1), K1, Z14
+	MOVQ         SI, R9
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS.Z    (R9)(R8*1), K1, Z15
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS.Z    (R9)(R8*1), K1, Z16
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS.Z    (R9)(R8*1), K1, Z17
+	VADDPS       Z14, Z10, Z10
+	VADDPS       Z15, Z11, Z11
+	VADDPS       Z16, Z12, Z12
+	VADDPS       Z17, Z13, Z13
+	VMAXPS       Z10, Z0, Z10
+	VMAXPS       Z11, Z0, Z11
+	VMAXPS       Z12, Z0, Z12
+	VMAXPS       Z13, Z0, Z13
+	VMINPS       Z10, Z1, Z10
+	VMINPS       Z11, Z1, Z11
+	VMINPS       Z12, Z1, Z12
+	VMINPS       Z13, Z1, Z13
+	VMOVAPS      Z3, Z14
+	VFMADD231PS  Z10, Z2, Z14
+	VMOVAPS      Z3, Z15
+	VFMADD231PS  Z11, Z2, Z15
+	VMOVAPS      Z3, Z16
+	VFMADD231PS  Z12, Z2, Z16
+	VMOVAPS      Z3, Z17
+	VFMADD231PS  Z13, Z2, Z17
+	VMOVAPS      Z5, Z18
+	VFMADD231PS  Z14, Z4, Z18
+	VMOVAPS      Z5, Z19
+	VFMADD231PS  Z15, Z4, Z19
+	VMOVAPS      Z5, Z20
+	VFMADD231PS  Z16, Z4, Z20
+	VMOVAPS      Z5, Z21
+	VFMADD231PS  Z17, Z4, Z21
+	VFMADD231PS  Z10, Z6, Z18
+	VFMADD231PS  Z11, Z6, Z19
+	VFMADD231PS  Z12, Z6, Z20
+	VFMADD231PS  Z13, Z6, Z21
+	VMOVAPS      Z7, Z10
+	VFMADD231PS  Z18, Z18, Z10
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z19, Z19, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z20, Z20, Z12
+	VMOVAPS      Z7, Z13
+	VFMADD231PS  Z21, Z21, Z13
+	VMOVAPS      Z9, Z22
+	VFMADD231PS  Z10, Z8, Z22
+	VMOVAPS      Z9, Z23
+	VFMADD231PS  Z11, Z8, Z23
+	VMOVAPS      Z9, Z24
+	VFMADD231PS  Z12, Z8, Z24
+	VMOVAPS      Z9, Z25
+	VFMADD231PS  Z13, Z8, Z25
+	VMOVAPS      Z22, Z26
+	VFMADD231PS  Z18, Z10, Z26
+	VMOVAPS      Z23, Z27
+	VFMADD231PS  Z19, Z11, Z27
+	VMOVAPS      Z24, Z28
+	VFMADD231PS  Z20, Z12, Z28
+	VMOVAPS      Z25, Z29
+	VFMADD231PS  Z21, Z13, Z29
+	VFNMADD231PS Z18, Z10, Z22
+	VFNMADD231PS Z19, Z11, Z23
+	VFNMADD231PS Z20, Z12, Z24
+	VFNMADD231PS Z21, Z13, Z25
+	VPSLLD       $0x17, Z14, Z14
+	VPSLLD       $0x17, Z15, Z15
+	VPSLLD       $0x17, Z16, Z16
+	VPSLLD       $0x17, Z17, Z17
+	VFMADD213PS  Z26, Z14, Z22
+	VFMADD213PS  Z27, Z15, Z23
+	VFMADD213PS  Z28, Z16, Z24
+	VFMADD213PS  Z29, Z17, Z25
+	VDIVPS       Z22, Z26, Z26
+	VDIVPS       Z23, Z27, Z27
+	VDIVPS       Z24, Z28, Z28
+	VDIVPS       Z25, Z29, Z29
+	VMOVUPS      Z26, K1, (DX)(R8*1)
+	MOVQ         DX, R9
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z27, K1, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z28, K1, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      Z29, K1, (R9)(R8*1)
 
 gateSigmoid4x1Next:
 	IMUL3Q $0x04, passArgs_outStride+0(AX), R9
@@ -3499,8 +3506,6 @@ gateSigmoid4x1Done:
 	VBROADCASTSS constantsAVX512<>+156(SB), Z7
 	VBROADCASTSS constantsAVX512<>+160(SB), Z8
 	VBROADCASTSS constantsAVX512<>+164(SB), Z9
-	VBROADCASTSS constantsAVX512<>+168(SB), Z10
-	VBROADCASTSS constantsAVX512<>+172(SB), Z11
 
 gateSigmoid1x1Rows:
 	XORQ R8, R8
@@ -3508,59 +3513,61 @@ gateSigmoid1x1Rows:
 	JEQ  gateSigmoid1x1Rest
 
 gateSigmoid1x1Whole:
-	MOVLQSX     (CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(R8*1), Z12
-	VMOVUPS     (SI)(R8*1), Z13
-	VADDPS      Z13, Z12, Z12
-	VMAXPS      Z12, Z0, Z12
-	VMINPS      Z12, Z1, Z12
-	VMOVAPS     Z3, Z13
-	VFMADD231PS Z12, Z2, Z13
-	VSUBPS      Z3, Z13, Z14
-	VFMADD231PS Z14, Z4, Z12
-	VMOVAPS     Z6, Z14
-	VFMADD231PS Z5, Z12, Z14
-	VFMADD213PS Z7, Z12, Z14
-	VFMADD213PS Z8, Z12, Z14
-	VFMADD213PS Z9, Z12, Z14
-	VFMADD213PS Z10, Z12, Z14
-	VPSLLD      $0x17, Z13, Z13
-	VMULPS      Z13, Z14, Z14
-	VADDPS      Z11, Z14, Z12
-	VDIVPS      Z12, Z14, Z14
-	VMOVUPS     Z14, (DX)(R8*1)
-	ADDQ        $0x40, R8
-	CMPQ        R8, passArgs_whole+0(AX)
-	JLT         gateSigmoid1x1Whole
-	CMPQ        passArgs_rest+0(AX), $0x00
-	JEQ         gateSigmoid1x1Next
+	MOVLQSX      (CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      (R9)(R8*1), Z10
+	VMOVUPS      (SI)(R8*1), Z11
+	VADDPS       Z11, Z10, Z10
+	VMAXPS       Z10, Z0, Z10
+	VMINPS       Z10, Z1, Z10
+	VMOVAPS      Z3, Z11
+	VFMADD231PS  Z10, Z2, Z11
+	VMOVAPS      Z5, Z12
+	VFMADD231PS  Z11, Z4, Z12
+	VFMADD231PS  Z10, Z6, Z12
+	VMOVAPS      Z7, Z10
+	VFMADD231PS  Z12, Z12, Z10
+	VMOVAPS      Z9, Z13
+	VFMADD231PS  Z10, Z8, Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z12, Z10, Z14
+	VFNMADD231PS Z12, Z10, Z13
+	VPSLLD       $0x17, Z11, Z11
+	VFMADD213PS  Z14, Z11, Z13
+	VDIVPS       Z13, Z14, Z14
+	VMOVUPS      Z14, (DX)(R8*1)
+	ADDQ         $0x40, R8
+	CMPQ         R8, passArgs_whole+0(AX)
+	JLT          gateSigmoid1x1Whole
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          gateSigmoid1x1Next
 
 gateSigmoid1x1Rest:
-	MOVLQSX     (CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z12
-	VMOVUPS.Z   (SI)(R8*1), K1, Z13
-	VADDPS      Z13, Z12, Z12
-	VMAXPS      Z12, Z0, Z12
-	VMINPS      Z12, Z1, Z12
-	VMOVAPS     Z3, Z13
-	VFMADD231PS Z12, Z2, Z13
-	VSUBPS      Z3, Z13, Z14
-	VFMADD231PS Z14, Z4, Z12
-	VMOVAPS     Z6, Z14
-	VFMADD231PS Z5, Z12, Z14
-	VFMADD213PS Z7, Z12, Z14
-	VFMADD213PS Z8, Z12, Z14
-	VFMADD213PS Z9, Z12, Z14
-	VFMADD213PS Z10, Z12, Z14
-	VPSLLD      $0x17, Z13, Z13
-	VMULPS      Z13, Z14, Z14
-	VADDPS      Z11, Z14, Z12
-	VDIVPS      Z12, Z14, Z14
-	VMOVUPS     Z14, K1, (DX)(R8*1)
+	MOVLQSX      (CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS.Z    (R9)(R8*1), K1, Z10
+	VMOVUPS.Z    (SI)(R8*1), K1, Z11
+	VADDPS       Z11, Z10, Z10
+	VMAXPS       Z10, Z0, Z10
+	VMINPS       Z10, Z1, Z10
+	VMOVAPS      Z3, Z11
+	VFMADD231PS  Z10, Z2, Z11
+	VMOVAPS      Z5, Z12
+	VFMADD231PS  Z11, Z4, Z12
+	VFMADD231PS  Z10, Z6, Z12
+	VMOVAPS      Z7, Z10
+	VFMADD231PS  Z12, Z12, Z10
+	VMOVAPS      Z9, Z13
+	VFMADD231PS  Z10, Z8, Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z12, Z10, Z14
+	VFNMADD231PS Z12, Z10, Z13
+	VPSLLD       $0x17, Z11, Z11
+	VFMADD213PS  Z14, Z11, Z13
+	VDIVPS       Z13, Z14, Z14
+	VMOVUPS      Z14, K1, (DX)(R8*1)
 
 gateSigmoid1x1Next:
 	IMUL3Q $0x01, passArgs_outStride+0(AX), R9
@@ -3586,7 +3593,7 @@ gateHardSigmoid:
 	JLT          gateHardSigmoid1x1Done
 	VBROADCASTSS passArgs_alpha+0(AX), Z0
 	VBROADCASTSS passArgs_beta+0(AX), Z1
-	VBROADCASTSS constantsAVX512<>+176(SB), Z2
+	VBROADCASTSS constantsAVX512<>+168(SB), Z2
 	VBROADCASTSS constantsAVX512<>+172(SB), Z3
 
 gateHardSigmoid1x1Rows:
@@ -3652,88 +3659,102 @@ activateTanh:
 	KSHIFTLW     $0x04, K1, K4
 	KSHIFTLW     $0x08, K1, K5
 	KSHIFTLW     $0x0c, K1, K6
-	VBROADCASTSS constantsAVX512<>+180(SB), Z0
-	VBROADCASTSS constantsAVX512<>+184(SB), Z1
-	VBROADCASTSS constantsAVX512<>+188(SB), Z2
-	VBROADCASTSS constantsAVX512<>+192(SB), Z3
-	VBROADCASTSS constantsAVX512<>+196(SB), Z4
-	VBROADCASTSS constantsAVX512<>+200(SB), Z5
-	VBROADCASTSS constantsAVX512<>+204(SB), Z6
-	VBROADCASTSS constantsAVX512<>+208(SB), Z7
-	VBROADCASTSS constantsAVX512<>+212(SB), Z8
-	VBROADCASTSS constantsAVX512<>+172(SB), Z9
-	VBROADCASTSS constantsAVX512<>+216(SB), Z10
-	VBROADCASTSS constantsAVX512<>+220(SB), Z11
-	VBROADCASTSS constantsAVX512<>+224(SB), Z12
+	VBROADCASTSS constantsAVX512<>+176(SB), Z0
+	VBROADCASTSS constantsAVX512<>+180(SB), Z1
+	VBROADCASTSS constantsAVX512<>+184(SB), Z2
+	VBROADCASTSS constantsAVX512<>+140(SB), Z3
+	VBROADCASTSS constantsAVX512<>+188(SB), Z4
+	VBROADCASTSS constantsAVX512<>+192(SB), Z5
+	VBROADCASTSS constantsAVX512<>+196(SB), Z6
+	VBROADCASTSS constantsAVX512<>+200(SB), Z7
+	VBROADCASTSS constantsAVX512<>+204(SB), Z8
+	VBROADCASTSS constantsAVX512<>+208(SB), Z9
+	VBROADCASTSS constantsAVX512<>+212(SB), Z10
 
 activateTanh4x4Rows:
 	XORQ        R8, R8
 	MOVLQSX     (CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z13
+	VMOVUPS.Z   (R9)(R8*1), K1, Z11
 	MOVLQSX     4(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -16(R9)(R8*1), K4, Z13
+	VMOVUPS     -16(R9)(R8*1), K4, Z11
 	MOVLQSX     8(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -32(R9)(R8*1), K5, Z13
+	VMOVUPS     -32(R9)(R8*1), K5, Z11
 	MOVLQSX     12(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -48(R9)(R8*1), K6, Z13
+	VMOVUPS     -48(R9)(R8*1), K6, Z11
 	MOVLQSX     16(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z14
+	VMOVUPS.Z   (R9)(R8*1), K1, Z12
 	MOVLQSX     20(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -16(R9)(R8*1), K4, Z14
+	VMOVUPS     -16(R9)(R8*1), K4, Z12
 	MOVLQSX     24(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -32(R9)(R8*1), K5, Z14
+	VMOVUPS     -32(R9)(R8*1), K5, Z12
 	MOVLQSX     28(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -48(R9)(R8*1), K6, Z14
+	VMOVUPS     -48(R9)(R8*1), K6, Z12
 	MOVLQSX     32(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z15
+	VMOVUPS.Z   (R9)(R8*1), K1, Z13
 	MOVLQSX     36(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -16(R9)(R8*1), K4, Z15
+	VMOVUPS     -16(R9)(R8*1), K4, Z13
 	MOVLQSX     40(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -32(R9)(R8*1), K5, Z15
+	VMOVUPS     -32(R9)(R8*1), K5, Z13
 	MOVLQSX     44(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -48(R9)(R8*1), K6, Z15
+	VMOVUPS     -48(R9)(R8*1), K6, Z13
 	MOVLQSX     48(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z16
+	VMOVUPS.Z   (R9)(R8*1), K1, Z14
 	MOVLQSX     52(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -16(R9)(R8*1), K4, Z16
+	VMOVUPS     -16(R9)(R8*1), K4, Z14
 	MOVLQSX     56(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -32(R9)(R8*1), K5, Z16
+	VMOVUPS     -32(R9)(R8*1), K5, Z14
 	MOVLQSX     60(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -48(R9)(R8*1), K6, Z16
-	VMOVUPS.Z   (SI)(R8*1), K1, Z17
+	VMOVUPS     -48(R9)(R8*1), K6, Z14
+	VMOVUPS.Z   (SI)(R8*1), K1, Z15
 	MOVQ        SI, R9
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS     -16(R9)(R8*1), K4, Z15
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS     -32(R9)(R8*1), K5, Z15
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS     -48(R9)(R8*1), K6, Z15
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS.Z   (R9)(R8*1), K1, Z16
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS     -16(R9)(R8*1), K4, Z16
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS     -32(R9)(R8*1), K5, Z16
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS     -48(R9)(R8*1), K6, Z16
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS.Z   (R9)(R8*1), K1, Z17
 	ADDQ        passArgs_bStride+0(AX), R9
 	VMOVUPS     -16(R9)(R8*1), K4, Z17
 	ADDQ        passArgs_bStride+0(AX), R9
@@ -3748,132 +3769,124 @@ activateTanh4x4Rows:
 	VMOVUPS     -32(R9)(R8*1), K5, Z18
 	ADDQ        passArgs_bStride+0(AX), R9
 	VMOVUPS     -48(R9)(R8*1), K6, Z18
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z19
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -16(R9)(R8*1), K4, Z19
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -32(R9)(R8*1), K5, Z19
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -48(R9)(R8*1), K6, Z19
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z20
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -16(R9)(R8*1), K4, Z20
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -32(R9)(R8*1), K5, Z20
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -48(R9)(R8*1), K6, Z20
+	VADDPS      Z15, Z11, Z11
+	VADDPS      Z16, Z12, Z12
 	VADDPS      Z17, Z13, Z13
 	VADDPS      Z18, Z14, Z14
-	VADDPS      Z19, Z15, Z15
-	VADDPS      Z20, Z16, Z16
+	VPANDND     Z11, Z0, Z15
+	VPANDND     Z12, Z0, Z16
 	VPANDND     Z13, Z0, Z17
 	VPANDND     Z14, Z0, Z18
-	VPANDND     Z15, Z0, Z19
-	VPANDND     Z16, Z0, Z20
+	VMINPS      Z15, Z1, Z15
+	VMINPS      Z16, Z1, Z16
 	VMINPS      Z17, Z1, Z17
 	VMINPS      Z18, Z1, Z18
-	VMINPS      Z19, Z1, Z19
-	VMINPS      Z20, Z1, Z20
+	VMOVAPS     Z3, Z19
+	VFMADD231PS Z15, Z2, Z19
+	VMOVAPS     Z3, Z20
+	VFMADD231PS Z16, Z2, Z20
 	VMOVAPS     Z3, Z21
 	VFMADD231PS Z17, Z2, Z21
 	VMOVAPS     Z3, Z22
 	VFMADD231PS Z18, Z2, Z22
-	VMOVAPS     Z3, Z23
-	VFMADD231PS Z19, Z2, Z23
-	VMOVAPS     Z3, Z24
-	VFMADD231PS Z20, Z2, Z24
+	VSUBPS      Z3, Z19, Z23
+	VSUBPS      Z3, Z20, Z24
 	VSUBPS      Z3, Z21, Z25
 	VSUBPS      Z3, Z22, Z26
-	VSUBPS      Z3, Z23, Z27
-	VSUBPS      Z3, Z24, Z28
+	VFMADD231PS Z23, Z4, Z15
+	VFMADD231PS Z24, Z4, Z16
 	VFMADD231PS Z25, Z4, Z17
 	VFMADD231PS Z26, Z4, Z18
-	VFMADD231PS Z27, Z4, Z19
-	VFMADD231PS Z28, Z4, Z20
-	VMOVAPS     Z6, Z25
-	VFMADD231PS Z5, Z17, Z25
-	VMOVAPS     Z6, Z26
-	VFMADD231PS Z5, Z18, Z26
-	VMOVAPS     Z6, Z27
-	VFMADD231PS Z5, Z19, Z27
-	VMOVAPS     Z6, Z28
-	VFMADD231PS Z5, Z20, Z28
-	VFMADD213PS Z7, Z17, Z25
-	VFMADD213PS Z7, Z18, Z26
-	VFMADD213PS Z7, Z19, Z27
-	VFMADD213PS Z7, Z20, Z28
-	VFMADD213PS Z8, Z17, Z25
-	VFMADD213PS Z8, Z18, Z26
-	VFMADD213PS Z8, Z19, Z27
-	VFMADD213PS Z8, Z20, Z28
-	VFMADD213PS Z9, Z17, Z25
-	VFMADD213PS Z9, Z18, Z26
-	VFMADD213PS Z9, Z19, Z27
-	VFMADD213PS Z9, Z20, Z28
-	VMULPS      Z25, Z17, Z25
-	VMULPS      Z26, Z18, Z26
-	VMULPS      Z27, Z19, Z27
-	VMULPS      Z28, Z20, Z28
-	VFMADD231PS Z25, Z17, Z17
-	VFMADD231PS Z26, Z18, Z18
-	VFMADD231PS Z27, Z19, Z19
-	VFMADD231PS Z28, Z20, Z20
+	VMOVAPS     Z5, Z23
+	VFMADD231PS Z15, Z15, Z23
+	VMOVAPS     Z5, Z24
+	VFMADD231PS Z16, Z16, Z24
+	VMOVAPS     Z5, Z25
+	VFMADD231PS Z17, Z17, Z25
+	VMOVAPS     Z5, Z26
+	VFMADD231PS Z18, Z18, Z26
+	VMOVAPS     Z7, Z27
+	VFMADD231PS Z23, Z6, Z27
+	VMOVAPS     Z7, Z28
+	VFMADD231PS Z24, Z6, Z28
+	VMOVAPS     Z7, Z29
+	VFMADD231PS Z25, Z6, Z29
+	VMOVAPS     Z7, Z30
+	VFMADD231PS Z26, Z6, Z30
+	VMULPS      Z23, Z15, Z15
+	VMULPS      Z24, Z16, Z16
+	VMULPS      Z25, Z17, Z17
+	VMULPS      Z26, Z18, Z18
+	VADDPS      Z15, Z27, Z23
+	VADDPS      Z16, Z28, Z24
+	VADDPS      Z17, Z29, Z25
+	VADDPS      Z18, Z30, Z26
+	VPSLLD      $0x17, Z19, Z19
+	VPSLLD      $0x17, Z20, Z20
 	VPSLLD      $0x17, Z21, Z21
 	VPSLLD      $0x17, Z22, Z22
-	VPSLLD      $0x17, Z23, Z23
-	VPSLLD      $0x17, Z24, Z24
-	VMOVAPS     Z11, Z25
-	VFMADD231PS Z21, Z10, Z25
-	VMOVAPS     Z11, Z26
-	VFMADD231PS Z22, Z10, Z26
-	VMOVAPS     Z11, Z27
-	VFMADD231PS Z23, Z10, Z27
-	VMOVAPS     Z11, Z28
-	VFMADD231PS Z24, Z10, Z28
-	VFMADD231PS Z17, Z21, Z25
-	VFMADD231PS Z18, Z22, Z26
-	VFMADD231PS Z19, Z23, Z27
-	VFMADD231PS Z20, Z24, Z28
-	VADDPS      Z9, Z25, Z17
-	VADDPS      Z9, Z26, Z18
-	VADDPS      Z9, Z27, Z19
-	VADDPS      Z9, Z28, Z20
-	VDIVPS      Z17, Z25, Z25
-	VDIVPS      Z18, Z26, Z26
-	VDIVPS      Z19, Z27, Z27
-	VDIVPS      Z20, Z28, Z28
+	VFMADD213PS Z9, Z8, Z19
+	VFMADD213PS Z9, Z8, Z20
+	VFMADD213PS Z9, Z8, Z21
+	VFMADD213PS Z9, Z8, Z22
+	VFMADD231PS Z23, Z19, Z15
+	VFMADD231PS Z24, Z20, Z16
+	VFMADD231PS Z25, Z21, Z17
+	VFMADD231PS Z26, Z22, Z18
+	VFMADD231PS Z23, Z19, Z27
+	VFMADD231PS Z24, Z20, Z28
+	VFMADD231PS Z25, Z21, Z29
+	VFMADD231PS Z26, Z22, Z30
+	VDIVPS      Z27, Z15, Z15
+	VDIVPS      Z28, Z16, Z16
+	VDIVPS      Z29, Z17, Z17
+	VDIVPS      Z30, Z18, Z18
+	VPANDD      Z0, Z11, Z11
+	VPANDD      Z0, Z12, Z12
 	VPANDD      Z0, Z13, Z13
 	VPANDD      Z0, Z14, Z14
-	VPANDD      Z0, Z15, Z15
-	VPANDD      Z0, Z16, Z16
-	VPORD       Z13, Z25, Z25
-	VPORD       Z14, Z26, Z26
-	VPORD       Z15, Z27, Z27
-	VPORD       Z16, Z28, Z28
-	VPANDND     Z25, Z0, Z13
-	VCMPPS      $0x15, Z12, Z13, K2
-	VCMPPS      $0x03, Z25, Z25, K3
-	VMOVAPS.Z   Z25, K2, Z13
+	VPORD       Z11, Z15, Z15
+	VPORD       Z12, Z16, Z16
+	VPORD       Z13, Z17, Z17
+	VPORD       Z14, Z18, Z18
+	VPANDND     Z15, Z0, Z11
+	VCMPPS      $0x15, Z10, Z11, K2
+	VCMPPS      $0x03, Z15, Z15, K3
+	VMOVAPS.Z   Z15, K2, Z11
+	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
+	VPANDND     Z16, Z0, Z12
+	VCMPPS      $0x15, Z10, Z12, K2
+	VCMPPS      $0x03, Z16, Z16, K3
+	VMOVAPS.Z   Z16, K2, Z12
+	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
+	VPANDND     Z17, Z0, Z13
+	VCMPPS      $0x15, Z10, Z13, K2
+	VCMPPS      $0x03, Z17, Z17, K3
+	VMOVAPS.Z   Z17, K2, Z13
 	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VPANDND     Z26, Z0, Z14
-	VCMPPS      $0x15, Z12, Z14, K2
-	VCMPPS      $0x03, Z26, Z26, K3
-	VMOVAPS.Z   Z26, K2, Z14
+	VPANDND     Z18, Z0, Z14
+	VCMPPS      $0x15, Z10, Z14, K2
+	VCMPPS      $0x03, Z18, Z18, K3
+	VMOVAPS.Z   Z18, K2, Z14
 	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
-	VPANDND     Z27, Z0, Z15
-	VCMPPS      $0x15, Z12, Z15, K2
-	VCMPPS      $0x03, Z27, Z27, K3
-	VMOVAPS.Z   Z27, K2, Z15
-	VPTERNLOGD  $0xff, Z15, Z15, K3, Z15
-	VPANDND     Z28, Z0, Z16
-	VCMPPS      $0x15, Z12, Z16, K2
-	VCMPPS      $0x03, Z28, Z28, K3
-	VMOVAPS.Z   Z28, K2, Z16
-	VPTERNLOGD  $0xff, Z16, Z16, K3, Z16
-	VMOVUPS     Z13, K1, (DX)(R8*1)
+	VMOVUPS     Z11, K1, (DX)(R8*1)
 	MOVQ        DX, R9
+	ADDQ        passArgs_outStride+0(AX), R9
+	VMOVUPS     Z11, K4, -16(R9)(R8*1)
+	ADDQ        passArgs_outStride+0(AX), R9
+	VMOVUPS     Z11, K5, -32(R9)(R8*1)
+	ADDQ        passArgs_outStride+0(AX), R9
+	VMOVUPS     Z11, K6, -48(R9)(R8*1)
+	ADDQ        passArgs_outStride+0(AX), R9
+	VMOVUPS     Z12, K1, (R9)(R8*1)
+	ADDQ        passArgs_outStride+0(AX), R9
+	VMOVUPS     Z12, K4, -16(R9)(R8*1)
+	ADDQ        passArgs_outStride+0(AX), R9
+	VMOVUPS     Z12, K5, -32(R9)(R8*1)
+	ADDQ        passArgs_outStride+0(AX), R9
+	VMOVUPS     Z12, K6, -48(R9)(R8*1)
+	ADDQ        passArgs_outStride+0(AX), R9
+	VMOVUPS     Z13, K1, (R9)(R8*1)
 	ADDQ        passArgs_outStride+0(AX), R9
 	VMOVUPS     Z13, K4, -16(R9)(R8*1)
 	ADDQ        passArgs_outStride+0(AX), R9
@@ -3888,22 +3901,6 @@ activateTanh4x4Rows:
 	VMOVUPS     Z14, K5, -32(R9)(R8*1)
 	ADDQ        passArgs_outStride+0(AX), R9
 	VMOVUPS     Z14, K6, -48(R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z15, K1, (R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z15, K4, -16(R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z15, K5, -32(R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z15, K6, -48(R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z16, K1, (R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z16, K4, -16(R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z16, K5, -32(R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z16, K6, -48(R9)(R8*1)
 	IMUL3Q      $0x10, passArgs_outStride+0(AX), R9
 	ADDQ        R9, DX
 	ADDQ        $0x40, CX
@@ -3921,194 +3918,184 @@ activateTanh4x4Done:
 	CMPQ         passArgs_rest+0(AX), $0x20
 	JGT          activateTanh4x2Done
 	KSHIFTLW     $0x08, K1, K4
-	VBROADCASTSS constantsAVX512<>+180(SB), Z0
-	VBROADCASTSS constantsAVX512<>+184(SB), Z1
-	VBROADCASTSS constantsAVX512<>+188(SB), Z2
-	VBROADCASTSS constantsAVX512<>+192(SB), Z3
-	VBROADCASTSS constantsAVX512<>+196(SB), Z4
-	VBROADCASTSS constantsAVX512<>+200(SB), Z5
-	VBROADCASTSS constantsAVX512<>+204(SB), Z6
-	VBROADCASTSS constantsAVX512<>+208(SB), Z7
-	VBROADCASTSS constantsAVX512<>+212(SB), Z8
-	VBROADCASTSS constantsAVX512<>+172(SB), Z9
-	VBROADCASTSS constantsAVX512<>+216(SB), Z10
-	VBROADCASTSS constantsAVX512<>+220(SB), Z11
-	VBROADCASTSS constantsAVX512<>+224(SB), Z12
+	VBROADCASTSS constantsAVX512<>+176(SB), Z0
+	VBROADCASTSS constantsAVX512<>+180(SB), Z1
+	VBROADCASTSS constantsAVX512<>+184(SB), Z2
+	VBROADCASTSS constantsAVX512<>+140(SB), Z3
+	VBROADCASTSS constantsAVX512<>+188(SB), Z4
+	VBROADCASTSS constantsAVX512<>+192(SB), Z5
+	VBROADCASTSS constantsAVX512<>+196(SB), Z6
+	VBROADCASTSS constantsAVX512<>+200(SB), Z7
+	VBROADCASTSS constantsAVX512<>+204(SB), Z8
+	VBROADCASTSS constantsAVX512<>+208(SB), Z9
+	VBROADCASTSS constantsAVX512<>+212(SB), Z10
 
 activateTanh4x2Rows:
 	XORQ        R8, R8
 	MOVLQSX     (CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z13
+	VMOVUPS.Z   (R9)(R8*1), K1, Z11
 	MOVLQSX     4(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -32(R9)(R8*1), K4, Z13
+	VMOVUPS     -32(R9)(R8*1), K4, Z11
 	MOVLQSX     8(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z14
+	VMOVUPS.Z   (R9)(R8*1), K1, Z12
 	MOVLQSX     12(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -32(R9)(R8*1), K4, Z14
+	VMOVUPS     -32(R9)(R8*1), K4, Z12
 	MOVLQSX     16(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z15
+	VMOVUPS.Z   (R9)(R8*1), K1, Z13
 	MOVLQSX     20(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -32(R9)(R8*1), K4, Z15
+	VMOVUPS     -32(R9)(R8*1), K4, Z13
 	MOVLQSX     24(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z16
+	VMOVUPS.Z   (R9)(R8*1), K1, Z14
 	MOVLQSX     28(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -32(R9)(R8*1), K4, Z16
-	VMOVUPS.Z   (SI)(R8*1), K1, Z17
+	VMOVUPS     -32(R9)(R8*1), K4, Z14
+	VMOVUPS.Z   (SI)(R8*1), K1, Z15
 	MOVQ        SI, R9
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS     -32(R9)(R8*1), K4, Z15
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS.Z   (R9)(R8*1), K1, Z16
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS     -32(R9)(R8*1), K4, Z16
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS.Z   (R9)(R8*1), K1, Z17
 	ADDQ        passArgs_bStride+0(AX), R9
 	VMOVUPS     -32(R9)(R8*1), K4, Z17
 	ADDQ        passArgs_bStride+0(AX), R9
 	VMOVUPS.Z   (R9)(R8*1), K1, Z18
 	ADDQ        passArgs_bStride+0(AX), R9
 	VMOVUPS     -32(R9)(R8*1), K4, Z18
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z19
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -32(R9)(R8*1), K4, Z19
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z20
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -32(R9)(R8*1), K4, Z20
+	VADDPS      Z15, Z11, Z11
+	VADDPS      Z16, Z12, Z12
 	VADDPS      Z17, Z13, Z13
 	VADDPS      Z18, Z14, Z14
-	VADDPS      Z19, Z15, Z15
-	VADDPS      Z20, Z16, Z16
+	VPANDND     Z11, Z0, Z15
+	VPANDND     Z12, Z0, Z16
 	VPANDND     Z13, Z0, Z17
 	VPANDND     Z14, Z0, Z18
-	VPANDND     Z15, Z0, Z19
-	VPANDND     Z16, Z0, Z20
+	VMINPS      Z15, Z1, Z15
+	VMINPS      Z16, Z1, Z16
 	VMINPS      Z17, Z1, Z17
 	VMINPS      Z18, Z1, Z18
-	VMINPS      Z19, Z1, Z19
-	VMINPS      Z20, Z1, Z20
+	VMOVAPS     Z3, Z19
+	VFMADD231PS Z15, Z2, Z19
+	VMOVAPS     Z3, Z20
+	VFMADD231PS Z16, Z2, Z20
 	VMOVAPS     Z3, Z21
 	VFMADD231PS Z17, Z2, Z21
 	VMOVAPS     Z3, Z22
 	VFMADD231PS Z18, Z2, Z22
-	VMOVAPS     Z3, Z23
-	VFMADD231PS Z19, Z2, Z23
-	VMOVAPS     Z3, Z24
-	VFMADD231PS Z20, Z2, Z24
+	VSUBPS      Z3, Z19, Z23
+	VSUBPS      Z3, Z20, Z24
 	VSUBPS      Z3, Z21, Z25
 	VSUBPS      Z3, Z22, Z26
-	VSUBPS      Z3, Z23, Z27
-	VSUBPS      Z3, Z24, Z28
+	VFMADD231PS Z23, Z4, Z15
+	VFMADD231PS Z24, Z4, Z16
 	VFMADD231PS Z25, Z4, Z17
 	VFMADD231PS Z26, Z4, Z18
-	VFMADD231PS Z27, Z4, Z19
-	VFMADD231PS Z28, Z4, Z20
-	VMOVAPS     Z6, Z25
-	VFMADD231PS Z5, Z17, Z25
-	VMOVAPS     Z6, Z26
-	VFMADD231PS Z5, Z18, Z26
-	VMOVAPS     Z6, Z27
-	VFMADD231PS Z5, Z19, Z27
-	VMOVAPS     Z6, Z28
-	VFMADD231PS Z5, Z20, Z28
-	VFMADD213PS Z7, Z17, Z25
-	VFMADD213PS Z7, Z18, Z26
-	VFMADD213PS Z7, Z19, Z27
-	VFMADD213PS Z7, Z20, Z28
-	VFMADD213PS Z8, Z17, Z25
-	VFMADD213PS Z8, Z18, Z26
-	VFMADD213PS Z8, Z19, Z27
-	VFMADD213PS Z8, Z20, Z28
-	VFMADD213PS Z9, Z17, Z25
-	VFMADD213PS Z9, Z18, Z26
-	VFMADD213PS Z9, Z19, Z27
-	VFMADD213PS Z9, Z20, Z28
-	VMULPS      Z25, Z17, Z25
-	VMULPS      Z26, Z18, Z26
-	VMULPS      Z27, Z19, Z27
-	VMULPS      Z28, Z20, Z28
-	VFMADD231PS Z25, Z17, Z17
-	VFMADD231PS Z26, Z18, Z18
-	VFMADD231PS Z27, Z19, Z19
-	VFMADD231PS Z28, Z20, Z20
+	VMOVAPS     Z5, Z23
+	VFMADD231PS Z15, Z15, Z23
+	VMOVAPS     Z5, Z24
+	VFMADD231PS Z16, Z16, Z24
+	VMOVAPS     Z5, Z25
+	VFMADD231PS Z17, Z17, Z25
+	VMOVAPS     Z5, Z26
+	VFMADD231PS Z18, Z18, Z26
+	VMOVAPS     Z7, Z27
+	VFMADD231PS Z23, Z6, Z27
+	VMOVAPS     Z7, Z28
+	VFMADD231PS Z24, Z6, Z28
+	VMOVAPS     Z7, Z29
+	VFMADD231PS Z25, Z6, Z29
+	VMOVAPS     Z7, Z30
+	VFMADD231PS Z26, Z6, Z30
+	VMULPS      Z23, Z15, Z15
+	VMULPS      Z24, Z16, Z16
+	VMULPS      Z25, Z17, Z17
+	VMULPS      Z26, Z18, Z18
+	VADDPS      Z15, Z27, Z23
+	VADDPS      Z16, Z28, Z24
+	VADDPS      Z17, Z29, Z25
+	VADDPS      Z18, Z30, Z26
+	VPSLLD      $0x17, Z19, Z19
+	VPSLLD      $0x17, Z20, Z20
 	VPSLLD      $0x17, Z21, Z21
 	VPSLLD      $0x17, Z22, Z22
-	VPSLLD      $0x17, Z23, Z23
-	VPSLLD      $0x17, Z24, Z24
-	VMOVAPS     Z11, Z25
-	VFMADD231PS Z21, Z10, Z25
-	VMOVAPS     Z11, Z26
-	VFMADD231PS Z22, Z10, Z26
-	VMOVAPS     Z11, Z27
-	VFMADD231PS Z23, Z10, Z27
-	VMOVAPS     Z11, Z28
-	VFMADD231PS Z24, Z10, Z28
-	VFMADD231PS Z17, Z21, Z25
-	VFMADD231PS Z18, Z22, Z26
-	VFMADD231PS Z19, Z23, Z27
-	VFMADD231PS Z20, Z24, Z28
-	VADDPS      Z9, Z25, Z17
-	VADDPS      Z9, Z26, Z18
-	VADDPS      Z9, Z27, Z19
-	VADDPS      Z9, Z28, Z20
-	VDIVPS      Z17, Z25, Z25
-	VDIVPS      Z18, Z26, Z26
-	VDIVPS      Z19, Z27, Z27
-	VDIVPS      Z20, Z28, Z28
+	VFMADD213PS Z9, Z8, Z19
+	VFMADD213PS Z9, Z8, Z20
+	VFMADD213PS Z9, Z8, Z21
+	VFMADD213PS Z9, Z8, Z22
+	VFMADD231PS Z23, Z19, Z15
+	VFMADD231PS Z24, Z20, Z16
+	VFMADD231PS Z25, Z21, Z17
+	VFMADD231PS Z26, Z22, Z18
+	VFMADD231PS Z23, Z19, Z27
+	VFMADD231PS Z24, Z20, Z28
+	VFMADD231PS Z25, Z21, Z29
+	VFMADD231PS Z26, Z22, Z30
+	VDIVPS      Z27, Z15, Z15
+	VDIVPS      Z28, Z16, Z16
+	VDIVPS      Z29, Z17, Z17
+	VDIVPS      Z30, Z18, Z18
+	VPANDD      Z0, Z11, Z11
+	VPANDD      Z0, Z12, Z12
 	VPANDD      Z0, Z13, Z13
 	VPANDD      Z0, Z14, Z14
-	VPANDD      Z0, Z15, Z15
-	VPANDD      Z0, Z16, Z16
-	VPORD       Z13, Z25, Z25
-	VPORD       Z14, Z26, Z26
-	VPORD       Z15, Z27, Z27
-	VPORD       Z16, Z28, Z28
-	VPANDND     Z25, Z0, Z13
-	VCMPPS      $0x15, Z12, Z13, K2
-	VCMPPS      $0x03, Z25, Z25, K3
-	VMOVAPS.Z   Z25, K2, Z13
+	VPORD       Z11, Z15, Z15
+	VPORD       Z12, Z16, Z16
+	VPORD       Z13, Z17, Z17
+	VPORD       Z14, Z18, Z18
+	VPANDND     Z15, Z0, Z11
+	VCMPPS      $0x15, Z10, Z11, K2
+	VCMPPS      $0x03, Z15, Z15, K3
+	VMOVAPS.Z   Z15, K2, Z11
+	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
+	VPANDND     Z16, Z0, Z12
+	VCMPPS      $0x15, Z10, Z12, K2
+	VCMPPS      $0x03, Z16, Z16, K3
+	VMOVAPS.Z   Z16, K2, Z12
+	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
+	VPANDND     Z17, Z0, Z13
+	VCMPPS      $0x15, Z10, Z13, K2
+	VCMPPS      $0x03, Z17, Z17, K3
+	VMOVAPS.Z   Z17, K2, Z13
 	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VPANDND     Z26, Z0, Z14
-	VCMPPS      $0x15, Z12, Z14, K2
-	VCMPPS      $0x03, Z26, Z26, K3
-	VMOVAPS.Z   Z26, K2, Z14
+	VPANDND     Z18, Z0, Z14
+	VCMPPS      $0x15, Z10, Z14, K2
+	VCMPPS      $0x03, Z18, Z18, K3
+	VMOVAPS.Z   Z18, K2, Z14
 	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
-	VPANDND     Z27, Z0, Z15
-	VCMPPS      $0x15, Z12, Z15, K2
-	VCMPPS      $0x03, Z27, Z27, K3
-	VMOVAPS.Z   Z27, K2, Z15
-	VPTERNLOGD  $0xff, Z15, Z15, K3, Z15
-	VPANDND     Z28, Z0, Z16
-	VCMPPS      $0x15, Z12, Z16, K2
-	VCMPPS      $0x03, Z28, Z28, K3
-	VMOVAPS.Z   Z28, K2, Z16
-	VPTERNLOGD  $0xff, Z16, Z16, K3, Z16
-	VMOVUPS     Z13, K1, (DX)(R8*1)
+	VMOVUPS     Z11, K1, (DX)(R8*1)
 	MOVQ        DX, R9
+	ADDQ        passArgs_outStride+0(AX), R9
+	VMOVUPS     Z11, K4, -32(R9)(R8*1)
+	ADDQ        passArgs_outStride+0(AX), R9
+	VMOVUPS     Z12, K1, (R9)(R8*1)
+	ADDQ        passArgs_outStride+0(AX), R9
+	VMOVUPS     Z12, K4, -32(R9)(R8*1)
+	ADDQ        passArgs_outStride+0(AX), R9
+	VMOVUPS     Z13, K1, (R9)(R8*1)
 	ADDQ        passArgs_outStride+0(AX), R9
 	VMOVUPS     Z13, K4, -32(R9)(R8*1)
 	ADDQ        passArgs_outStride+0(AX), R9
 	VMOVUPS     Z14, K1, (R9)(R8*1)
 	ADDQ        passArgs_outStride+0(AX), R9
 	VMOVUPS     Z14, K4, -32(R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z15, K1, (R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z15, K4, -32(R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z16, K1, (R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z16, K4, -32(R9)(R8*1)
 	IMUL3Q      $0x08, passArgs_outStride+0(AX), R9
 	ADDQ        R9, DX
 	ADDQ        $0x20, CX
@@ -4121,19 +4108,17 @@ activateTanh4x2Rows:
 activateTanh4x2Done:
 	CMPQ         DI, $0x04
 	JLT          activateTanh4x1Done
-	VBROADCASTSS constantsAVX512<>+180(SB), Z0
-	VBROADCASTSS constantsAVX512<>+184(SB), Z1
-	VBROADCASTSS constantsAVX512<>+188(SB), Z2
-	VBROADCASTSS constantsAVX512<>+192(SB), Z3
-	VBROADCASTSS constantsAVX512<>+196(SB), Z4
-	VBROADCASTSS constantsAVX512<>+200(SB), Z5
-	VBROADCASTSS constantsAVX512<>+204(SB), Z6
-	VBROADCASTSS constantsAVX512<>+208(SB), Z7
-	VBROADCASTSS constantsAVX512<>+212(SB), Z8
-	VBROADCASTSS constantsAVX512<>+172(SB), Z9
-	VBROADCASTSS constantsAVX512<>+216(SB), Z10
-	VBROADCASTSS constantsAVX512<>+220(SB), Z11
-	VBROADCASTSS constantsAVX512<>+224(SB), Z12
+	VBROADCASTSS constantsAVX512<>+176(SB), Z0
+	VBROADCASTSS constantsAVX512<>+180(SB), Z1
+	VBROADCASTSS constantsAVX512<>+184(SB), Z2
+	VBROADCASTSS constantsAVX512<>+140(SB), Z3
+	VBROADCASTSS constantsAVX512<>+188(SB), Z4
+	VBROADCASTSS constantsAVX512<>+192(SB), Z5
+	VBROADCASTSS constantsAVX512<>+196(SB), Z6
+	VBROADCASTSS constantsAVX512<>+200(SB), Z7
+	VBROADCASTSS constantsAVX512<>+204(SB), Z8
+	VBROADCASTSS constantsAVX512<>+208(SB), Z9
+	VBROADCASTSS constantsAVX512<>+212(SB), Z10
 
 activateTanh4x1Rows:
 	XORQ R8, R8
@@ -4144,143 +4129,135 @@ activateTanh4x1Whole:
 	MOVLQSX     (CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     (R9)(R8*1), Z13
+	VMOVUPS     (R9)(R8*1), Z11
 	MOVLQSX     4(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     (R9)(R8*1), Z14
+	VMOVUPS     (R9)(R8*1), Z12
 	MOVLQSX     8(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     (R9)(R8*1), Z15
+	VMOVUPS     (R9)(R8*1), Z13
 	MOVLQSX     12(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     (R9)(R8*1), Z16
-	VMOVUPS     (SI)(R8*1), Z17
+	VMOVUPS     (R9)(R8*1), Z14
+	VMOVUPS     (SI)(R8*1), Z15
 	MOVQ        SI, R9
 	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS     (R9)(R8*1), Z16
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS     (R9)(R8*1), Z17
+	ADDQ        passArgs_bStride+0(AX), R9
 	VMOVUPS     (R9)(R8*1), Z18
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     (R9)(R8*1), Z19
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     (R9)(R8*1), Z20
+	VADDPS      Z15, Z11, Z11
+	VADDPS      Z16, Z12, Z12
 	VADDPS      Z17, Z13, Z13
 	VADDPS      Z18, Z14, Z14
-	VADDPS      Z19, Z15, Z15
-	VADDPS      Z20, Z16, Z16
+	VPANDND     Z11, Z0, Z15
+	VPANDND     Z12, Z0, Z16
 	VPANDND     Z13, Z0, Z17
 	VPANDND     Z14, Z0, Z18
-	VPANDND     Z15, Z0, Z19
-	VPANDND     Z16, Z0, Z20
+	VMINPS      Z15, Z1, Z15
+	VMINPS      Z16, Z1, Z16
 	VMINPS      Z17, Z1, Z17
 	VMINPS      Z18, Z1, Z18
-	VMINPS      Z19, Z1, Z19
-	VMINPS      Z20, Z1, Z20
+	VMOVAPS     Z3, Z19
+	VFMADD231PS Z15, Z2, Z19
+	VMOVAPS     Z3, Z20
+	VFMADD231PS Z16, Z2, Z20
 	VMOVAPS     Z3, Z21
 	VFMADD231PS Z17, Z2, Z21
 	VMOVAPS     Z3, Z22
 	VFMADD231PS Z18, Z2, Z22
-	VMOVAPS     Z3, Z23
-	VFMADD231PS Z19, Z2, Z23
-	VMOVAPS     Z3, Z24
-	VFMADD231PS Z20, Z2, Z24
+	VSUBPS      Z3, Z19, Z23
+	VSUBPS      Z3, Z20, Z24
 	VSUBPS      Z3, Z21, Z25
 	VSUBPS      Z3, Z22, Z26
-	VSUBPS      Z3, Z23, Z27
-	VSUBPS      Z3, Z24, Z28
+	VFMADD231PS Z23, Z4, Z15
+	VFMADD231PS Z24, Z4, Z16
 	VFMADD231PS Z25, Z4, Z17
 	VFMADD231PS Z26, Z4, Z18
-	VFMADD231PS Z27, Z4, Z19
-	VFMADD231PS Z28, Z4, Z20
-	VMOVAPS     Z6, Z25
-	VFMADD231PS Z5, Z17, Z25
-	VMOVAPS     Z6, Z26
-	VFMADD231PS Z5, Z18, Z26
-	VMOVAPS     Z6, Z27
-	VFMADD231PS Z5, Z19, Z27
-	VMOVAPS     Z6, Z28
-	VFMADD231PS Z5, Z20, Z28
-	VFMADD213PS Z7, Z17, Z25
-	VFMADD213PS Z7, Z18, Z26
-	VFMADD213PS Z7, Z19, Z27
-	VFMADD213PS Z7, Z20, Z28
-	VFMADD213PS Z8, Z17, Z25
-	VFMADD213PS Z8, Z18, Z26
-	VFMADD213PS Z8, Z19, Z27
-	VFMADD213PS Z8, Z20, Z28
-	VFMADD213PS Z9, Z17, Z25
-	VFMADD213PS Z9, Z18, Z26
-	VFMADD213PS Z9, Z19, Z27
-	VFMADD213PS Z9, Z20, Z28
-	VMULPS      Z25, Z17, Z25
-	VMULPS      Z26, Z18, Z26
-	VMULPS      Z27, Z19, Z27
-	VMULPS      Z28, Z20, Z28
-	VFMADD231PS Z25, Z17, Z17
-	VFMADD231PS Z26, Z18, Z18
-	VFMADD231PS Z27, Z19, Z19
-	VFMADD231PS Z28, Z20, Z20
+	VMOVAPS     Z5, Z23
+	VFMADD231PS Z15, Z15, Z23
+	VMOVAPS     Z5, Z24
+	VFMADD231PS Z16, Z16, Z24
+	VMOVAPS     Z5, Z25
+	VFMADD231PS Z17, Z17, Z25
+	VMOVAPS     Z5, Z26
+	VFMADD231PS Z18, Z18, Z26
+	VMOVAPS     Z7, Z27
+	VFMADD231PS Z23, Z6, Z27
+	VMOVAPS     Z7, Z28
+	VFMADD231PS Z24, Z6, Z28
+	VMOVAPS     Z7, Z29
+	VFMADD231PS Z25, Z6, Z29
+	VMOVAPS     Z7, Z30
+	VFMADD231PS Z26, Z6, Z30
+	VMULPS      Z23, Z15, Z15
+	VMULPS      Z24, Z16, Z16
+	VMULPS      Z25, Z17, Z17
+	VMULPS      Z26, Z18, Z18
+	VADDPS      Z15, Z27, Z23
+	VADDPS      Z16, Z28, Z24
+	VADDPS      Z17, Z29, Z25
+	VADDPS      Z18, Z30, Z26
+	VPSLLD      $0x17, Z19, Z19
+	VPSLLD      $0x17, Z20, Z20
 	VPSLLD      $0x17, Z21, Z21
 	VPSLLD      $0x17, Z22, Z22
-	VPSLLD      $0x17, Z23, Z23
-	VPSLLD      $0x17, Z24, Z24
-	VMOVAPS     Z11, Z25
-	VFMADD231PS Z21, Z10, Z25
-	VMOVAPS     Z11, Z26
-	VFMADD231PS Z22, Z10, Z26
-	VMOVAPS     Z11, Z27
-	VFMADD231PS Z23, Z10, Z27
-	VMOVAPS     Z11, Z28
-	VFMADD231PS Z24, Z10, Z28
-	VFMADD231PS Z17, Z21, Z25
-	VFMADD231PS Z18, Z22, Z26
-	VFMADD231PS Z19, Z23, Z27
-	VFMADD231PS Z20, Z24, Z28
-	VADDPS      Z9, Z25, Z17
-	VADDPS      Z9, Z26, Z18
-	VADDPS      Z9, Z27, Z19
-	VADDPS      Z9, Z28, Z20
-	VDIVPS      Z17, Z25, Z25
-	VDIVPS      Z18, Z26, Z26
-	VDIVPS      Z19, Z27, Z27
-	VDIVPS      Z20, Z28, Z28
+	VFMADD213PS Z9, Z8, Z19
+	VFMADD213PS Z9, Z8, Z20
+	VFMADD213PS Z9, Z8, Z21
+	VFMADD213PS Z9, Z8, Z22
+	VFMADD231PS Z23, Z19, Z15
+	VFMADD231PS Z24, Z20, Z16
+	VFMADD231PS Z25, Z21, Z17
+	VFMADD231PS Z26, Z22, Z18
+	VFMADD231PS Z23, Z19, Z27
+	VFMADD231PS Z24, Z20, Z28
+	VFMADD231PS Z25, Z21, Z29
+	VFMADD231PS Z26, Z22, Z30
+	VDIVPS      Z27, Z15, Z15
+	VDIVPS      Z28, Z16, Z16
+	VDIVPS      Z29, Z17, Z17
+	VDIVPS      Z30, Z18, Z18
+	VPANDD      Z0, Z11, Z11
+	VPANDD      Z0, Z12, Z12
 	VPANDD      Z0, Z13, Z13
 	VPANDD      Z0, Z14, Z14
-	VPANDD      Z0, Z15, Z15
-	VPANDD      Z0, Z16, Z16
-	VPORD       Z13, Z25, Z25
-	VPORD       Z14, Z26, Z26
-	VPORD       Z15, Z27, Z27
-	VPORD       Z16, Z28, Z28
-	VPANDND     Z25, Z0, Z13
-	VCMPPS      $0x15, Z12, Z13, K2
-	VCMPPS      $0x03, Z25, Z25, K3
-	VMOVAPS.Z   Z25, K2, Z13
+	VPORD       Z11, Z15, Z15
+	VPORD       Z12, Z16, Z16
+	VPORD       Z13, Z17, Z17
+	VPORD       Z14, Z18, Z18
+	VPANDND     Z15, Z0, Z11
+	VCMPPS      $0x15, Z10, Z11, K2
+	VCMPPS      $0x03, Z15, Z15, K3
+	VMOVAPS.Z   Z15, K2, Z11
+	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
+	VPANDND     Z16, Z0, Z12
+	VCMPPS      $0x15, Z10, Z12, K2
+	VCMPPS      $0x03, Z16, Z16, K3
+	VMOVAPS.Z   Z16, K2, Z12
+	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
+	VPANDND     Z17, Z0, Z13
+	VCMPPS      $0x15, Z10, Z13, K2
+	VCMPPS      $0x03, Z17, Z17, K3
+	VMOVAPS.Z   Z17, K2, Z13
 	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VPANDND     Z26, Z0, Z14
-	VCMPPS      $0x15, Z12, Z14, K2
-	VCMPPS      $0x03, Z26, Z26, K3
-	VMOVAPS.Z   Z26, K2, Z14
+	VPANDND     Z18, Z0, Z14
+	VCMPPS      $0x15, Z10, Z14, K2
+	VCMPPS      $0x03, Z18, Z18, K3
+	VMOVAPS.Z   Z18, K2, Z14
 	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
-	VPANDND     Z27, Z0, Z15
-	VCMPPS      $0x15, Z12, Z15, K2
-	VCMPPS      $0x03, Z27, Z27, K3
-	VMOVAPS.Z   Z27, K2, Z15
-	VPTERNLOGD  $0xff, Z15, Z15, K3, Z15
-	VPANDND     Z28, Z0, Z16
-	VCMPPS      $0x15, Z12, Z16, K2
-	VCMPPS      $0x03, Z28, Z28, K3
-	VMOVAPS.Z   Z28, K2, Z16
-	VPTERNLOGD  $0xff, Z16, Z16, K3, Z16
-	VMOVUPS     Z13, (DX)(R8*1)
+	VMOVUPS     Z11, (DX)(R8*1)
 	MOVQ        DX, R9
 	ADDQ        passArgs_outStride+0(AX), R9
+	VMOVUPS     Z12, (R9)(R8*1)
+	ADDQ        passArgs_outStride+0(AX), R9
+	VMOVUPS     Z13, (R9)(R8*1)
+	ADDQ        passArgs_outStride+0(AX), R9
 	VMOVUPS     Z14, (R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z15, (R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z16, (R9)(R8*1)
 	ADDQ        $0x40, R8
 	CMPQ        R8, passArgs_whole+0(AX)
 	JLT         activateTanh4x1Whole
@@ -4291,143 +4268,135 @@ activateTanh4x1Rest:
 	MOVLQSX     (CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z13
+	VMOVUPS.Z   (R9)(R8*1), K1, Z11
 	MOVLQSX     4(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z14
+	VMOVUPS.Z   (R9)(R8*1), K1, Z12
 	MOVLQSX     8(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z15
+	VMOVUPS.Z   (R9)(R8*1), K1, Z13
 	MOVLQSX     12(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z16
-	VMOVUPS.Z   (SI)(R8*1), K1, Z17
+	VMOVUPS.Z   (R9)(R8*1), K1, Z14
+	VMOVUPS.Z   (SI)(R8*1), K1, Z15
 	MOVQ        SI, R9
 	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS.Z   (R9)(R8*1), K1, Z16
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS.Z   (R9)(R8*1), K1, Z17
+	ADDQ        passArgs_bStride+0(AX), R9
 	VMOVUPS.Z   (R9)(R8*1), K1, Z18
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z19
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z20
+	VADDPS      Z15, Z11, Z11
+	VADDPS      Z16, Z12, Z12
 	VADDPS      Z17, Z13, Z13
 	VADDPS      Z18, Z14, Z14
-	VADDPS      Z19, Z15, Z15
-	VADDPS      Z20, Z16, Z16
+	VPANDND     Z11, Z0, Z15
+	VPANDND     Z12, Z0, Z16
 	VPANDND     Z13, Z0, Z17
 	VPANDND     Z14, Z0, Z18
-	VPANDND     Z15, Z0, Z19
-	VPANDND     Z16, Z0, Z20
+	VMINPS      Z15, Z1, Z15
+	VMINPS      Z16, Z1, Z16
 	VMINPS      Z17, Z1, Z17
 	VMINPS      Z18, Z1, Z18
-	VMINPS      Z19, Z1, Z19
-	VMINPS      Z20, Z1, Z20
+	VMOVAPS     Z3, Z19
+	VFMADD231PS Z15, Z2, Z19
+	VMOVAPS     Z3, Z20
+	VFMADD231PS Z16, Z2, Z20
 	VMOVAPS     Z3, Z21
 	VFMADD231PS Z17, Z2, Z21
 	VMOVAPS     Z3, Z22
 	VFMADD231PS Z18, Z2, Z22
-	VMOVAPS     Z3, Z23
-	VFMADD231PS Z19, Z2, Z23
-	VMOVAPS     Z3, Z24
-	VFMADD231PS Z20, Z2, Z24
+	VSUBPS      Z3, Z19, Z23
+	VSUBPS      Z3, Z20, Z24
 	VSUBPS      Z3, Z21, Z25
 	VSUBPS      Z3, Z22, Z26
-	VSUBPS      Z3, Z23, Z27
-	VSUBPS      Z3, Z24, Z28
+	VFMADD231PS Z23, Z4, Z15
+	VFMADD231PS Z24, Z4, Z16
 	VFMADD231PS Z25, Z4, Z17
 	VFMADD231PS Z26, Z4, Z18
-	VFMADD231PS Z27, Z4, Z19
-	VFMADD231PS Z28, Z4, Z20
-	VMOVAPS     Z6, Z25
-	VFMADD231PS Z5, Z17, Z25
-	VMOVAPS     Z6, Z26
-	VFMADD231PS Z5, Z18, Z26
-	VMOVAPS     Z6, Z27
-	VFMADD231PS Z5, Z19, Z27
-	VMOVAPS     Z6, Z28
-	VFMADD231PS Z5, Z20, Z28
-	VFMADD213PS Z7, Z17, Z25
-	VFMADD213PS Z7, Z18, Z26
-	VFMADD213PS Z7, Z19, Z27
-	VFMADD213PS Z7, Z20, Z28
-	VFMADD213PS Z8, Z17, Z25
-	VFMADD213PS Z8, Z18, Z26
-	VFMADD213PS Z8, Z19, Z27
-	VFMADD213PS Z8, Z20, Z28
-	VFMADD213PS Z9, Z17, Z25
-	VFMADD213PS Z9, Z18, Z26
-	VFMADD213PS Z9, Z19, Z27
-	VFMADD213PS Z9, Z20, Z28
-	VMULPS      Z25, Z17, Z25
-	VMULPS      Z26, Z18, Z26
-	VMULPS      Z27, Z19, Z27
-	VMULPS      Z28, Z20, Z28
-	VFMADD231PS Z25, Z17, Z17
-	VFMADD231PS Z26, Z18, Z18
-	VFMADD231PS Z27, Z19, Z19
-	VFMADD231PS Z28, Z20, Z20
+	VMOVAPS     Z5, Z23
+	VFMADD231PS Z15, Z15, Z23
+	VMOVAPS     Z5, Z24
+	VFMADD231PS Z16, Z16, Z24
+	VMOVAPS     Z5, Z25
+	VFMADD231PS Z17, Z17, Z25
+	VMOVAPS     Z5, Z26
+	VFMADD231PS Z18, Z18, Z26
+	VMOVAPS     Z7, Z27
+	VFMADD231PS Z23, Z6, Z27
+	VMOVAPS     Z7, Z28
+	VFMADD231PS Z24, Z6, Z28
+	VMOVAPS     Z7, Z29
+	VFMADD231PS Z25, Z6, Z29
+	VMOVAPS     Z7, Z30
+	VFMADD231PS Z26, Z6, Z30
+	VMULPS      Z23, Z15, Z15
+	VMULPS      Z24, Z16, Z16
+	VMULPS      Z25, Z17, Z17
+	VMULPS      Z26, Z18, Z18
+	VADDPS      Z15, Z27, Z23
+	VADDPS      Z16, Z28, Z24
+	VADDPS      Z17, Z29, Z25
+	VADDPS      Z18, Z30, Z26
+	VPSLLD      $0x17, Z19, Z19
+	VPSLLD      $0x17, Z20, Z20
 	VPSLLD      $0x17, Z21, Z21
 	VPSLLD      $0x17, Z22, Z22
-	VPSLLD      $0x17, Z23, Z23
-	VPSLLD      $0x17, Z24, Z24
-	VMOVAPS     Z11, Z25
-	VFMADD231PS Z21, Z10, Z25
-	VMOVAPS     Z11, Z26
-	VFMADD231PS Z22, Z10, Z26
-	VMOVAPS     Z11, Z27
-	VFMADD231PS Z23, Z10, Z27
-	VMOVAPS     Z11, Z28
-	VFMADD231PS Z24, Z10, Z28
-	VFMADD231PS Z17, Z21, Z25
-	VFMADD231PS Z18, Z22, Z26
-	VFMADD231PS Z19, Z23, Z27
-	VFMADD231PS Z20, Z24, Z28
-	VADDPS      Z9, Z25, Z17
-	VADDPS      Z9, Z26, Z18
-	VADDPS      Z9, Z27, Z19
-	VADDPS      Z9, Z28, Z20
-	VDIVPS      Z17, Z25, Z25
-	VDIVPS      Z18, Z26, Z26
-	VDIVPS      Z19, Z27, Z27
-	VDIVPS      Z20, Z28, Z28
+	VFMADD213PS Z9, Z8, Z19
+	VFMADD213PS Z9, Z8, Z20
+	VFMADD213PS Z9, Z8, Z21
+	VFMADD213PS Z9, Z8, Z22
+	VFMADD231PS Z23, Z19, Z15
+	VFMADD231PS Z24, Z20, Z16
+	VFMADD231PS Z25, Z21, Z17
+	VFMADD231PS Z26, Z22, Z18
+	VFMADD231PS Z23, Z19, Z27
+	VFMADD231PS Z24, Z20, Z28
+	VFMADD231PS Z25, Z21, Z29
+	VFMADD231PS Z26, Z22, Z30
+	VDIVPS      Z27, Z15, Z15
+	VDIVPS      Z28, Z16, Z16
+	VDIVPS      Z29, Z17, Z17
+	VDIVPS      Z30, Z18, Z18
+	VPANDD      Z0, Z11, Z11
+	VPANDD      Z0, Z12, Z12
 	VPANDD      Z0, Z13, Z13
 	VPANDD      Z0, Z14, Z14
-	VPANDD      Z0, Z15, Z15
-	VPANDD      Z0, Z16, Z16
-	VPORD       Z13, Z25, Z25
-	VPORD       Z14, Z26, Z26
-	VPORD       Z15, Z27, Z27
-	VPORD       Z16, Z28, Z28
-	VPANDND     Z25, Z0, Z13
-	VCMPPS      $0x15, Z12, Z13, K2
-	VCMPPS      $0x03, Z25, Z25, K3
-	VMOVAPS.Z   Z25, K2, Z13
+	VPORD       Z11, Z15, Z15
+	VPORD       Z12, Z16, Z16
+	VPORD       Z13, Z17, Z17
+	VPORD       Z14, Z18, Z18
+	VPANDND     Z15, Z0, Z11
+	VCMPPS      $0x15, Z10, Z11, K2
+	VCMPPS      $0x03, Z15, Z15, K3
+	VMOVAPS.Z   Z15, K2, Z11
+	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
+	VPANDND     Z16, Z0, Z12
+	VCMPPS      $0x15, Z10, Z12, K2
+	VCMPPS      $0x03, Z16, Z16, K3
+	VMOVAPS.Z   Z16, K2, Z12
+	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
+	VPANDND     Z17, Z0, Z13
+	VCMPPS      $0x15, Z10, Z13, K2
+	VCMPPS      $0x03, Z17, Z17, K3
+	VMOVAPS.Z   Z17, K2, Z13
 	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VPANDND     Z26, Z0, Z14
-	VCMPPS      $0x15, Z12, Z14, K2
-	VCMPPS      $0x03, Z26, Z26, K3
-	VMOVAPS.Z   Z26, K2, Z14
+	VPANDND     Z18, Z0, Z14
+	VCMPPS      $0x15, Z10, Z14, K2
+	VCMPPS      $0x03, Z18, Z18, K3
+	VMOVAPS.Z   Z18, K2, Z14
 	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
-	VPANDND     Z27, Z0, Z15
-	VCMPPS      $0x15, Z12, Z15, K2
-	VCMPPS      $0x03, Z27, Z27, K3
-	VMOVAPS.Z   Z27, K2, Z15
-	VPTERNLOGD  $0xff, Z15, Z15, K3, Z15
-	VPANDND     Z28, Z0, Z16
-	VCMPPS      $0x15, Z12, Z16, K2
-	VCMPPS      $0x03, Z28, Z28, K3
-	VMOVAPS.Z   Z28, K2, Z16
-	VPTERNLOGD  $0xff, Z16, Z16, K3, Z16
-	VMOVUPS     Z13, K1, (DX)(R8*1)
+	VMOVUPS     Z11, K1, (DX)(R8*1)
 	MOVQ        DX, R9
 	ADDQ        passArgs_outStride+0(AX), R9
+	VMOVUPS     Z12, K1, (R9)(R8*1)
+	ADDQ        passArgs_outStride+0(AX), R9
+	VMOVUPS     Z13, K1, (R9)(R8*1)
+	ADDQ        passArgs_outStride+0(AX), R9
 	VMOVUPS     Z14, K1, (R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z15, K1, (R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z16, K1, (R9)(R8*1)
 
 activateTanh4x1Next:
 	IMUL3Q $0x04, passArgs_outStride+0(AX), R9
@@ -4442,19 +4411,17 @@ activateTanh4x1Next:
 activateTanh4x1Done:
 	CMPQ         DI, $0x01
 	JLT          activateTanh1x1Done
-	VBROADCASTSS constantsAVX512<>+180(SB), Z0
-	VBROADCASTSS constantsAVX512<>+184(SB), Z1
-	VBROADCASTSS constantsAVX512<>+188(SB), Z2
-	VBROADCASTSS constantsAVX512<>+192(SB), Z3
-	VBROADCASTSS constantsAVX512<>+196(SB), Z4
-	VBROADCASTSS constantsAVX512<>+200(SB), Z5
-	VBROADCASTSS constantsAVX512<>+204(SB), Z6
-	VBROADCASTSS constantsAVX512<>+208(SB), Z7
-	VBROADCASTSS constantsAVX512<>+212(SB), Z8
-	VBROADCASTSS constantsAVX512<>+172(SB), Z9
-	VBROADCASTSS constantsAVX512<>+216(SB), Z10
-	VBROADCASTSS constantsAVX512<>+220(SB), Z11
-	VBROADCASTSS constantsAVX512<>+224(SB), Z12
+	VBROADCASTSS constantsAVX512<>+176(SB), Z0
+	VBROADCASTSS constantsAVX512<>+180(SB), Z1
+	VBROADCASTSS constantsAVX512<>+184(SB), Z2
+	VBROADCASTSS constantsAVX512<>+140(SB), Z3
+	VBROADCASTSS constantsAVX512<>+188(SB), Z4
+	VBROADCASTSS constantsAVX512<>+192(SB), Z5
+	VBROADCASTSS constantsAVX512<>+196(SB), Z6
+	VBROADCASTSS constantsAVX512<>+200(SB), Z7
+	VBROADCASTSS constantsAVX512<>+204(SB), Z8
+	VBROADCASTSS constantsAVX512<>+208(SB), Z9
+	VBROADCASTSS constantsAVX512<>+212(SB), Z10
 
 activateTanh1x1Rows:
 	XORQ R8, R8
@@ -4465,36 +4432,34 @@ activateTanh1x1Whole:
 	MOVLQSX     (CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     (R9)(R8*1), Z13
-	VMOVUPS     (SI)(R8*1), Z14
-	VADDPS      Z14, Z13, Z13
-	VPANDND     Z13, Z0, Z14
-	VMINPS      Z14, Z1, Z14
-	VMOVAPS     Z3, Z15
-	VFMADD231PS Z14, Z2, Z15
-	VSUBPS      Z3, Z15, Z16
-	VFMADD231PS Z16, Z4, Z14
-	VMOVAPS     Z6, Z16
-	VFMADD231PS Z5, Z14, Z16
-	VFMADD213PS Z7, Z14, Z16
-	VFMADD213PS Z8, Z14, Z16
-	VFMADD213PS Z9, Z14, Z16
-	VMULPS      Z16, Z14, Z16
-	VFMADD231PS Z16, Z14, Z14
-	VPSLLD      $0x17, Z15, Z15
-	VMOVAPS     Z11, Z16
-	VFMADD231PS Z15, Z10, Z16
-	VFMADD231PS Z14, Z15, Z16
-	VADDPS      Z9, Z16, Z14
-	VDIVPS      Z14, Z16, Z16
-	VPANDD      Z0, Z13, Z13
-	VPORD       Z13, Z16, Z16
-	VPANDND     Z16, Z0, Z13
-	VCMPPS      $0x15, Z12, Z13, K2
-	VCMPPS      $0x03, Z16, Z16, K3
-	VMOVAPS.Z   Z16, K2, Z13
-	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VMOVUPS     Z13, (DX)(R8*1)
+	VMOVUPS     (R9)(R8*1), Z11
+	VMOVUPS     (SI)(R8*1), Z12
+	VADDPS      Z12, Z11, Z11
+	VPANDND     Z11, Z0, Z12
+	VMINPS      Z12, Z1, Z12
+	VMOVAPS     Z3, Z13
+	VFMADD231PS Z12, Z2, Z13
+	VSUBPS      Z3, Z13, Z14
+	VFMADD231PS Z14, Z4, Z12
+	VMOVAPS     Z5, Z14
+	VFMADD231PS Z12, Z12, Z14
+	VMOVAPS     Z7, Z15
+	VFMADD231PS Z14, Z6, Z15
+	VMULPS      Z14, Z12, Z12
+	VADDPS      Z12, Z15, Z14
+	VPSLLD      $0x17, Z13, Z13
+	VFMADD213PS Z9, Z8, Z13
+	VFMADD231PS Z14, Z13, Z12
+	VFMADD231PS Z14, Z13, Z15
+	VDIVPS      Z15, Z12, Z12
+	VPANDD      Z0, Z11, Z11
+	VPORD       Z11, Z12, Z12
+	VPANDND     Z12, Z0, Z11
+	VCMPPS      $0x15, Z10, Z11, K2
+	VCMPPS      $0x03, Z12, Z12, K3
+	VMOVAPS.Z   Z12, K2, Z11
+	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
+	VMOVUPS     Z11, (DX)(R8*1)
 	ADDQ        $0x40, R8
 	CMPQ        R8, passArgs_whole+0(AX)
 	JLT         activateTanh1x1Whole
@@ -4505,36 +4470,34 @@ activateTanh1x1Rest:
 	MOVLQSX     (CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z13
-	VMOVUPS.Z   (SI)(R8*1), K1, Z14
-	VADDPS      Z14, Z13, Z13
-	VPANDND     Z13, Z0, Z14
-	VMINPS      Z14, Z1, Z14
-	VMOVAPS     Z3, Z15
-	VFMADD231PS Z14, Z2, Z15
-	VSUBPS      Z3, Z15, Z16
-	VFMADD231PS Z16, Z4, Z14
-	VMOVAPS     Z6, Z16
-	VFMADD231PS Z5, Z14, Z16
-	VFMADD213PS Z7, Z14, Z16
-	VFMADD213PS Z8, Z14, Z16
-	VFMADD213PS Z9, Z14, Z16
-	VMULPS      Z16, Z14, Z16
-	VFMADD231PS Z16, Z14, Z14
-	VPSLLD      $0x17, Z15, Z15
-	VMOVAPS     Z11, Z16
-	VFMADD231PS Z15, Z10, Z16
-	VFMADD231PS Z14, Z15, Z16
-	VADDPS      Z9, Z16, Z14
-	VDIVPS      Z14, Z16, Z16
-	VPANDD      Z0, Z13, Z13
-	VPORD       Z13, Z16, Z16
-	VPANDND     Z16, Z0, Z13
-	VCMPPS      $0x15, Z12, Z13, K2
-	VCMPPS      $0x03, Z16, Z16, K3
-	VMOVAPS.Z   Z16, K2, Z13
-	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VMOVUPS     Z13, K1, (DX)(R8*1)
+	VMOVUPS.Z   (R9)(R8*1), K1, Z11
+	VMOVUPS.Z   (SI)(R8*1), K1, Z12
+	VADDPS      Z12, Z11, Z11
+	VPANDND     Z11, Z0, Z12
+	VMINPS      Z12, Z1, Z12
+	VMOVAPS     Z3, Z13
+	VFMADD231PS Z12, Z2, Z13
+	VSUBPS      Z3, Z13, Z14
+	VFMADD231PS Z14, Z4, Z12
+	VMOVAPS     Z5, Z14
+	VFMADD231PS Z12, Z12, Z14
+	VMOVAPS     Z7, Z15
+	VFMADD231PS Z14, Z6, Z15
+	VMULPS      Z14, Z12, Z12
+	VADDPS      Z12, Z15, Z14
+	VPSLLD      $0x17, Z13, Z13
+	VFMADD213PS Z9, Z8, Z13
+	VFMADD231PS Z14, Z13, Z12
+	VFMADD231PS Z14, Z13, Z15
+	VDIVPS      Z15, Z12, Z12
+	VPANDD      Z0, Z11, Z11
+	VPORD       Z11, Z12, Z12
+	VPANDND     Z12, Z0, Z11
+	VCMPPS      $0x15, Z10, Z11, K2
+	VCMPPS      $0x03, Z12, Z12, K3
+	VMOVAPS.Z   Z12, K2, Z11
+	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
+	VMOVUPS     Z11, K1, (DX)(R8*1)
 
 activateTanh1x1Next:
 	IMUL3Q $0x01, passArgs_outStride+0(AX), R9
@@ -4568,10 +4531,8 @@ activateSigmoid:
 	VBROADCASTSS constantsAVX512<>+156(SB), Z7
 	VBROADCASTSS constantsAVX512<>+160(SB), Z8
 	VBROADCASTSS constantsAVX512<>+164(SB), Z9
-	VBROADCASTSS constantsAVX512<>+168(SB), Z10
-	VBROADCASTSS constantsAVX512<>+172(SB), Z11
-	VBROADCASTSS constantsAVX512<>+224(SB), Z12
-	VBROADCASTSS constantsAVX512<>+180(SB), Z13
+	VBROADCASTSS constantsAVX512<>+212(SB), Z10
+	VBROADCASTSS constantsAVX512<>+176(SB), Z11
 
 activateSigmoid1x1Rows:
 	XORQ R8, R8
@@ -4579,69 +4540,71 @@ activateSigmoid1x1Rows:
 	JEQ  activateSigmoid1x1Rest
 
 activateSigmoid1x1Whole:
-	MOVLQSX     (CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS     (R9)(R8*1), Z14
-	VMOVUPS     (SI)(R8*1), Z15
-	VADDPS      Z15, Z14, Z14
-	VMAXPS      Z14, Z0, Z14
-	VMINPS      Z14, Z1, Z14
-	VMOVAPS     Z3, Z15
-	VFMADD231PS Z14, Z2, Z15
-	VSUBPS      Z3, Z15, Z16
-	VFMADD231PS Z16, Z4, Z14
-	VMOVAPS     Z6, Z16
-	VFMADD231PS Z5, Z14, Z16
-	VFMADD213PS Z7, Z14, Z16
-	VFMADD213PS Z8, Z14, Z16
-	VFMADD213PS Z9, Z14, Z16
-	VFMADD213PS Z10, Z14, Z16
-	VPSLLD      $0x17, Z15, Z15
-	VMULPS      Z15, Z16, Z16
-	VADDPS      Z11, Z16, Z14
-	VDIVPS      Z14, Z16, Z16
-	VPANDND     Z16, Z13, Z14
-	VCMPPS      $0x15, Z12, Z14, K2
-	VCMPPS      $0x03, Z16, Z16, K3
-	VMOVAPS.Z   Z16, K2, Z14
-	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
-	VMOVUPS     Z14, (DX)(R8*1)
-	ADDQ        $0x40, R8
-	CMPQ        R8, passArgs_whole+0(AX)
-	JLT         activateSigmoid1x1Whole
-	CMPQ        passArgs_rest+0(AX), $0x00
-	JEQ         activateSigmoid1x1Next
+	MOVLQSX      (CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      (R9)(R8*1), Z12
+	VMOVUPS      (SI)(R8*1), Z13
+	VADDPS       Z13, Z12, Z12
+	VMAXPS       Z12, Z0, Z12
+	VMINPS       Z12, Z1, Z12
+	VMOVAPS      Z3, Z13
+	VFMADD231PS  Z12, Z2, Z13
+	VMOVAPS      Z5, Z14
+	VFMADD231PS  Z13, Z4, Z14
+	VFMADD231PS  Z12, Z6, Z14
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z14, Z14, Z12
+	VMOVAPS      Z9, Z15
+	VFMADD231PS  Z12, Z8, Z15
+	VMOVAPS      Z15, Z16
+	VFMADD231PS  Z14, Z12, Z16
+	VFNMADD231PS Z14, Z12, Z15
+	VPSLLD       $0x17, Z13, Z13
+	VFMADD213PS  Z16, Z13, Z15
+	VDIVPS       Z15, Z16, Z16
+	VPANDND      Z16, Z11, Z12
+	VCMPPS       $0x15, Z10, Z12, K2
+	VCMPPS       $0x03, Z16, Z16, K3
+	VMOVAPS.Z    Z16, K2, Z12
+	VPTERNLOGD   $0xff, Z12, Z12, K3, Z12
+	VMOVUPS      Z12, (DX)(R8*1)
+	ADDQ         $0x40, R8
+	CMPQ         R8, passArgs_whole+0(AX)
+	JLT          activateSigmoid1x1Whole
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          activateSigmoid1x1Next
 
 activateSigmoid1x1Rest:
-	MOVLQSX     (CX), R9
-	IMULQ       passArgs_aStride+0(AX), R9
-	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z14
-	VMOVUPS.Z   (SI)(R8*1), K1, Z15
-	VADDPS      Z15, Z14, Z14
-	VMAXPS      Z14, Z0, Z14
-	VMINPS      Z14, Z1, Z14
-	VMOVAPS     Z3, Z15
-	VFMADD231PS Z14, Z2, Z15
-	VSUBPS      Z3, Z15, Z16
-	VFMADD231PS Z16, Z4, Z14
-	VMOVAPS     Z6, Z16
-	VFMADD231PS Z5, Z14, Z16
-	VFMADD213PS Z7, Z14, Z16
-	VFMADD213PS Z8, Z14, Z16
-	VFMADD213PS Z9, Z14, Z16
-	VFMADD213PS Z10, Z14, Z16
-	VPSLLD      $0x17, Z15, Z15
-	VMULPS      Z15, Z16, Z16
-	VADDPS      Z11, Z16, Z14
-	VDIVPS      Z14, Z16, Z16
-	VPANDND     Z16, Z13, Z14
-	VCMPPS      $0x15, Z12, Z14, K2
-	VCMPPS      $0x03, Z16, Z16, K3
-	VMOVAPS.Z   Z16, K2, Z14
-	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
-	VMOVUPS     Z14, K1, (DX)(R8*1)
+	MOVLQSX      (CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS.Z    (R9)(R8*1), K1, Z12
+	VMOVUPS.Z    (SI)(R8*1), K1, Z13
+	VADDPS       Z13, Z12, Z12
+	VMAXPS       Z12, Z0, Z12
+	VMINPS       Z12, Z1, Z12
+	VMOVAPS      Z3, Z13
+	VFMADD231PS  Z12, Z2, Z13
+	VMOVAPS      Z5, Z14
+	VFMADD231PS  Z13, Z4, Z14
+	VFMADD231PS  Z12, Z6, Z14
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z14, Z14, Z12
+	VMOVAPS      Z9, Z15
+	VFMADD231PS  Z12, Z8, Z15
+	VMOVAPS      Z15, Z16
+	VFMADD231PS  Z14, Z12, Z16
+	VFNMADD231PS Z14, Z12, Z15
+	VPSLLD       $0x17, Z13, Z13
+	VFMADD213PS  Z16, Z13, Z15
+	VDIVPS       Z15, Z16, Z16
+	VPANDND      Z16, Z11, Z12
+	VCMPPS       $0x15, Z10, Z12, K2
+	VCMPPS       $0x03, Z16, Z16, K3
+	VMOVAPS.Z    Z16, K2, Z12
+	VPTERNLOGD   $0xff, Z12, Z12, K3, Z12
+	VMOVUPS      Z12, K1, (DX)(R8*1)
 
 activateSigmoid1x1Next:
 	IMUL3Q $0x01, passArgs_outStride+0(AX), R9
@@ -4665,9 +4628,9 @@ activateReLU:
 	MOVQ         passArgs_rows+0(AX), DI
 	CMPQ         DI, $0x01
 	JLT          activateReLU1x1Done
-	VBROADCASTSS constantsAVX512<>+176(SB), Z0
-	VBROADCASTSS constantsAVX512<>+224(SB), Z1
-	VBROADCASTSS constantsAVX512<>+180(SB), Z2
+	VBROADCASTSS constantsAVX512<>+168(SB), Z0
+	VBROADCASTSS constantsAVX512<>+212(SB), Z1
+	VBROADCASTSS constantsAVX512<>+176(SB), Z2
 
 activateReLU1x1Rows:
 	XORQ R8, R8
@@ -4733,10 +4696,10 @@ activateHardSigmoid:
 	JLT          activateHardSigmoid1x1Done
 	VBROADCASTSS passArgs_alpha+0(AX), Z0
 	VBROADCASTSS passArgs_beta+0(AX), Z1
-	VBROADCASTSS constantsAVX512<>+176(SB), Z2
+	VBROADCASTSS constantsAVX512<>+168(SB), Z2
 	VBROADCASTSS constantsAVX512<>+172(SB), Z3
-	VBROADCASTSS constantsAVX512<>+224(SB), Z4
-	VBROADCASTSS constantsAVX512<>+180(SB), Z5
+	VBROADCASTSS constantsAVX512<>+212(SB), Z4
+	VBROADCASTSS constantsAVX512<>+176(SB), Z5
 
 activateHardSigmoid1x1Rows:
 	XORQ R8, R8
@@ -4814,24 +4777,31 @@ blendTanh:
 	KSHIFTLW     $0x04, K1, K4
 	KSHIFTLW     $0x08, K1, K5
 	KSHIFTLW     $0x0c, K1, K6
-	VBROADCASTSS constantsAVX512<>+180(SB), Z0
-	VBROADCASTSS constantsAVX512<>+184(SB), Z1
-	VBROADCASTSS constantsAVX512<>+188(SB), Z2
-	VBROADCASTSS constantsAVX512<>+192(SB), Z3
-	VBROADCASTSS constantsAVX512<>+196(SB), Z4
-	VBROADCASTSS constantsAVX512<>+200(SB), Z5
-	VBROADCASTSS constantsAVX512<>+204(SB), Z6
-	VBROADCASTSS constantsAVX512<>+208(SB), Z7
-	VBROADCASTSS constantsAVX512<>+212(SB), Z8
-	VBROADCASTSS constantsAVX512<>+172(SB), Z9
-	VBROADCASTSS constantsAVX512<>+216(SB), Z10
-	VBROADCASTSS constantsAVX512<>+220(SB), Z11
-	VBROADCASTSS constantsAVX512<>+224(SB), Z12
+	VBROADCASTSS constantsAVX512<>+176(SB), Z0
+	VBROADCASTSS constantsAVX512<>+180(SB), Z1
+	VBROADCASTSS constantsAVX512<>+184(SB), Z2
+	VBROADCASTSS constantsAVX512<>+140(SB), Z3
+	VBROADCASTSS constantsAVX512<>+188(SB), Z4
+	VBROADCASTSS constantsAVX512<>+192(SB), Z5
+	VBROADCASTSS constantsAVX512<>+196(SB), Z6
+	VBROADCASTSS constantsAVX512<>+200(SB), Z7
+	VBROADCASTSS constantsAVX512<>+204(SB), Z8
+	VBROADCASTSS constantsAVX512<>+208(SB), Z9
+	VBROADCASTSS constantsAVX512<>+172(SB), Z10
+	VBROADCASTSS constantsAVX512<>+212(SB), Z11
 
 blendTanh4x4Rows:
 	XORQ        R11, R11
-	VMOVUPS.Z   (BX)(R11*1), K1, Z13
+	VMOVUPS.Z   (BX)(R11*1), K1, Z12
 	MOVQ        BX, R12
+	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS     -16(R12)(R11*1), K4, Z12
+	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K5, Z12
+	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS     -48(R12)(R11*1), K6, Z12
+	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z13
 	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS     -16(R12)(R11*1), K4, Z13
 	ADDQ        passArgs_pStride+0(AX), R12
@@ -4854,16 +4824,16 @@ blendTanh4x4Rows:
 	VMOVUPS     -32(R12)(R11*1), K5, Z15
 	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS     -48(R12)(R11*1), K6, Z15
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z16
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z16
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z16
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z16
-	VMOVUPS.Z   (SI)(R11*1), K1, Z17
+	VMOVUPS.Z   (SI)(R11*1), K1, Z16
 	MOVQ        SI, R12
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS     -16(R12)(R11*1), K4, Z16
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K5, Z16
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS     -48(R12)(R11*1), K6, Z16
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z17
 	ADDQ        passArgs_bStride+0(AX), R12
 	VMOVUPS     -16(R12)(R11*1), K4, Z17
 	ADDQ        passArgs_bStride+0(AX), R12
@@ -4886,264 +4856,264 @@ blendTanh4x4Rows:
 	VMOVUPS     -32(R12)(R11*1), K5, Z19
 	ADDQ        passArgs_bStride+0(AX), R12
 	VMOVUPS     -48(R12)(R11*1), K6, Z19
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z20
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z20
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z20
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z20
 	MOVLQSX     (CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z21
+	VMOVUPS.Z   (R12)(R11*1), K1, Z20
 	MOVLQSX     4(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z21
+	VMOVUPS     -16(R12)(R11*1), K4, Z20
 	MOVLQSX     8(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z21
+	VMOVUPS     -32(R12)(R11*1), K5, Z20
 	MOVLQSX     12(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z21
+	VMOVUPS     -48(R12)(R11*1), K6, Z20
 	MOVLQSX     16(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z22
+	VMOVUPS.Z   (R12)(R11*1), K1, Z21
 	MOVLQSX     20(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z22
+	VMOVUPS     -16(R12)(R11*1), K4, Z21
 	MOVLQSX     24(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z22
+	VMOVUPS     -32(R12)(R11*1), K5, Z21
 	MOVLQSX     28(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z22
+	VMOVUPS     -48(R12)(R11*1), K6, Z21
 	MOVLQSX     32(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z23
+	VMOVUPS.Z   (R12)(R11*1), K1, Z22
 	MOVLQSX     36(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z23
+	VMOVUPS     -16(R12)(R11*1), K4, Z22
 	MOVLQSX     40(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z23
+	VMOVUPS     -32(R12)(R11*1), K5, Z22
 	MOVLQSX     44(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z23
+	VMOVUPS     -48(R12)(R11*1), K6, Z22
 	MOVLQSX     48(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z24
+	VMOVUPS.Z   (R12)(R11*1), K1, Z23
 	MOVLQSX     52(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z24
+	VMOVUPS     -16(R12)(R11*1), K4, Z23
 	MOVLQSX     56(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z24
+	VMOVUPS     -32(R12)(R11*1), K5, Z23
 	MOVLQSX     60(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z24
+	VMOVUPS     -48(R12)(R11*1), K6, Z23
+	VFMADD231PS Z12, Z16, Z20
 	VFMADD231PS Z13, Z17, Z21
 	VFMADD231PS Z14, Z18, Z22
 	VFMADD231PS Z15, Z19, Z23
-	VFMADD231PS Z16, Z20, Z24
+	VPANDND     Z20, Z0, Z12
 	VPANDND     Z21, Z0, Z13
 	VPANDND     Z22, Z0, Z14
 	VPANDND     Z23, Z0, Z15
-	VPANDND     Z24, Z0, Z16
+	VMINPS      Z12, Z1, Z12
 	VMINPS      Z13, Z1, Z13
 	VMINPS      Z14, Z1, Z14
 	VMINPS      Z15, Z1, Z15
-	VMINPS      Z16, Z1, Z16
+	VMOVAPS     Z3, Z16
+	VFMADD231PS Z12, Z2, Z16
 	VMOVAPS     Z3, Z17
 	VFMADD231PS Z13, Z2, Z17
 	VMOVAPS     Z3, Z18
 	VFMADD231PS Z14, Z2, Z18
 	VMOVAPS     Z3, Z19
 	VFMADD231PS Z15, Z2, Z19
-	VMOVAPS     Z3, Z20
-	VFMADD231PS Z16, Z2, Z20
+	VSUBPS      Z3, Z16, Z24
 	VSUBPS      Z3, Z17, Z25
 	VSUBPS      Z3, Z18, Z26
 	VSUBPS      Z3, Z19, Z27
-	VSUBPS      Z3, Z20, Z28
+	VFMADD231PS Z24, Z4, Z12
 	VFMADD231PS Z25, Z4, Z13
 	VFMADD231PS Z26, Z4, Z14
 	VFMADD231PS Z27, Z4, Z15
-	VFMADD231PS Z28, Z4, Z16
-	VMOVAPS     Z6, Z25
-	VFMADD231PS Z5, Z13, Z25
-	VMOVAPS     Z6, Z26
-	VFMADD231PS Z5, Z14, Z26
-	VMOVAPS     Z6, Z27
-	VFMADD231PS Z5, Z15, Z27
-	VMOVAPS     Z6, Z28
-	VFMADD231PS Z5, Z16, Z28
-	VFMADD213PS Z7, Z13, Z25
-	VFMADD213PS Z7, Z14, Z26
-	VFMADD213PS Z7, Z15, Z27
-	VFMADD213PS Z7, Z16, Z28
-	VFMADD213PS Z8, Z13, Z25
-	VFMADD213PS Z8, Z14, Z26
-	VFMADD213PS Z8, Z15, Z27
-	VFMADD213PS Z8, Z16, Z28
-	VFMADD213PS Z9, Z13, Z25
-	VFMADD213PS Z9, Z14, Z26
-	VFMADD213PS Z9, Z15, Z27
-	VFMADD213PS Z9, Z16, Z28
-	VMULPS      Z25, Z13, Z25
-	VMULPS      Z26, Z14, Z26
-	VMULPS      Z27, Z15, Z27
-	VMULPS      Z28, Z16, Z28
-	VFMADD231PS Z25, Z13, Z13
-	VFMADD231PS Z26, Z14, Z14
-	VFMADD231PS Z27, Z15, Z15
-	VFMADD231PS Z28, Z16, Z16
+	VMOVAPS     Z5, Z24
+	VFMADD231PS Z12, Z12, Z24
+	VMOVAPS     Z5, Z25
+	VFMADD231PS Z13, Z13, Z25
+	VMOVAPS     Z5, Z26
+	VFMADD231PS Z14, Z14, Z26
+	VMOVAPS     Z5, Z27
+	VFMADD231PS Z15, Z15, Z27
+	VMOVAPS     Z7, Z28
+	VFMADD231PS Z24, Z6, Z28
+	VMOVAPS     Z7, Z29
+	VFMADD231PS Z25, Z6, Z29
+	VMOVAPS     Z7, Z30
+	VFMADD231PS Z26, Z6, Z30
+	VMOVAPS     Z7, Z31
+	VFMADD231PS Z27, Z6, Z31
+	VMULPS      Z24, Z12, Z12
+	VMULPS      Z25, Z13, Z13
+	VMULPS      Z26, Z14, Z14
+	VMULPS      Z27, Z15, Z15
+	VADDPS      Z12, Z28, Z24
+	VADDPS      Z13, Z29, Z25
+	VADDPS      Z14, Z30, Z26
+	VADDPS      Z15, Z31, Z27
+	VPSLLD      $0x17, Z16, Z16
 	VPSLLD      $0x17, Z17, Z17
 	VPSLLD      $0x17, Z18, Z18
 	VPSLLD      $0x17, Z19, Z19
-	VPSLLD      $0x17, Z20, Z20
-	VMOVAPS     Z11, Z25
-	VFMADD231PS Z17, Z10, Z25
-	VMOVAPS     Z11, Z26
-	VFMADD231PS Z18, Z10, Z26
-	VMOVAPS     Z11, Z27
-	VFMADD231PS Z19, Z10, Z27
-	VMOVAPS     Z11, Z28
-	VFMADD231PS Z20, Z10, Z28
-	VFMADD231PS Z13, Z17, Z25
-	VFMADD231PS Z14, Z18, Z26
-	VFMADD231PS Z15, Z19, Z27
-	VFMADD231PS Z16, Z20, Z28
-	VADDPS      Z9, Z25, Z13
-	VADDPS      Z9, Z26, Z14
-	VADDPS      Z9, Z27, Z15
-	VADDPS      Z9, Z28, Z16
-	VDIVPS      Z13, Z25, Z25
-	VDIVPS      Z14, Z26, Z26
-	VDIVPS      Z15, Z27, Z27
-	VDIVPS      Z16, Z28, Z28
+	VFMADD213PS Z9, Z8, Z16
+	VFMADD213PS Z9, Z8, Z17
+	VFMADD213PS Z9, Z8, Z18
+	VFMADD213PS Z9, Z8, Z19
+	VFMADD231PS Z24, Z16, Z12
+	VFMADD231PS Z25, Z17, Z13
+	VFMADD231PS Z26, Z18, Z14
+	VFMADD231PS Z27, Z19, Z15
+	VFMADD231PS Z24, Z16, Z28
+	VFMADD231PS Z25, Z17, Z29
+	VFMADD231PS Z26, Z18, Z30
+	VFMADD231PS Z27, Z19, Z31
+	VDIVPS      Z28, Z12, Z12
+	VDIVPS      Z29, Z13, Z13
+	VDIVPS      Z30, Z14, Z14
+	VDIVPS      Z31, Z15, Z15
+	VPANDD      Z0, Z20, Z20
 	VPANDD      Z0, Z21, Z21
 	VPANDD      Z0, Z22, Z22
 	VPANDD      Z0, Z23, Z23
-	VPANDD      Z0, Z24, Z24
-	VPORD       Z21, Z25, Z25
-	VPORD       Z22, Z26, Z26
-	VPORD       Z23, Z27, Z27
-	VPORD       Z24, Z28, Z28
-	VMOVUPS.Z   (R8)(R11*1), K1, Z13
+	VPORD       Z20, Z12, Z12
+	VPORD       Z21, Z13, Z13
+	VPORD       Z22, Z14, Z14
+	VPORD       Z23, Z15, Z15
+	VMOVUPS.Z   (R8)(R11*1), K1, Z16
 	MOVQ        R8, R12
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z13
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z13
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z13
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z14
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z14
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z14
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z14
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z15
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z15
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z15
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z15
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z16
 	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS     -16(R12)(R11*1), K4, Z16
 	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K5, Z16
 	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS     -48(R12)(R11*1), K6, Z16
-	VSUBPS      Z13, Z9, Z17
-	VSUBPS      Z14, Z9, Z18
-	VSUBPS      Z15, Z9, Z19
-	VSUBPS      Z16, Z9, Z20
-	VMULPS      Z17, Z25, Z25
-	VMULPS      Z18, Z26, Z26
-	VMULPS      Z19, Z27, Z27
-	VMULPS      Z20, Z28, Z28
-	VMOVUPS.Z   (R9)(R11*1), K1, Z17
-	MOVQ        R9, R12
-	ADDQ        passArgs_sStride+0(AX), R12
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z17
+	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS     -16(R12)(R11*1), K4, Z17
-	ADDQ        passArgs_sStride+0(AX), R12
+	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K5, Z17
-	ADDQ        passArgs_sStride+0(AX), R12
+	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS     -48(R12)(R11*1), K6, Z17
-	ADDQ        passArgs_sStride+0(AX), R12
+	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS.Z   (R12)(R11*1), K1, Z18
-	ADDQ        passArgs_sStride+0(AX), R12
+	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS     -16(R12)(R11*1), K4, Z18
-	ADDQ        passArgs_sStride+0(AX), R12
+	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K5, Z18
-	ADDQ        passArgs_sStride+0(AX), R12
+	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS     -48(R12)(R11*1), K6, Z18
-	ADDQ        passArgs_sStride+0(AX), R12
+	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS.Z   (R12)(R11*1), K1, Z19
-	ADDQ        passArgs_sStride+0(AX), R12
+	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS     -16(R12)(R11*1), K4, Z19
-	ADDQ        passArgs_sStride+0(AX), R12
+	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K5, Z19
-	ADDQ        passArgs_sStride+0(AX), R12
+	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS     -48(R12)(R11*1), K6, Z19
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z20
+	VSUBPS      Z16, Z10, Z20
+	VSUBPS      Z17, Z10, Z21
+	VSUBPS      Z18, Z10, Z22
+	VSUBPS      Z19, Z10, Z23
+	VMULPS      Z20, Z12, Z12
+	VMULPS      Z21, Z13, Z13
+	VMULPS      Z22, Z14, Z14
+	VMULPS      Z23, Z15, Z15
+	VMOVUPS.Z   (R9)(R11*1), K1, Z20
+	MOVQ        R9, R12
 	ADDQ        passArgs_sStride+0(AX), R12
 	VMOVUPS     -16(R12)(R11*1), K4, Z20
 	ADDQ        passArgs_sStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K5, Z20
 	ADDQ        passArgs_sStride+0(AX), R12
 	VMOVUPS     -48(R12)(R11*1), K6, Z20
-	VFMADD231PS Z13, Z17, Z25
-	VFMADD231PS Z14, Z18, Z26
-	VFMADD231PS Z15, Z19, Z27
-	VFMADD231PS Z16, Z20, Z28
-	VPANDND     Z25, Z0, Z13
-	VCMPPS      $0x15, Z12, Z13, K2
-	VCMPPS      $0x03, Z25, Z25, K3
-	VMOVAPS.Z   Z25, K2, Z13
-	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VPANDND     Z26, Z0, Z14
-	VCMPPS      $0x15, Z12, Z14, K2
-	VCMPPS      $0x03, Z26, Z26, K3
-	VMOVAPS.Z   Z26, K2, Z14
-	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
-	VPANDND     Z27, Z0, Z15
-	VCMPPS      $0x15, Z12, Z15, K2
-	VCMPPS      $0x03, Z27, Z27, K3
-	VMOVAPS.Z   Z27, K2, Z15
-	VPTERNLOGD  $0xff, Z15, Z15, K3, Z15
-	VPANDND     Z28, Z0, Z16
-	VCMPPS      $0x15, Z12, Z16, K2
-	VCMPPS      $0x03, Z28, Z28, K3
-	VMOVAPS.Z   Z28, K2, Z16
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z21
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -16(R12)(R11*1), K4, Z21
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K5, Z21
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -48(R12)(R11*1), K6, Z21
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z22
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -16(R12)(R11*1), K4, Z22
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K5, Z22
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -48(R12)(R11*1), K6, Z22
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z23
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -16(R12)(R11*1), K4, Z23
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K5, Z23
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -48(R12)(R11*1), K6, Z23
+	VFMADD231PS Z16, Z20, Z12
+	VFMADD231PS Z17, Z21, Z13
+	VFMADD231PS Z18, Z22, Z14
+	VFMADD231PS Z19, Z23, Z15
+	VPANDND     Z12, Z0, Z16
+	VCMPPS      $0x15, Z11, Z16, K2
+	VCMPPS      $0x03, Z12, Z12, K3
+	VMOVAPS.Z   Z12, K2, Z16
 	VPTERNLOGD  $0xff, Z16, Z16, K3, Z16
-	VMOVUPS     Z13, K1, (DX)(R11*1)
+	VPANDND     Z13, Z0, Z12
+	VCMPPS      $0x15, Z11, Z12, K2
+	VCMPPS      $0x03, Z13, Z13, K3
+	VMOVAPS.Z   Z13, K2, Z12
+	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
+	VPANDND     Z14, Z0, Z13
+	VCMPPS      $0x15, Z11, Z13, K2
+	VCMPPS      $0x03, Z14, Z14, K3
+	VMOVAPS.Z   Z14, K2, Z13
+	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
+	VPANDND     Z15, Z0, Z14
+	VCMPPS      $0x15, Z11, Z14, K2
+	VCMPPS      $0x03, Z15, Z15, K3
+	VMOVAPS.Z   Z15, K2, Z14
+	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
+	VMOVUPS     Z16, K1, (DX)(R11*1)
 	MOVQ        DX, R12
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z16, K4, -16(R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z16, K5, -32(R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z16, K6, -48(R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z12, K1, (R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z12, K4, -16(R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z12, K5, -32(R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z12, K6, -48(R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z13, K1, (R12)(R11*1)
 	ADDQ        passArgs_outStride+0(AX), R12
 	VMOVUPS     Z13, K4, -16(R12)(R11*1)
 	ADDQ        passArgs_outStride+0(AX), R12
@@ -5158,22 +5128,6 @@ blendTanh4x4Rows:
 	VMOVUPS     Z14, K5, -32(R12)(R11*1)
 	ADDQ        passArgs_outStride+0(AX), R12
 	VMOVUPS     Z14, K6, -48(R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z15, K1, (R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z15, K4, -16(R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z15, K5, -32(R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z15, K6, -48(R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z16, K1, (R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z16, K4, -16(R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z16, K5, -32(R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z16, K6, -48(R12)(R11*1)
 	IMUL3Q      $0x10, passArgs_outStride+0(AX), R12
 	ADDQ        R12, DX
 	IMUL3Q      $0x10, passArgs_pStride+0(AX), R12
@@ -5197,24 +5151,27 @@ blendTanh4x4Done:
 	CMPQ         passArgs_rest+0(AX), $0x20
 	JGT          blendTanh4x2Done
 	KSHIFTLW     $0x08, K1, K4
-	VBROADCASTSS constantsAVX512<>+180(SB), Z0
-	VBROADCASTSS constantsAVX512<>+184(SB), Z1
-	VBROADCASTSS constantsAVX512<>+188(SB), Z2
-	VBROADCASTSS constantsAVX512<>+192(SB), Z3
-	VBROADCASTSS constantsAVX512<>+196(SB), Z4
-	VBROADCASTSS constantsAVX512<>+200(SB), Z5
-	VBROADCASTSS constantsAVX512<>+204(SB), Z6
-	VBROADCASTSS constantsAVX512<>+208(SB), Z7
-	VBROADCASTSS constantsAVX512<>+212(SB), Z8
-	VBROADCASTSS constantsAVX512<>+172(SB), Z9
-	VBROADCASTSS constantsAVX512<>+216(SB), Z10
-	VBROADCASTSS constantsAVX512<>+220(SB), Z11
-	VBROADCASTSS constantsAVX512<>+224(SB), Z12
+	VBROADCASTSS constantsAVX512<>+176(SB), Z0
+	VBROADCASTSS constantsAVX512<>+180(SB), Z1
+	VBROADCASTSS constantsAVX512<>+184(SB), Z2
+	VBROADCASTSS constantsAVX512<>+140(SB), Z3
+	VBROADCASTSS constantsAVX512<>+188(SB), Z4
+	VBROADCASTSS constantsAVX512<>+192(SB), Z5
+	VBROADCASTSS constantsAVX512<>+196(SB), Z6
+	VBROADCASTSS constantsAVX512<>+200(SB), Z7
+	VBROADCASTSS constantsAVX512<>+204(SB), Z8
+	VBROADCASTSS constantsAVX512<>+208(SB), Z9
+	VBROADCASTSS constantsAVX512<>+172(SB), Z10
+	VBROADCASTSS constantsAVX512<>+212(SB), Z11
 
 blendTanh4x2Rows:
 	XORQ        R11, R11
-	VMOVUPS.Z   (BX)(R11*1), K1, Z13
+	VMOVUPS.Z   (BX)(R11*1), K1, Z12
 	MOVQ        BX, R12
+	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K4, Z12
+	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z13
 	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K4, Z13
 	ADDQ        passArgs_pStride+0(AX), R12
@@ -5225,12 +5182,12 @@ blendTanh4x2Rows:
 	VMOVUPS.Z   (R12)(R11*1), K1, Z15
 	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K4, Z15
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z16
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z16
-	VMOVUPS.Z   (SI)(R11*1), K1, Z17
+	VMOVUPS.Z   (SI)(R11*1), K1, Z16
 	MOVQ        SI, R12
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K4, Z16
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z17
 	ADDQ        passArgs_bStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K4, Z17
 	ADDQ        passArgs_bStride+0(AX), R12
@@ -5241,210 +5198,198 @@ blendTanh4x2Rows:
 	VMOVUPS.Z   (R12)(R11*1), K1, Z19
 	ADDQ        passArgs_bStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K4, Z19
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z20
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z20
 	MOVLQSX     (CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z21
+	VMOVUPS.Z   (R12)(R11*1), K1, Z20
 	MOVLQSX     4(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z21
+	VMOVUPS     -32(R12)(R11*1), K4, Z20
 	MOVLQSX     8(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z22
+	VMOVUPS.Z   (R12)(R11*1), K1, Z21
 	MOVLQSX     12(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z22
+	VMOVUPS     -32(R12)(R11*1), K4, Z21
 	MOVLQSX     16(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z23
+	VMOVUPS.Z   (R12)(R11*1), K1, Z22
 	MOVLQSX     20(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z23
+	VMOVUPS     -32(R12)(R11*1), K4, Z22
 	MOVLQSX     24(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z24
+	VMOVUPS.Z   (R12)(R11*1), K1, Z23
 	MOVLQSX     28(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z24
+	VMOVUPS     -32(R12)(R11*1), K4, Z23
+	VFMADD231PS Z12, Z16, Z20
 	VFMADD231PS Z13, Z17, Z21
 	VFMADD231PS Z14, Z18, Z22
 	VFMADD231PS Z15, Z19, Z23
-	VFMADD231PS Z16, Z20, Z24
+	VPANDND     Z20, Z0, Z12
 	VPANDND     Z21, Z0, Z13
 	VPANDND     Z22, Z0, Z14
 	VPANDND     Z23, Z0, Z15
-	VPANDND     Z24, Z0, Z16
+	VMINPS      Z12, Z1, Z12
 	VMINPS      Z13, Z1, Z13
 	VMINPS      Z14, Z1, Z14
 	VMINPS      Z15, Z1, Z15
-	VMINPS      Z16, Z1, Z16
+	VMOVAPS     Z3, Z16
+	VFMADD231PS Z12, Z2, Z16
 	VMOVAPS     Z3, Z17
 	VFMADD231PS Z13, Z2, Z17
 	VMOVAPS     Z3, Z18
 	VFMADD231PS Z14, Z2, Z18
 	VMOVAPS     Z3, Z19
 	VFMADD231PS Z15, Z2, Z19
-	VMOVAPS     Z3, Z20
-	VFMADD231PS Z16, Z2, Z20
+	VSUBPS      Z3, Z16, Z24
 	VSUBPS      Z3, Z17, Z25
 	VSUBPS      Z3, Z18, Z26
 	VSUBPS      Z3, Z19, Z27
-	VSUBPS      Z3, Z20, Z28
+	VFMADD231PS Z24, Z4, Z12
 	VFMADD231PS Z25, Z4, Z13
 	VFMADD231PS Z26, Z4, Z14
 	VFMADD231PS Z27, Z4, Z15
-	VFMADD231PS Z28, Z4, Z16
-	VMOVAPS     Z6, Z25
-	VFMADD231PS Z5, Z13, Z25
-	VMOVAPS     Z6, Z26
-	VFMADD231PS Z5, Z14, Z26
-	VMOVAPS     Z6, Z27
-	VFMADD231PS Z5, Z15, Z27
-	VMOVAPS     Z6, Z28
-	VFMADD231PS Z5, Z16, Z28
-	VFMADD213PS Z7, Z13, Z25
-	VFMADD213PS Z7, Z14, Z26
-	VFMADD213PS Z7, Z15, Z27
-	VFMADD213PS Z7, Z16, Z28
-	VFMADD213PS Z8, Z13, Z25
-	VFMADD213PS Z8, Z14, Z26
-	VFMADD213PS Z8, Z15, Z27
-	VFMADD213PS Z8, Z16, Z28
-	VFMADD213PS Z9, Z13, Z25
-	VFMADD213PS Z9, Z14, Z26
-	VFMADD213PS Z9, Z15, Z27
-	VFMADD213PS Z9, Z16, Z28
-	VMULPS      Z25, Z13, Z25
-	VMULPS      Z26, Z14, Z26
-	VMULPS      Z27, Z15, Z27
-	VMULPS      Z28, Z16, Z28
-	VFMADD231PS Z25, Z13, Z13
-	VFMADD231PS Z26, Z14, Z14
-	VFMADD231PS Z27, Z15, Z15
-	VFMADD231PS Z28, Z16, Z16
+	VMOVAPS     Z5, Z24
+	VFMADD231PS Z12, Z12, Z24
+	VMOVAPS     Z5, Z25
+	VFMADD231PS Z13, Z13, Z25
+	VMOVAPS     Z5, Z26
+	VFMADD231PS Z14, Z14, Z26
+	VMOVAPS     Z5, Z27
+	VFMADD231PS Z15, Z15, Z27
+	VMOVAPS     Z7, Z28
+	VFMADD231PS Z24, Z6, Z28
+	VMOVAPS     Z7, Z29
+	VFMADD231PS Z25, Z6, Z29
+	VMOVAPS     Z7, Z30
+	VFMADD231PS Z26, Z6, Z30
+	VMOVAPS     Z7, Z31
+	VFMADD231PS Z27, Z6, Z31
+	VMULPS      Z24, Z12, Z12
+	VMULPS      Z25, Z13, Z13
+	VMULPS      Z26, Z14, Z14
+	VMULPS      Z27, Z15, Z15
+	VADDPS      Z12, Z28, Z24
+	VADDPS      Z13, Z29, Z25
+	VADDPS      Z14, Z30, Z26
+	VADDPS      Z15, Z31, Z27
+	VPSLLD      $0x17, Z16, Z16
 	VPSLLD      $0x17, Z17, Z17
 	VPSLLD      $0x17, Z18, Z18
 	VPSLLD      $0x17, Z19, Z19
-	VPSLLD      $0x17, Z20, Z20
-	VMOVAPS     Z11, Z25
-	VFMADD231PS Z17, Z10, Z25
-	VMOVAPS     Z11, Z26
-	VFMADD231PS Z18, Z10, Z26
-	VMOVAPS     Z11, Z27
-	VFMADD231PS Z19, Z10, Z27
-	VMOVAPS     Z11, Z28
-	VFMADD231PS Z20, Z10, Z28
-	VFMADD231PS Z13, Z17, Z25
-	VFMADD231PS Z14, Z18, Z26
-	VFMADD231PS Z15, Z19, Z27
-	VFMADD231PS Z16, Z20, Z28
-	VADDPS      Z9, Z25, Z13
-	VADDPS      Z9, Z26, Z14
-	VADDPS      Z9, Z27, Z15
-	VADDPS      Z9, Z28, Z16
-	VDIVPS      Z13, Z25, Z25
-	VDIVPS      Z14, Z26, Z26
-	VDIVPS      Z15, Z27, Z27
-	VDIVPS      Z16, Z28, Z28
+	VFMADD213PS Z9, Z8, Z16
+	VFMADD213PS Z9, Z8, Z17
+	VFMADD213PS Z9, Z8, Z18
+	VFMADD213PS Z9, Z8, Z19
+	VFMADD231PS Z24, Z16, Z12
+	VFMADD231PS Z25, Z17, Z13
+	VFMADD231PS Z26, Z18, Z14
+	VFMADD231PS Z27, Z19, Z15
+	VFMADD231PS Z24, Z16, Z28
+	VFMADD231PS Z25, Z17, Z29
+	VFMADD231PS Z26, Z18, Z30
+	VFMADD231PS Z27, Z19, Z31
+	VDIVPS      Z28, Z12, Z12
+	VDIVPS      Z29, Z13, Z13
+	VDIVPS      Z30, Z14, Z14
+	VDIVPS      Z31, Z15, Z15
+	VPANDD      Z0, Z20, Z20
 	VPANDD      Z0, Z21, Z21
 	VPANDD      Z0, Z22, Z22
 	VPANDD      Z0, Z23, Z23
-	VPANDD      Z0, Z24, Z24
-	VPORD       Z21, Z25, Z25
-	VPORD       Z22, Z26, Z26
-	VPORD       Z23, Z27, Z27
-	VPORD       Z24, Z28, Z28
-	VMOVUPS.Z   (R8)(R11*1), K1, Z13
+	VPORD       Z20, Z12, Z12
+	VPORD       Z21, Z13, Z13
+	VPORD       Z22, Z14, Z14
+	VPORD       Z23, Z15, Z15
+	VMOVUPS.Z   (R8)(R11*1), K1, Z16
 	MOVQ        R8, R12
 	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z13
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z14
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z14
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z15
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z15
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z16
-	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K4, Z16
-	VSUBPS      Z13, Z9, Z17
-	VSUBPS      Z14, Z9, Z18
-	VSUBPS      Z15, Z9, Z19
-	VSUBPS      Z16, Z9, Z20
-	VMULPS      Z17, Z25, Z25
-	VMULPS      Z18, Z26, Z26
-	VMULPS      Z19, Z27, Z27
-	VMULPS      Z20, Z28, Z28
-	VMOVUPS.Z   (R9)(R11*1), K1, Z17
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z17
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K4, Z17
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z18
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K4, Z18
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z19
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K4, Z19
+	VSUBPS      Z16, Z10, Z20
+	VSUBPS      Z17, Z10, Z21
+	VSUBPS      Z18, Z10, Z22
+	VSUBPS      Z19, Z10, Z23
+	VMULPS      Z20, Z12, Z12
+	VMULPS      Z21, Z13, Z13
+	VMULPS      Z22, Z14, Z14
+	VMULPS      Z23, Z15, Z15
+	VMOVUPS.Z   (R9)(R11*1), K1, Z20
 	MOVQ        R9, R12
 	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z17
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z18
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z18
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z19
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z19
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z20
-	ADDQ        passArgs_sStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K4, Z20
-	VFMADD231PS Z13, Z17, Z25
-	VFMADD231PS Z14, Z18, Z26
-	VFMADD231PS Z15, Z19, Z27
-	VFMADD231PS Z16, Z20, Z28
-	VPANDND     Z25, Z0, Z13
-	VCMPPS      $0x15, Z12, Z13, K2
-	VCMPPS      $0x03, Z25, Z25, K3
-	VMOVAPS.Z   Z25, K2, Z13
-	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VPANDND     Z26, Z0, Z14
-	VCMPPS      $0x15, Z12, Z14, K2
-	VCMPPS      $0x03, Z26, Z26, K3
-	VMOVAPS.Z   Z26, K2, Z14
-	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
-	VPANDND     Z27, Z0, Z15
-	VCMPPS      $0x15, Z12, Z15, K2
-	VCMPPS      $0x03, Z27, Z27, K3
-	VMOVAPS.Z   Z27, K2, Z15
-	VPTERNLOGD  $0xff, Z15, Z15, K3, Z15
-	VPANDND     Z28, Z0, Z16
-	VCMPPS      $0x15, Z12, Z16, K2
-	VCMPPS      $0x03, Z28, Z28, K3
-	VMOVAPS.Z   Z28, K2, Z16
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z21
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K4, Z21
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z22
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K4, Z22
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z23
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K4, Z23
+	VFMADD231PS Z16, Z20, Z12
+	VFMADD231PS Z17, Z21, Z13
+	VFMADD231PS Z18, Z22, Z14
+	VFMADD231PS Z19, Z23, Z15
+	VPANDND     Z12, Z0, Z16
+	VCMPPS      $0x15, Z11, Z16, K2
+	VCMPPS      $0x03, Z12, Z12, K3
+	VMOVAPS.Z   Z12, K2, Z16
 	VPTERNLOGD  $0xff, Z16, Z16, K3, Z16
-	VMOVUPS     Z13, K1, (DX)(R11*1)
+	VPANDND     Z13, Z0, Z12
+	VCMPPS      $0x15, Z11, Z12, K2
+	VCMPPS      $0x03, Z13, Z13, K3
+	VMOVAPS.Z   Z13, K2, Z12
+	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
+	VPANDND     Z14, Z0, Z13
+	VCMPPS      $0x15, Z11, Z13, K2
+	VCMPPS      $0x03, Z14, Z14, K3
+	VMOVAPS.Z   Z14, K2, Z13
+	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
+	VPANDND     Z15, Z0, Z14
+	VCMPPS      $0x15, Z11, Z14, K2
+	VCMPPS      $0x03, Z15, Z15, K3
+	VMOVAPS.Z   Z15, K2, Z14
+	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
+	VMOVUPS     Z16, K1, (DX)(R11*1)
 	MOVQ        DX, R12
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z16, K4, -32(R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z12, K1, (R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z12, K4, -32(R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z13, K1, (R12)(R11*1)
 	ADDQ        passArgs_outStride+0(AX), R12
 	VMOVUPS     Z13, K4, -32(R12)(R11*1)
 	ADDQ        passArgs_outStride+0(AX), R12
 	VMOVUPS     Z14, K1, (R12)(R11*1)
 	ADDQ        passArgs_outStride+0(AX), R12
 	VMOVUPS     Z14, K4, -32(R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z15, K1, (R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z15, K4, -32(R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z16, K1, (R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z16, K4, -32(R12)(R11*1)
 	IMUL3Q      $0x08, passArgs_outStride+0(AX), R12
 	ADDQ        R12, DX
 	IMUL3Q      $0x08, passArgs_pStride+0(AX), R12
@@ -5463,19 +5408,18 @@ blendTanh4x2Rows:
 blendTanh4x2Done:
 	CMPQ         R10, $0x04
 	JLT          blendTanh4x1Done
-	VBROADCASTSS constantsAVX512<>+180(SB), Z0
-	VBROADCASTSS constantsAVX512<>+184(SB), Z1
-	VBROADCASTSS constantsAVX512<>+188(SB), Z2
-	VBROADCASTSS constantsAVX512<>+192(SB), Z3
-	VBROADCASTSS constantsAVX512<>+196(SB), Z4
-	VBROADCASTSS constantsAVX512<>+200(SB), Z5
-	VBROADCASTSS constantsAVX512<>+204(SB), Z6
-	VBROADCASTSS constantsAVX512<>+208(SB), Z7
-	VBROADCASTSS constantsAVX512<>+212(SB), Z8
-	VBROADCASTSS constantsAVX512<>+172(SB), Z9
-	VBROADCASTSS constantsAVX512<>+216(SB), Z10
-	VBROADCASTSS constantsAVX512<>+220(SB), Z11
-	VBROADCASTSS constantsAVX512<>+224(SB), Z12
+	VBROADCASTSS constantsAVX512<>+176(SB), Z0
+	VBROADCASTSS constantsAVX512<>+180(SB), Z1
+	VBROADCASTSS constantsAVX512<>+184(SB), Z2
+	VBROADCASTSS constantsAVX512<>+140(SB), Z3
+	VBROADCASTSS constantsAVX512<>+188(SB), Z4
+	VBROADCASTSS constantsAVX512<>+192(SB), Z5
+	VBROADCASTSS constantsAVX512<>+196(SB), Z6
+	VBROADCASTSS constantsAVX512<>+200(SB), Z7
+	VBROADCASTSS constantsAVX512<>+204(SB), Z8
+	VBROADCASTSS constantsAVX512<>+208(SB), Z9
+	VBROADCASTSS constantsAVX512<>+172(SB), Z10
+	VBROADCASTSS constantsAVX512<>+212(SB), Z11
 
 blendTanh4x1Rows:
 	XORQ R11, R11
@@ -5483,182 +5427,174 @@ blendTanh4x1Rows:
 	JEQ  blendTanh4x1Rest
 
 blendTanh4x1Whole:
-	VMOVUPS     (BX)(R11*1), Z13
+	VMOVUPS     (BX)(R11*1), Z12
 	MOVQ        BX, R12
+	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS     (R12)(R11*1), Z13
 	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS     (R12)(R11*1), Z14
 	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS     (R12)(R11*1), Z15
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS     (R12)(R11*1), Z16
-	VMOVUPS     (SI)(R11*1), Z17
+	VMOVUPS     (SI)(R11*1), Z16
 	MOVQ        SI, R12
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS     (R12)(R11*1), Z17
 	ADDQ        passArgs_bStride+0(AX), R12
 	VMOVUPS     (R12)(R11*1), Z18
 	ADDQ        passArgs_bStride+0(AX), R12
 	VMOVUPS     (R12)(R11*1), Z19
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS     (R12)(R11*1), Z20
 	MOVLQSX     (CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     (R12)(R11*1), Z21
+	VMOVUPS     (R12)(R11*1), Z20
 	MOVLQSX     4(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     (R12)(R11*1), Z22
+	VMOVUPS     (R12)(R11*1), Z21
 	MOVLQSX     8(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     (R12)(R11*1), Z23
+	VMOVUPS     (R12)(R11*1), Z22
 	MOVLQSX     12(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     (R12)(R11*1), Z24
+	VMOVUPS     (R12)(R11*1), Z23
+	VFMADD231PS Z12, Z16, Z20
 	VFMADD231PS Z13, Z17, Z21
 	VFMADD231PS Z14, Z18, Z22
 	VFMADD231PS Z15, Z19, Z23
-	VFMADD231PS Z16, Z20, Z24
+	VPANDND     Z20, Z0, Z12
 	VPANDND     Z21, Z0, Z13
 	VPANDND     Z22, Z0, Z14
 	VPANDND     Z23, Z0, Z15
-	VPANDND     Z24, Z0, Z16
+	VMINPS      Z12, Z1, Z12
 	VMINPS      Z13, Z1, Z13
 	VMINPS      Z14, Z1, Z14
 	VMINPS      Z15, Z1, Z15
-	VMINPS      Z16, Z1, Z16
+	VMOVAPS     Z3, Z16
+	VFMADD231PS Z12, Z2, Z16
 	VMOVAPS     Z3, Z17
 	VFMADD231PS Z13, Z2, Z17
 	VMOVAPS     Z3, Z18
 	VFMADD231PS Z14, Z2, Z18
 	VMOVAPS     Z3, Z19
 	VFMADD231PS Z15, Z2, Z19
-	VMOVAPS     Z3, Z20
-	VFMADD231PS Z16, Z2, Z20
+	VSUBPS      Z3, Z16, Z24
 	VSUBPS      Z3, Z17, Z25
 	VSUBPS      Z3, Z18, Z26
 	VSUBPS      Z3, Z19, Z27
-	VSUBPS      Z3, Z20, Z28
+	VFMADD231PS Z24, Z4, Z12
 	VFMADD231PS Z25, Z4, Z13
 	VFMADD231PS Z26, Z4, Z14
 	VFMADD231PS Z27, Z4, Z15
-	VFMADD231PS Z28, Z4, Z16
-	VMOVAPS     Z6, Z25
-	VFMADD231PS Z5, Z13, Z25
-	VMOVAPS     Z6, Z26
-	VFMADD231PS Z5, Z14, Z26
-	VMOVAPS     Z6, Z27
-	VFMADD231PS Z5, Z15, Z27
-	VMOVAPS     Z6, Z28
-	VFMADD231PS Z5, Z16, Z28
-	VFMADD213PS Z7, Z13, Z25
-	VFMADD213PS Z7, Z14, Z26
-	VFMADD213PS Z7, Z15, Z27
-	VFMADD213PS Z7, Z16, Z28
-	VFMADD213PS Z8, Z13, Z25
-	VFMADD213PS Z8, Z14, Z26
-	VFMADD213PS Z8, Z15, Z27
-	VFMADD213PS Z8, Z16, Z28
-	VFMADD213PS Z9, Z13, Z25
-	VFMADD213PS Z9, Z14, Z26
-	VFMADD213PS Z9, Z15, Z27
-	VFMADD213PS Z9, Z16, Z28
-	VMULPS      Z25, Z13, Z25
-	VMULPS      Z26, Z14, Z26
-	VMULPS      Z27, Z15, Z27
-	VMULPS      Z28, Z16, Z28
-	VFMADD231PS Z25, Z13, Z13
-	VFMADD231PS Z26, Z14, Z14
-	VFMADD231PS Z27, Z15, Z15
-	VFMADD231PS Z28, Z16, Z16
+	VMOVAPS     Z5, Z24
+	VFMADD231PS Z12, Z12, Z24
+	VMOVAPS     Z5, Z25
+	VFMADD231PS Z13, Z13, Z25
+	VMOVAPS     Z5, Z26
+	VFMADD231PS Z14, Z14, Z26
+	VMOVAPS     Z5, Z27
+	VFMADD231PS Z15, Z15, Z27
+	VMOVAPS     Z7, Z28
+	VFMADD231PS Z24, Z6, Z28
+	VMOVAPS     Z7, Z29
+	VFMADD231PS Z25, Z6, Z29
+	VMOVAPS     Z7, Z30
+	VFMADD231PS Z26, Z6, Z30
+	VMOVAPS     Z7, Z31
+	VFMADD231PS Z27, Z6, Z31
+	VMULPS      Z24, Z12, Z12
+	VMULPS      Z25, Z13, Z13
+	VMULPS      Z26, Z14, Z14
+	VMULPS      Z27, Z15, Z15
+	VADDPS      Z12, Z28, Z24
+	VADDPS      Z13, Z29, Z25
+	VADDPS      Z14, Z30, Z26
+	VADDPS      Z15, Z31, Z27
+	VPSLLD      $0x17, Z16, Z16
 	VPSLLD      $0x17, Z17, Z17
 	VPSLLD      $0x17, Z18, Z18
 	VPSLLD      $0x17, Z19, Z19
-	VPSLLD      $0x17, Z20, Z20
-	VMOVAPS     Z11, Z25
-	VFMADD231PS Z17, Z10, Z25
-	VMOVAPS     Z11, Z26
-	VFMADD231PS Z18, Z10, Z26
-	VMOVAPS     Z11, Z27
-	VFMADD231PS Z19, Z10, Z27
-	VMOVAPS     Z11, Z28
-	VFMADD231PS Z20, Z10, Z28
-	VFMADD231PS Z13, Z17, Z25
-	VFMADD231PS Z14, Z18, Z26
-	VFMADD231PS Z15, Z19, Z27
-	VFMADD231PS Z16, Z20, Z28
-	VADDPS      Z9, Z25, Z13
-	VADDPS      Z9, Z26, Z14
-	VADDPS      Z9, Z27, Z15
-	VADDPS      Z9, Z28, Z16
-	VDIVPS      Z13, Z25, Z25
-	VDIVPS      Z14, Z26, Z26
-	VDIVPS      Z15, Z27, Z27
-	VDIVPS      Z16, Z28, Z28
+	VFMADD213PS Z9, Z8, Z16
+	VFMADD213PS Z9, Z8, Z17
+	VFMADD213PS Z9, Z8, Z18
+	VFMADD213PS Z9, Z8, Z19
+	VFMADD231PS Z24, Z16, Z12
+	VFMADD231PS Z25, Z17, Z13
+	VFMADD231PS Z26, Z18, Z14
+	VFMADD231PS Z27, Z19, Z15
+	VFMADD231PS Z24, Z16, Z28
+	VFMADD231PS Z25, Z17, Z29
+	VFMADD231PS Z26, Z18, Z30
+	VFMADD231PS Z27, Z19, Z31
+	VDIVPS      Z28, Z12, Z12
+	VDIVPS      Z29, Z13, Z13
+	VDIVPS      Z30, Z14, Z14
+	VDIVPS      Z31, Z15, Z15
+	VPANDD      Z0, Z20, Z20
 	VPANDD      Z0, Z21, Z21
 	VPANDD      Z0, Z22, Z22
 	VPANDD      Z0, Z23, Z23
-	VPANDD      Z0, Z24, Z24
-	VPORD       Z21, Z25, Z25
-	VPORD       Z22, Z26, Z26
-	VPORD       Z23, Z27, Z27
-	VPORD       Z24, Z28, Z28
-	VMOVUPS     (R8)(R11*1), Z13
+	VPORD       Z20, Z12, Z12
+	VPORD       Z21, Z13, Z13
+	VPORD       Z22, Z14, Z14
+	VPORD       Z23, Z15, Z15
+	VMOVUPS     (R8)(R11*1), Z16
 	MOVQ        R8, R12
 	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     (R12)(R11*1), Z14
+	VMOVUPS     (R12)(R11*1), Z17
 	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     (R12)(R11*1), Z15
+	VMOVUPS     (R12)(R11*1), Z18
 	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     (R12)(R11*1), Z16
-	VSUBPS      Z13, Z9, Z17
-	VSUBPS      Z14, Z9, Z18
-	VSUBPS      Z15, Z9, Z19
-	VSUBPS      Z16, Z9, Z20
-	VMULPS      Z17, Z25, Z25
-	VMULPS      Z18, Z26, Z26
-	VMULPS      Z19, Z27, Z27
-	VMULPS      Z20, Z28, Z28
-	VMOVUPS     (R9)(R11*1), Z17
+	VMOVUPS     (R12)(R11*1), Z19
+	VSUBPS      Z16, Z10, Z20
+	VSUBPS      Z17, Z10, Z21
+	VSUBPS      Z18, Z10, Z22
+	VSUBPS      Z19, Z10, Z23
+	VMULPS      Z20, Z12, Z12
+	VMULPS      Z21, Z13, Z13
+	VMULPS      Z22, Z14, Z14
+	VMULPS      Z23, Z15, Z15
+	VMOVUPS     (R9)(R11*1), Z20
 	MOVQ        R9, R12
 	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS     (R12)(R11*1), Z18
+	VMOVUPS     (R12)(R11*1), Z21
 	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS     (R12)(R11*1), Z19
+	VMOVUPS     (R12)(R11*1), Z22
 	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS     (R12)(R11*1), Z20
-	VFMADD231PS Z13, Z17, Z25
-	VFMADD231PS Z14, Z18, Z26
-	VFMADD231PS Z15, Z19, Z27
-	VFMADD231PS Z16, Z20, Z28
-	VPANDND     Z25, Z0, Z13
-	VCMPPS      $0x15, Z12, Z13, K2
-	VCMPPS      $0x03, Z25, Z25, K3
-	VMOVAPS.Z   Z25, K2, Z13
-	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VPANDND     Z26, Z0, Z14
-	VCMPPS      $0x15, Z12, Z14, K2
-	VCMPPS      $0x03, Z26, Z26, K3
-	VMOVAPS.Z   Z26, K2, Z14
-	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
-	VPANDND     Z27, Z0, Z15
-	VCMPPS      $0x15, Z12, Z15, K2
-	VCMPPS      $0x03, Z27, Z27, K3
-	VMOVAPS.Z   Z27, K2, Z15
-	VPTERNLOGD  $0xff, Z15, Z15, K3, Z15
-	VPANDND     Z28, Z0, Z16
-	VCMPPS      $0x15, Z12, Z16, K2
-	VCMPPS      $0x03, Z28, Z28, K3
-	VMOVAPS.Z   Z28, K2, Z16
+	VMOVUPS     (R12)(R11*1), Z23
+	VFMADD231PS Z16, Z20, Z12
+	VFMADD231PS Z17, Z21, Z13
+	VFMADD231PS Z18, Z22, Z14
+	VFMADD231PS Z19, Z23, Z15
+	VPANDND     Z12, Z0, Z16
+	VCMPPS      $0x15, Z11, Z16, K2
+	VCMPPS      $0x03, Z12, Z12, K3
+	VMOVAPS.Z   Z12, K2, Z16
 	VPTERNLOGD  $0xff, Z16, Z16, K3, Z16
-	VMOVUPS     Z13, (DX)(R11*1)
+	VPANDND     Z13, Z0, Z12
+	VCMPPS      $0x15, Z11, Z12, K2
+	VCMPPS      $0x03, Z13, Z13, K3
+	VMOVAPS.Z   Z13, K2, Z12
+	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
+	VPANDND     Z14, Z0, Z13
+	VCMPPS      $0x15, Z11, Z13, K2
+	VCMPPS      $0x03, Z14, Z14, K3
+	VMOVAPS.Z   Z14, K2, Z13
+	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
+	VPANDND     Z15, Z0, Z14
+	VCMPPS      $0x15, Z11, Z14, K2
+	VCMPPS      $0x03, Z15, Z15, K3
+	VMOVAPS.Z   Z15, K2, Z14
+	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
+	VMOVUPS     Z16, (DX)(R11*1)
 	MOVQ        DX, R12
 	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z12, (R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z13, (R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
 	VMOVUPS     Z14, (R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z15, (R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z16, (R12)(R11*1)
 	ADDQ        $0x40, R11
 	CMPQ        R11, passArgs_whole+0(AX)
 	JLT         blendTanh4x1Whole
@@ -5666,182 +5602,174 @@ blendTanh4x1Whole:
 	JEQ         blendTanh4x1Next
 
 blendTanh4x1Rest:
-	VMOVUPS.Z   (BX)(R11*1), K1, Z13
+	VMOVUPS.Z   (BX)(R11*1), K1, Z12
 	MOVQ        BX, R12
+	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z13
 	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS.Z   (R12)(R11*1), K1, Z14
 	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS.Z   (R12)(R11*1), K1, Z15
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z16
-	VMOVUPS.Z   (SI)(R11*1), K1, Z17
+	VMOVUPS.Z   (SI)(R11*1), K1, Z16
 	MOVQ        SI, R12
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z17
 	ADDQ        passArgs_bStride+0(AX), R12
 	VMOVUPS.Z   (R12)(R11*1), K1, Z18
 	ADDQ        passArgs_bStride+0(AX), R12
 	VMOVUPS.Z   (R12)(R11*1), K1, Z19
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z20
 	MOVLQSX     (CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z21
+	VMOVUPS.Z   (R12)(R11*1), K1, Z20
 	MOVLQSX     4(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z22
+	VMOVUPS.Z   (R12)(R11*1), K1, Z21
 	MOVLQSX     8(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z23
+	VMOVUPS.Z   (R12)(R11*1), K1, Z22
 	MOVLQSX     12(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z24
+	VMOVUPS.Z   (R12)(R11*1), K1, Z23
+	VFMADD231PS Z12, Z16, Z20
 	VFMADD231PS Z13, Z17, Z21
 	VFMADD231PS Z14, Z18, Z22
 	VFMADD231PS Z15, Z19, Z23
-	VFMADD231PS Z16, Z20, Z24
+	VPANDND     Z20, Z0, Z12
 	VPANDND     Z21, Z0, Z13
 	VPANDND     Z22, Z0, Z14
 	VPANDND     Z23, Z0, Z15
-	VPANDND     Z24, Z0, Z16
+	VMINPS      Z12, Z1, Z12
 	VMINPS      Z13, Z1, Z13
 	VMINPS      Z14, Z1, Z14
 	VMINPS      Z15, Z1, Z15
-	VMINPS      Z16, Z1, Z16
+	VMOVAPS     Z3, Z16
+	VFMADD231PS Z12, Z2, Z16
 	VMOVAPS     Z3, Z17
 	VFMADD231PS Z13, Z2, Z17
 	VMOVAPS     Z3, Z18
 	VFMADD231PS Z14, Z2, Z18
 	VMOVAPS     Z3, Z19
 	VFMADD231PS Z15, Z2, Z19
-	VMOVAPS     Z3, Z20
-	VFMADD231PS Z16, Z2, Z20
+	VSUBPS      Z3, Z16, Z24
 	VSUBPS      Z3, Z17, Z25
 	VSUBPS      Z3, Z18, Z26
 	VSUBPS      Z3, Z19, Z27
-	VSUBPS      Z3, Z20, Z28
+	VFMADD231PS Z24, Z4, Z12
 	VFMADD231PS Z25, Z4, Z13
 	VFMADD231PS Z26, Z4, Z14
 	VFMADD231PS Z27, Z4, Z15
-	VFMADD231PS Z28, Z4, Z16
-	VMOVAPS     Z6, Z25
-	VFMADD231PS Z5, Z13, Z25
-	VMOVAPS     Z6, Z26
-	VFMADD231PS Z5, Z14, Z26
-	VMOVAPS     Z6, Z27
-	VFMADD231PS Z5, Z15, Z27
-	VMOVAPS     Z6, Z28
-	VFMADD231PS Z5, Z16, Z28
-	VFMADD213PS Z7, Z13, Z25
-	VFMADD213PS Z7, Z14, Z26
-	VFMADD213PS Z7, Z15, Z27
-	VFMADD213PS Z7, Z16, Z28
-	VFMADD213PS Z8, Z13, Z25
-	VFMADD213PS Z8, Z14, Z26
-	VFMADD213PS Z8, Z15, Z27
-	VFMADD213PS Z8, Z16, Z28
-	VFMADD213PS Z9, Z13, Z25
-	VFMADD213PS Z9, Z14, Z26
-	VFMADD213PS Z9, Z15, Z27
-	VFMADD213PS Z9, Z16, Z28
-	VMULPS      Z25, Z13, Z25
-	VMULPS      Z26, Z14, Z26
-	VMULPS      Z27, Z15, Z27
-	VMULPS      Z28, Z16, Z28
-	VFMADD231PS Z25, Z13, Z13
-	VFMADD231PS Z26, Z14, Z14
-	VFMADD231PS Z27, Z15, Z15
-	VFMADD231PS Z28, Z16, Z16
+	VMOVAPS     Z5, Z24
+	VFMADD231PS Z12, Z12, Z24
+	VMOVAPS     Z5, Z25
+	VFMADD231PS Z13, Z13, Z25
+	VMOVAPS     Z5, Z26
+	VFMADD231PS Z14, Z14, Z26
+	VMOVAPS     Z5, Z27
+	VFMADD231PS Z15, Z15, Z27
+	VMOVAPS     Z7, Z28
+	VFMADD231PS Z24, Z6, Z28
+	VMOVAPS     Z7, Z29
+	VFMADD231PS Z25, Z6, Z29
+	VMOVAPS     Z7, Z30
+	VFMADD231PS Z26, Z6, Z30
+	VMOVAPS     Z7, Z31
+	VFMADD231PS Z27, Z6, Z31
+	VMULPS      Z24, Z12, Z12
+	VMULPS      Z25, Z13, Z13
+	VMULPS      Z26, Z14, Z14
+	VMULPS      Z27, Z15, Z15
+	VADDPS      Z12, Z28, Z24
+	VADDPS      Z13, Z29, Z25
+	VADDPS      Z14, Z30, Z26
+	VADDPS      Z15, Z31, Z27
+	VPSLLD      $0x17, Z16, Z16
 	VPSLLD      $0x17, Z17, Z17
 	VPSLLD      $0x17, Z18, Z18
 	VPSLLD      $0x17, Z19, Z19
-	VPSLLD      $0x17, Z20, Z20
-	VMOVAPS     Z11, Z25
-	VFMADD231PS Z17, Z10, Z25
-	VMOVAPS     Z11, Z26
-	VFMADD231PS Z18, Z10, Z26
-	VMOVAPS     Z11, Z27
-	VFMADD231PS Z19, Z10, Z27
-	VMOVAPS     Z11, Z28
-	VFMADD231PS Z20, Z10, Z28
-	VFMADD231PS Z13, Z17, Z25
-	VFMADD231PS Z14, Z18, Z26
-	VFMADD231PS Z15, Z19, Z27
-	VFMADD231PS Z16, Z20, Z28
-	VADDPS      Z9, Z25, Z13
-	VADDPS      Z9, Z26, Z14
-	VADDPS      Z9, Z27, Z15
-	VADDPS      Z9, Z28, Z16
-	VDIVPS      Z13, Z25, Z25
-	VDIVPS      Z14, Z26, Z26
-	VDIVPS      Z15, Z27, Z27
-	VDIVPS      Z16, Z28, Z28
+	VFMADD213PS Z9, Z8, Z16
+	VFMADD213PS Z9, Z8, Z17
+	VFMADD213PS Z9, Z8, Z18
+	VFMADD213PS Z9, Z8, Z19
+	VFMADD231PS Z24, Z16, Z12
+	VFMADD231PS Z25, Z17, Z13
+	VFMADD231PS Z26, Z18, Z14
+	VFMADD231PS Z27, Z19, Z15
+	VFMADD231PS Z24, Z16, Z28
+	VFMADD231PS Z25, Z17, Z29
+	VFMADD231PS Z26, Z18, Z30
+	VFMADD231PS Z27, Z19, Z31
+	VDIVPS      Z28, Z12, Z12
+	VDIVPS      Z29, Z13, Z13
+	VDIVPS      Z30, Z14, Z14
+	VDIVPS      Z31, Z15, Z15
+	VPANDD      Z0, Z20, Z20
 	VPANDD      Z0, Z21, Z21
 	VPANDD      Z0, Z22, Z22
 	VPANDD      Z0, Z23, Z23
-	VPANDD      Z0, Z24, Z24
-	VPORD       Z21, Z25, Z25
-	VPORD       Z22, Z26, Z26
-	VPORD       Z23, Z27, Z27
-	VPORD       Z24, Z28, Z28
-	VMOVUPS.Z   (R8)(R11*1), K1, Z13
+	VPORD       Z20, Z12, Z12
+	VPORD       Z21, Z13, Z13
+	VPORD       Z22, Z14, Z14
+	VPORD       Z23, Z15, Z15
+	VMOVUPS.Z   (R8)(R11*1), K1, Z16
 	MOVQ        R8, R12
 	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z14
+	VMOVUPS.Z   (R12)(R11*1), K1, Z17
 	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z15
+	VMOVUPS.Z   (R12)(R11*1), K1, Z18
 	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z16
-	VSUBPS      Z13, Z9, Z17
-	VSUBPS      Z14, Z9, Z18
-	VSUBPS      Z15, Z9, Z19
-	VSUBPS      Z16, Z9, Z20
-	VMULPS      Z17, Z25, Z25
-	VMULPS      Z18, Z26, Z26
-	VMULPS      Z19, Z27, Z27
-	VMULPS      Z20, Z28, Z28
-	VMOVUPS.Z   (R9)(R11*1), K1, Z17
+	VMOVUPS.Z   (R12)(R11*1), K1, Z19
+	VSUBPS      Z16, Z10, Z20
+	VSUBPS      Z17, Z10, Z21
+	VSUBPS      Z18, Z10, Z22
+	VSUBPS      Z19, Z10, Z23
+	VMULPS      Z20, Z12, Z12
+	VMULPS      Z21, Z13, Z13
+	VMULPS      Z22, Z14, Z14
+	VMULPS      Z23, Z15, Z15
+	VMOVUPS.Z   (R9)(R11*1), K1, Z20
 	MOVQ        R9, R12
 	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z18
+	VMOVUPS.Z   (R12)(R11*1), K1, Z21
 	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z19
+	VMOVUPS.Z   (R12)(R11*1), K1, Z22
 	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z20
-	VFMADD231PS Z13, Z17, Z25
-	VFMADD231PS Z14, Z18, Z26
-	VFMADD231PS Z15, Z19, Z27
-	VFMADD231PS Z16, Z20, Z28
-	VPANDND     Z25, Z0, Z13
-	VCMPPS      $0x15, Z12, Z13, K2
-	VCMPPS      $0x03, Z25, Z25, K3
-	VMOVAPS.Z   Z25, K2, Z13
-	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VPANDND     Z26, Z0, Z14
-	VCMPPS      $0x15, Z12, Z14, K2
-	VCMPPS      $0x03, Z26, Z26, K3
-	VMOVAPS.Z   Z26, K2, Z14
-	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
-	VPANDND     Z27, Z0, Z15
-	VCMPPS      $0x15, Z12, Z15, K2
-	VCMPPS      $0x03, Z27, Z27, K3
-	VMOVAPS.Z   Z27, K2, Z15
-	VPTERNLOGD  $0xff, Z15, Z15, K3, Z15
-	VPANDND     Z28, Z0, Z16
-	VCMPPS      $0x15, Z12, Z16, K2
-	VCMPPS      $0x03, Z28, Z28, K3
-	VMOVAPS.Z   Z28, K2, Z16
+	VMOVUPS.Z   (R12)(R11*1), K1, Z23
+	VFMADD231PS Z16, Z20, Z12
+	VFMADD231PS Z17, Z21, Z13
+	VFMADD231PS Z18, Z22, Z14
+	VFMADD231PS Z19, Z23, Z15
+	VPANDND     Z12, Z0, Z16
+	VCMPPS      $0x15, Z11, Z16, K2
+	VCMPPS      $0x03, Z12, Z12, K3
+	VMOVAPS.Z   Z12, K2, Z16
 	VPTERNLOGD  $0xff, Z16, Z16, K3, Z16
-	VMOVUPS     Z13, K1, (DX)(R11*1)
+	VPANDND     Z13, Z0, Z12
+	VCMPPS      $0x15, Z11, Z12, K2
+	VCMPPS      $0x03, Z13, Z13, K3
+	VMOVAPS.Z   Z13, K2, Z12
+	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
+	VPANDND     Z14, Z0, Z13
+	VCMPPS      $0x15, Z11, Z13, K2
+	VCMPPS      $0x03, Z14, Z14, K3
+	VMOVAPS.Z   Z14, K2, Z13
+	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
+	VPANDND     Z15, Z0, Z14
+	VCMPPS      $0x15, Z11, Z14, K2
+	VCMPPS      $0x03, Z15, Z15, K3
+	VMOVAPS.Z   Z15, K2, Z14
+	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
+	VMOVUPS     Z16, K1, (DX)(R11*1)
 	MOVQ        DX, R12
 	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z12, K1, (R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z13, K1, (R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
 	VMOVUPS     Z14, K1, (R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z15, K1, (R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z16, K1, (R12)(R11*1)
 
 blendTanh4x1Next:
 	IMUL3Q $0x04, passArgs_outStride+0(AX), R12
@@ -5862,19 +5790,18 @@ blendTanh4x1Next:
 blendTanh4x1Done:
 	CMPQ         R10, $0x01
 	JLT          blendTanh1x1Done
-	VBROADCASTSS constantsAVX512<>+180(SB), Z0
-	VBROADCASTSS constantsAVX512<>+184(SB), Z1
-	VBROADCASTSS constantsAVX512<>+188(SB), Z2
-	VBROADCASTSS constantsAVX512<>+192(SB), Z3
-	VBROADCASTSS constantsAVX512<>+196(SB), Z4
-	VBROADCASTSS constantsAVX512<>+200(SB), Z5
-	VBROADCASTSS constantsAVX512<>+204(SB), Z6
-	VBROADCASTSS constantsAVX512<>+208(SB), Z7
-	VBROADCASTSS constantsAVX512<>+212(SB), Z8
-	VBROADCASTSS constantsAVX512<>+172(SB), Z9
-	VBROADCASTSS constantsAVX512<>+216(SB), Z10
-	VBROADCASTSS constantsAVX512<>+220(SB), Z11
-	VBROADCASTSS constantsAVX512<>+224(SB), Z12
+	VBROADCASTSS constantsAVX512<>+176(SB), Z0
+	VBROADCASTSS constantsAVX512<>+180(SB), Z1
+	VBROADCASTSS constantsAVX512<>+184(SB), Z2
+	VBROADCASTSS constantsAVX512<>+140(SB), Z3
+	VBROADCASTSS constantsAVX512<>+188(SB), Z4
+	VBROADCASTSS constantsAVX512<>+192(SB), Z5
+	VBROADCASTSS constantsAVX512<>+196(SB), Z6
+	VBROADCASTSS constantsAVX512<>+200(SB), Z7
+	VBROADCASTSS constantsAVX512<>+204(SB), Z8
+	VBROADCASTSS constantsAVX512<>+208(SB), Z9
+	VBROADCASTSS constantsAVX512<>+172(SB), Z10
+	VBROADCASTSS constantsAVX512<>+212(SB), Z11
 
 blendTanh1x1Rows:
 	XORQ R11, R11
@@ -5882,43 +5809,41 @@ blendTanh1x1Rows:
 	JEQ  blendTanh1x1Rest
 
 blendTanh1x1Whole:
-	VMOVUPS     (BX)(R11*1), Z13
-	VMOVUPS     (SI)(R11*1), Z14
+	VMOVUPS     (BX)(R11*1), Z12
+	VMOVUPS     (SI)(R11*1), Z13
 	MOVLQSX     (CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     (R12)(R11*1), Z15
-	VFMADD231PS Z13, Z14, Z15
-	VPANDND     Z15, Z0, Z13
-	VMINPS      Z13, Z1, Z13
-	VMOVAPS     Z3, Z14
-	VFMADD231PS Z13, Z2, Z14
-	VSUBPS      Z3, Z14, Z16
-	VFMADD231PS Z16, Z4, Z13
-	VMOVAPS     Z6, Z16
-	VFMADD231PS Z5, Z13, Z16
-	VFMADD213PS Z7, Z13, Z16
-	VFMADD213PS Z8, Z13, Z16
-	VFMADD213PS Z9, Z13, Z16
-	VMULPS      Z16, Z13, Z16
-	VFMADD231PS Z16, Z13, Z13
-	VPSLLD      $0x17, Z14, Z14
-	VMOVAPS     Z11, Z16
-	VFMADD231PS Z14, Z10, Z16
-	VFMADD231PS Z13, Z14, Z16
-	VADDPS      Z9, Z16, Z13
-	VDIVPS      Z13, Z16, Z16
-	VPANDD      Z0, Z15, Z15
-	VPORD       Z15, Z16, Z16
+	VMOVUPS     (R12)(R11*1), Z14
+	VFMADD231PS Z12, Z13, Z14
+	VPANDND     Z14, Z0, Z12
+	VMINPS      Z12, Z1, Z12
+	VMOVAPS     Z3, Z13
+	VFMADD231PS Z12, Z2, Z13
+	VSUBPS      Z3, Z13, Z15
+	VFMADD231PS Z15, Z4, Z12
+	VMOVAPS     Z5, Z15
+	VFMADD231PS Z12, Z12, Z15
+	VMOVAPS     Z7, Z16
+	VFMADD231PS Z15, Z6, Z16
+	VMULPS      Z15, Z12, Z12
+	VADDPS      Z12, Z16, Z15
+	VPSLLD      $0x17, Z13, Z13
+	VFMADD213PS Z9, Z8, Z13
+	VFMADD231PS Z15, Z13, Z12
+	VFMADD231PS Z15, Z13, Z16
+	VDIVPS      Z16, Z12, Z12
+	VPANDD      Z0, Z14, Z14
+	VPORD       Z14, Z12, Z12
 	VMOVUPS     (R8)(R11*1), Z13
-	VSUBPS      Z13, Z9, Z14
-	VMULPS      Z14, Z16, Z16
+	VSUBPS      Z13, Z10, Z14
+	VMULPS      Z14, Z12, Z12
 	VMOVUPS     (R9)(R11*1), Z14
-	VFMADD231PS Z13, Z14, Z16
-	VPANDND     Z16, Z0, Z13
-	VCMPPS      $0x15, Z12, Z13, K2
-	VCMPPS      $0x03, Z16, Z16, K3
-	VMOVAPS.Z   Z16, K2, Z13
+	VFMADD231PS Z13, Z14, Z12
+	VPANDND     Z12, Z0, Z13
+	VCMPPS      $0x15, Z11, Z13, K2
+	VCMPPS      $0x03, Z12, Z12, K3
+	VMOVAPS.Z   Z12, K2, Z13
 	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
 	VMOVUPS     Z13, (DX)(R11*1)
 	ADDQ        $0x40, R11
@@ -5928,43 +5853,41 @@ blendTanh1x1Whole:
 	JEQ         blendTanh1x1Next
 
 blendTanh1x1Rest:
-	VMOVUPS.Z   (BX)(R11*1), K1, Z13
-	VMOVUPS.Z   (SI)(R11*1), K1, Z14
+	VMOVUPS.Z   (BX)(R11*1), K1, Z12
+	VMOVUPS.Z   (SI)(R11*1), K1, Z13
 	MOVLQSX     (CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z15
-	VFMADD231PS Z13, Z14, Z15
-	VPANDND     Z15, Z0, Z13
-	VMINPS      Z13, Z1, Z13
-	VMOVAPS     Z3, Z14
-	VFMADD231PS Z13, Z2, Z14
-	VSUBPS      Z3, Z14, Z16
-	VFMADD231PS Z16, Z4, Z13
-	VMOVAPS     Z6, Z16
-	VFMADD231PS Z5, Z13, Z16
-	VFMADD213PS Z7, Z13, Z16
-	VFMADD213PS Z8, Z13, Z16
-	VFMADD213PS Z9, Z13, Z16
-	VMULPS      Z16, Z13, Z16
-	VFMADD231PS Z16, Z13, Z13
-	VPSLLD      $0x17, Z14, Z14
-	VMOVAPS     Z11, Z16
-	VFMADD231PS Z14, Z10, Z16
-	VFMADD231PS Z13, Z14, Z16
-	VADDPS      Z9, Z16, Z13
-	VDIVPS      Z13, Z16, Z16
-	VPANDD      Z0, Z15, Z15
-	VPORD       Z15, Z16, Z16
+	VMOVUPS.Z   (R12)(R11*1), K1, Z14
+	VFMADD231PS Z12, Z13, Z14
+	VPANDND     Z14, Z0, Z12
+	VMINPS      Z12, Z1, Z12
+	VMOVAPS     Z3, Z13
+	VFMADD231PS Z12, Z2, Z13
+	VSUBPS      Z3, Z13, Z15
+	VFMADD231PS Z15, Z4, Z12
+	VMOVAPS     Z5, Z15
+	VFMADD231PS Z12, Z12, Z15
+	VMOVAPS     Z7, Z16
+	VFMADD231PS Z15, Z6, Z16
+	VMULPS      Z15, Z12, Z12
+	VADDPS      Z12, Z16, Z15
+	VPSLLD      $0x17, Z13, Z13
+	VFMADD213PS Z9, Z8, Z13
+	VFMADD231PS Z15, Z13, Z12
+	VFMADD231PS Z15, Z13, Z16
+	VDIVPS      Z16, Z12, Z12
+	VPANDD      Z0, Z14, Z14
+	VPORD       Z14, Z12, Z12
 	VMOVUPS.Z   (R8)(R11*1), K1, Z13
-	VSUBPS      Z13, Z9, Z14
-	VMULPS      Z14, Z16, Z16
+	VSUBPS      Z13, Z10, Z14
+	VMULPS      Z14, Z12, Z12
 	VMOVUPS.Z   (R9)(R11*1), K1, Z14
-	VFMADD231PS Z13, Z14, Z16
-	VPANDND     Z16, Z0, Z13
-	VCMPPS      $0x15, Z12, Z13, K2
-	VCMPPS      $0x03, Z16, Z16, K3
-	VMOVAPS.Z   Z16, K2, Z13
+	VFMADD231PS Z13, Z14, Z12
+	VPANDND     Z12, Z0, Z13
+	VCMPPS      $0x15, Z11, Z13, K2
+	VCMPPS      $0x03, Z12, Z12, K3
+	VMOVAPS.Z   Z12, K2, Z13
 	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
 	VMOVUPS     Z13, K1, (DX)(R11*1)
 
@@ -6009,10 +5932,9 @@ blendSigmoid:
 	VBROADCASTSS constantsAVX512<>+156(SB), Z7
 	VBROADCASTSS constantsAVX512<>+160(SB), Z8
 	VBROADCASTSS constantsAVX512<>+164(SB), Z9
-	VBROADCASTSS constantsAVX512<>+168(SB), Z10
-	VBROADCASTSS constantsAVX512<>+172(SB), Z11
-	VBROADCASTSS constantsAVX512<>+224(SB), Z12
-	VBROADCASTSS constantsAVX512<>+180(SB), Z13
+	VBROADCASTSS constantsAVX512<>+172(SB), Z10
+	VBROADCASTSS constantsAVX512<>+212(SB), Z11
+	VBROADCASTSS constantsAVX512<>+176(SB), Z12
 
 blendSigmoid1x1Rows:
 	XORQ R11, R11
@@ -6020,81 +5942,83 @@ blendSigmoid1x1Rows:
 	JEQ  blendSigmoid1x1Rest
 
 blendSigmoid1x1Whole:
-	VMOVUPS     (BX)(R11*1), Z14
-	VMOVUPS     (SI)(R11*1), Z15
-	MOVLQSX     (CX), R12
-	IMULQ       passArgs_aStride+0(AX), R12
-	ADDQ        DI, R12
-	VMOVUPS     (R12)(R11*1), Z16
-	VFMADD231PS Z14, Z15, Z16
-	VMAXPS      Z16, Z0, Z16
-	VMINPS      Z16, Z1, Z16
-	VMOVAPS     Z3, Z14
-	VFMADD231PS Z16, Z2, Z14
-	VSUBPS      Z3, Z14, Z15
-	VFMADD231PS Z15, Z4, Z16
-	VMOVAPS     Z6, Z15
-	VFMADD231PS Z5, Z16, Z15
-	VFMADD213PS Z7, Z16, Z15
-	VFMADD213PS Z8, Z16, Z15
-	VFMADD213PS Z9, Z16, Z15
-	VFMADD213PS Z10, Z16, Z15
-	VPSLLD      $0x17, Z14, Z14
-	VMULPS      Z14, Z15, Z15
-	VADDPS      Z11, Z15, Z14
-	VDIVPS      Z14, Z15, Z15
-	VMOVUPS     (R8)(R11*1), Z14
-	VSUBPS      Z14, Z11, Z16
-	VMULPS      Z16, Z15, Z15
-	VMOVUPS     (R9)(R11*1), Z16
-	VFMADD231PS Z14, Z16, Z15
-	VPANDND     Z15, Z13, Z14
-	VCMPPS      $0x15, Z12, Z14, K2
-	VCMPPS      $0x03, Z15, Z15, K3
-	VMOVAPS.Z   Z15, K2, Z14
-	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
-	VMOVUPS     Z14, (DX)(R11*1)
-	ADDQ        $0x40, R11
-	CMPQ        R11, passArgs_whole+0(AX)
-	JLT         blendSigmoid1x1Whole
-	CMPQ        passArgs_rest+0(AX), $0x00
-	JEQ         blendSigmoid1x1Next
+	VMOVUPS      (BX)(R11*1), Z13
+	VMOVUPS      (SI)(R11*1), Z14
+	MOVLQSX      (CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         DI, R12
+	VMOVUPS      (R12)(R11*1), Z15
+	VFMADD231PS  Z13, Z14, Z15
+	VMAXPS       Z15, Z0, Z15
+	VMINPS       Z15, Z1, Z15
+	VMOVAPS      Z3, Z13
+	VFMADD231PS  Z15, Z2, Z13
+	VMOVAPS      Z5, Z14
+	VFMADD231PS  Z13, Z4, Z14
+	VFMADD231PS  Z15, Z6, Z14
+	VMOVAPS      Z7, Z15
+	VFMADD231PS  Z14, Z14, Z15
+	VMOVAPS      Z9, Z16
+	VFMADD231PS  Z15, Z8, Z16
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z14, Z15, Z17
+	VFNMADD231PS Z14, Z15, Z16
+	VPSLLD       $0x17, Z13, Z13
+	VFMADD213PS  Z17, Z13, Z16
+	VDIVPS       Z16, Z17, Z17
+	VMOVUPS      (R8)(R11*1), Z13
+	VSUBPS       Z13, Z10, Z14
+	VMULPS       Z14, Z17, Z17
+	VMOVUPS      (R9)(R11*1), Z14
+	VFMADD231PS  Z13, Z14, Z17
+	VPANDND      Z17, Z12, Z13
+	VCMPPS       $0x15, Z11, Z13, K2
+	VCMPPS       $0x03, Z17, Z17, K3
+	VMOVAPS.Z    Z17, K2, Z13
+	VPTERNLOGD   $0xff, Z13, Z13, K3, Z13
+	VMOVUPS      Z13, (DX)(R11*1)
+	ADDQ         $0x40, R11
+	CMPQ         R11, passArgs_whole+0(AX)
+	JLT          blendSigmoid1x1Whole
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          blendSigmoid1x1Next
 
 blendSigmoid1x1Rest:
-	VMOVUPS.Z   (BX)(R11*1), K1, Z14
-	VMOVUPS.Z   (SI)(R11*1), K1, Z15
-	MOVLQSX     (CX), R12
-	IMULQ       passArgs_aStride+0(AX), R12
-	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z16
-	VFMADD231PS Z14, Z15, Z16
-	VMAXPS      Z16, Z0, Z16
-	VMINPS      Z16, Z1, Z16
-	VMOVAPS     Z3, Z14
-	VFMADD231PS Z16, Z2, Z14
-	VSUBPS      Z3, Z14, Z15
-	VFMADD231PS Z15, Z4, Z16
-	VMOVAPS     Z6, Z15
-	VFMADD231PS Z5, Z16, Z15
-	VFMADD213PS Z7, Z16, Z15
-	VFMADD213PS Z8, Z16, Z15
-	VFMADD213PS Z9, Z16, Z15
-	VFMADD213PS Z10, Z16, Z15
-	VPSLLD      $0x17, Z14, Z14
-	VMULPS      Z14, Z15, Z15
-	VADDPS      Z11, Z15, Z14
-	VDIVPS      Z14, Z15, Z15
-	VMOVUPS.Z   (R8)(R11*1), K1, Z14
-	VSUBPS      Z14, Z11, Z16
-	VMULPS      Z16, Z15, Z15
-	VMOVUPS.Z   (R9)(R11*1), K1, Z16
-	VFMADD231PS Z14, Z16, Z15
-	VPANDND     Z15, Z13, Z14
-	VCMPPS      $0x15, Z12, Z14, K2
-	VCMPPS      $0x03, Z15, Z15, K3
-	VMOVAPS.Z   Z15, K2, Z14
-	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
-	VMOVUPS     Z14, K1, (DX)(R11*1)
+	VMOVUPS.Z    (BX)(R11*1), K1, Z13
+	VMOVUPS.Z    (SI)(R11*1), K1, Z14
+	MOVLQSX      (CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         DI, R12
+	VMOVUPS.Z    (R12)(R11*1), K1, Z15
+	VFMADD231PS  Z13, Z14, Z15
+	VMAXPS       Z15, Z0, Z15
+	VMINPS       Z15, Z1, Z15
+	VMOVAPS      Z3, Z13
+	VFMADD231PS  Z15, Z2, Z13
+	VMOVAPS      Z5, Z14
+	VFMADD231PS  Z13, Z4, Z14
+	VFMADD231PS  Z15, Z6, Z14
+	VMOVAPS      Z7, Z15
+	VFMADD231PS  Z14, Z14, Z15
+	VMOVAPS      Z9, Z16
+	VFMADD231PS  Z15, Z8, Z16
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z14, Z15, Z17
+	VFNMADD231PS Z14, Z15, Z16
+	VPSLLD       $0x17, Z13, Z13
+	VFMADD213PS  Z17, Z13, Z16
+	VDIVPS       Z16, Z17, Z17
+	VMOVUPS.Z    (R8)(R11*1), K1, Z13
+	VSUBPS       Z13, Z10, Z14
+	VMULPS       Z14, Z17, Z17
+	VMOVUPS.Z    (R9)(R11*1), K1, Z14
+	VFMADD231PS  Z13, Z14, Z17
+	VPANDND      Z17, Z12, Z13
+	VCMPPS       $0x15, Z11, Z13, K2
+	VCMPPS       $0x03, Z17, Z17, K3
+	VMOVAPS.Z    Z17, K2, Z13
+	VPTERNLOGD   $0xff, Z13, Z13, K3, Z13
+	VMOVUPS      Z13, K1, (DX)(R11*1)
 
 blendSigmoid1x1Next:
 	IMUL3Q $0x01, passArgs_outStride+0(AX), R12
@@ -6127,10 +6051,10 @@ blendReLU:
 	MOVQ         passArgs_rows+0(AX), R10
 	CMPQ         R10, $0x01
 	JLT          blendReLU1x1Done
-	VBROADCASTSS constantsAVX512<>+176(SB), Z0
+	VBROADCASTSS constantsAVX512<>+168(SB), Z0
 	VBROADCASTSS constantsAVX512<>+172(SB), Z1
-	VBROADCASTSS constantsAVX512<>+224(SB), Z2
-	VBROADCASTSS constantsAVX512<>+180(SB), Z3
+	VBROADCASTSS constantsAVX512<>+212(SB), Z2
+	VBROADCASTSS constantsAVX512<>+176(SB), Z3
 
 blendReLU1x1Rows:
 	XORQ R11, R11
@@ -6222,88 +6146,102 @@ accumulateTanh:
 	KSHIFTLW     $0x04, K1, K4
 	KSHIFTLW     $0x08, K1, K5
 	KSHIFTLW     $0x0c, K1, K6
-	VBROADCASTSS constantsAVX512<>+180(SB), Z0
-	VBROADCASTSS constantsAVX512<>+184(SB), Z1
-	VBROADCASTSS constantsAVX512<>+188(SB), Z2
-	VBROADCASTSS constantsAVX512<>+192(SB), Z3
-	VBROADCASTSS constantsAVX512<>+196(SB), Z4
-	VBROADCASTSS constantsAVX512<>+200(SB), Z5
-	VBROADCASTSS constantsAVX512<>+204(SB), Z6
-	VBROADCASTSS constantsAVX512<>+208(SB), Z7
-	VBROADCASTSS constantsAVX512<>+212(SB), Z8
-	VBROADCASTSS constantsAVX512<>+172(SB), Z9
-	VBROADCASTSS constantsAVX512<>+216(SB), Z10
-	VBROADCASTSS constantsAVX512<>+220(SB), Z11
-	VBROADCASTSS constantsAVX512<>+224(SB), Z12
+	VBROADCASTSS constantsAVX512<>+176(SB), Z0
+	VBROADCASTSS constantsAVX512<>+180(SB), Z1
+	VBROADCASTSS constantsAVX512<>+184(SB), Z2
+	VBROADCASTSS constantsAVX512<>+140(SB), Z3
+	VBROADCASTSS constantsAVX512<>+188(SB), Z4
+	VBROADCASTSS constantsAVX512<>+192(SB), Z5
+	VBROADCASTSS constantsAVX512<>+196(SB), Z6
+	VBROADCASTSS constantsAVX512<>+200(SB), Z7
+	VBROADCASTSS constantsAVX512<>+204(SB), Z8
+	VBROADCASTSS constantsAVX512<>+208(SB), Z9
+	VBROADCASTSS constantsAVX512<>+212(SB), Z10
 
 accumulateTanh4x4Rows:
 	XORQ        R11, R11
 	MOVLQSX     (CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z13
+	VMOVUPS.Z   (R12)(R11*1), K1, Z11
 	MOVLQSX     4(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z13
+	VMOVUPS     -16(R12)(R11*1), K4, Z11
 	MOVLQSX     8(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z13
+	VMOVUPS     -32(R12)(R11*1), K5, Z11
 	MOVLQSX     12(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z13
+	VMOVUPS     -48(R12)(R11*1), K6, Z11
 	MOVLQSX     16(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z14
+	VMOVUPS.Z   (R12)(R11*1), K1, Z12
 	MOVLQSX     20(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z14
+	VMOVUPS     -16(R12)(R11*1), K4, Z12
 	MOVLQSX     24(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z14
+	VMOVUPS     -32(R12)(R11*1), K5, Z12
 	MOVLQSX     28(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z14
+	VMOVUPS     -48(R12)(R11*1), K6, Z12
 	MOVLQSX     32(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z15
+	VMOVUPS.Z   (R12)(R11*1), K1, Z13
 	MOVLQSX     36(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z15
+	VMOVUPS     -16(R12)(R11*1), K4, Z13
 	MOVLQSX     40(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z15
+	VMOVUPS     -32(R12)(R11*1), K5, Z13
 	MOVLQSX     44(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z15
+	VMOVUPS     -48(R12)(R11*1), K6, Z13
 	MOVLQSX     48(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z16
+	VMOVUPS.Z   (R12)(R11*1), K1, Z14
 	MOVLQSX     52(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z16
+	VMOVUPS     -16(R12)(R11*1), K4, Z14
 	MOVLQSX     56(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z16
+	VMOVUPS     -32(R12)(R11*1), K5, Z14
 	MOVLQSX     60(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z16
-	VMOVUPS.Z   (SI)(R11*1), K1, Z17
+	VMOVUPS     -48(R12)(R11*1), K6, Z14
+	VMOVUPS.Z   (SI)(R11*1), K1, Z15
 	MOVQ        SI, R12
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS     -16(R12)(R11*1), K4, Z15
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K5, Z15
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS     -48(R12)(R11*1), K6, Z15
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z16
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS     -16(R12)(R11*1), K4, Z16
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K5, Z16
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS     -48(R12)(R11*1), K6, Z16
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z17
 	ADDQ        passArgs_bStride+0(AX), R12
 	VMOVUPS     -16(R12)(R11*1), K4, Z17
 	ADDQ        passArgs_bStride+0(AX), R12
@@ -6318,113 +6256,105 @@ accumulateTanh4x4Rows:
 	VMOVUPS     -32(R12)(R11*1), K5, Z18
 	ADDQ        passArgs_bStride+0(AX), R12
 	VMOVUPS     -48(R12)(R11*1), K6, Z18
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z19
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z19
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z19
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z19
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z20
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z20
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z20
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z20
+	VADDPS      Z15, Z11, Z11
+	VADDPS      Z16, Z12, Z12
 	VADDPS      Z17, Z13, Z13
 	VADDPS      Z18, Z14, Z14
-	VADDPS      Z19, Z15, Z15
-	VADDPS      Z20, Z16, Z16
+	VPANDND     Z11, Z0, Z15
+	VPANDND     Z12, Z0, Z16
 	VPANDND     Z13, Z0, Z17
 	VPANDND     Z14, Z0, Z18
-	VPANDND     Z15, Z0, Z19
-	VPANDND     Z16, Z0, Z20
+	VMINPS      Z15, Z1, Z15
+	VMINPS      Z16, Z1, Z16
 	VMINPS      Z17, Z1, Z17
 	VMINPS      Z18, Z1, Z18
-	VMINPS      Z19, Z1, Z19
-	VMINPS      Z20, Z1, Z20
+	VMOVAPS     Z3, Z19
+	VFMADD231PS Z15, Z2, Z19
+	VMOVAPS     Z3, Z20
+	VFMADD231PS Z16, Z2, Z20
 	VMOVAPS     Z3, Z21
 	VFMADD231PS Z17, Z2, Z21
 	VMOVAPS     Z3, Z22
 	VFMADD231PS Z18, Z2, Z22
-	VMOVAPS     Z3, Z23
-	VFMADD231PS Z19, Z2, Z23
-	VMOVAPS     Z3, Z24
-	VFMADD231PS Z20, Z2, Z24
+	VSUBPS      Z3, Z19, Z23
+	VSUBPS      Z3, Z20, Z24
 	VSUBPS      Z3, Z21, Z25
 	VSUBPS      Z3, Z22, Z26
-	VSUBPS      Z3, Z23, Z27
-	VSUBPS      Z3, Z24, Z28
+	VFMADD231PS Z23, Z4, Z15
+	VFMADD231PS Z24, Z4, Z16
 	VFMADD231PS Z25, Z4, Z17
 	VFMADD231PS Z26, Z4, Z18
-	VFMADD231PS Z27, Z4, Z19
-	VFMADD231PS Z28, Z4, Z20
-	VMOVAPS     Z6, Z25
-	VFMADD231PS Z5, Z17, Z25
-	VMOVAPS     Z6, Z26
-	VFMADD231PS Z5, Z18, Z26
-	VMOVAPS     Z6, Z27
-	VFMADD231PS Z5, Z19, Z27
-	VMOVAPS     Z6, Z28
-	VFMADD231PS Z5, Z20, Z28
-	VFMADD213PS Z7, Z17, Z25
-	VFMADD213PS Z7, Z18, Z26
-	VFMADD213PS Z7, Z19, Z27
-	VFMADD213PS Z7, Z20, Z28
-	VFMADD213PS Z8, Z17, Z25
-	VFMADD213PS Z8, Z18, Z26
-	VFMADD213PS Z8, Z19, Z27
-	VFMADD213PS Z8, Z20, Z28
-	VFMADD213PS Z9, Z17, Z25
-	VFMADD213PS Z9, Z18, Z26
-	VFMADD213PS Z9, Z19, Z27
-	VFMADD213PS Z9, Z20, Z28
-	VMULPS      Z25, Z17, Z25
-	VMULPS      Z26, Z18, Z26
-	VMULPS      Z27, Z19, Z27
-	VMULPS      Z28, Z20, Z28
-	VFMADD231PS Z25, Z17, Z17
-	VFMADD231PS Z26, Z18, Z18
-	VFMADD231PS Z27, Z19, Z19
-	VFMADD231PS Z28, Z20, Z20
+	VMOVAPS     Z5, Z23
+	VFMADD231PS Z15, Z15, Z23
+	VMOVAPS     Z5, Z24
+	VFMADD231PS Z16, Z16, Z24
+	VMOVAPS     Z5, Z25
+	VFMADD231PS Z17, Z17, Z25
+	VMOVAPS     Z5, Z26
+	VFMADD231PS Z18, Z18, Z26
+	VMOVAPS     Z7, Z27
+	VFMADD231PS Z23, Z6, Z27
+	VMOVAPS     Z7, Z28
+	VFMADD231PS Z24, Z6, Z28
+	VMOVAPS     Z7, Z29
+	VFMADD231PS Z25, Z6, Z29
+	VMOVAPS     Z7, Z30
+	VFMADD231PS Z26, Z6, Z30
+	VMULPS      Z23, Z15, Z15
+	VMULPS      Z24, Z16, Z16
+	VMULPS      Z25, Z17, Z17
+	VMULPS      Z26, Z18, Z18
+	VADDPS      Z15, Z27, Z23
+	VADDPS      Z16, Z28, Z24
+	VADDPS      Z17, Z29, Z25
+	VADDPS      Z18, Z30, Z26
+	VPSLLD      $0x17, Z19, Z19
+	VPSLLD      $0x17, Z20, Z20
 	VPSLLD      $0x17, Z21, Z21
 	VPSLLD      $0x17, Z22, Z22
-	VPSLLD      $0x17, Z23, Z23
-	VPSLLD      $0x17, Z24, Z24
-	VMOVAPS     Z11, Z25
-	VFMADD231PS Z21, Z10, Z25
-	VMOVAPS     Z11, Z26
-	VFMADD231PS Z22, Z10, Z26
-	VMOVAPS     Z11, Z27
-	VFMADD231PS Z23, Z10, Z27
-	VMOVAPS     Z11, Z28
-	VFMADD231PS Z24, Z10, Z28
-	VFMADD231PS Z17, Z21, Z25
-	VFMADD231PS Z18, Z22, Z26
-	VFMADD231PS Z19, Z23, Z27
-	VFMADD231PS Z20, Z24, Z28
-	VADDPS      Z9, Z25, Z17
-	VADDPS      Z9, Z26, Z18
-	VADDPS      Z9, Z27, Z19
-	VADDPS      Z9, Z28, Z20
-	VDIVPS      Z17, Z25, Z25
-	VDIVPS      Z18, Z26, Z26
-	VDIVPS      Z19, Z27, Z27
-	VDIVPS      Z20, Z28, Z28
+	VFMADD213PS Z9, Z8, Z19
+	VFMADD213PS Z9, Z8, Z20
+	VFMADD213PS Z9, Z8, Z21
+	VFMADD213PS Z9, Z8, Z22
+	VFMADD231PS Z23, Z19, Z15
+	VFMADD231PS Z24, Z20, Z16
+	VFMADD231PS Z25, Z21, Z17
+	VFMADD231PS Z26, Z22, Z18
+	VFMADD231PS Z23, Z19, Z27
+	VFMADD231PS Z24, Z20, Z28
+	VFMADD231PS Z25, Z21, Z29
+	VFMADD231PS Z26, Z22, Z30
+	VDIVPS      Z27, Z15, Z15
+	VDIVPS      Z28, Z16, Z16
+	VDIVPS      Z29, Z17, Z17
+	VDIVPS      Z30, Z18, Z18
+	VPANDD      Z0, Z11, Z11
+	VPANDD      Z0, Z12, Z12
 	VPANDD      Z0, Z13, Z13
 	VPANDD      Z0, Z14, Z14
-	VPANDD      Z0, Z15, Z15
-	VPANDD      Z0, Z16, Z16
-	VPORD       Z13, Z25, Z25
-	VPORD       Z14, Z26, Z26
-	VPORD       Z15, Z27, Z27
-	VPORD       Z16, Z28, Z28
-	VMOVUPS.Z   (DI)(R11*1), K1, Z13
+	VPORD       Z11, Z15, Z15
+	VPORD       Z12, Z16, Z16
+	VPORD       Z13, Z17, Z17
+	VPORD       Z14, Z18, Z18
+	VMOVUPS.Z   (DI)(R11*1), K1, Z11
 	MOVQ        DI, R12
 	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS     -16(R12)(R11*1), K4, Z11
+	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K5, Z11
+	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS     -48(R12)(R11*1), K6, Z11
+	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z12
+	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS     -16(R12)(R11*1), K4, Z12
+	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K5, Z12
+	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS     -48(R12)(R11*1), K6, Z12
+	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z13
+	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS     -16(R12)(R11*1), K4, Z13
 	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K5, Z13
@@ -6438,29 +6368,29 @@ accumulateTanh4x4Rows:
 	VMOVUPS     -32(R12)(R11*1), K5, Z14
 	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS     -48(R12)(R11*1), K6, Z14
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z15
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z15
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z15
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z15
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z16
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z16
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z16
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z16
-	VMULPS      Z13, Z25, Z25
-	VMULPS      Z14, Z26, Z26
-	VMULPS      Z15, Z27, Z27
-	VMULPS      Z16, Z28, Z28
-	VMOVUPS.Z   (R8)(R11*1), K1, Z13
+	VMULPS      Z11, Z15, Z15
+	VMULPS      Z12, Z16, Z16
+	VMULPS      Z13, Z17, Z17
+	VMULPS      Z14, Z18, Z18
+	VMOVUPS.Z   (R8)(R11*1), K1, Z11
 	MOVQ        R8, R12
 	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS     -16(R12)(R11*1), K4, Z11
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K5, Z11
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS     -48(R12)(R11*1), K6, Z11
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z12
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS     -16(R12)(R11*1), K4, Z12
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K5, Z12
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS     -48(R12)(R11*1), K6, Z12
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z13
+	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS     -16(R12)(R11*1), K4, Z13
 	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K5, Z13
@@ -6474,40 +6404,8 @@ accumulateTanh4x4Rows:
 	VMOVUPS     -32(R12)(R11*1), K5, Z14
 	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS     -48(R12)(R11*1), K6, Z14
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z15
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z15
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z15
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z15
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z16
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z16
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z16
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z16
-	VMOVUPS.Z   (R9)(R11*1), K1, Z17
+	VMOVUPS.Z   (R9)(R11*1), K1, Z19
 	MOVQ        R9, R12
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z17
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z17
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z17
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z18
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z18
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z18
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z18
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z19
 	ADDQ        passArgs_sStride+0(AX), R12
 	VMOVUPS     -16(R12)(R11*1), K4, Z19
 	ADDQ        passArgs_sStride+0(AX), R12
@@ -6522,32 +6420,64 @@ accumulateTanh4x4Rows:
 	VMOVUPS     -32(R12)(R11*1), K5, Z20
 	ADDQ        passArgs_sStride+0(AX), R12
 	VMOVUPS     -48(R12)(R11*1), K6, Z20
-	VFMADD231PS Z13, Z17, Z25
-	VFMADD231PS Z14, Z18, Z26
-	VFMADD231PS Z15, Z19, Z27
-	VFMADD231PS Z16, Z20, Z28
-	VPANDND     Z25, Z0, Z13
-	VCMPPS      $0x15, Z12, Z13, K2
-	VCMPPS      $0x03, Z25, Z25, K3
-	VMOVAPS.Z   Z25, K2, Z13
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z21
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -16(R12)(R11*1), K4, Z21
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K5, Z21
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -48(R12)(R11*1), K6, Z21
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z22
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -16(R12)(R11*1), K4, Z22
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K5, Z22
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -48(R12)(R11*1), K6, Z22
+	VFMADD231PS Z11, Z19, Z15
+	VFMADD231PS Z12, Z20, Z16
+	VFMADD231PS Z13, Z21, Z17
+	VFMADD231PS Z14, Z22, Z18
+	VPANDND     Z15, Z0, Z11
+	VCMPPS      $0x15, Z10, Z11, K2
+	VCMPPS      $0x03, Z15, Z15, K3
+	VMOVAPS.Z   Z15, K2, Z11
+	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
+	VPANDND     Z16, Z0, Z12
+	VCMPPS      $0x15, Z10, Z12, K2
+	VCMPPS      $0x03, Z16, Z16, K3
+	VMOVAPS.Z   Z16, K2, Z12
+	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
+	VPANDND     Z17, Z0, Z13
+	VCMPPS      $0x15, Z10, Z13, K2
+	VCMPPS      $0x03, Z17, Z17, K3
+	VMOVAPS.Z   Z17, K2, Z13
 	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VPANDND     Z26, Z0, Z14
-	VCMPPS      $0x15, Z12, Z14, K2
-	VCMPPS      $0x03, Z26, Z26, K3
-	VMOVAPS.Z   Z26, K2, Z14
+	VPANDND     Z18, Z0, Z14
+	VCMPPS      $0x15, Z10, Z14, K2
+	VCMPPS      $0x03, Z18, Z18, K3
+	VMOVAPS.Z   Z18, K2, Z14
 	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
-	VPANDND     Z27, Z0, Z15
-	VCMPPS      $0x15, Z12, Z15, K2
-	VCMPPS      $0x03, Z27, Z27, K3
-	VMOVAPS.Z   Z27, K2, Z15
-	VPTERNLOGD  $0xff, Z15, Z15, K3, Z15
-	VPANDND     Z28, Z0, Z16
-	VCMPPS      $0x15, Z12, Z16, K2
-	VCMPPS      $0x03, Z28, Z28, K3
-	VMOVAPS.Z   Z28, K2, Z16
-	VPTERNLOGD  $0xff, Z16, Z16, K3, Z16
-	VMOVUPS     Z13, K1, (DX)(R11*1)
+	VMOVUPS     Z11, K1, (DX)(R11*1)
 	MOVQ        DX, R12
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z11, K4, -16(R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z11, K5, -32(R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z11, K6, -48(R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z12, K1, (R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z12, K4, -16(R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z12, K5, -32(R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z12, K6, -48(R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z13, K1, (R12)(R11*1)
 	ADDQ        passArgs_outStride+0(AX), R12
 	VMOVUPS     Z13, K4, -16(R12)(R11*1)
 	ADDQ        passArgs_outStride+0(AX), R12
@@ -6562,22 +6492,6 @@ accumulateTanh4x4Rows:
 	VMOVUPS     Z14, K5, -32(R12)(R11*1)
 	ADDQ        passArgs_outStride+0(AX), R12
 	VMOVUPS     Z14, K6, -48(R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z15, K1, (R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z15, K4, -16(R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z15, K5, -32(R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z15, K6, -48(R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z16, K1, (R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z16, K4, -16(R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z16, K5, -32(R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z16, K6, -48(R12)(R11*1)
 	IMUL3Q      $0x10, passArgs_outStride+0(AX), R12
 	ADDQ        R12, DX
 	ADDQ        $0x40, CX
@@ -6601,250 +6515,240 @@ accumulateTanh4x4Done:
 	CMPQ         passArgs_rest+0(AX), $0x20
 	JGT          accumulateTanh4x2Done
 	KSHIFTLW     $0x08, K1, K4
-	VBROADCASTSS constantsAVX512<>+180(SB), Z0
-	VBROADCASTSS constantsAVX512<>+184(SB), Z1
-	VBROADCASTSS constantsAVX512<>+188(SB), Z2
-	VBROADCASTSS constantsAVX512<>+192(SB), Z3
-	VBROADCASTSS constantsAVX512<>+196(SB), Z4
-	VBROADCASTSS constantsAVX512<>+200(SB), Z5
-	VBROADCASTSS constantsAVX512<>+204(SB), Z6
-	VBROADCASTSS constantsAVX512<>+208(SB), Z7
-	VBROADCASTSS constantsAVX512<>+212(SB), Z8
-	VBROADCASTSS constantsAVX512<>+172(SB), Z9
-	VBROADCASTSS constantsAVX512<>+216(SB), Z10
-	VBROADCASTSS constantsAVX512<>+220(SB), Z11
-	VBROADCASTSS constantsAVX512<>+224(SB), Z12
+	VBROADCASTSS constantsAVX512<>+176(SB), Z0
+	VBROADCASTSS constantsAVX512<>+180(SB), Z1
+	VBROADCASTSS constantsAVX512<>+184(SB), Z2
+	VBROADCASTSS constantsAVX512<>+140(SB), Z3
+	VBROADCASTSS constantsAVX512<>+188(SB), Z4
+	VBROADCASTSS constantsAVX512<>+192(SB), Z5
+	VBROADCASTSS constantsAVX512<>+196(SB), Z6
+	VBROADCASTSS constantsAVX512<>+200(SB), Z7
+	VBROADCASTSS constantsAVX512<>+204(SB), Z8
+	VBROADCASTSS constantsAVX512<>+208(SB), Z9
+	VBROADCASTSS constantsAVX512<>+212(SB), Z10
 
 accumulateTanh4x2Rows:
 	XORQ        R11, R11
 	MOVLQSX     (CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z13
+	VMOVUPS.Z   (R12)(R11*1), K1, Z11
 	MOVLQSX     4(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z13
+	VMOVUPS     -32(R12)(R11*1), K4, Z11
 	MOVLQSX     8(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z14
+	VMOVUPS.Z   (R12)(R11*1), K1, Z12
 	MOVLQSX     12(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z14
+	VMOVUPS     -32(R12)(R11*1), K4, Z12
 	MOVLQSX     16(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z15
+	VMOVUPS.Z   (R12)(R11*1), K1, Z13
 	MOVLQSX     20(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z15
+	VMOVUPS     -32(R12)(R11*1), K4, Z13
 	MOVLQSX     24(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z16
+	VMOVUPS.Z   (R12)(R11*1), K1, Z14
 	MOVLQSX     28(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z16
-	VMOVUPS.Z   (SI)(R11*1), K1, Z17
+	VMOVUPS     -32(R12)(R11*1), K4, Z14
+	VMOVUPS.Z   (SI)(R11*1), K1, Z15
 	MOVQ        SI, R12
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K4, Z15
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z16
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K4, Z16
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z17
 	ADDQ        passArgs_bStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K4, Z17
 	ADDQ        passArgs_bStride+0(AX), R12
 	VMOVUPS.Z   (R12)(R11*1), K1, Z18
 	ADDQ        passArgs_bStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K4, Z18
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z19
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z19
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z20
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z20
+	VADDPS      Z15, Z11, Z11
+	VADDPS      Z16, Z12, Z12
 	VADDPS      Z17, Z13, Z13
 	VADDPS      Z18, Z14, Z14
-	VADDPS      Z19, Z15, Z15
-	VADDPS      Z20, Z16, Z16
+	VPANDND     Z11, Z0, Z15
+	VPANDND     Z12, Z0, Z16
 	VPANDND     Z13, Z0, Z17
 	VPANDND     Z14, Z0, Z18
-	VPANDND     Z15, Z0, Z19
-	VPANDND     Z16, Z0, Z20
+	VMINPS      Z15, Z1, Z15
+	VMINPS      Z16, Z1, Z16
 	VMINPS      Z17, Z1, Z17
 	VMINPS      Z18, Z1, Z18
-	VMINPS      Z19, Z1, Z19
-	VMINPS      Z20, Z1, Z20
+	VMOVAPS     Z3, Z19
+	VFMADD231PS Z15, Z2, Z19
+	VMOVAPS     Z3, Z20
+	VFMADD231PS Z16, Z2, Z20
 	VMOVAPS     Z3, Z21
 	VFMADD231PS Z17, Z2, Z21
 	VMOVAPS     Z3, Z22
 	VFMADD231PS Z18, Z2, Z22
-	VMOVAPS     Z3, Z23
-	VFMADD231PS Z19, Z2, Z23
-	VMOVAPS     Z3, Z24
-	VFMADD231PS Z20, Z2, Z24
+	VSUBPS      Z3, Z19, Z23
+	VSUBPS      Z3, Z20, Z24
 	VSUBPS      Z3, Z21, Z25
 	VSUBPS      Z3, Z22, Z26
-	VSUBPS      Z3, Z23, Z27
-	VSUBPS      Z3, Z24, Z28
+	VFMADD231PS Z23, Z4, Z15
+	VFMADD231PS Z24, Z4, Z16
 	VFMADD231PS Z25, Z4, Z17
 	VFMADD231PS Z26, Z4, Z18
-	VFMADD231PS Z27, Z4, Z19
-	VFMADD231PS Z28, Z4, Z20
-	VMOVAPS     Z6, Z25
-	VFMADD231PS Z5, Z17, Z25
-	VMOVAPS     Z6, Z26
-	VFMADD231PS Z5, Z18, Z26
-	VMOVAPS     Z6, Z27
-	VFMADD231PS Z5, Z19, Z27
-	VMOVAPS     Z6, Z28
-	VFMADD231PS Z5, Z20, Z28
-	VFMADD213PS Z7, Z17, Z25
-	VFMADD213PS Z7, Z18, Z26
-	VFMADD213PS Z7, Z19, Z27
-	VFMADD213PS Z7, Z20, Z28
-	VFMADD213PS Z8, Z17, Z25
-	VFMADD213PS Z8, Z18, Z26
-	VFMADD213PS Z8, Z19, Z27
-	VFMADD213PS Z8, Z20, Z28
-	VFMADD213PS Z9, Z17, Z25
-	VFMADD213PS Z9, Z18, Z26
-	VFMADD213PS Z9, Z19, Z27
-	VFMADD213PS Z9, Z20, Z28
-	VMULPS      Z25, Z17, Z25
-	VMULPS      Z26, Z18, Z26
-	VMULPS      Z27, Z19, Z27
-	VMULPS      Z28, Z20, Z28
-	VFMADD231PS Z25, Z17, Z17
-	VFMADD231PS Z26, Z18, Z18
-	VFMADD231PS Z27, Z19, Z19
-	VFMADD231PS Z28, Z20, Z20
+	VMOVAPS     Z5, Z23
+	VFMADD231PS Z15, Z15, Z23
+	VMOVAPS     Z5, Z24
+	VFMADD231PS Z16, Z16, Z24
+	VMOVAPS     Z5, Z25
+	VFMADD231PS Z17, Z17, Z25
+	VMOVAPS     Z5, Z26
+	VFMADD231PS Z18, Z18, Z26
+	VMOVAPS     Z7, Z27
+	VFMADD231PS Z23, Z6, Z27
+	VMOVAPS     Z7, Z28
+	VFMADD231PS Z24, Z6, Z28
+	VMOVAPS     Z7, Z29
+	VFMADD231PS Z25, Z6, Z29
+	VMOVAPS     Z7, Z30
+	VFMADD231PS Z26, Z6, Z30
+	VMULPS      Z23, Z15, Z15
+	VMULPS      Z24, Z16, Z16
+	VMULPS      Z25, Z17, Z17
+	VMULPS      Z26, Z18, Z18
+	VADDPS      Z15, Z27, Z23
+	VADDPS      Z16, Z28, Z24
+	VADDPS      Z17, Z29, Z25
+	VADDPS      Z18, Z30, Z26
+	VPSLLD      $0x17, Z19, Z19
+	VPSLLD      $0x17, Z20, Z20
 	VPSLLD      $0x17, Z21, Z21
 	VPSLLD      $0x17, Z22, Z22
-	VPSLLD      $0x17, Z23, Z23
-	VPSLLD      $0x17, Z24, Z24
-	VMOVAPS     Z11, Z25
-	VFMADD231PS Z21, Z10, Z25
-	VMOVAPS     Z11, Z26
-	VFMADD231PS Z22, Z10, Z26
-	VMOVAPS     Z11, Z27
-	VFMADD231PS Z23, Z10, Z27
-	VMOVAPS     Z11, Z28
-	VFMADD231PS Z24, Z10, Z28
-	VFMADD231PS Z17, Z21, Z25
-	VFMADD231PS Z18, Z22, Z26
-	VFMADD231PS Z19, Z23, Z27
-	VFMADD231PS Z20, Z24, Z28
-	VADDPS      Z9, Z25, Z17
-	VADDPS      Z9, Z26, Z18
-	VADDPS      Z9, Z27, Z19
-	VADDPS      Z9, Z28, Z20
-	VDIVPS      Z17, Z25, Z25
-	VDIVPS      Z18, Z26, Z26
-	VDIVPS      Z19, Z27, Z27
-	VDIVPS      Z20, Z28, Z28
+	VFMADD213PS Z9, Z8, Z19
+	VFMADD213PS Z9, Z8, Z20
+	VFMADD213PS Z9, Z8, Z21
+	VFMADD213PS Z9, Z8, Z22
+	VFMADD231PS Z23, Z19, Z15
+	VFMADD231PS Z24, Z20, Z16
+	VFMADD231PS Z25, Z21, Z17
+	VFMADD231PS Z26, Z22, Z18
+	VFMADD231PS Z23, Z19, Z27
+	VFMADD231PS Z24, Z20, Z28
+	VFMADD231PS Z25, Z21, Z29
+	VFMADD231PS Z26, Z22, Z30
+	VDIVPS      Z27, Z15, Z15
+	VDIVPS      Z28, Z16, Z16
+	VDIVPS      Z29, Z17, Z17
+	VDIVPS      Z30, Z18, Z18
+	VPANDD      Z0, Z11, Z11
+	VPANDD      Z0, Z12, Z12
 	VPANDD      Z0, Z13, Z13
 	VPANDD      Z0, Z14, Z14
-	VPANDD      Z0, Z15, Z15
-	VPANDD      Z0, Z16, Z16
-	VPORD       Z13, Z25, Z25
-	VPORD       Z14, Z26, Z26
-	VPORD       Z15, Z27, Z27
-	VPORD       Z16, Z28, Z28
-	VMOVUPS.Z   (DI)(R11*1), K1, Z13
+	VPORD       Z11, Z15, Z15
+	VPORD       Z12, Z16, Z16
+	VPORD       Z13, Z17, Z17
+	VPORD       Z14, Z18, Z18
+	VMOVUPS.Z   (DI)(R11*1), K1, Z11
 	MOVQ        DI, R12
 	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K4, Z11
+	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z12
+	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K4, Z12
+	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z13
+	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K4, Z13
 	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS.Z   (R12)(R11*1), K1, Z14
 	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K4, Z14
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z15
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z15
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z16
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z16
-	VMULPS      Z13, Z25, Z25
-	VMULPS      Z14, Z26, Z26
-	VMULPS      Z15, Z27, Z27
-	VMULPS      Z16, Z28, Z28
-	VMOVUPS.Z   (R8)(R11*1), K1, Z13
+	VMULPS      Z11, Z15, Z15
+	VMULPS      Z12, Z16, Z16
+	VMULPS      Z13, Z17, Z17
+	VMULPS      Z14, Z18, Z18
+	VMOVUPS.Z   (R8)(R11*1), K1, Z11
 	MOVQ        R8, R12
 	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K4, Z11
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z12
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K4, Z12
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z13
+	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K4, Z13
 	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS.Z   (R12)(R11*1), K1, Z14
 	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K4, Z14
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z15
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z15
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z16
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z16
-	VMOVUPS.Z   (R9)(R11*1), K1, Z17
+	VMOVUPS.Z   (R9)(R11*1), K1, Z19
 	MOVQ        R9, R12
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z17
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z18
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z18
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z19
 	ADDQ        passArgs_sStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K4, Z19
 	ADDQ        passArgs_sStride+0(AX), R12
 	VMOVUPS.Z   (R12)(R11*1), K1, Z20
 	ADDQ        passArgs_sStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K4, Z20
-	VFMADD231PS Z13, Z17, Z25
-	VFMADD231PS Z14, Z18, Z26
-	VFMADD231PS Z15, Z19, Z27
-	VFMADD231PS Z16, Z20, Z28
-	VPANDND     Z25, Z0, Z13
-	VCMPPS      $0x15, Z12, Z13, K2
-	VCMPPS      $0x03, Z25, Z25, K3
-	VMOVAPS.Z   Z25, K2, Z13
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z21
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K4, Z21
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z22
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K4, Z22
+	VFMADD231PS Z11, Z19, Z15
+	VFMADD231PS Z12, Z20, Z16
+	VFMADD231PS Z13, Z21, Z17
+	VFMADD231PS Z14, Z22, Z18
+	VPANDND     Z15, Z0, Z11
+	VCMPPS      $0x15, Z10, Z11, K2
+	VCMPPS      $0x03, Z15, Z15, K3
+	VMOVAPS.Z   Z15, K2, Z11
+	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
+	VPANDND     Z16, Z0, Z12
+	VCMPPS      $0x15, Z10, Z12, K2
+	VCMPPS      $0x03, Z16, Z16, K3
+	VMOVAPS.Z   Z16, K2, Z12
+	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
+	VPANDND     Z17, Z0, Z13
+	VCMPPS      $0x15, Z10, Z13, K2
+	VCMPPS      $0x03, Z17, Z17, K3
+	VMOVAPS.Z   Z17, K2, Z13
 	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VPANDND     Z26, Z0, Z14
-	VCMPPS      $0x15, Z12, Z14, K2
-	VCMPPS      $0x03, Z26, Z26, K3
-	VMOVAPS.Z   Z26, K2, Z14
+	VPANDND     Z18, Z0, Z14
+	VCMPPS      $0x15, Z10, Z14, K2
+	VCMPPS      $0x03, Z18, Z18, K3
+	VMOVAPS.Z   Z18, K2, Z14
 	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
-	VPANDND     Z27, Z0, Z15
-	VCMPPS      $0x15, Z12, Z15, K2
-	VCMPPS      $0x03, Z27, Z27, K3
-	VMOVAPS.Z   Z27, K2, Z15
-	VPTERNLOGD  $0xff, Z15, Z15, K3, Z15
-	VPANDND     Z28, Z0, Z16
-	VCMPPS      $0x15, Z12, Z16, K2
-	VCMPPS      $0x03, Z28, Z28, K3
-	VMOVAPS.Z   Z28, K2, Z16
-	VPTERNLOGD  $0xff, Z16, Z16, K3, Z16
-	VMOVUPS     Z13, K1, (DX)(R11*1)
+	VMOVUPS     Z11, K1, (DX)(R11*1)
 	MOVQ        DX, R12
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z11, K4, -32(R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z12, K1, (R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z12, K4, -32(R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z13, K1, (R12)(R11*1)
 	ADDQ        passArgs_outStride+0(AX), R12
 	VMOVUPS     Z13, K4, -32(R12)(R11*1)
 	ADDQ        passArgs_outStride+0(AX), R12
 	VMOVUPS     Z14, K1, (R12)(R11*1)
 	ADDQ        passArgs_outStride+0(AX), R12
 	VMOVUPS     Z14, K4, -32(R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z15, K1, (R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z15, K4, -32(R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z16, K1, (R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z16, K4, -32(R12)(R11*1)
 	IMUL3Q      $0x08, passArgs_outStride+0(AX), R12
 	ADDQ        R12, DX
 	ADDQ        $0x20, CX
@@ -6863,19 +6767,17 @@ accumulateTanh4x2Rows:
 accumulateTanh4x2Done:
 	CMPQ         R10, $0x04
 	JLT          accumulateTanh4x1Done
-	VBROADCASTSS constantsAVX512<>+180(SB), Z0
-	VBROADCASTSS constantsAVX512<>+184(SB), Z1
-	VBROADCASTSS constantsAVX512<>+188(SB), Z2
-	VBROADCASTSS constantsAVX512<>+192(SB), Z3
-	VBROADCASTSS constantsAVX512<>+196(SB), Z4
-	VBROADCASTSS constantsAVX512<>+200(SB), Z5
-	VBROADCASTSS constantsAVX512<>+204(SB), Z6
-	VBROADCASTSS constantsAVX512<>+208(SB), Z7
-	VBROADCASTSS constantsAVX512<>+212(SB), Z8
-	VBROADCASTSS constantsAVX512<>+172(SB), Z9
-	VBROADCASTSS constantsAVX512<>+216(SB), Z10
-	VBROADCASTSS constantsAVX512<>+220(SB), Z11
-	VBROADCASTSS constantsAVX512<>+224(SB), Z12
+	VBROADCASTSS constantsAVX512<>+176(SB), Z0
+	VBROADCASTSS constantsAVX512<>+180(SB), Z1
+	VBROADCASTSS constantsAVX512<>+184(SB), Z2
+	VBROADCASTSS constantsAVX512<>+140(SB), Z3
+	VBROADCASTSS constantsAVX512<>+188(SB), Z4
+	VBROADCASTSS constantsAVX512<>+192(SB), Z5
+	VBROADCASTSS constantsAVX512<>+196(SB), Z6
+	VBROADCASTSS constantsAVX512<>+200(SB), Z7
+	VBROADCASTSS constantsAVX512<>+204(SB), Z8
+	VBROADCASTSS constantsAVX512<>+208(SB), Z9
+	VBROADCASTSS constantsAVX512<>+212(SB), Z10
 
 accumulateTanh4x1Rows:
 	XORQ R11, R11
@@ -6886,175 +6788,167 @@ accumulateTanh4x1Whole:
 	MOVLQSX     (CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS     (R12)(R11*1), Z13
+	VMOVUPS     (R12)(R11*1), Z11
 	MOVLQSX     4(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS     (R12)(R11*1), Z14
+	VMOVUPS     (R12)(R11*1), Z12
 	MOVLQSX     8(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS     (R12)(R11*1), Z15
+	VMOVUPS     (R12)(R11*1), Z13
 	MOVLQSX     12(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS     (R12)(R11*1), Z16
-	VMOVUPS     (SI)(R11*1), Z17
+	VMOVUPS     (R12)(R11*1), Z14
+	VMOVUPS     (SI)(R11*1), Z15
 	MOVQ        SI, R12
 	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS     (R12)(R11*1), Z16
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS     (R12)(R11*1), Z17
+	ADDQ        passArgs_bStride+0(AX), R12
 	VMOVUPS     (R12)(R11*1), Z18
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS     (R12)(R11*1), Z19
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS     (R12)(R11*1), Z20
+	VADDPS      Z15, Z11, Z11
+	VADDPS      Z16, Z12, Z12
 	VADDPS      Z17, Z13, Z13
 	VADDPS      Z18, Z14, Z14
-	VADDPS      Z19, Z15, Z15
-	VADDPS      Z20, Z16, Z16
+	VPANDND     Z11, Z0, Z15
+	VPANDND     Z12, Z0, Z16
 	VPANDND     Z13, Z0, Z17
 	VPANDND     Z14, Z0, Z18
-	VPANDND     Z15, Z0, Z19
-	VPANDND     Z16, Z0, Z20
+	VMINPS      Z15, Z1, Z15
+	VMINPS      Z16, Z1, Z16
 	VMINPS      Z17, Z1, Z17
 	VMINPS      Z18, Z1, Z18
-	VMINPS      Z19, Z1, Z19
-	VMINPS      Z20, Z1, Z20
+	VMOVAPS     Z3, Z19
+	VFMADD231PS Z15, Z2, Z19
+	VMOVAPS     Z3, Z20
+	VFMADD231PS Z16, Z2, Z20
 	VMOVAPS     Z3, Z21
 	VFMADD231PS Z17, Z2, Z21
 	VMOVAPS     Z3, Z22
 	VFMADD231PS Z18, Z2, Z22
-	VMOVAPS     Z3, Z23
-	VFMADD231PS Z19, Z2, Z23
-	VMOVAPS     Z3, Z24
-	VFMADD231PS Z20, Z2, Z24
+	VSUBPS      Z3, Z19, Z23
+	VSUBPS      Z3, Z20, Z24
 	VSUBPS      Z3, Z21, Z25
 	VSUBPS      Z3, Z22, Z26
-	VSUBPS      Z3, Z23, Z27
-	VSUBPS      Z3, Z24, Z28
+	VFMADD231PS Z23, Z4, Z15
+	VFMADD231PS Z24, Z4, Z16
 	VFMADD231PS Z25, Z4, Z17
 	VFMADD231PS Z26, Z4, Z18
-	VFMADD231PS Z27, Z4, Z19
-	VFMADD231PS Z28, Z4, Z20
-	VMOVAPS     Z6, Z25
-	VFMADD231PS Z5, Z17, Z25
-	VMOVAPS     Z6, Z26
-	VFMADD231PS Z5, Z18, Z26
-	VMOVAPS     Z6, Z27
-	VFMADD231PS Z5, Z19, Z27
-	VMOVAPS     Z6, Z28
-	VFMADD231PS Z5, Z20, Z28
-	VFMADD213PS Z7, Z17, Z25
-	VFMADD213PS Z7, Z18, Z26
-	VFMADD213PS Z7, Z19, Z27
-	VFMADD213PS Z7, Z20, Z28
-	VFMADD213PS Z8, Z17, Z25
-	VFMADD213PS Z8, Z18, Z26
-	VFMADD213PS Z8, Z19, Z27
-	VFMADD213PS Z8, Z20, Z28
-	VFMADD213PS Z9, Z17, Z25
-	VFMADD213PS Z9, Z18, Z26
-	VFMADD213PS Z9, Z19, Z27
-	VFMADD213PS Z9, Z20, Z28
-	VMULPS      Z25, Z17, Z25
-	VMULPS      Z26, Z18, Z26
-	VMULPS      Z27, Z19, Z27
-	VMULPS      Z28, Z20, Z28
-	VFMADD231PS Z25, Z17, Z17
-	VFMADD231PS Z26, Z18, Z18
-	VFMADD231PS Z27, Z19, Z19
-	VFMADD231PS Z28, Z20, Z20
+	VMOVAPS     Z5, Z23
+	VFMADD231PS Z15, Z15, Z23
+	VMOVAPS     Z5, Z24
+	VFMADD231PS Z16, Z16, Z24
+	VMOVAPS     Z5, Z25
+	VFMADD231PS Z17, Z17, Z25
+	VMOVAPS     Z5, Z26
+	VFMADD231PS Z18, Z18, Z26
+	VMOVAPS     Z7, Z27
+	VFMADD231PS Z23, Z6, Z27
+	VMOVAPS     Z7, Z28
+	VFMADD231PS Z24, Z6, Z28
+	VMOVAPS     Z7, Z29
+	VFMADD231PS Z25, Z6, Z29
+	VMOVAPS     Z7, Z30
+	VFMADD231PS Z26, Z6, Z30
+	VMULPS      Z23, Z15, Z15
+	VMULPS      Z24, Z16, Z16
+	VMULPS      Z25, Z17, Z17
+	VMULPS      Z26, Z18, Z18
+	VADDPS      Z15, Z27, Z23
+	VADDPS      Z16, Z28, Z24
+	VADDPS      Z17, Z29, Z25
+	VADDPS      Z18, Z30, Z26
+	VPSLLD      $0x17, Z19, Z19
+	VPSLLD      $0x17, Z20, Z20
 	VPSLLD      $0x17, Z21, Z21
 	VPSLLD      $0x17, Z22, Z22
-	VPSLLD      $0x17, Z23, Z23
-	VPSLLD      $0x17, Z24, Z24
-	VMOVAPS     Z11, Z25
-	VFMADD231PS Z21, Z10, Z25
-	VMOVAPS     Z11, Z26
-	VFMADD231PS Z22, Z10, Z26
-	VMOVAPS     Z11, Z27
-	VFMADD231PS Z23, Z10, Z27
-	VMOVAPS     Z11, Z28
-	VFMADD231PS Z24, Z10, Z28
-	VFMADD231PS Z17, Z21, Z25
-	VFMADD231PS Z18, Z22, Z26
-	VFMADD231PS Z19, Z23, Z27
-	VFMADD231PS Z20, Z24, Z28
-	VADDPS      Z9, Z25, Z17
-	VADDPS      Z9, Z26, Z18
-	VADDPS      Z9, Z27, Z19
-	VADDPS      Z9, Z28, Z20
-	VDIVPS      Z17, Z25, Z25
-	VDIVPS      Z18, Z26, Z26
-	VDIVPS      Z19, Z27, Z27
-	VDIVPS      Z20, Z28, Z28
+	VFMADD213PS Z9, Z8, Z19
+	VFMADD213PS Z9, Z8, Z20
+	VFMADD213PS Z9, Z8, Z21
+	VFMADD213PS Z9, Z8, Z22
+	VFMADD231PS Z23, Z19, Z15
+	VFMADD231PS Z24, Z20, Z16
+	VFMADD231PS Z25, Z21, Z17
+	VFMADD231PS Z26, Z22, Z18
+	VFMADD231PS Z23, Z19, Z27
+	VFMADD231PS Z24, Z20, Z28
+	VFMADD231PS Z25, Z21, Z29
+	VFMADD231PS Z26, Z22, Z30
+	VDIVPS      Z27, Z15, Z15
+	VDIVPS      Z28, Z16, Z16
+	VDIVPS      Z29, Z17, Z17
+	VDIVPS      Z30, Z18, Z18
+	VPANDD      Z0, Z11, Z11
+	VPANDD      Z0, Z12, Z12
 	VPANDD      Z0, Z13, Z13
 	VPANDD      Z0, Z14, Z14
-	VPANDD      Z0, Z15, Z15
-	VPANDD      Z0, Z16, Z16
-	VPORD       Z13, Z25, Z25
-	VPORD       Z14, Z26, Z26
-	VPORD       Z15, Z27, Z27
-	VPORD       Z16, Z28, Z28
-	VMOVUPS     (DI)(R11*1), Z13
+	VPORD       Z11, Z15, Z15
+	VPORD       Z12, Z16, Z16
+	VPORD       Z13, Z17, Z17
+	VPORD       Z14, Z18, Z18
+	VMOVUPS     (DI)(R11*1), Z11
 	MOVQ        DI, R12
 	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS     (R12)(R11*1), Z12
+	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS     (R12)(R11*1), Z13
+	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS     (R12)(R11*1), Z14
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS     (R12)(R11*1), Z15
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS     (R12)(R11*1), Z16
-	VMULPS      Z13, Z25, Z25
-	VMULPS      Z14, Z26, Z26
-	VMULPS      Z15, Z27, Z27
-	VMULPS      Z16, Z28, Z28
-	VMOVUPS     (R8)(R11*1), Z13
+	VMULPS      Z11, Z15, Z15
+	VMULPS      Z12, Z16, Z16
+	VMULPS      Z13, Z17, Z17
+	VMULPS      Z14, Z18, Z18
+	VMOVUPS     (R8)(R11*1), Z11
 	MOVQ        R8, R12
 	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS     (R12)(R11*1), Z12
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS     (R12)(R11*1), Z13
+	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS     (R12)(R11*1), Z14
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     (R12)(R11*1), Z15
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     (R12)(R11*1), Z16
-	VMOVUPS     (R9)(R11*1), Z17
+	VMOVUPS     (R9)(R11*1), Z19
 	MOVQ        R9, R12
 	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS     (R12)(R11*1), Z18
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS     (R12)(R11*1), Z19
-	ADDQ        passArgs_sStride+0(AX), R12
 	VMOVUPS     (R12)(R11*1), Z20
-	VFMADD231PS Z13, Z17, Z25
-	VFMADD231PS Z14, Z18, Z26
-	VFMADD231PS Z15, Z19, Z27
-	VFMADD231PS Z16, Z20, Z28
-	VPANDND     Z25, Z0, Z13
-	VCMPPS      $0x15, Z12, Z13, K2
-	VCMPPS      $0x03, Z25, Z25, K3
-	VMOVAPS.Z   Z25, K2, Z13
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     (R12)(R11*1), Z21
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     (R12)(R11*1), Z22
+	VFMADD231PS Z11, Z19, Z15
+	VFMADD231PS Z12, Z20, Z16
+	VFMADD231PS Z13, Z21, Z17
+	VFMADD231PS Z14, Z22, Z18
+	VPANDND     Z15, Z0, Z11
+	VCMPPS      $0x15, Z10, Z11, K2
+	VCMPPS      $0x03, Z15, Z15, K3
+	VMOVAPS.Z   Z15, K2, Z11
+	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
+	VPANDND     Z16, Z0, Z12
+	VCMPPS      $0x15, Z10, Z12, K2
+	VCMPPS      $0x03, Z16, Z16, K3
+	VMOVAPS.Z   Z16, K2, Z12
+	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
+	VPANDND     Z17, Z0, Z13
+	VCMPPS      $0x15, Z10, Z13, K2
+	VCMPPS      $0x03, Z17, Z17, K3
+	VMOVAPS.Z   Z17, K2, Z13
 	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VPANDND     Z26, Z0, Z14
-	VCMPPS      $0x15, Z12, Z14, K2
-	VCMPPS      $0x03, Z26, Z26, K3
-	VMOVAPS.Z   Z26, K2, Z14
+	VPANDND     Z18, Z0, Z14
+	VCMPPS      $0x15, Z10, Z14, K2
+	VCMPPS      $0x03, Z18, Z18, K3
+	VMOVAPS.Z   Z18, K2, Z14
 	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
-	VPANDND     Z27, Z0, Z15
-	VCMPPS      $0x15, Z12, Z15, K2
-	VCMPPS      $0x03, Z27, Z27, K3
-	VMOVAPS.Z   Z27, K2, Z15
-	VPTERNLOGD  $0xff, Z15, Z15, K3, Z15
-	VPANDND     Z28, Z0, Z16
-	VCMPPS      $0x15, Z12, Z16, K2
-	VCMPPS      $0x03, Z28, Z28, K3
-	VMOVAPS.Z   Z28, K2, Z16
-	VPTERNLOGD  $0xff, Z16, Z16, K3, Z16
-	VMOVUPS     Z13, (DX)(R11*1)
+	VMOVUPS     Z11, (DX)(R11*1)
 	MOVQ        DX, R12
 	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z12, (R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z13, (R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
 	VMOVUPS     Z14, (R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z15, (R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z16, (R12)(R11*1)
 	ADDQ        $0x40, R11
 	CMPQ        R11, passArgs_whole+0(AX)
 	JLT         accumulateTanh4x1Whole
@@ -7065,175 +6959,167 @@ accumulateTanh4x1Rest:
 	MOVLQSX     (CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z13
+	VMOVUPS.Z   (R12)(R11*1), K1, Z11
 	MOVLQSX     4(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z14
+	VMOVUPS.Z   (R12)(R11*1), K1, Z12
 	MOVLQSX     8(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z15
+	VMOVUPS.Z   (R12)(R11*1), K1, Z13
 	MOVLQSX     12(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z16
-	VMOVUPS.Z   (SI)(R11*1), K1, Z17
+	VMOVUPS.Z   (R12)(R11*1), K1, Z14
+	VMOVUPS.Z   (SI)(R11*1), K1, Z15
 	MOVQ        SI, R12
 	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z16
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z17
+	ADDQ        passArgs_bStride+0(AX), R12
 	VMOVUPS.Z   (R12)(R11*1), K1, Z18
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z19
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z20
+	VADDPS      Z15, Z11, Z11
+	VADDPS      Z16, Z12, Z12
 	VADDPS      Z17, Z13, Z13
 	VADDPS      Z18, Z14, Z14
-	VADDPS      Z19, Z15, Z15
-	VADDPS      Z20, Z16, Z16
+	VPANDND     Z11, Z0, Z15
+	VPANDND     Z12, Z0, Z16
 	VPANDND     Z13, Z0, Z17
 	VPANDND     Z14, Z0, Z18
-	VPANDND     Z15, Z0, Z19
-	VPANDND     Z16, Z0, Z20
+	VMINPS      Z15, Z1, Z15
+	VMINPS      Z16, Z1, Z16
 	VMINPS      Z17, Z1, Z17
 	VMINPS      Z18, Z1, Z18
-	VMINPS      Z19, Z1, Z19
-	VMINPS      Z20, Z1, Z20
+	VMOVAPS     Z3, Z19
+	VFMADD231PS Z15, Z2, Z19
+	VMOVAPS     Z3, Z20
+	VFMADD231PS Z16, Z2, Z20
 	VMOVAPS     Z3, Z21
 	VFMADD231PS Z17, Z2, Z21
 	VMOVAPS     Z3, Z22
 	VFMADD231PS Z18, Z2, Z22
-	VMOVAPS     Z3, Z23
-	VFMADD231PS Z19, Z2, Z23
-	VMOVAPS     Z3, Z24
-	VFMADD231PS Z20, Z2, Z24
+	VSUBPS      Z3, Z19, Z23
+	VSUBPS      Z3, Z20, Z24
 	VSUBPS      Z3, Z21, Z25
 	VSUBPS      Z3, Z22, Z26
-	VSUBPS      Z3, Z23, Z27
-	VSUBPS      Z3, Z24, Z28
+	VFMADD231PS Z23, Z4, Z15
+	VFMADD231PS Z24, Z4, Z16
 	VFMADD231PS Z25, Z4, Z17
 	VFMADD231PS Z26, Z4, Z18
-	VFMADD231PS Z27, Z4, Z19
-	VFMADD231PS Z28, Z4, Z20
-	VMOVAPS     Z6, Z25
-	VFMADD231PS Z5, Z17, Z25
-	VMOVAPS     Z6, Z26
-	VFMADD231PS Z5, Z18, Z26
-	VMOVAPS     Z6, Z27
-	VFMADD231PS Z5, Z19, Z27
-	VMOVAPS     Z6, Z28
-	VFMADD231PS Z5, Z20, Z28
-	VFMADD213PS Z7, Z17, Z25
-	VFMADD213PS Z7, Z18, Z26
-	VFMADD213PS Z7, Z19, Z27
-	VFMADD213PS Z7, Z20, Z28
-	VFMADD213PS Z8, Z17, Z25
-	VFMADD213PS Z8, Z18, Z26
-	VFMADD213PS Z8, Z19, Z27
-	VFMADD213PS Z8, Z20, Z28
-	VFMADD213PS Z9, Z17, Z25
-	VFMADD213PS Z9, Z18, Z26
-	VFMADD213PS Z9, Z19, Z27
-	VFMADD213PS Z9, Z20, Z28
-	VMULPS      Z25, Z17, Z25
-	VMULPS      Z26, Z18, Z26
-	VMULPS      Z27, Z19, Z27
-	VMULPS      Z28, Z20, Z28
-	VFMADD231PS Z25, Z17, Z17
-	VFMADD231PS Z26, Z18, Z18
-	VFMADD231PS Z27, Z19, Z19
-	VFMADD231PS Z28, Z20, Z20
+	VMOVAPS     Z5, Z23
+	VFMADD231PS Z15, Z15, Z23
+	VMOVAPS     Z5, Z24
+	VFMADD231PS Z16, Z16, Z24
+	VMOVAPS     Z5, Z25
+	VFMADD231PS Z17, Z17, Z25
+	VMOVAPS     Z5, Z26
+	VFMADD231PS Z18, Z18, Z26
+	VMOVAPS     Z7, Z27
+	VFMADD231PS Z23, Z6, Z27
+	VMOVAPS     Z7, Z28
+	VFMADD231PS Z24, Z6, Z28
+	VMOVAPS     Z7, Z29
+	VFMADD231PS Z25, Z6, Z29
+	VMOVAPS     Z7, Z30
+	VFMADD231PS Z26, Z6, Z30
+	VMULPS      Z23, Z15, Z15
+	VMULPS      Z24, Z16, Z16
+	VMULPS      Z25, Z17, Z17
+	VMULPS      Z26, Z18, Z18
+	VADDPS      Z15, Z27, Z23
+	VADDPS      Z16, Z28, Z24
+	VADDPS      Z17, Z29, Z25
+	VADDPS      Z18, Z30, Z26
+	VPSLLD      $0x17, Z19, Z19
+	VPSLLD      $0x17, Z20, Z20
 	VPSLLD      $0x17, Z21, Z21
 	VPSLLD      $0x17, Z22, Z22
-	VPSLLD      $0x17, Z23, Z23
-	VPSLLD      $0x17, Z24, Z24
-	VMOVAPS     Z11, Z25
-	VFMADD231PS Z21, Z10, Z25
-	VMOVAPS     Z11, Z26
-	VFMADD231PS Z22, Z10, Z26
-	VMOVAPS     Z11, Z27
-	VFMADD231PS Z23, Z10, Z27
-	VMOVAPS     Z11, Z28
-	VFMADD231PS Z24, Z10, Z28
-	VFMADD231PS Z17, Z21, Z25
-	VFMADD231PS Z18, Z22, Z26
-	VFMADD231PS Z19, Z23, Z27
-	VFMADD231PS Z20, Z24, Z28
-	VADDPS      Z9, Z25, Z17
-	VADDPS      Z9, Z26, Z18
-	VADDPS      Z9, Z27, Z19
-	VADDPS      Z9, Z28, Z20
-	VDIVPS      Z17, Z25, Z25
-	VDIVPS      Z18, Z26, Z26
-	VDIVPS      Z19, Z27, Z27
-	VDIVPS      Z20, Z28, Z28
+	VFMADD213PS Z9, Z8, Z19
+	VFMADD213PS Z9, Z8, Z20
+	VFMADD213PS Z9, Z8, Z21
+	VFMADD213PS Z9, Z8, Z22
+	VFMADD231PS Z23, Z19, Z15
+	VFMADD231PS Z24, Z20, Z16
+	VFMADD231PS Z25, Z21, Z17
+	VFMADD231PS Z26, Z22, Z18
+	VFMADD231PS Z23, Z19, Z27
+	VFMADD231PS Z24, Z20, Z28
+	VFMADD231PS Z25, Z21, Z29
+	VFMADD231PS Z26, Z22, Z30
+	VDIVPS      Z27, Z15, Z15
+	VDIVPS      Z28, Z16, Z16
+	VDIVPS      Z29, Z17, Z17
+	VDIVPS      Z30, Z18, Z18
+	VPANDD      Z0, Z11, Z11
+	VPANDD      Z0, Z12, Z12
 	VPANDD      Z0, Z13, Z13
 	VPANDD      Z0, Z14, Z14
-	VPANDD      Z0, Z15, Z15
-	VPANDD      Z0, Z16, Z16
-	VPORD       Z13, Z25, Z25
-	VPORD       Z14, Z26, Z26
-	VPORD       Z15, Z27, Z27
-	VPORD       Z16, Z28, Z28
-	VMOVUPS.Z   (DI)(R11*1), K1, Z13
+	VPORD       Z11, Z15, Z15
+	VPORD       Z12, Z16, Z16
+	VPORD       Z13, Z17, Z17
+	VPORD       Z14, Z18, Z18
+	VMOVUPS.Z   (DI)(R11*1), K1, Z11
 	MOVQ        DI, R12
 	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z12
+	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z13
+	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS.Z   (R12)(R11*1), K1, Z14
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z15
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z16
-	VMULPS      Z13, Z25, Z25
-	VMULPS      Z14, Z26, Z26
-	VMULPS      Z15, Z27, Z27
-	VMULPS      Z16, Z28, Z28
-	VMOVUPS.Z   (R8)(R11*1), K1, Z13
+	VMULPS      Z11, Z15, Z15
+	VMULPS      Z12, Z16, Z16
+	VMULPS      Z13, Z17, Z17
+	VMULPS      Z14, Z18, Z18
+	VMOVUPS.Z   (R8)(R11*1), K1, Z11
 	MOVQ        R8, R12
 	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z12
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z13
+	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS.Z   (R12)(R11*1), K1, Z14
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z15
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z16
-	VMOVUPS.Z   (R9)(R11*1), K1, Z17
+	VMOVUPS.Z   (R9)(R11*1), K1, Z19
 	MOVQ        R9, R12
 	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z18
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z19
-	ADDQ        passArgs_sStride+0(AX), R12
 	VMOVUPS.Z   (R12)(R11*1), K1, Z20
-	VFMADD231PS Z13, Z17, Z25
-	VFMADD231PS Z14, Z18, Z26
-	VFMADD231PS Z15, Z19, Z27
-	VFMADD231PS Z16, Z20, Z28
-	VPANDND     Z25, Z0, Z13
-	VCMPPS      $0x15, Z12, Z13, K2
-	VCMPPS      $0x03, Z25, Z25, K3
-	VMOVAPS.Z   Z25, K2, Z13
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z21
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z22
+	VFMADD231PS Z11, Z19, Z15
+	VFMADD231PS Z12, Z20, Z16
+	VFMADD231PS Z13, Z21, Z17
+	VFMADD231PS Z14, Z22, Z18
+	VPANDND     Z15, Z0, Z11
+	VCMPPS      $0x15, Z10, Z11, K2
+	VCMPPS      $0x03, Z15, Z15, K3
+	VMOVAPS.Z   Z15, K2, Z11
+	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
+	VPANDND     Z16, Z0, Z12
+	VCMPPS      $0x15, Z10, Z12, K2
+	VCMPPS      $0x03, Z16, Z16, K3
+	VMOVAPS.Z   Z16, K2, Z12
+	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
+	VPANDND     Z17, Z0, Z13
+	VCMPPS      $0x15, Z10, Z13, K2
+	VCMPPS      $0x03, Z17, Z17, K3
+	VMOVAPS.Z   Z17, K2, Z13
 	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VPANDND     Z26, Z0, Z14
-	VCMPPS      $0x15, Z12, Z14, K2
-	VCMPPS      $0x03, Z26, Z26, K3
-	VMOVAPS.Z   Z26, K2, Z14
+	VPANDND     Z18, Z0, Z14
+	VCMPPS      $0x15, Z10, Z14, K2
+	VCMPPS      $0x03, Z18, Z18, K3
+	VMOVAPS.Z   Z18, K2, Z14
 	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
-	VPANDND     Z27, Z0, Z15
-	VCMPPS      $0x15, Z12, Z15, K2
-	VCMPPS      $0x03, Z27, Z27, K3
-	VMOVAPS.Z   Z27, K2, Z15
-	VPTERNLOGD  $0xff, Z15, Z15, K3, Z15
-	VPANDND     Z28, Z0, Z16
-	VCMPPS      $0x15, Z12, Z16, K2
-	VCMPPS      $0x03, Z28, Z28, K3
-	VMOVAPS.Z   Z28, K2, Z16
-	VPTERNLOGD  $0xff, Z16, Z16, K3, Z16
-	VMOVUPS     Z13, K1, (DX)(R11*1)
+	VMOVUPS     Z11, K1, (DX)(R11*1)
 	MOVQ        DX, R12
 	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z12, K1, (R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z13, K1, (R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
 	VMOVUPS     Z14, K1, (R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z15, K1, (R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z16, K1, (R12)(R11*1)
 
 accumulateTanh4x1Next:
 	IMUL3Q $0x04, passArgs_outStride+0(AX), R12
@@ -7254,19 +7140,17 @@ accumulateTanh4x1Next:
 accumulateTanh4x1Done:
 	CMPQ         R10, $0x01
 	JLT          accumulateTanh1x1Done
-	VBROADCASTSS constantsAVX512<>+180(SB), Z0
-	VBROADCASTSS constantsAVX512<>+184(SB), Z1
-	VBROADCASTSS constantsAVX512<>+188(SB), Z2
-	VBROADCASTSS constantsAVX512<>+192(SB), Z3
-	VBROADCASTSS constantsAVX512<>+196(SB), Z4
-	VBROADCASTSS constantsAVX512<>+200(SB), Z5
-	VBROADCASTSS constantsAVX512<>+204(SB), Z6
-	VBROADCASTSS constantsAVX512<>+208(SB), Z7
-	VBROADCASTSS constantsAVX512<>+212(SB), Z8
-	VBROADCASTSS constantsAVX512<>+172(SB), Z9
-	VBROADCASTSS constantsAVX512<>+216(SB), Z10
-	VBROADCASTSS constantsAVX512<>+220(SB), Z11
-	VBROADCASTSS constantsAVX512<>+224(SB), Z12
+	VBROADCASTSS constantsAVX512<>+176(SB), Z0
+	VBROADCASTSS constantsAVX512<>+180(SB), Z1
+	VBROADCASTSS constantsAVX512<>+184(SB), Z2
+	VBROADCASTSS constantsAVX512<>+140(SB), Z3
+	VBROADCASTSS constantsAVX512<>+188(SB), Z4
+	VBROADCASTSS constantsAVX512<>+192(SB), Z5
+	VBROADCASTSS constantsAVX512<>+196(SB), Z6
+	VBROADCASTSS constantsAVX512<>+200(SB), Z7
+	VBROADCASTSS constantsAVX512<>+204(SB), Z8
+	VBROADCASTSS constantsAVX512<>+208(SB), Z9
+	VBROADCASTSS constantsAVX512<>+212(SB), Z10
 
 accumulateTanh1x1Rows:
 	XORQ R11, R11
@@ -7277,41 +7161,39 @@ accumulateTanh1x1Whole:
 	MOVLQSX     (CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS     (R12)(R11*1), Z13
-	VMOVUPS     (SI)(R11*1), Z14
-	VADDPS      Z14, Z13, Z13
-	VPANDND     Z13, Z0, Z14
-	VMINPS      Z14, Z1, Z14
-	VMOVAPS     Z3, Z15
-	VFMADD231PS Z14, Z2, Z15
-	VSUBPS      Z3, Z15, Z16
-	VFMADD231PS Z16, Z4, Z14
-	VMOVAPS     Z6, Z16
-	VFMADD231PS Z5, Z14, Z16
-	VFMADD213PS Z7, Z14, Z16
-	VFMADD213PS Z8, Z14, Z16
-	VFMADD213PS Z9, Z14, Z16
-	VMULPS      Z16, Z14, Z16
-	VFMADD231PS Z16, Z14, Z14
-	VPSLLD      $0x17, Z15, Z15
-	VMOVAPS     Z11, Z16
-	VFMADD231PS Z15, Z10, Z16
-	VFMADD231PS Z14, Z15, Z16
-	VADDPS      Z9, Z16, Z14
-	VDIVPS      Z14, Z16, Z16
-	VPANDD      Z0, Z13, Z13
-	VPORD       Z13, Z16, Z16
-	VMOVUPS     (DI)(R11*1), Z13
-	VMULPS      Z13, Z16, Z16
-	VMOVUPS     (R8)(R11*1), Z13
-	VMOVUPS     (R9)(R11*1), Z14
-	VFMADD231PS Z13, Z14, Z16
-	VPANDND     Z16, Z0, Z13
-	VCMPPS      $0x15, Z12, Z13, K2
-	VCMPPS      $0x03, Z16, Z16, K3
-	VMOVAPS.Z   Z16, K2, Z13
-	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VMOVUPS     Z13, (DX)(R11*1)
+	VMOVUPS     (R12)(R11*1), Z11
+	VMOVUPS     (SI)(R11*1), Z12
+	VADDPS      Z12, Z11, Z11
+	VPANDND     Z11, Z0, Z12
+	VMINPS      Z12, Z1, Z12
+	VMOVAPS     Z3, Z13
+	VFMADD231PS Z12, Z2, Z13
+	VSUBPS      Z3, Z13, Z14
+	VFMADD231PS Z14, Z4, Z12
+	VMOVAPS     Z5, Z14
+	VFMADD231PS Z12, Z12, Z14
+	VMOVAPS     Z7, Z15
+	VFMADD231PS Z14, Z6, Z15
+	VMULPS      Z14, Z12, Z12
+	VADDPS      Z12, Z15, Z14
+	VPSLLD      $0x17, Z13, Z13
+	VFMADD213PS Z9, Z8, Z13
+	VFMADD231PS Z14, Z13, Z12
+	VFMADD231PS Z14, Z13, Z15
+	VDIVPS      Z15, Z12, Z12
+	VPANDD      Z0, Z11, Z11
+	VPORD       Z11, Z12, Z12
+	VMOVUPS     (DI)(R11*1), Z11
+	VMULPS      Z11, Z12, Z12
+	VMOVUPS     (R8)(R11*1), Z11
+	VMOVUPS     (R9)(R11*1), Z13
+	VFMADD231PS Z11, Z13, Z12
+	VPANDND     Z12, Z0, Z11
+	VCMPPS      $0x15, Z10, Z11, K2
+	VCMPPS      $0x03, Z12, Z12, K3
+	VMOVAPS.Z   Z12, K2, Z11
+	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
+	VMOVUPS     Z11, (DX)(R11*1)
 	ADDQ        $0x40, R11
 	CMPQ        R11, passArgs_whole+0(AX)
 	JLT         accumulateTanh1x1Whole
@@ -7322,41 +7204,39 @@ accumulateTanh1x1Rest:
 	MOVLQSX     (CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        BX, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z13
-	VMOVUPS.Z   (SI)(R11*1), K1, Z14
-	VADDPS      Z14, Z13, Z13
-	VPANDND     Z13, Z0, Z14
-	VMINPS      Z14, Z1, Z14
-	VMOVAPS     Z3, Z15
-	VFMADD231PS Z14, Z2, Z15
-	VSUBPS      Z3, Z15, Z16
-	VFMADD231PS Z16, Z4, Z14
-	VMOVAPS     Z6, Z16
-	VFMADD231PS Z5, Z14, Z16
-	VFMADD213PS Z7, Z14, Z16
-	VFMADD213PS Z8, Z14, Z16
-	VFMADD213PS Z9, Z14, Z16
-	VMULPS      Z16, Z14, Z16
-	VFMADD231PS Z16, Z14, Z14
-	VPSLLD      $0x17, Z15, Z15
-	VMOVAPS     Z11, Z16
-	VFMADD231PS Z15, Z10, Z16
-	VFMADD231PS Z14, Z15, Z16
-	VADDPS      Z9, Z16, Z14
-	VDIVPS      Z14, Z16, Z16
-	VPANDD      Z0, Z13, Z13
-	VPORD       Z13, Z16, Z16
-	VMOVUPS.Z   (DI)(R11*1), K1, Z13
-	VMULPS      Z13, Z16, Z16
-	VMOVUPS.Z   (R8)(R11*1), K1, Z13
-	VMOVUPS.Z   (R9)(R11*1), K1, Z14
-	VFMADD231PS Z13, Z14, Z16
-	VPANDND     Z16, Z0, Z13
-	VCMPPS      $0x15, Z12, Z13, K2
-	VCMPPS      $0x03, Z16, Z16, K3
-	VMOVAPS.Z   Z16, K2, Z13
-	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VMOVUPS     Z13, K1, (DX)(R11*1)
+	VMOVUPS.Z   (R12)(R11*1), K1, Z11
+	VMOVUPS.Z   (SI)(R11*1), K1, Z12
+	VADDPS      Z12, Z11, Z11
+	VPANDND     Z11, Z0, Z12
+	VMINPS      Z12, Z1, Z12
+	VMOVAPS     Z3, Z13
+	VFMADD231PS Z12, Z2, Z13
+	VSUBPS      Z3, Z13, Z14
+	VFMADD231PS Z14, Z4, Z12
+	VMOVAPS     Z5, Z14
+	VFMADD231PS Z12, Z12, Z14
+	VMOVAPS     Z7, Z15
+	VFMADD231PS Z14, Z6, Z15
+	VMULPS      Z14, Z12, Z12
+	VADDPS      Z12, Z15, Z14
+	VPSLLD      $0x17, Z13, Z13
+	VFMADD213PS Z9, Z8, Z13
+	VFMADD231PS Z14, Z13, Z12
+	VFMADD231PS Z14, Z13, Z15
+	VDIVPS      Z15, Z12, Z12
+	VPANDD      Z0, Z11, Z11
+	VPORD       Z11, Z12, Z12
+	VMOVUPS.Z   (DI)(R11*1), K1, Z11
+	VMULPS      Z11, Z12, Z12
+	VMOVUPS.Z   (R8)(R11*1), K1, Z11
+	VMOVUPS.Z   (R9)(R11*1), K1, Z13
+	VFMADD231PS Z11, Z13, Z12
+	VPANDND     Z12, Z0, Z11
+	VCMPPS      $0x15, Z10, Z11, K2
+	VCMPPS      $0x03, Z12, Z12, K3
+	VMOVAPS.Z   Z12, K2, Z11
+	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
+	VMOVUPS     Z11, K1, (DX)(R11*1)
 
 accumulateTanh1x1Next:
 	IMUL3Q $0x01, passArgs_outStride+0(AX), R12
@@ -7399,10 +7279,8 @@ accumulateSigmoid:
 	VBROADCASTSS constantsAVX512<>+156(SB), Z7
 	VBROADCASTSS constantsAVX512<>+160(SB), Z8
 	VBROADCASTSS constantsAVX512<>+164(SB), Z9
-	VBROADCASTSS constantsAVX512<>+168(SB), Z10
-	VBROADCASTSS constantsAVX512<>+172(SB), Z11
-	VBROADCASTSS constantsAVX512<>+224(SB), Z12
-	VBROADCASTSS constantsAVX512<>+180(SB), Z13
+	VBROADCASTSS constantsAVX512<>+212(SB), Z10
+	VBROADCASTSS constantsAVX512<>+176(SB), Z11
 
 accumulateSigmoid1x1Rows:
 	XORQ R11, R11
@@ -7410,79 +7288,81 @@ accumulateSigmoid1x1Rows:
 	JEQ  accumulateSigmoid1x1Rest
 
 accumulateSigmoid1x1Whole:
-	MOVLQSX     (CX), R12
-	IMULQ       passArgs_aStride+0(AX), R12
-	ADDQ        BX, R12
-	VMOVUPS     (R12)(R11*1), Z14
-	VMOVUPS     (SI)(R11*1), Z15
-	VADDPS      Z15, Z14, Z14
-	VMAXPS      Z14, Z0, Z14
-	VMINPS      Z14, Z1, Z14
-	VMOVAPS     Z3, Z15
-	VFMADD231PS Z14, Z2, Z15
-	VSUBPS      Z3, Z15, Z16
-	VFMADD231PS Z16, Z4, Z14
-	VMOVAPS     Z6, Z16
-	VFMADD231PS Z5, Z14, Z16
-	VFMADD213PS Z7, Z14, Z16
-	VFMADD213PS Z8, Z14, Z16
-	VFMADD213PS Z9, Z14, Z16
-	VFMADD213PS Z10, Z14, Z16
-	VPSLLD      $0x17, Z15, Z15
-	VMULPS      Z15, Z16, Z16
-	VADDPS      Z11, Z16, Z14
-	VDIVPS      Z14, Z16, Z16
-	VMOVUPS     (DI)(R11*1), Z14
-	VMULPS      Z14, Z16, Z16
-	VMOVUPS     (R8)(R11*1), Z14
-	VMOVUPS     (R9)(R11*1), Z15
-	VFMADD231PS Z14, Z15, Z16
-	VPANDND     Z16, Z13, Z14
-	VCMPPS      $0x15, Z12, Z14, K2
-	VCMPPS      $0x03, Z16, Z16, K3
-	VMOVAPS.Z   Z16, K2, Z14
-	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
-	VMOVUPS     Z14, (DX)(R11*1)
-	ADDQ        $0x40, R11
-	CMPQ        R11, passArgs_whole+0(AX)
-	JLT         accumulateSigmoid1x1Whole
-	CMPQ        passArgs_rest+0(AX), $0x00
-	JEQ         accumulateSigmoid1x1Next
+	MOVLQSX      (CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         BX, R12
+	VMOVUPS      (R12)(R11*1), Z12
+	VMOVUPS      (SI)(R11*1), Z13
+	VADDPS       Z13, Z12, Z12
+	VMAXPS       Z12, Z0, Z12
+	VMINPS       Z12, Z1, Z12
+	VMOVAPS      Z3, Z13
+	VFMADD231PS  Z12, Z2, Z13
+	VMOVAPS      Z5, Z14
+	VFMADD231PS  Z13, Z4, Z14
+	VFMADD231PS  Z12, Z6, Z14
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z14, Z14, Z12
+	VMOVAPS      Z9, Z15
+	VFMADD231PS  Z12, Z8, Z15
+	VMOVAPS      Z15, Z16
+	VFMADD231PS  Z14, Z12, Z16
+	VFNMADD231PS Z14, Z12, Z15
+	VPSLLD       $0x17, Z13, Z13
+	VFMADD213PS  Z16, Z13, Z15
+	VDIVPS       Z15, Z16, Z16
+	VMOVUPS      (DI)(R11*1), Z12
+	VMULPS       Z12, Z16, Z16
+	VMOVUPS      (R8)(R11*1), Z12
+	VMOVUPS      (R9)(R11*1), Z13
+	VFMADD231PS  Z12, Z13, Z16
+	VPANDND      Z16, Z11, Z12
+	VCMPPS       $0x15, Z10, Z12, K2
+	VCMPPS       $0x03, Z16, Z16, K3
+	VMOVAPS.Z    Z16, K2, Z12
+	VPTERNLOGD   $0xff, Z12, Z12, K3, Z12
+	VMOVUPS      Z12, (DX)(R11*1)
+	ADDQ         $0x40, R11
+	CMPQ         R11, passArgs_whole+0(AX)
+	JLT          accumulateSigmoid1x1Whole
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          accumulateSigmoid1x1Next
 
 accumulateSigmoid1x1Rest:
-	MOVLQSX     (CX), R12
-	IMULQ       passArgs_aStride+0(AX), R12
-	ADDQ        BX, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z14
-	VMOVUPS.Z   (SI)(R11*1), K1, Z15
-	VADDPS      Z15, Z14, Z14
-	VMAXPS      Z14, Z0, Z14
-	VMINPS      Z14, Z1, Z14
-	VMOVAPS     Z3, Z15
-	VFMADD231PS Z14, Z2, Z15
-	VSUBPS      Z3, Z15, Z16
-	VFMADD231PS Z16, Z4, Z14
-	VMOVAPS     Z6, Z16
-	VFMADD231PS Z5, Z14, Z16
-	VFMADD213PS Z7, Z14, Z16
-	VFMADD213PS Z8, Z14, Z16
-	VFMADD213PS Z9, Z14, Z16
-	VFMADD213PS Z10, Z14, Z16
-	VPSLLD      $0x17, Z15, Z15
-	VMULPS      Z15, Z16, Z16
-	VADDPS      Z11, Z16, Z14
-	VDIVPS      Z14, Z16, Z16
-	VMOVUPS.Z   (DI)(R11*1), K1, Z14
-	VMULPS      Z14, Z16, Z16
-	VMOVUPS.Z   (R8)(R11*1), K1, Z14
-	VMOVUPS.Z   (R9)(R11*1), K1, Z15
-	VFMADD231PS Z14, Z15, Z16
-	VPANDND     Z16, Z13, Z14
-	VCMPPS      $0x15, Z12, Z14, K2
-	VCMPPS      $0x03, Z16, Z16, K3
-	VMOVAPS.Z   Z16, K2, Z14
-	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
-	VMOVUPS     Z14, K1, (DX)(R11*1)
+	MOVLQSX      (CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         BX, R12
+	VMOVUPS.Z    (R12)(R11*1), K1, Z12
+	VMOVUPS.Z    (SI)(R11*1), K1, Z13
+	VADDPS       Z13, Z12, Z12
+	VMAXPS       Z12, Z0, Z12
+	VMINPS       Z12, Z1, Z12
+	VMOVAPS      Z3, Z13
+	VFMADD231PS  Z12, Z2, Z13
+	VMOVAPS      Z5, Z14
+	VFMADD231PS  Z13, Z4, Z14
+	VFMADD231PS  Z12, Z6, Z14
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z14, Z14, Z12
+	VMOVAPS      Z9, Z15
+	VFMADD231PS  Z12, Z8, Z15
+	VMOVAPS      Z15, Z16
+	VFMADD231PS  Z14, Z12, Z16
+	VFNMADD231PS Z14, Z12, Z15
+	VPSLLD       $0x17, Z13, Z13
+	VFMADD213PS  Z16, Z13, Z15
+	VDIVPS       Z15, Z16, Z16
+	VMOVUPS.Z    (DI)(R11*1), K1, Z12
+	VMULPS       Z12, Z16, Z16
+	VMOVUPS.Z    (R8)(R11*1), K1, Z12
+	VMOVUPS.Z    (R9)(R11*1), K1, Z13
+	VFMADD231PS  Z12, Z13, Z16
+	VPANDND      Z16, Z11, Z12
+	VCMPPS       $0x15, Z10, Z12, K2
+	VCMPPS       $0x03, Z16, Z16, K3
+	VMOVAPS.Z    Z16, K2, Z12
+	VPTERNLOGD   $0xff, Z12, Z12, K3, Z12
+	VMOVUPS      Z12, K1, (DX)(R11*1)
 
 accumulateSigmoid1x1Next:
 	IMUL3Q $0x01, passArgs_outStride+0(AX), R12
@@ -7515,9 +7395,9 @@ accumulateReLU:
 	MOVQ         passArgs_rows+0(AX), R10
 	CMPQ         R10, $0x01
 	JLT          accumulateReLU1x1Done
-	VBROADCASTSS constantsAVX512<>+176(SB), Z0
-	VBROADCASTSS constantsAVX512<>+224(SB), Z1
-	VBROADCASTSS constantsAVX512<>+180(SB), Z2
+	VBROADCASTSS constantsAVX512<>+168(SB), Z0
+	VBROADCASTSS constantsAVX512<>+212(SB), Z1
+	VBROADCASTSS constantsAVX512<>+176(SB), Z2
 
 accumulateReLU1x1Rows:
 	XORQ R11, R11
@@ -7604,8 +7484,8 @@ scaleIdentity:
 	KSHIFTLW     $0x04, K1, K4
 	KSHIFTLW     $0x08, K1, K5
 	KSHIFTLW     $0x0c, K1, K6
-	VBROADCASTSS constantsAVX512<>+224(SB), Z0
-	VBROADCASTSS constantsAVX512<>+180(SB), Z1
+	VBROADCASTSS constantsAVX512<>+212(SB), Z0
+	VBROADCASTSS constantsAVX512<>+176(SB), Z1
 
 scaleIdentity4x4Rows:
 	XORQ       DI, DI
@@ -7747,8 +7627,8 @@ scaleIdentity4x4Done:
 	CMPQ         passArgs_rest+0(AX), $0x20
 	JGT          scaleIdentity4x2Done
 	KSHIFTLW     $0x08, K1, K4
-	VBROADCASTSS constantsAVX512<>+224(SB), Z0
-	VBROADCASTSS constantsAVX512<>+180(SB), Z1
+	VBROADCASTSS constantsAVX512<>+212(SB), Z0
+	VBROADCASTSS constantsAVX512<>+176(SB), Z1
 
 scaleIdentity4x2Rows:
 	XORQ       DI, DI
@@ -7837,8 +7717,8 @@ scaleIdentity4x2Rows:
 scaleIdentity4x2Done:
 	CMPQ         SI, $0x04
 	JLT          scaleIdentity4x1Done
-	VBROADCASTSS constantsAVX512<>+224(SB), Z0
-	VBROADCASTSS constantsAVX512<>+180(SB), Z1
+	VBROADCASTSS constantsAVX512<>+212(SB), Z0
+	VBROADCASTSS constantsAVX512<>+176(SB), Z1
 
 scaleIdentity4x1Rows:
 	XORQ DI, DI
@@ -7964,8 +7844,8 @@ scaleIdentity4x1Next:
 scaleIdentity4x1Done:
 	CMPQ         SI, $0x01
 	JLT          scaleIdentity1x1Done
-	VBROADCASTSS constantsAVX512<>+224(SB), Z0
-	VBROADCASTSS constantsAVX512<>+180(SB), Z1
+	VBROADCASTSS constantsAVX512<>+212(SB), Z0
+	VBROADCASTSS constantsAVX512<>+176(SB), Z1
 
 scaleIdentity1x1Rows:
 	XORQ DI, DI
@@ -8029,24 +7909,38 @@ scaleTanh:
 	KSHIFTLW     $0x04, K1, K4
 	KSHIFTLW     $0x08, K1, K5
 	KSHIFTLW     $0x0c, K1, K6
-	VBROADCASTSS constantsAVX512<>+180(SB), Z0
-	VBROADCASTSS constantsAVX512<>+184(SB), Z1
-	VBROADCASTSS constantsAVX512<>+188(SB), Z2
-	VBROADCASTSS constantsAVX512<>+192(SB), Z3
-	VBROADCASTSS constantsAVX512<>+196(SB), Z4
-	VBROADCASTSS constantsAVX512<>+200(SB), Z5
-	VBROADCASTSS constantsAVX512<>+204(SB), Z6
-	VBROADCASTSS constantsAVX512<>+208(SB), Z7
-	VBROADCASTSS constantsAVX512<>+212(SB), Z8
-	VBROADCASTSS constantsAVX512<>+172(SB), Z9
-	VBROADCASTSS constantsAVX512<>+216(SB), Z10
-	VBROADCASTSS constantsAVX512<>+220(SB), Z11
-	VBROADCASTSS constantsAVX512<>+224(SB), Z12
+	VBROADCASTSS constantsAVX512<>+176(SB), Z0
+	VBROADCASTSS constantsAVX512<>+180(SB), Z1
+	VBROADCASTSS constantsAVX512<>+184(SB), Z2
+	VBROADCASTSS constantsAVX512<>+140(SB), Z3
+	VBROADCASTSS constantsAVX512<>+188(SB), Z4
+	VBROADCASTSS constantsAVX512<>+192(SB), Z5
+	VBROADCASTSS constantsAVX512<>+196(SB), Z6
+	VBROADCASTSS constantsAVX512<>+200(SB), Z7
+	VBROADCASTSS constantsAVX512<>+204(SB), Z8
+	VBROADCASTSS constantsAVX512<>+208(SB), Z9
+	VBROADCASTSS constantsAVX512<>+212(SB), Z10
 
 scaleTanh4x4Rows:
 	XORQ        DI, DI
-	VMOVUPS.Z   (DX)(DI*1), K1, Z13
+	VMOVUPS.Z   (DX)(DI*1), K1, Z11
 	MOVQ        DX, R8
+	ADDQ        passArgs_bStride+0(AX), R8
+	VMOVUPS     -16(R8)(DI*1), K4, Z11
+	ADDQ        passArgs_bStride+0(AX), R8
+	VMOVUPS     -32(R8)(DI*1), K5, Z11
+	ADDQ        passArgs_bStride+0(AX), R8
+	VMOVUPS     -48(R8)(DI*1), K6, Z11
+	ADDQ        passArgs_bStride+0(AX), R8
+	VMOVUPS.Z   (R8)(DI*1), K1, Z12
+	ADDQ        passArgs_bStride+0(AX), R8
+	VMOVUPS     -16(R8)(DI*1), K4, Z12
+	ADDQ        passArgs_bStride+0(AX), R8
+	VMOVUPS     -32(R8)(DI*1), K5, Z12
+	ADDQ        passArgs_bStride+0(AX), R8
+	VMOVUPS     -48(R8)(DI*1), K6, Z12
+	ADDQ        passArgs_bStride+0(AX), R8
+	VMOVUPS.Z   (R8)(DI*1), K1, Z13
 	ADDQ        passArgs_bStride+0(AX), R8
 	VMOVUPS     -16(R8)(DI*1), K4, Z13
 	ADDQ        passArgs_bStride+0(AX), R8
@@ -8061,108 +7955,100 @@ scaleTanh4x4Rows:
 	VMOVUPS     -32(R8)(DI*1), K5, Z14
 	ADDQ        passArgs_bStride+0(AX), R8
 	VMOVUPS     -48(R8)(DI*1), K6, Z14
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z15
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     -16(R8)(DI*1), K4, Z15
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     -32(R8)(DI*1), K5, Z15
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     -48(R8)(DI*1), K6, Z15
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z16
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     -16(R8)(DI*1), K4, Z16
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     -32(R8)(DI*1), K5, Z16
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     -48(R8)(DI*1), K6, Z16
+	VPANDND     Z11, Z0, Z15
+	VPANDND     Z12, Z0, Z16
 	VPANDND     Z13, Z0, Z17
 	VPANDND     Z14, Z0, Z18
-	VPANDND     Z15, Z0, Z19
-	VPANDND     Z16, Z0, Z20
+	VMINPS      Z15, Z1, Z15
+	VMINPS      Z16, Z1, Z16
 	VMINPS      Z17, Z1, Z17
 	VMINPS      Z18, Z1, Z18
-	VMINPS      Z19, Z1, Z19
-	VMINPS      Z20, Z1, Z20
+	VMOVAPS     Z3, Z19
+	VFMADD231PS Z15, Z2, Z19
+	VMOVAPS     Z3, Z20
+	VFMADD231PS Z16, Z2, Z20
 	VMOVAPS     Z3, Z21
 	VFMADD231PS Z17, Z2, Z21
 	VMOVAPS     Z3, Z22
 	VFMADD231PS Z18, Z2, Z22
-	VMOVAPS     Z3, Z23
-	VFMADD231PS Z19, Z2, Z23
-	VMOVAPS     Z3, Z24
-	VFMADD231PS Z20, Z2, Z24
+	VSUBPS      Z3, Z19, Z23
+	VSUBPS      Z3, Z20, Z24
 	VSUBPS      Z3, Z21, Z25
 	VSUBPS      Z3, Z22, Z26
-	VSUBPS      Z3, Z23, Z27
-	VSUBPS      Z3, Z24, Z28
+	VFMADD231PS Z23, Z4, Z15
+	VFMADD231PS Z24, Z4, Z16
 	VFMADD231PS Z25, Z4, Z17
 	VFMADD231PS Z26, Z4, Z18
-	VFMADD231PS Z27, Z4, Z19
-	VFMADD231PS Z28, Z4, Z20
-	VMOVAPS     Z6, Z25
-	VFMADD231PS Z5, Z17, Z25
-	VMOVAPS     Z6, Z26
-	VFMADD231PS Z5, Z18, Z26
-	VMOVAPS     Z6, Z27
-	VFMADD231PS Z5, Z19, Z27
-	VMOVAPS     Z6, Z28
-	VFMADD231PS Z5, Z20, Z28
-	VFMADD213PS Z7, Z17, Z25
-	VFMADD213PS Z7, Z18, Z26
-	VFMADD213PS Z7, Z19, Z27
-	VFMADD213PS Z7, Z20, Z28
-	VFMADD213PS Z8, Z17, Z25
-	VFMADD213PS Z8, Z18, Z26
-	VFMADD213PS Z8, Z19, Z27
-	VFMADD213PS Z8, Z20, Z28
-	VFMADD213PS Z9, Z17, Z25
-	VFMADD213PS Z9, Z18, Z26
-	VFMADD213PS Z9, Z19, Z27
-	VFMADD213PS Z9, Z20, Z28
-	VMULPS      Z25, Z17, Z25
-	VMULPS      Z26, Z18, Z26
-	VMULPS      Z27, Z19, Z27
-	VMULPS      Z28, Z20, Z28
-	VFMADD231PS Z25, Z17, Z17
-	VFMADD231PS Z26, Z18, Z18
-	VFMADD231PS Z27, Z19, Z19
-	VFMADD231PS Z28, Z20, Z20
+	VMOVAPS     Z5, Z23
+	VFMADD231PS Z15, Z15, Z23
+	VMOVAPS     Z5, Z24
+	VFMADD231PS Z16, Z16, Z24
+	VMOVAPS     Z5, Z25
+	VFMADD231PS Z17, Z17, Z25
+	VMOVAPS     Z5, Z26
+	VFMADD231PS Z18, Z18, Z26
+	VMOVAPS     Z7, Z27
+	VFMADD231PS Z23, Z6, Z27
+	VMOVAPS     Z7, Z28
+	VFMADD231PS Z24, Z6, Z28
+	VMOVAPS     Z7, Z29
+	VFMADD231PS Z25, Z6, Z29
+	VMOVAPS     Z7, Z30
+	VFMADD231PS Z26, Z6, Z30
+	VMULPS      Z23, Z15, Z15
+	VMULPS      Z24, Z16, Z16
+	VMULPS      Z25, Z17, Z17
+	VMULPS      Z26, Z18, Z18
+	VADDPS      Z15, Z27, Z23
+	VADDPS      Z16, Z28, Z24
+	VADDPS      Z17, Z29, Z25
+	VADDPS      Z18, Z30, Z26
+	VPSLLD      $0x17, Z19, Z19
+	VPSLLD      $0x17, Z20, Z20
 	VPSLLD      $0x17, Z21, Z21
 	VPSLLD      $0x17, Z22, Z22
-	VPSLLD      $0x17, Z23, Z23
-	VPSLLD      $0x17, Z24, Z24
-	VMOVAPS     Z11, Z25
-	VFMADD231PS Z21, Z10, Z25
-	VMOVAPS     Z11, Z26
-	VFMADD231PS Z22, Z10, Z26
-	VMOVAPS     Z11, Z27
-	VFMADD231PS Z23, Z10, Z27
-	VMOVAPS     Z11, Z28
-	VFMADD231PS Z24, Z10, Z28
-	VFMADD231PS Z17, Z21, Z25
-	VFMADD231PS Z18, Z22, Z26
-	VFMADD231PS Z19, Z23, Z27
-	VFMADD231PS Z20, Z24, Z28
-	VADDPS      Z9, Z25, Z17
-	VADDPS      Z9, Z26, Z18
-	VADDPS      Z9, Z27, Z19
-	VADDPS      Z9, Z28, Z20
-	VDIVPS      Z17, Z25, Z25
-	VDIVPS      Z18, Z26, Z26
-	VDIVPS      Z19, Z27, Z27
-	VDIVPS      Z20, Z28, Z28
+	VFMADD213PS Z9, Z8, Z19
+	VFMADD213PS Z9, Z8, Z20
+	VFMADD213PS Z9, Z8, Z21
+	VFMADD213PS Z9, Z8, Z22
+	VFMADD231PS Z23, Z19, Z15
+	VFMADD231PS Z24, Z20, Z16
+	VFMADD231PS Z25, Z21, Z17
+	VFMADD231PS Z26, Z22, Z18
+	VFMADD231PS Z23, Z19, Z27
+	VFMADD231PS Z24, Z20, Z28
+	VFMADD231PS Z25, Z21, Z29
+	VFMADD231PS Z26, Z22, Z30
+	VDIVPS      Z27, Z15, Z15
+	VDIVPS      Z28, Z16, Z16
+	VDIVPS      Z29, Z17, Z17
+	VDIVPS      Z30, Z18, Z18
+	VPANDD      Z0, Z11, Z11
+	VPANDD      Z0, Z12, Z12
 	VPANDD      Z0, Z13, Z13
 	VPANDD      Z0, Z14, Z14
-	VPANDD      Z0, Z15, Z15
-	VPANDD      Z0, Z16, Z16
-	VPORD       Z13, Z25, Z25
-	VPORD       Z14, Z26, Z26
-	VPORD       Z15, Z27, Z27
-	VPORD       Z16, Z28, Z28
-	VMOVUPS.Z   (BX)(DI*1), K1, Z13
+	VPORD       Z11, Z15, Z15
+	VPORD       Z12, Z16, Z16
+	VPORD       Z13, Z17, Z17
+	VPORD       Z14, Z18, Z18
+	VMOVUPS.Z   (BX)(DI*1), K1, Z11
 	MOVQ        BX, R8
+	ADDQ        passArgs_pStride+0(AX), R8
+	VMOVUPS     -16(R8)(DI*1), K4, Z11
+	ADDQ        passArgs_pStride+0(AX), R8
+	VMOVUPS     -32(R8)(DI*1), K5, Z11
+	ADDQ        passArgs_pStride+0(AX), R8
+	VMOVUPS     -48(R8)(DI*1), K6, Z11
+	ADDQ        passArgs_pStride+0(AX), R8
+	VMOVUPS.Z   (R8)(DI*1), K1, Z12
+	ADDQ        passArgs_pStride+0(AX), R8
+	VMOVUPS     -16(R8)(DI*1), K4, Z12
+	ADDQ        passArgs_pStride+0(AX), R8
+	VMOVUPS     -32(R8)(DI*1), K5, Z12
+	ADDQ        passArgs_pStride+0(AX), R8
+	VMOVUPS     -48(R8)(DI*1), K6, Z12
+	ADDQ        passArgs_pStride+0(AX), R8
+	VMOVUPS.Z   (R8)(DI*1), K1, Z13
 	ADDQ        passArgs_pStride+0(AX), R8
 	VMOVUPS     -16(R8)(DI*1), K4, Z13
 	ADDQ        passArgs_pStride+0(AX), R8
@@ -8177,48 +8063,48 @@ scaleTanh4x4Rows:
 	VMOVUPS     -32(R8)(DI*1), K5, Z14
 	ADDQ        passArgs_pStride+0(AX), R8
 	VMOVUPS     -48(R8)(DI*1), K6, Z14
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z15
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     -16(R8)(DI*1), K4, Z15
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     -32(R8)(DI*1), K5, Z15
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     -48(R8)(DI*1), K6, Z15
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z16
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     -16(R8)(DI*1), K4, Z16
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     -32(R8)(DI*1), K5, Z16
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     -48(R8)(DI*1), K6, Z16
-	VMULPS      Z13, Z25, Z25
-	VMULPS      Z14, Z26, Z26
-	VMULPS      Z15, Z27, Z27
-	VMULPS      Z16, Z28, Z28
-	VPANDND     Z25, Z0, Z13
-	VCMPPS      $0x15, Z12, Z13, K2
-	VCMPPS      $0x03, Z25, Z25, K3
-	VMOVAPS.Z   Z25, K2, Z13
+	VMULPS      Z11, Z15, Z15
+	VMULPS      Z12, Z16, Z16
+	VMULPS      Z13, Z17, Z17
+	VMULPS      Z14, Z18, Z18
+	VPANDND     Z15, Z0, Z11
+	VCMPPS      $0x15, Z10, Z11, K2
+	VCMPPS      $0x03, Z15, Z15, K3
+	VMOVAPS.Z   Z15, K2, Z11
+	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
+	VPANDND     Z16, Z0, Z12
+	VCMPPS      $0x15, Z10, Z12, K2
+	VCMPPS      $0x03, Z16, Z16, K3
+	VMOVAPS.Z   Z16, K2, Z12
+	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
+	VPANDND     Z17, Z0, Z13
+	VCMPPS      $0x15, Z10, Z13, K2
+	VCMPPS      $0x03, Z17, Z17, K3
+	VMOVAPS.Z   Z17, K2, Z13
 	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VPANDND     Z26, Z0, Z14
-	VCMPPS      $0x15, Z12, Z14, K2
-	VCMPPS      $0x03, Z26, Z26, K3
-	VMOVAPS.Z   Z26, K2, Z14
+	VPANDND     Z18, Z0, Z14
+	VCMPPS      $0x15, Z10, Z14, K2
+	VCMPPS      $0x03, Z18, Z18, K3
+	VMOVAPS.Z   Z18, K2, Z14
 	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
-	VPANDND     Z27, Z0, Z15
-	VCMPPS      $0x15, Z12, Z15, K2
-	VCMPPS      $0x03, Z27, Z27, K3
-	VMOVAPS.Z   Z27, K2, Z15
-	VPTERNLOGD  $0xff, Z15, Z15, K3, Z15
-	VPANDND     Z28, Z0, Z16
-	VCMPPS      $0x15, Z12, Z16, K2
-	VCMPPS      $0x03, Z28, Z28, K3
-	VMOVAPS.Z   Z28, K2, Z16
-	VPTERNLOGD  $0xff, Z16, Z16, K3, Z16
-	VMOVUPS     Z13, K1, (CX)(DI*1)
+	VMOVUPS     Z11, K1, (CX)(DI*1)
 	MOVQ        CX, R8
+	ADDQ        passArgs_outStride+0(AX), R8
+	VMOVUPS     Z11, K4, -16(R8)(DI*1)
+	ADDQ        passArgs_outStride+0(AX), R8
+	VMOVUPS     Z11, K5, -32(R8)(DI*1)
+	ADDQ        passArgs_outStride+0(AX), R8
+	VMOVUPS     Z11, K6, -48(R8)(DI*1)
+	ADDQ        passArgs_outStride+0(AX), R8
+	VMOVUPS     Z12, K1, (R8)(DI*1)
+	ADDQ        passArgs_outStride+0(AX), R8
+	VMOVUPS     Z12, K4, -16(R8)(DI*1)
+	ADDQ        passArgs_outStride+0(AX), R8
+	VMOVUPS     Z12, K5, -32(R8)(DI*1)
+	ADDQ        passArgs_outStride+0(AX), R8
+	VMOVUPS     Z12, K6, -48(R8)(DI*1)
+	ADDQ        passArgs_outStride+0(AX), R8
+	VMOVUPS     Z13, K1, (R8)(DI*1)
 	ADDQ        passArgs_outStride+0(AX), R8
 	VMOVUPS     Z13, K4, -16(R8)(DI*1)
 	ADDQ        passArgs_outStride+0(AX), R8
@@ -8233,22 +8119,6 @@ scaleTanh4x4Rows:
 	VMOVUPS     Z14, K5, -32(R8)(DI*1)
 	ADDQ        passArgs_outStride+0(AX), R8
 	VMOVUPS     Z14, K6, -48(R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z15, K1, (R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z15, K4, -16(R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z15, K5, -32(R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z15, K6, -48(R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z16, K1, (R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z16, K4, -16(R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z16, K5, -32(R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z16, K6, -48(R8)(DI*1)
 	IMUL3Q      $0x10, passArgs_outStride+0(AX), R8
 	ADDQ        R8, CX
 	IMUL3Q      $0x10, passArgs_bStride+0(AX), R8
@@ -8267,178 +8137,168 @@ scaleTanh4x4Done:
 	CMPQ         passArgs_rest+0(AX), $0x20
 	JGT          scaleTanh4x2Done
 	KSHIFTLW     $0x08, K1, K4
-	VBROADCASTSS constantsAVX512<>+180(SB), Z0
-	VBROADCASTSS constantsAVX512<>+184(SB), Z1
-	VBROADCASTSS constantsAVX512<>+188(SB), Z2
-	VBROADCASTSS constantsAVX512<>+192(SB), Z3
-	VBROADCASTSS constantsAVX512<>+196(SB), Z4
-	VBROADCASTSS constantsAVX512<>+200(SB), Z5
-	VBROADCASTSS constantsAVX512<>+204(SB), Z6
-	VBROADCASTSS constantsAVX512<>+208(SB), Z7
-	VBROADCASTSS constantsAVX512<>+212(SB), Z8
-	VBROADCASTSS constantsAVX512<>+172(SB), Z9
-	VBROADCASTSS constantsAVX512<>+216(SB), Z10
-	VBROADCASTSS constantsAVX512<>+220(SB), Z11
-	VBROADCASTSS constantsAVX512<>+224(SB), Z12
+	VBROADCASTSS constantsAVX512<>+176(SB), Z0
+	VBROADCASTSS constantsAVX512<>+180(SB), Z1
+	VBROADCASTSS constantsAVX512<>+184(SB), Z2
+	VBROADCASTSS constantsAVX512<>+140(SB), Z3
+	VBROADCASTSS constantsAVX512<>+188(SB), Z4
+	VBROADCASTSS constantsAVX512<>+192(SB), Z5
+	VBROADCASTSS constantsAVX512<>+196(SB), Z6
+	VBROADCASTSS constantsAVX512<>+200(SB), Z7
+	VBROADCASTSS constantsAVX512<>+204(SB), Z8
+	VBROADCASTSS constantsAVX512<>+208(SB), Z9
+	VBROADCASTSS constantsAVX512<>+212(SB), Z10
 
 scaleTanh4x2Rows:
 	XORQ        DI, DI
-	VMOVUPS.Z   (DX)(DI*1), K1, Z13
+	VMOVUPS.Z   (DX)(DI*1), K1, Z11
 	MOVQ        DX, R8
+	ADDQ        passArgs_bStride+0(AX), R8
+	VMOVUPS     -32(R8)(DI*1), K4, Z11
+	ADDQ        passArgs_bStride+0(AX), R8
+	VMOVUPS.Z   (R8)(DI*1), K1, Z12
+	ADDQ        passArgs_bStride+0(AX), R8
+	VMOVUPS     -32(R8)(DI*1), K4, Z12
+	ADDQ        passArgs_bStride+0(AX), R8
+	VMOVUPS.Z   (R8)(DI*1), K1, Z13
 	ADDQ        passArgs_bStride+0(AX), R8
 	VMOVUPS     -32(R8)(DI*1), K4, Z13
 	ADDQ        passArgs_bStride+0(AX), R8
 	VMOVUPS.Z   (R8)(DI*1), K1, Z14
 	ADDQ        passArgs_bStride+0(AX), R8
 	VMOVUPS     -32(R8)(DI*1), K4, Z14
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z15
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     -32(R8)(DI*1), K4, Z15
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z16
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     -32(R8)(DI*1), K4, Z16
+	VPANDND     Z11, Z0, Z15
+	VPANDND     Z12, Z0, Z16
 	VPANDND     Z13, Z0, Z17
 	VPANDND     Z14, Z0, Z18
-	VPANDND     Z15, Z0, Z19
-	VPANDND     Z16, Z0, Z20
+	VMINPS      Z15, Z1, Z15
+	VMINPS      Z16, Z1, Z16
 	VMINPS      Z17, Z1, Z17
 	VMINPS      Z18, Z1, Z18
-	VMINPS      Z19, Z1, Z19
-	VMINPS      Z20, Z1, Z20
+	VMOVAPS     Z3, Z19
+	VFMADD231PS Z15, Z2, Z19
+	VMOVAPS     Z3, Z20
+	VFMADD231PS Z16, Z2, Z20
 	VMOVAPS     Z3, Z21
 	VFMADD231PS Z17, Z2, Z21
 	VMOVAPS     Z3, Z22
 	VFMADD231PS Z18, Z2, Z22
-	VMOVAPS     Z3, Z23
-	VFMADD231PS Z19, Z2, Z23
-	VMOVAPS     Z3, Z24
-	VFMADD231PS Z20, Z2, Z24
+	VSUBPS      Z3, Z19, Z23
+	VSUBPS      Z3, Z20, Z24
 	VSUBPS      Z3, Z21, Z25
 	VSUBPS      Z3, Z22, Z26
-	VSUBPS      Z3, Z23, Z27
-	VSUBPS      Z3, Z24, Z28
+	VFMADD231PS Z23, Z4, Z15
+	VFMADD231PS Z24, Z4, Z16
 	VFMADD231PS Z25, Z4, Z17
 	VFMADD231PS Z26, Z4, Z18
-	VFMADD231PS Z27, Z4, Z19
-	VFMADD231PS Z28, Z4, Z20
-	VMOVAPS     Z6, Z25
-	VFMADD231PS Z5, Z17, Z25
-	VMOVAPS     Z6, Z26
-	VFMADD231PS Z5, Z18, Z26
-	VMOVAPS     Z6, Z27
-	VFMADD231PS Z5, Z19, Z27
-	VMOVAPS     Z6, Z28
-	VFMADD231PS Z5, Z20, Z28
-	VFMADD213PS Z7, Z17, Z25
-	VFMADD213PS Z7, Z18, Z26
-	VFMADD213PS Z7, Z19, Z27
-	VFMADD213PS Z7, Z20, Z28
-	VFMADD213PS Z8, Z17, Z25
-	VFMADD213PS Z8, Z18, Z26
-	VFMADD213PS Z8, Z19, Z27
-	VFMADD213PS Z8, Z20, Z28
-	VFMADD213PS Z9, Z17, Z25
-	VFMADD213PS Z9, Z18, Z26
-	VFMADD213PS Z9, Z19, Z27
-	VFMADD213PS Z9, Z20, Z28
-	VMULPS      Z25, Z17, Z25
-	VMULPS      Z26, Z18, Z26
-	VMULPS      Z27, Z19, Z27
-	VMULPS      Z28, Z20, Z28
-	VFMADD231PS Z25, Z17, Z17
-	VFMADD231PS Z26, Z18, Z18
-	VFMADD231PS Z27, Z19, Z19
-	VFMADD231PS Z28, Z20, Z20
+	VMOVAPS     Z5, Z23
+	VFMADD231PS Z15, Z15, Z23
+	VMOVAPS     Z5, Z24
+	VFMADD231PS Z16, Z16, Z24
+	VMOVAPS     Z5, Z25
+	VFMADD231PS Z17, Z17, Z25
+	VMOVAPS     Z5, Z26
+	VFMADD231PS Z18, Z18, Z26
+	VMOVAPS     Z7, Z27
+	VFMADD231PS Z23, Z6, Z27
+	VMOVAPS     Z7, Z28
+	VFMADD231PS Z24, Z6, Z28
+	VMOVAPS     Z7, Z29
+	VFMADD231PS Z25, Z6, Z29
+	VMOVAPS     Z7, Z30
+	VFMADD231PS Z26, Z6, Z30
+	VMULPS      Z23, Z15, Z15
+	VMULPS      Z24, Z16, Z16
+	VMULPS      Z25, Z17, Z17
+	VMULPS      Z26, Z18, Z18
+	VADDPS      Z15, Z27, Z23
+	VADDPS      Z16, Z28, Z24
+	VADDPS      Z17, Z29, Z25
+	VADDPS      Z18, Z30, Z26
+	VPSLLD      $0x17, Z19, Z19
+	VPSLLD      $0x17, Z20, Z20
 	VPSLLD      $0x17, Z21, Z21
 	VPSLLD      $0x17, Z22, Z22
-	VPSLLD      $0x17, Z23, Z23
-	VPSLLD      $0x17, Z24, Z24
-	VMOVAPS     Z11, Z25
-	VFMADD231PS Z21, Z10, Z25
-	VMOVAPS     Z11, Z26
-	VFMADD231PS Z22, Z10, Z26
-	VMOVAPS     Z11, Z27
-	VFMADD231PS Z23, Z10, Z27
-	VMOVAPS     Z11, Z28
-	VFMADD231PS Z24, Z10, Z28
-	VFMADD231PS Z17, Z21, Z25
-	VFMADD231PS Z18, Z22, Z26
-	VFMADD231PS Z19, Z23, Z27
-	VFMADD231PS Z20, Z24, Z28
-	VADDPS      Z9, Z25, Z17
-	VADDPS      Z9, Z26, Z18
-	VADDPS      Z9, Z27, Z19
-	VADDPS      Z9, Z28, Z20
-	VDIVPS      Z17, Z25, Z25
-	VDIVPS      Z18, Z26, Z26
-	VDIVPS      Z19, Z27, Z27
-	VDIVPS      Z20, Z28, Z28
+	VFMADD213PS Z9, Z8, Z19
+	VFMADD213PS Z9, Z8, Z20
+	VFMADD213PS Z9, Z8, Z21
+	VFMADD213PS Z9, Z8, Z22
+	VFMADD231PS Z23, Z19, Z15
+	VFMADD231PS Z24, Z20, Z16
+	VFMADD231PS Z25, Z21, Z17
+	VFMADD231PS Z26, Z22, Z18
+	VFMADD231PS Z23, Z19, Z27
+	VFMADD231PS Z24, Z20, Z28
+	VFMADD231PS Z25, Z21, Z29
+	VFMADD231PS Z26, Z22, Z30
+	VDIVPS      Z27, Z15, Z15
+	VDIVPS      Z28, Z16, Z16
+	VDIVPS      Z29, Z17, Z17
+	VDIVPS      Z30, Z18, Z18
+	VPANDD      Z0, Z11, Z11
+	VPANDD      Z0, Z12, Z12
 	VPANDD      Z0, Z13, Z13
 	VPANDD      Z0, Z14, Z14
-	VPANDD      Z0, Z15, Z15
-	VPANDD      Z0, Z16, Z16
-	VPORD       Z13, Z25, Z25
-	VPORD       Z14, Z26, Z26
-	VPORD       Z15, Z27, Z27
-	VPORD       Z16, Z28, Z28
-	VMOVUPS.Z   (BX)(DI*1), K1, Z13
+	VPORD       Z11, Z15, Z15
+	VPORD       Z12, Z16, Z16
+	VPORD       Z13, Z17, Z17
+	VPORD       Z14, Z18, Z18
+	VMOVUPS.Z   (BX)(DI*1), K1, Z11
 	MOVQ        BX, R8
+	ADDQ        passArgs_pStride+0(AX), R8
+	VMOVUPS     -32(R8)(DI*1), K4, Z11
+	ADDQ        passArgs_pStride+0(AX), R8
+	VMOVUPS.Z   (R8)(DI*1), K1, Z12
+	ADDQ        passArgs_pStride+0(AX), R8
+	VMOVUPS     -32(R8)(DI*1), K4, Z12
+	ADDQ        passArgs_pStride+0(AX), R8
+	VMOVUPS.Z   (R8)(DI*1), K1, Z13
 	ADDQ        passArgs_pStride+0(AX), R8
 	VMOVUPS     -32(R8)(DI*1), K4, Z13
 	ADDQ        passArgs_pStride+0(AX), R8
 	VMOVUPS.Z   (R8)(DI*1), K1, Z14
 	ADDQ        passArgs_pStride+0(AX), R8
 	VMOVUPS     -32(R8)(DI*1), K4, Z14
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z15
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     -32(R8)(DI*1), K4, Z15
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z16
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     -32(R8)(DI*1), K4, Z16
-	VMULPS      Z13, Z25, Z25
-	VMULPS      Z14, Z26, Z26
-	VMULPS      Z15, Z27, Z27
-	VMULPS      Z16, Z28, Z28
-	VPANDND     Z25, Z0, Z13
-	VCMPPS      $0x15, Z12, Z13, K2
-	VCMPPS      $0x03, Z25, Z25, K3
-	VMOVAPS.Z   Z25, K2, Z13
+	VMULPS      Z11, Z15, Z15
+	VMULPS      Z12, Z16, Z16
+	VMULPS      Z13, Z17, Z17
+	VMULPS      Z14, Z18, Z18
+	VPANDND     Z15, Z0, Z11
+	VCMPPS      $0x15, Z10, Z11, K2
+	VCMPPS      $0x03, Z15, Z15, K3
+	VMOVAPS.Z   Z15, K2, Z11
+	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
+	VPANDND     Z16, Z0, Z12
+	VCMPPS      $0x15, Z10, Z12, K2
+	VCMPPS      $0x03, Z16, Z16, K3
+	VMOVAPS.Z   Z16, K2, Z12
+	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
+	VPANDND     Z17, Z0, Z13
+	VCMPPS      $0x15, Z10, Z13, K2
+	VCMPPS      $0x03, Z17, Z17, K3
+	VMOVAPS.Z   Z17, K2, Z13
 	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VPANDND     Z26, Z0, Z14
-	VCMPPS      $0x15, Z12, Z14, K2
-	VCMPPS      $0x03, Z26, Z26, K3
-	VMOVAPS.Z   Z26, K2, Z14
+	VPANDND     Z18, Z0, Z14
+	VCMPPS      $0x15, Z10, Z14, K2
+	VCMPPS      $0x03, Z18, Z18, K3
+	VMOVAPS.Z   Z18, K2, Z14
 	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
-	VPANDND     Z27, Z0, Z15
-	VCMPPS      $0x15, Z12, Z15, K2
-	VCMPPS      $0x03, Z27, Z27, K3
-	VMOVAPS.Z   Z27, K2, Z15
-	VPTERNLOGD  $0xff, Z15, Z15, K3, Z15
-	VPANDND     Z28, Z0, Z16
-	VCMPPS      $0x15, Z12, Z16, K2
-	VCMPPS      $0x03, Z28, Z28, K3
-	VMOVAPS.Z   Z28, K2, Z16
-	VPTERNLOGD  $0xff, Z16, Z16, K3, Z16
-	VMOVUPS     Z13, K1, (CX)(DI*1)
+	VMOVUPS     Z11, K1, (CX)(DI*1)
 	MOVQ        CX, R8
+	ADDQ        passArgs_outStride+0(AX), R8
+	VMOVUPS     Z11, K4, -32(R8)(DI*1)
+	ADDQ        passArgs_outStride+0(AX), R8
+	VMOVUPS     Z12, K1, (R8)(DI*1)
+	ADDQ        passArgs_outStride+0(AX), R8
+	VMOVUPS     Z12, K4, -32(R8)(DI*1)
+	ADDQ        passArgs_outStride+0(AX), R8
+	VMOVUPS     Z13, K1, (R8)(DI*1)
 	ADDQ        passArgs_outStride+0(AX), R8
 	VMOVUPS     Z13, K4, -32(R8)(DI*1)
 	ADDQ        passArgs_outStride+0(AX), R8
 	VMOVUPS     Z14, K1, (R8)(DI*1)
 	ADDQ        passArgs_outStride+0(AX), R8
 	VMOVUPS     Z14, K4, -32(R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z15, K1, (R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z15, K4, -32(R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z16, K1, (R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z16, K4, -32(R8)(DI*1)
 	IMUL3Q      $0x08, passArgs_outStride+0(AX), R8
 	ADDQ        R8, CX
 	IMUL3Q      $0x08, passArgs_bStride+0(AX), R8
@@ -8452,19 +8312,17 @@ scaleTanh4x2Rows:
 scaleTanh4x2Done:
 	CMPQ         SI, $0x04
 	JLT          scaleTanh4x1Done
-	VBROADCASTSS constantsAVX512<>+180(SB), Z0
-	VBROADCASTSS constantsAVX512<>+184(SB), Z1
-	VBROADCASTSS constantsAVX512<>+188(SB), Z2
-	VBROADCASTSS constantsAVX512<>+192(SB), Z3
-	VBROADCASTSS constantsAVX512<>+196(SB), Z4
-	VBROADCASTSS constantsAVX512<>+200(SB), Z5
-	VBROADCASTSS constantsAVX512<>+204(SB), Z6
-	VBROADCASTSS constantsAVX512<>+208(SB), Z7
-	VBROADCASTSS constantsAVX512<>+212(SB), Z8
-	VBROADCASTSS constantsAVX512<>+172(SB), Z9
-	VBROADCASTSS constantsAVX512<>+216(SB), Z10
-	VBROADCASTSS constantsAVX512<>+220(SB), Z11
-	VBROADCASTSS constantsAVX512<>+224(SB), Z12
+	VBROADCASTSS constantsAVX512<>+176(SB), Z0
+	VBROADCASTSS constantsAVX512<>+180(SB), Z1
+	VBROADCASTSS constantsAVX512<>+184(SB), Z2
+	VBROADCASTSS constantsAVX512<>+140(SB), Z3
+	VBROADCASTSS constantsAVX512<>+188(SB), Z4
+	VBROADCASTSS constantsAVX512<>+192(SB), Z5
+	VBROADCASTSS constantsAVX512<>+196(SB), Z6
+	VBROADCASTSS constantsAVX512<>+200(SB), Z7
+	VBROADCASTSS constantsAVX512<>+204(SB), Z8
+	VBROADCASTSS constantsAVX512<>+208(SB), Z9
+	VBROADCASTSS constantsAVX512<>+212(SB), Z10
 
 scaleTanh4x1Rows:
 	XORQ DI, DI
@@ -8472,138 +8330,130 @@ scaleTanh4x1Rows:
 	JEQ  scaleTanh4x1Rest
 
 scaleTanh4x1Whole:
-	VMOVUPS     (DX)(DI*1), Z13
+	VMOVUPS     (DX)(DI*1), Z11
 	MOVQ        DX, R8
 	ADDQ        passArgs_bStride+0(AX), R8
+	VMOVUPS     (R8)(DI*1), Z12
+	ADDQ        passArgs_bStride+0(AX), R8
+	VMOVUPS     (R8)(DI*1), Z13
+	ADDQ        passArgs_bStride+0(AX), R8
 	VMOVUPS     (R8)(DI*1), Z14
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     (R8)(DI*1), Z15
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     (R8)(DI*1), Z16
+	VPANDND     Z11, Z0, Z15
+	VPANDND     Z12, Z0, Z16
 	VPANDND     Z13, Z0, Z17
 	VPANDND     Z14, Z0, Z18
-	VPANDND     Z15, Z0, Z19
-	VPANDND     Z16, Z0, Z20
+	VMINPS      Z15, Z1, Z15
+	VMINPS      Z16, Z1, Z16
 	VMINPS      Z17, Z1, Z17
 	VMINPS      Z18, Z1, Z18
-	VMINPS      Z19, Z1, Z19
-	VMINPS      Z20, Z1, Z20
+	VMOVAPS     Z3, Z19
+	VFMADD231PS Z15, Z2, Z19
+	VMOVAPS     Z3, Z20
+	VFMADD231PS Z16, Z2, Z20
 	VMOVAPS     Z3, Z21
 	VFMADD231PS Z17, Z2, Z21
 	VMOVAPS     Z3, Z22
 	VFMADD231PS Z18, Z2, Z22
-	VMOVAPS     Z3, Z23
-	VFMADD231PS Z19, Z2, Z23
-	VMOVAPS     Z3, Z24
-	VFMADD231PS Z20, Z2, Z24
+	VSUBPS      Z3, Z19, Z23
+	VSUBPS      Z3, Z20, Z24
 	VSUBPS      Z3, Z21, Z25
 	VSUBPS      Z3, Z22, Z26
-	VSUBPS      Z3, Z23, Z27
-	VSUBPS      Z3, Z24, Z28
+	VFMADD231PS Z23, Z4, Z15
+	VFMADD231PS Z24, Z4, Z16
 	VFMADD231PS Z25, Z4, Z17
 	VFMADD231PS Z26, Z4, Z18
-	VFMADD231PS Z27, Z4, Z19
-	VFMADD231PS Z28, Z4, Z20
-	VMOVAPS     Z6, Z25
-	VFMADD231PS Z5, Z17, Z25
-	VMOVAPS     Z6, Z26
-	VFMADD231PS Z5, Z18, Z26
-	VMOVAPS     Z6, Z27
-	VFMADD231PS Z5, Z19, Z27
-	VMOVAPS     Z6, Z28
-	VFMADD231PS Z5, Z20, Z28
-	VFMADD213PS Z7, Z17, Z25
-	VFMADD213PS Z7, Z18, Z26
-	VFMADD213PS Z7, Z19, Z27
-	VFMADD213PS Z7, Z20, Z28
-	VFMADD213PS Z8, Z17, Z25
-	VFMADD213PS Z8, Z18, Z26
-	VFMADD213PS Z8, Z19, Z27
-	VFMADD213PS Z8, Z20, Z28
-	VFMADD213PS Z9, Z17, Z25
-	VFMADD213PS Z9, Z18, Z26
-	VFMADD213PS Z9, Z19, Z27
-	VFMADD213PS Z9, Z20, Z28
-	VMULPS      Z25, Z17, Z25
-	VMULPS      Z26, Z18, Z26
-	VMULPS      Z27, Z19, Z27
-	VMULPS      Z28, Z20, Z28
-	VFMADD231PS Z25, Z17, Z17
-	VFMADD231PS Z26, Z18, Z18
-	VFMADD231PS Z27, Z19, Z19
-	VFMADD231PS Z28, Z20, Z20
+	VMOVAPS     Z5, Z23
+	VFMADD231PS Z15, Z15, Z23
+	VMOVAPS     Z5, Z24
+	VFMADD231PS Z16, Z16, Z24
+	VMOVAPS     Z5, Z25
+	VFMADD231PS Z17, Z17, Z25
+	VMOVAPS     Z5, Z26
+	VFMADD231PS Z18, Z18, Z26
+	VMOVAPS     Z7, Z27
+	VFMADD231PS Z23, Z6, Z27
+	VMOVAPS     Z7, Z28
+	VFMADD231PS Z24, Z6, Z28
+	VMOVAPS     Z7, Z29
+	VFMADD231PS Z25, Z6, Z29
+	VMOVAPS     Z7, Z30
+	VFMADD231PS Z26, Z6, Z30
+	VMULPS      Z23, Z15, Z15
+	VMULPS      Z24, Z16, Z16
+	VMULPS      Z25, Z17, Z17
+	VMULPS      Z26, Z18, Z18
+	VADDPS      Z15, Z27, Z23
+	VADDPS      Z16, Z28, Z24
+	VADDPS      Z17, Z29, Z25
+	VADDPS      Z18, Z30, Z26
+	VPSLLD      $0x17, Z19, Z19
+	VPSLLD      $0x17, Z20, Z20
 	VPSLLD      $0x17, Z21, Z21
 	VPSLLD      $0x17, Z22, Z22
-	VPSLLD      $0x17, Z23, Z23
-	VPSLLD      $0x17, Z24, Z24
-	VMOVAPS     Z11, Z25
-	VFMADD231PS Z21, Z10, Z25
-	VMOVAPS     Z11, Z26
-	VFMADD231PS Z22, Z10, Z26
-	VMOVAPS     Z11, Z27
-	VFMADD231PS Z23, Z10, Z27
-	VMOVAPS     Z11, Z28
-	VFMADD231PS Z24, Z10, Z28
-	VFMADD231PS Z17, Z21, Z25
-	VFMADD231PS Z18, Z22, Z26
-	VFMADD231PS Z19, Z23, Z27
-	VFMADD231PS Z20, Z24, Z28
-	VADDPS      Z9, Z25, Z17
-	VADDPS      Z9, Z26, Z18
-	VADDPS      Z9, Z27, Z19
-	VADDPS      Z9, Z28, Z20
-	VDIVPS      Z17, Z25, Z25
-	VDIVPS      Z18, Z26, Z26
-	VDIVPS      Z19, Z27, Z27
-	VDIVPS      Z20, Z28, Z28
+	VFMADD213PS Z9, Z8, Z19
+	VFMADD213PS Z9, Z8, Z20
+	VFMADD213PS Z9, Z8, Z21
+	VFMADD213PS Z9, Z8, Z22
+	VFMADD231PS Z23, Z19, Z15
+	VFMADD231PS Z24, Z20, Z16
+	VFMADD231PS Z25, Z21, Z17
+	VFMADD231PS Z26, Z22, Z18
+	VFMADD231PS Z23, Z19, Z27
+	VFMADD231PS Z24, Z20, Z28
+	VFMADD231PS Z25, Z21, Z29
+	VFMADD231PS Z26, Z22, Z30
+	VDIVPS      Z27, Z15, Z15
+	VDIVPS      Z28, Z16, Z16
+	VDIVPS      Z29, Z17, Z17
+	VDIVPS      Z30, Z18, Z18
+	VPANDD      Z0, Z11, Z11
+	VPANDD      Z0, Z12, Z12
 	VPANDD      Z0, Z13, Z13
 	VPANDD      Z0, Z14, Z14
-	VPANDD      Z0, Z15, Z15
-	VPANDD      Z0, Z16, Z16
-	VPORD       Z13, Z25, Z25
-	VPORD       Z14, Z26, Z26
-	VPORD       Z15, Z27, Z27
-	VPORD       Z16, Z28, Z28
-	VMOVUPS     (BX)(DI*1), Z13
+	VPORD       Z11, Z15, Z15
+	VPORD       Z12, Z16, Z16
+	VPORD       Z13, Z17, Z17
+	VPORD       Z14, Z18, Z18
+	VMOVUPS     (BX)(DI*1), Z11
 	MOVQ        BX, R8
 	ADDQ        passArgs_pStride+0(AX), R8
+	VMOVUPS     (R8)(DI*1), Z12
+	ADDQ        passArgs_pStride+0(AX), R8
+	VMOVUPS     (R8)(DI*1), Z13
+	ADDQ        passArgs_pStride+0(AX), R8
 	VMOVUPS     (R8)(DI*1), Z14
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     (R8)(DI*1), Z15
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     (R8)(DI*1), Z16
-	VMULPS      Z13, Z25, Z25
-	VMULPS      Z14, Z26, Z26
-	VMULPS      Z15, Z27, Z27
-	VMULPS      Z16, Z28, Z28
-	VPANDND     Z25, Z0, Z13
-	VCMPPS      $0x15, Z12, Z13, K2
-	VCMPPS      $0x03, Z25, Z25, K3
-	VMOVAPS.Z   Z25, K2, Z13
+	VMULPS      Z11, Z15, Z15
+	VMULPS      Z12, Z16, Z16
+	VMULPS      Z13, Z17, Z17
+	VMULPS      Z14, Z18, Z18
+	VPANDND     Z15, Z0, Z11
+	VCMPPS      $0x15, Z10, Z11, K2
+	VCMPPS      $0x03, Z15, Z15, K3
+	VMOVAPS.Z   Z15, K2, Z11
+	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
+	VPANDND     Z16, Z0, Z12
+	VCMPPS      $0x15, Z10, Z12, K2
+	VCMPPS      $0x03, Z16, Z16, K3
+	VMOVAPS.Z   Z16, K2, Z12
+	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
+	VPANDND     Z17, Z0, Z13
+	VCMPPS      $0x15, Z10, Z13, K2
+	VCMPPS      $0x03, Z17, Z17, K3
+	VMOVAPS.Z   Z17, K2, Z13
 	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VPANDND     Z26, Z0, Z14
-	VCMPPS      $0x15, Z12, Z14, K2
-	VCMPPS      $0x03, Z26, Z26, K3
-	VMOVAPS.Z   Z26, K2, Z14
+	VPANDND     Z18, Z0, Z14
+	VCMPPS      $0x15, Z10, Z14, K2
+	VCMPPS      $0x03, Z18, Z18, K3
+	VMOVAPS.Z   Z18, K2, Z14
 	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
-	VPANDND     Z27, Z0, Z15
-	VCMPPS      $0x15, Z12, Z15, K2
-	VCMPPS      $0x03, Z27, Z27, K3
-	VMOVAPS.Z   Z27, K2, Z15
-	VPTERNLOGD  $0xff, Z15, Z15, K3, Z15
-	VPANDND     Z28, Z0, Z16
-	VCMPPS      $0x15, Z12, Z16, K2
-	VCMPPS      $0x03, Z28, Z28, K3
-	VMOVAPS.Z   Z28, K2, Z16
-	VPTERNLOGD  $0xff, Z16, Z16, K3, Z16
-	VMOVUPS     Z13, (CX)(DI*1)
+	VMOVUPS     Z11, (CX)(DI*1)
 	MOVQ        CX, R8
 	ADDQ        passArgs_outStride+0(AX), R8
+	VMOVUPS     Z12, (R8)(DI*1)
+	ADDQ        passArgs_outStride+0(AX), R8
+	VMOVUPS     Z13, (R8)(DI*1)
+	ADDQ        passArgs_outStride+0(AX), R8
 	VMOVUPS     Z14, (R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z15, (R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z16, (R8)(DI*1)
 	ADDQ        $0x40, DI
 	CMPQ        DI, passArgs_whole+0(AX)
 	JLT         scaleTanh4x1Whole
@@ -8611,138 +8461,130 @@ scaleTanh4x1Whole:
 	JEQ         scaleTanh4x1Next
 
 scaleTanh4x1Rest:
-	VMOVUPS.Z   (DX)(DI*1), K1, Z13
+	VMOVUPS.Z   (DX)(DI*1), K1, Z11
 	MOVQ        DX, R8
 	ADDQ        passArgs_bStride+0(AX), R8
+	VMOVUPS.Z   (R8)(DI*1), K1, Z12
+	ADDQ        passArgs_bStride+0(AX), R8
+	VMOVUPS.Z   (R8)(DI*1), K1, Z13
+	ADDQ        passArgs_bStride+0(AX), R8
 	VMOVUPS.Z   (R8)(DI*1), K1, Z14
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z15
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z16
+	VPANDND     Z11, Z0, Z15
+	VPANDND     Z12, Z0, Z16
 	VPANDND     Z13, Z0, Z17
 	VPANDND     Z14, Z0, Z18
-	VPANDND     Z15, Z0, Z19
-	VPANDND     Z16, Z0, Z20
+	VMINPS      Z15, Z1, Z15
+	VMINPS      Z16, Z1, Z16
 	VMINPS      Z17, Z1, Z17
 	VMINPS      Z18, Z1, Z18
-	VMINPS      Z19, Z1, Z19
-	VMINPS      Z20, Z1, Z20
+	VMOVAPS     Z3, Z19
+	VFMADD231PS Z15, Z2, Z19
+	VMOVAPS     Z3, Z20
+	VFMADD231PS Z16, Z2, Z20
 	VMOVAPS     Z3, Z21
 	VFMADD231PS Z17, Z2, Z21
 	VMOVAPS     Z3, Z22
 	VFMADD231PS Z18, Z2, Z22
-	VMOVAPS     Z3, Z23
-	VFMADD231PS Z19, Z2, Z23
-	VMOVAPS     Z3, Z24
-	VFMADD231PS Z20, Z2, Z24
+	VSUBPS      Z3, Z19, Z23
+	VSUBPS      Z3, Z20, Z24
 	VSUBPS      Z3, Z21, Z25
 	VSUBPS      Z3, Z22, Z26
-	VSUBPS      Z3, Z23, Z27
-	VSUBPS      Z3, Z24, Z28
+	VFMADD231PS Z23, Z4, Z15
+	VFMADD231PS Z24, Z4, Z16
 	VFMADD231PS Z25, Z4, Z17
 	VFMADD231PS Z26, Z4, Z18
-	VFMADD231PS Z27, Z4, Z19
-	VFMADD231PS Z28, Z4, Z20
-	VMOVAPS     Z6, Z25
-	VFMADD231PS Z5, Z17, Z25
-	VMOVAPS     Z6, Z26
-	VFMADD231PS Z5, Z18, Z26
-	VMOVAPS     Z6, Z27
-	VFMADD231PS Z5, Z19, Z27
-	VMOVAPS     Z6, Z28
-	VFMADD231PS Z5, Z20, Z28
-	VFMADD213PS Z7, Z17, Z25
-	VFMADD213PS Z7, Z18, Z26
-	VFMADD213PS Z7, Z19, Z27
-	VFMADD213PS Z7, Z20, Z28
-	VFMADD213PS Z8, Z17, Z25
-	VFMADD213PS Z8, Z18, Z26
-	VFMADD213PS Z8, Z19, Z27
-	VFMADD213PS Z8, Z20, Z28
-	VFMADD213PS Z9, Z17, Z25
-	VFMADD213PS Z9, Z18, Z26
-	VFMADD213PS Z9, Z19, Z27
-	VFMADD213PS Z9, Z20, Z28
-	VMULPS      Z25, Z17, Z25
-	VMULPS      Z26, Z18, Z26
-	VMULPS      Z27, Z19, Z27
-	VMULPS      Z28, Z20, Z28
-	VFMADD231PS Z25, Z17, Z17
-	VFMADD231PS Z26, Z18, Z18
-	VFMADD231PS Z27, Z19, Z19
-	VFMADD231PS Z28, Z20, Z20
+	VMOVAPS     Z5, Z23
+	VFMADD231PS Z15, Z15, Z23
+	VMOVAPS     Z5, Z24
+	VFMADD231PS Z16, Z16, Z24
+	VMOVAPS     Z5, Z25
+	VFMADD231PS Z17, Z17, Z25
+	VMOVAPS     Z5, Z26
+	VFMADD231PS Z18, Z18, Z26
+	VMOVAPS     Z7, Z27
+	VFMADD231PS Z23, Z6, Z27
+	VMOVAPS     Z7, Z28
+	VFMADD231PS Z24, Z6, Z28
+	VMOVAPS     Z7, Z29
+	VFMADD231PS Z25, Z6, Z29
+	VMOVAPS     Z7, Z30
+	VFMADD231PS Z26, Z6, Z30
+	VMULPS      Z23, Z15, Z15
+	VMULPS      Z24, Z16, Z16
+	VMULPS      Z25, Z17, Z17
+	VMULPS      Z26, Z18, Z18
+	VADDPS      Z15, Z27, Z23
+	VADDPS      Z16, Z28, Z24
+	VADDPS      Z17, Z29, Z25
+	VADDPS      Z18, Z30, Z26
+	VPSLLD      $0x17, Z19, Z19
+	VPSLLD      $0x17, Z20, Z20
 	VPSLLD      $0x17, Z21, Z21
 	VPSLLD      $0x17, Z22, Z22
-	VPSLLD      $0x17, Z23, Z23
-	VPSLLD      $0x17, Z24, Z24
-	VMOVAPS     Z11, Z25
-	VFMADD231PS Z21, Z10, Z25
-	VMOVAPS     Z11, Z26
-	VFMADD231PS Z22, Z10, Z26
-	VMOVAPS     Z11, Z27
-	VFMADD231PS Z23, Z10, Z27
-	VMOVAPS     Z11, Z28
-	VFMADD231PS Z24, Z10, Z28
-	VFMADD231PS Z17, Z21, Z25
-	VFMADD231PS Z18, Z22, Z26
-	VFMADD231PS Z19, Z23, Z27
-	VFMADD231PS Z20, Z24, Z28
-	VADDPS      Z9, Z25, Z17
-	VADDPS      Z9, Z26, Z18
-	VADDPS      Z9, Z27, Z19
-	VADDPS      Z9, Z28, Z20
-	VDIVPS      Z17, Z25, Z25
-	VDIVPS      Z18, Z26, Z26
-	VDIVPS      Z19, Z27, Z27
-	VDIVPS      Z20, Z28, Z28
+	VFMADD213PS Z9, Z8, Z19
+	VFMADD213PS Z9, Z8, Z20
+	VFMADD213PS Z9, Z8, Z21
+	VFMADD213PS Z9, Z8, Z22
+	VFMADD231PS Z23, Z19, Z15
+	VFMADD231PS Z24, Z20, Z16
+	VFMADD231PS Z25, Z21, Z17
+	VFMADD231PS Z26, Z22, Z18
+	VFMADD231PS Z23, Z19, Z27
+	VFMADD231PS Z24, Z20, Z28
+	VFMADD231PS Z25, Z21, Z29
+	VFMADD231PS Z26, Z22, Z30
+	VDIVPS      Z27, Z15, Z15
+	VDIVPS      Z28, Z16, Z16
+	VDIVPS      Z29, Z17, Z17
+	VDIVPS      Z30, Z18, Z18
+	VPANDD      Z0, Z11, Z11
+	VPANDD      Z0, Z12, Z12
 	VPANDD      Z0, Z13, Z13
 	VPANDD      Z0, Z14, Z14
-	VPANDD      Z0, Z15, Z15
-	VPANDD      Z0, Z16, Z16
-	VPORD       Z13, Z25, Z25
-	VPORD       Z14, Z26, Z26
-	VPORD       Z15, Z27, Z27
-	VPORD       Z16, Z28, Z28
-	VMOVUPS.Z   (BX)(DI*1), K1, Z13
+	VPORD       Z11, Z15, Z15
+	VPORD       Z12, Z16, Z16
+	VPORD       Z13, Z17, Z17
+	VPORD       Z14, Z18, Z18
+	VMOVUPS.Z   (BX)(DI*1), K1, Z11
 	MOVQ        BX, R8
 	ADDQ        passArgs_pStride+0(AX), R8
+	VMOVUPS.Z   (R8)(DI*1), K1, Z12
+	ADDQ        passArgs_pStride+0(AX), R8
+	VMOVUPS.Z   (R8)(DI*1), K1, Z13
+	ADDQ        passArgs_pStride+0(AX), R8
 	VMOVUPS.Z   (R8)(DI*1), K1, Z14
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z15
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z16
-	VMULPS      Z13, Z25, Z25
-	VMULPS      Z14, Z26, Z26
-	VMULPS      Z15, Z27, Z27
-	VMULPS      Z16, Z28, Z28
-	VPANDND     Z25, Z0, Z13
-	VCMPPS      $0x15, Z12, Z13, K2
-	VCMPPS      $0x03, Z25, Z25, K3
-	VMOVAPS.Z   Z25, K2, Z13
+	VMULPS      Z11, Z15, Z15
+	VMULPS      Z12, Z16, Z16
+	VMULPS      Z13, Z17, Z17
+	VMULPS      Z14, Z18, Z18
+	VPANDND     Z15, Z0, Z11
+	VCMPPS      $0x15, Z10, Z11, K2
+	VCMPPS      $0x03, Z15, Z15, K3
+	VMOVAPS.Z   Z15, K2, Z11
+	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
+	VPANDND     Z16, Z0, Z12
+	VCMPPS      $0x15, Z10, Z12, K2
+	VCMPPS      $0x03, Z16, Z16, K3
+	VMOVAPS.Z   Z16, K2, Z12
+	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
+	VPANDND     Z17, Z0, Z13
+	VCMPPS      $0x15, Z10, Z13, K2
+	VCMPPS      $0x03, Z17, Z17, K3
+	VMOVAPS.Z   Z17, K2, Z13
 	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VPANDND     Z26, Z0, Z14
-	VCMPPS      $0x15, Z12, Z14, K2
-	VCMPPS      $0x03, Z26, Z26, K3
-	VMOVAPS.Z   Z26, K2, Z14
+	VPANDND     Z18, Z0, Z14
+	VCMPPS      $0x15, Z10, Z14, K2
+	VCMPPS      $0x03, Z18, Z18, K3
+	VMOVAPS.Z   Z18, K2, Z14
 	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
-	VPANDND     Z27, Z0, Z15
-	VCMPPS      $0x15, Z12, Z15, K2
-	VCMPPS      $0x03, Z27, Z27, K3
-	VMOVAPS.Z   Z27, K2, Z15
-	VPTERNLOGD  $0xff, Z15, Z15, K3, Z15
-	VPANDND     Z28, Z0, Z16
-	VCMPPS      $0x15, Z12, Z16, K2
-	VCMPPS      $0x03, Z28, Z28, K3
-	VMOVAPS.Z   Z28, K2, Z16
-	VPTERNLOGD  $0xff, Z16, Z16, K3, Z16
-	VMOVUPS     Z13, K1, (CX)(DI*1)
+	VMOVUPS     Z11, K1, (CX)(DI*1)
 	MOVQ        CX, R8
 	ADDQ        passArgs_outStride+0(AX), R8
+	VMOVUPS     Z12, K1, (R8)(DI*1)
+	ADDQ        passArgs_outStride+0(AX), R8
+	VMOVUPS     Z13, K1, (R8)(DI*1)
+	ADDQ        passArgs_outStride+0(AX), R8
 	VMOVUPS     Z14, K1, (R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z15, K1, (R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z16, K1, (R8)(DI*1)
 
 scaleTanh4x1Next:
 	IMUL3Q $0x04, passArgs_outStride+0(AX), R8
@@ -8758,19 +8600,17 @@ scaleTanh4x1Next:
 scaleTanh4x1Done:
 	CMPQ         SI, $0x01
 	JLT          scaleTanh1x1Done
-	VBROADCASTSS constantsAVX512<>+180(SB), Z0
-	VBROADCASTSS constantsAVX512<>+184(SB), Z1
-	VBROADCASTSS constantsAVX512<>+188(SB), Z2
-	VBROADCASTSS constantsAVX512<>+192(SB), Z3
-	VBROADCASTSS constantsAVX512<>+196(SB), Z4
-	VBROADCASTSS constantsAVX512<>+200(SB), Z5
-	VBROADCASTSS constantsAVX512<>+204(SB), Z6
-	VBROADCASTSS constantsAVX512<>+208(SB), Z7
-	VBROADCASTSS constantsAVX512<>+212(SB), Z8
-	VBROADCASTSS constantsAVX512<>+172(SB), Z9
-	VBROADCASTSS constantsAVX512<>+216(SB), Z10
-	VBROADCASTSS constantsAVX512<>+220(SB), Z11
-	VBROADCASTSS constantsAVX512<>+224(SB), Z12
+	VBROADCASTSS constantsAVX512<>+176(SB), Z0
+	VBROADCASTSS constantsAVX512<>+180(SB), Z1
+	VBROADCASTSS constantsAVX512<>+184(SB), Z2
+	VBROADCASTSS constantsAVX512<>+140(SB), Z3
+	VBROADCASTSS constantsAVX512<>+188(SB), Z4
+	VBROADCASTSS constantsAVX512<>+192(SB), Z5
+	VBROADCASTSS constantsAVX512<>+196(SB), Z6
+	VBROADCASTSS constantsAVX512<>+200(SB), Z7
+	VBROADCASTSS constantsAVX512<>+204(SB), Z8
+	VBROADCASTSS constantsAVX512<>+208(SB), Z9
+	VBROADCASTSS constantsAVX512<>+212(SB), Z10
 
 scaleTanh1x1Rows:
 	XORQ DI, DI
@@ -8778,36 +8618,34 @@ scaleTanh1x1Rows:
 	JEQ  scaleTanh1x1Rest
 
 scaleTanh1x1Whole:
-	VMOVUPS     (DX)(DI*1), Z13
-	VPANDND     Z13, Z0, Z14
-	VMINPS      Z14, Z1, Z14
-	VMOVAPS     Z3, Z15
-	VFMADD231PS Z14, Z2, Z15
-	VSUBPS      Z3, Z15, Z16
-	VFMADD231PS Z16, Z4, Z14
-	VMOVAPS     Z6, Z16
-	VFMADD231PS Z5, Z14, Z16
-	VFMADD213PS Z7, Z14, Z16
-	VFMADD213PS Z8, Z14, Z16
-	VFMADD213PS Z9, Z14, Z16
-	VMULPS      Z16, Z14, Z16
-	VFMADD231PS Z16, Z14, Z14
-	VPSLLD      $0x17, Z15, Z15
-	VMOVAPS     Z11, Z16
-	VFMADD231PS Z15, Z10, Z16
-	VFMADD231PS Z14, Z15, Z16
-	VADDPS      Z9, Z16, Z14
-	VDIVPS      Z14, Z16, Z16
-	VPANDD      Z0, Z13, Z13
-	VPORD       Z13, Z16, Z16
-	VMOVUPS     (BX)(DI*1), Z13
-	VMULPS      Z13, Z16, Z16
-	VPANDND     Z16, Z0, Z13
-	VCMPPS      $0x15, Z12, Z13, K2
-	VCMPPS      $0x03, Z16, Z16, K3
-	VMOVAPS.Z   Z16, K2, Z13
-	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VMOVUPS     Z13, (CX)(DI*1)
+	VMOVUPS     (DX)(DI*1), Z11
+	VPANDND     Z11, Z0, Z12
+	VMINPS      Z12, Z1, Z12
+	VMOVAPS     Z3, Z13
+	VFMADD231PS Z12, Z2, Z13
+	VSUBPS      Z3, Z13, Z14
+	VFMADD231PS Z14, Z4, Z12
+	VMOVAPS     Z5, Z14
+	VFMADD231PS Z12, Z12, Z14
+	VMOVAPS     Z7, Z15
+	VFMADD231PS Z14, Z6, Z15
+	VMULPS      Z14, Z12, Z12
+	VADDPS      Z12, Z15, Z14
+	VPSLLD      $0x17, Z13, Z13
+	VFMADD213PS Z9, Z8, Z13
+	VFMADD231PS Z14, Z13, Z12
+	VFMADD231PS Z14, Z13, Z15
+	VDIVPS      Z15, Z12, Z12
+	VPANDD      Z0, Z11, Z11
+	VPORD       Z11, Z12, Z12
+	VMOVUPS     (BX)(DI*1), Z11
+	VMULPS      Z11, Z12, Z12
+	VPANDND     Z12, Z0, Z11
+	VCMPPS      $0x15, Z10, Z11, K2
+	VCMPPS      $0x03, Z12, Z12, K3
+	VMOVAPS.Z   Z12, K2, Z11
+	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
+	VMOVUPS     Z11, (CX)(DI*1)
 	ADDQ        $0x40, DI
 	CMPQ        DI, passArgs_whole+0(AX)
 	JLT         scaleTanh1x1Whole
@@ -8815,36 +8653,34 @@ scaleTanh1x1Whole:
 	JEQ         scaleTanh1x1Next
 
 scaleTanh1x1Rest:
-	VMOVUPS.Z   (DX)(DI*1), K1, Z13
-	VPANDND     Z13, Z0, Z14
-	VMINPS      Z14, Z1, Z14
-	VMOVAPS     Z3, Z15
-	VFMADD231PS Z14, Z2, Z15
-	VSUBPS      Z3, Z15, Z16
-	VFMADD231PS Z16, Z4, Z14
-	VMOVAPS     Z6, Z16
-	VFMADD231PS Z5, Z14, Z16
-	VFMADD213PS Z7, Z14, Z16
-	VFMADD213PS Z8, Z14, Z16
-	VFMADD213PS Z9, Z14, Z16
-	VMULPS      Z16, Z14, Z16
-	VFMADD231PS Z16, Z14, Z14
-	VPSLLD      $0x17, Z15, Z15
-	VMOVAPS     Z11, Z16
-	VFMADD231PS Z15, Z10, Z16
-	VFMADD231PS Z14, Z15, Z16
-	VADDPS      Z9, Z16, Z14
-	VDIVPS      Z14, Z16, Z16
-	VPANDD      Z0, Z13, Z13
-	VPORD       Z13, Z16, Z16
-	VMOVUPS.Z   (BX)(DI*1), K1, Z13
-	VMULPS      Z13, Z16, Z16
-	VPANDND     Z16, Z0, Z13
-	VCMPPS      $0x15, Z12, Z13, K2
-	VCMPPS      $0x03, Z16, Z16, K3
-	VMOVAPS.Z   Z16, K2, Z13
-	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VMOVUPS     Z13, K1, (CX)(DI*1)
+	VMOVUPS.Z   (DX)(DI*1), K1, Z11
+	VPANDND     Z11, Z0, Z12
+	VMINPS      Z12, Z1, Z12
+	VMOVAPS     Z3, Z13
+	VFMADD231PS Z12, Z2, Z13
+	VSUBPS      Z3, Z13, Z14
+	VFMADD231PS Z14, Z4, Z12
+	VMOVAPS     Z5, Z14
+	VFMADD231PS Z12, Z12, Z14
+	VMOVAPS     Z7, Z15
+	VFMADD231PS Z14, Z6, Z15
+	VMULPS      Z14, Z12, Z12
+	VADDPS      Z12, Z15, Z14
+	VPSLLD      $0x17, Z13, Z13
+	VFMADD213PS Z9, Z8, Z13
+	VFMADD231PS Z14, Z13, Z12
+	VFMADD231PS Z14, Z13, Z15
+	VDIVPS      Z15, Z12, Z12
+	VPANDD      Z0, Z11, Z11
+	VPORD       Z11, Z12, Z12
+	VMOVUPS.Z   (BX)(DI*1), K1, Z11
+	VMULPS      Z11, Z12, Z12
+	VPANDND     Z12, Z0, Z11
+	VCMPPS      $0x15, Z10, Z11, K2
+	VCMPPS      $0x03, Z12, Z12, K3
+	VMOVAPS.Z   Z12, K2, Z11
+	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
+	VMOVUPS     Z11, K1, (CX)(DI*1)
 
 scaleTanh1x1Next:
 	IMUL3Q $0x01, passArgs_outStride+0(AX), DI
@@ -8879,10 +8715,8 @@ scaleSigmoid:
 	VBROADCASTSS constantsAVX512<>+156(SB), Z7
 	VBROADCASTSS constantsAVX512<>+160(SB), Z8
 	VBROADCASTSS constantsAVX512<>+164(SB), Z9
-	VBROADCASTSS constantsAVX512<>+168(SB), Z10
-	VBROADCASTSS constantsAVX512<>+172(SB), Z11
-	VBROADCASTSS constantsAVX512<>+224(SB), Z12
-	VBROADCASTSS constantsAVX512<>+180(SB), Z13
+	VBROADCASTSS constantsAVX512<>+212(SB), Z10
+	VBROADCASTSS constantsAVX512<>+176(SB), Z11
 
 scaleSigmoid1x1Rows:
 	XORQ DI, DI
@@ -8890,63 +8724,65 @@ scaleSigmoid1x1Rows:
 	JEQ  scaleSigmoid1x1Rest
 
 scaleSigmoid1x1Whole:
-	VMOVUPS     (DX)(DI*1), Z14
-	VMAXPS      Z14, Z0, Z14
-	VMINPS      Z14, Z1, Z14
-	VMOVAPS     Z3, Z15
-	VFMADD231PS Z14, Z2, Z15
-	VSUBPS      Z3, Z15, Z16
-	VFMADD231PS Z16, Z4, Z14
-	VMOVAPS     Z6, Z16
-	VFMADD231PS Z5, Z14, Z16
-	VFMADD213PS Z7, Z14, Z16
-	VFMADD213PS Z8, Z14, Z16
-	VFMADD213PS Z9, Z14, Z16
-	VFMADD213PS Z10, Z14, Z16
-	VPSLLD      $0x17, Z15, Z15
-	VMULPS      Z15, Z16, Z16
-	VADDPS      Z11, Z16, Z14
-	VDIVPS      Z14, Z16, Z16
-	VMOVUPS     (BX)(DI*1), Z14
-	VMULPS      Z14, Z16, Z16
-	VPANDND     Z16, Z13, Z14
-	VCMPPS      $0x15, Z12, Z14, K2
-	VCMPPS      $0x03, Z16, Z16, K3
-	VMOVAPS.Z   Z16, K2, Z14
-	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
-	VMOVUPS     Z14, (CX)(DI*1)
-	ADDQ        $0x40, DI
-	CMPQ        DI, passArgs_whole+0(AX)
-	JLT         scaleSigmoid1x1Whole
-	CMPQ        passArgs_rest+0(AX), $0x00
-	JEQ         scaleSigmoid1x1Next
+	VMOVUPS      (DX)(DI*1), Z12
+	VMAXPS       Z12, Z0, Z12
+	VMINPS       Z12, Z1, Z12
+	VMOVAPS      Z3, Z13
+	VFMADD231PS  Z12, Z2, Z13
+	VMOVAPS      Z5, Z14
+	VFMADD231PS  Z13, Z4, Z14
+	VFMADD231PS  Z12, Z6, Z14
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z14, Z14, Z12
+	VMOVAPS      Z9, Z15
+	VFMADD231PS  Z12, Z8, Z15
+	VMOVAPS      Z15, Z16
+	VFMADD231PS  Z14, Z12, Z16
+	VFNMADD231PS Z14, Z12, Z15
+	VPSLLD       $0x17, Z13, Z13
+	VFMADD213PS  Z16, Z13, Z15
+	VDIVPS       Z15, Z16, Z16
+	VMOVUPS      (BX)(DI*1), Z12
+	VMULPS       Z12, Z16, Z16
+	VPANDND      Z16, Z11, Z12
+	VCMPPS       $0x15, Z10, Z12, K2
+	VCMPPS       $0x03, Z16, Z16, K3
+	VMOVAPS.Z    Z16, K2, Z12
+	VPTERNLOGD   $0xff, Z12, Z12, K3, Z12
+	VMOVUPS      Z12, (CX)(DI*1)
+	ADDQ         $0x40, DI
+	CMPQ         DI, passArgs_whole+0(AX)
+	JLT          scaleSigmoid1x1Whole
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          scaleSigmoid1x1Next
 
 scaleSigmoid1x1Rest:
-	VMOVUPS.Z   (DX)(DI*1), K1, Z14
-	VMAXPS      Z14, Z0, Z14
-	VMINPS      Z14, Z1, Z14
-	VMOVAPS     Z3, Z15
-	VFMADD231PS Z14, Z2, Z15
-	VSUBPS      Z3, Z15, Z16
-	VFMADD231PS Z16, Z4, Z14
-	VMOVAPS     Z6, Z16
-	VFMADD231PS Z5, Z14, Z16
-	VFMADD213PS Z7, Z14, Z16
-	VFMADD213PS Z8, Z14, Z16
-	VFMADD213PS Z9, Z14, Z16
-	VFMADD213PS Z10, Z14, Z16
-	VPSLLD      $0x17, Z15, Z15
-	VMULPS      Z15, Z16, Z16
-	VADDPS      Z11, Z16, Z14
-	VDIVPS      Z14, Z16, Z16
-	VMOVUPS.Z   (BX)(DI*1), K1, Z14
-	VMULPS      Z14, Z16, Z16
-	VPANDND     Z16, Z13, Z14
-	VCMPPS      $0x15, Z12, Z14, K2
-	VCMPPS      $0x03, Z16, Z16, K3
-	VMOVAPS.Z   Z16, K2, Z14
-	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
-	VMOVUPS     Z14, K1, (CX)(DI*1)
+	VMOVUPS.Z    (DX)(DI*1), K1, Z12
+	VMAXPS       Z12, Z0, Z12
+	VMINPS       Z12, Z1, Z12
+	VMOVAPS      Z3, Z13
+	VFMADD231PS  Z12, Z2, Z13
+	VMOVAPS      Z5, Z14
+	VFMADD231PS  Z13, Z4, Z14
+	VFMADD231PS  Z12, Z6, Z14
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z14, Z14, Z12
+	VMOVAPS      Z9, Z15
+	VFMADD231PS  Z12, Z8, Z15
+	VMOVAPS      Z15, Z16
+	VFMADD231PS  Z14, Z12, Z16
+	VFNMADD231PS Z14, Z12, Z15
+	VPSLLD       $0x17, Z13, Z13
+	VFMADD213PS  Z16, Z13, Z15
+	VDIVPS       Z15, Z16, Z16
+	VMOVUPS.Z    (BX)(DI*1), K1, Z12
+	VMULPS       Z12, Z16, Z16
+	VPANDND      Z16, Z11, Z12
+	VCMPPS       $0x15, Z10, Z12, K2
+	VCMPPS       $0x03, Z16, Z16, K3
+	VMOVAPS.Z    Z16, K2, Z12
+	VPTERNLOGD   $0xff, Z12, Z12, K3, Z12
+	VMOVUPS      Z12, K1, (CX)(DI*1)
 
 scaleSigmoid1x1Next:
 	IMUL3Q $0x01, passArgs_outStride+0(AX), DI
@@ -8971,9 +8807,9 @@ scaleReLU:
 	MOVQ         passArgs_rows+0(AX), SI
 	CMPQ         SI, $0x01
 	JLT          scaleReLU1x1Done
-	VBROADCASTSS constantsAVX512<>+176(SB), Z0
-	VBROADCASTSS constantsAVX512<>+224(SB), Z1
-	VBROADCASTSS constantsAVX512<>+180(SB), Z2
+	VBROADCASTSS constantsAVX512<>+168(SB), Z0
+	VBROADCASTSS constantsAVX512<>+212(SB), Z1
+	VBROADCASTSS constantsAVX512<>+176(SB), Z2
 
 scaleReLU1x1Rows:
 	XORQ DI, DI

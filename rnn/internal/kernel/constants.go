@@ -10,23 +10,20 @@ const (
 	smallestNormal float32 = 1.1754944e-38
 	tanhLimit      float32 = 10
 	tanhScale      float32 = 2.88539
-	tanhRounder    float32 = 1.2583039e+07
+	rounder        float32 = 1.2583039e+07
 	tanhStep       float32 = -0.3465736
-	tanh1          float32 = 0.6666617
-	tanh2          float32 = 0.33333024
-	tanh3          float32 = 0.13386635
-	tanh4          float32 = 0.04462898
-	sigmoidLow     float32 = -44.4
-	sigmoidHigh    float32 = 16.635532
-	sigmoidScale   float32 = 1.442695
-	sigmoidRounder float32 = 1.2582976e+07
-	sigmoidStep    float32 = -0.6931472
-	sigmoid0       float32 = 9.223372e+18
-	sigmoid1       float32 = 9.2233693e+18
-	sigmoid2       float32 = 4.611607e+18
-	sigmoid3       float32 = 1.5373185e+18
-	sigmoid4       float32 = 3.8644466e+17
-	sigmoid5       float32 = 7.6463956e+16
+	tanhOdd        float32 = 15
+	tanhSlope      float32 = 6
+	tanhEven       float32 = -75
+	sigmoidLow     float32 = -45
+	sigmoidHigh    float32 = 17
+	sigmoidScale   float32 = -1.442695
+	sigmoidStep    float32 = 756387.7
+	octave         float32 = 524288
+	octaves        float32 = -6.5971364e+12
+	sigmoidOdd     float32 = 3.4327342e+13
+	sigmoidSlope   float32 = 9.076652e+06
+	sigmoidEven    float32 = -2.5964779e+20
 )
 
 // The formulas that a pass can run.

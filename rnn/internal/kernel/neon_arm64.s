@@ -1248,30 +1248,26 @@ TEXT ·passNEON(SB), NOSPLIT, $0-8
 	BEQ scaleReLU
 
 gateSigmoid:
-	MOVD $0xc231999a, R1 // sigmoidLow
+	MOVD $0xc2340000, R1 // sigmoidLow
 	VDUP R1, V0.S4
-	MOVD $0x41851592, R1 // sigmoidHigh
+	MOVD $0x41880000, R1 // sigmoidHigh
 	VDUP R1, V1.S4
-	MOVD $0x3fb8aa3b, R1 // sigmoidScale
+	MOVD $0xbfb8aa3b, R1 // sigmoidScale
 	VDUP R1, V2.S4
-	MOVD $0x4b400040, R1 // sigmoidRounder
+	MOVD $0x4b40007f, R1 // rounder
 	VDUP R1, V3.S4
-	MOVD $0xbf317218, R1 // sigmoidStep
+	MOVD $0x49000000, R1 // octave
 	VDUP R1, V4.S4
-	MOVD $0x5b87d3c8, R1 // sigmoid5
+	MOVD $0xd4c0007f, R1 // octaves
 	VDUP R1, V5.S4
-	MOVD $0x5cab9dac, R1 // sigmoid4
+	MOVD $0x4938aa3b, R1 // sigmoidStep
 	VDUP R1, V6.S4
-	MOVD $0x5daaad38, R1 // sigmoid3
+	MOVD $0x55f9c3a8, R1 // sigmoidOdd
 	VDUP R1, V7.S4
-	MOVD $0x5e7ffee1, R1 // sigmoid2
+	MOVD $0x4b0a7fac, R1 // sigmoidSlope
 	VDUP R1, V8.S4
-	MOVD $0x5efffffb, R1 // sigmoid1
+	MOVD $0xe1613564, R1 // sigmoidEven
 	VDUP R1, V9.S4
-	MOVD $0x5f000000, R1 // sigmoid0
-	VDUP R1, V10.S4
-	MOVD $0x3f800000, R1 // one
-	VDUP R1, V11.S4
 	MOVD passArgs_rows(R0), R2
 	MOVD passArgs_index(R0), R3
 	MOVD passArgs_out(R0), R10
@@ -1292,29 +1288,27 @@ gateSigmoidRow:
 	CBZ R16, gateSigmoid_wholeDone
 
 gateSigmoid_whole:
-	FMOVQ.P 16(R5), F12
-	FMOVQ.P 16(R6), F13
-	WORD $0x4e2dd58c // fadd.4s v12, v12, v13
-	WORD $0x4e2cf40c // fmax.4s v12, v0, v12
-	WORD $0x4eacf42c // fmin.4s v12, v1, v12
-	VMOV V3.B16, V13.B16
-	VFMLA V12.S4, V2.S4, V13.S4
-	WORD $0x4ea3d5ae // fsub.4s v14, v13, v3
-	VFMLA V14.S4, V4.S4, V12.S4
-	VMOV V6.B16, V14.B16
-	VFMLA V5.S4, V12.S4, V14.S4
-	VMOV V7.B16, V15.B16
-	VFMLA V14.S4, V12.S4, V15.S4
-	VMOV V8.B16, V14.B16
-	VFMLA V15.S4, V12.S4, V14.S4
-	VMOV V9.B16, V15.B16
-	VFMLA V14.S4, V12.S4, V15.S4
-	VMOV V10.B16, V14.B16
-	VFMLA V15.S4, V12.S4, V14.S4
-	VSHL $23, V13.S4, V13.S4
-	WORD $0x6e2dddce // fmul.4s v14, v14, v13
-	WORD $0x4e2bd5cc // fadd.4s v12, v14, v11
-	WORD $0x6e2cfdce // fdiv.4s v14, v14, v12
+	FMOVQ.P 16(R5), F10
+	FMOVQ.P 16(R6), F11
+	WORD $0x4e2bd54a // fadd.4s v10, v10, v11
+	WORD $0x4e2af40a // fmax.4s v10, v0, v10
+	WORD $0x4eaaf42a // fmin.4s v10, v1, v10
+	VMOV V3.B16, V11.B16
+	VFMLA V10.S4, V2.S4, V11.S4
+	VMOV V5.B16, V12.B16
+	VFMLA V11.S4, V4.S4, V12.S4
+	VFMLA V10.S4, V6.S4, V12.S4
+	VMOV V7.B16, V10.B16
+	VFMLA V12.S4, V12.S4, V10.S4
+	VMOV V9.B16, V13.B16
+	VFMLA V10.S4, V8.S4, V13.S4
+	VMOV V13.B16, V14.B16
+	VFMLA V12.S4, V10.S4, V14.S4
+	VFMLS V12.S4, V10.S4, V13.S4
+	VSHL $23, V11.S4, V11.S4
+	VMOV V14.B16, V10.B16
+	VFMLA V13.S4, V11.S4, V10.S4
+	WORD $0x6e2afdce // fdiv.4s v14, v14, v10
 	FMOVQ.P F14, 16(R4)
 	SUBS $16, R16
 	BNE gateSigmoid_whole
@@ -1324,29 +1318,27 @@ gateSigmoid_wholeDone:
 	CBZ R16, gateSigmoid_restDone
 
 gateSigmoid_rest:
-	FMOVS.P 4(R5), F12
-	FMOVS.P 4(R6), F13
-	WORD $0x4e2dd58c // fadd.4s v12, v12, v13
-	WORD $0x4e2cf40c // fmax.4s v12, v0, v12
-	WORD $0x4eacf42c // fmin.4s v12, v1, v12
-	VMOV V3.B16, V13.B16
-	VFMLA V12.S4, V2.S4, V13.S4
-	WORD $0x4ea3d5ae // fsub.4s v14, v13, v3
-	VFMLA V14.S4, V4.S4, V12.S4
-	VMOV V6.B16, V14.B16
-	VFMLA V5.S4, V12.S4, V14.S4
-	VMOV V7.B16, V15.B16
-	VFMLA V14.S4, V12.S4, V15.S4
-	VMOV V8.B16, V14.B16
-	VFMLA V15.S4, V12.S4, V14.S4
-	VMOV V9.B16, V15.B16
-	VFMLA V14.S4, V12.S4, V15.S4
-	VMOV V10.B16, V14.B16
-	VFMLA V15.S4, V12.S4, V14.S4
-	VSHL $23, V13.S4, V13.S4
-	WORD $0x6e2dddce // fmul.4s v14, v14, v13
-	WORD $0x4e2bd5cc // fadd.4s v12, v14, v11
-	WORD $0x6e2cfdce // fdiv.4s v14, v14, v12
+	FMOVS.P 4(R5), F10
+	FMOVS.P 4(R6), F11
+	WORD $0x4e2bd54a // fadd.4s v10, v10, v11
+	WORD $0x4e2af40a // fmax.4s v10, v0, v10
+	WORD $0x4eaaf42a // fmin.4s v10, v1, v10
+	VMOV V3.B16, V11.B16
+	VFMLA V10.S4, V2.S4, V11.S4
+	VMOV V5.B16, V12.B16
+	VFMLA V11.S4, V4.S4, V12.S4
+	VFMLA V10.S4, V6.S4, V12.S4
+	VMOV V7.B16, V10.B16
+	VFMLA V12.S4, V12.S4, V10.S4
+	VMOV V9.B16, V13.B16
+	VFMLA V10.S4, V8.S4, V13.S4
+	VMOV V13.B16, V14.B16
+	VFMLA V12.S4, V10.S4, V14.S4
+	VFMLS V12.S4, V10.S4, V13.S4
+	VSHL $23, V11.S4, V11.S4
+	VMOV V14.B16, V10.B16
+	VFMLA V13.S4, V11.S4, V10.S4
+	WORD $0x6e2afdce // fdiv.4s v14, v14, v10
 	FMOVS.P F14, 4(R4)
 	SUBS $4, R16
 	BNE gateSigmoid_rest
@@ -1424,26 +1416,22 @@ activateTanh:
 	VDUP R1, V1.S4
 	MOVD $0x4038aa3b, R1 // tanhScale
 	VDUP R1, V2.S4
-	MOVD $0x4b40007f, R1 // tanhRounder
+	MOVD $0x4b40007f, R1 // rounder
 	VDUP R1, V3.S4
 	MOVD $0xbeb17218, R1 // tanhStep
 	VDUP R1, V4.S4
-	MOVD $0x3d36cce1, R1 // tanh4
+	MOVD $0x41700000, R1 // tanhOdd
 	VDUP R1, V5.S4
-	MOVD $0x3e091443, R1 // tanh3
+	MOVD $0x40c00000, R1 // tanhSlope
 	VDUP R1, V6.S4
-	MOVD $0x3eaaaa43, R1 // tanh2
+	MOVD $0xc2960000, R1 // tanhEven
 	VDUP R1, V7.S4
-	MOVD $0x3f2aaa57, R1 // tanh1
-	VDUP R1, V8.S4
-	MOVD $0x3f800000, R1 // one
-	VDUP R1, V9.S4
 	MOVD $0x3f000000, R1 // half
-	VDUP R1, V10.S4
+	VDUP R1, V8.S4
 	MOVD $0xbf000000, R1 // minusHalf
-	VDUP R1, V11.S4
+	VDUP R1, V9.S4
 	MOVD $0x00800000, R1 // smallestNormal
-	VDUP R1, V12.S4
+	VDUP R1, V10.S4
 	MOVD passArgs_rows(R0), R2
 	MOVD passArgs_index(R0), R3
 	MOVD passArgs_out(R0), R10
@@ -1464,38 +1452,34 @@ activateTanhRow:
 	CBZ R16, activateTanh_wholeDone
 
 activateTanh_whole:
-	FMOVQ.P 16(R5), F13
-	FMOVQ.P 16(R6), F14
-	WORD $0x4e2ed5ad // fadd.4s v13, v13, v14
-	WORD $0x4e601dae // bic.16b v14, v13, v0
-	WORD $0x4eaef42e // fmin.4s v14, v1, v14
-	VMOV V3.B16, V15.B16
-	VFMLA V14.S4, V2.S4, V15.S4
-	WORD $0x4ea3d5f0 // fsub.4s v16, v15, v3
-	VFMLA V16.S4, V4.S4, V14.S4
-	VMOV V6.B16, V16.B16
-	VFMLA V5.S4, V14.S4, V16.S4
-	VMOV V7.B16, V17.B16
-	VFMLA V16.S4, V14.S4, V17.S4
-	VMOV V8.B16, V16.B16
-	VFMLA V17.S4, V14.S4, V16.S4
-	VMOV V9.B16, V17.B16
-	VFMLA V16.S4, V14.S4, V17.S4
-	WORD $0x6e31ddd1 // fmul.4s v17, v14, v17
-	VFMLA V17.S4, V14.S4, V14.S4
-	VSHL $23, V15.S4, V15.S4
-	VMOV V11.B16, V16.B16
-	VFMLA V15.S4, V10.S4, V16.S4
-	VFMLA V14.S4, V15.S4, V16.S4
-	WORD $0x4e29d60e // fadd.4s v14, v16, v9
-	WORD $0x6e2efe10 // fdiv.4s v16, v16, v14
-	WORD $0x4e201dad // and.16b v13, v13, v0
-	WORD $0x4ead1e10 // orr.16b v16, v16, v13
-	WORD $0x6eb0ed8d // facgt.4s v13, v12, v16
-	WORD $0x4e6d1e0d // bic.16b v13, v16, v13
-	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
-	WORD $0x4ef01dad // orn.16b v13, v13, v16
-	FMOVQ.P F13, 16(R4)
+	FMOVQ.P 16(R5), F11
+	FMOVQ.P 16(R6), F12
+	WORD $0x4e2cd56b // fadd.4s v11, v11, v12
+	WORD $0x4e601d6c // bic.16b v12, v11, v0
+	WORD $0x4eacf42c // fmin.4s v12, v1, v12
+	VMOV V3.B16, V13.B16
+	VFMLA V12.S4, V2.S4, V13.S4
+	WORD $0x4ea3d5ae // fsub.4s v14, v13, v3
+	VFMLA V14.S4, V4.S4, V12.S4
+	VMOV V5.B16, V14.B16
+	VFMLA V12.S4, V12.S4, V14.S4
+	VMOV V7.B16, V15.B16
+	VFMLA V14.S4, V6.S4, V15.S4
+	WORD $0x6e2edd8c // fmul.4s v12, v12, v14
+	WORD $0x4e2cd5ee // fadd.4s v14, v15, v12
+	VSHL $23, V13.S4, V13.S4
+	VMOV V9.B16, V16.B16
+	VFMLA V13.S4, V8.S4, V16.S4
+	VFMLA V14.S4, V16.S4, V12.S4
+	VFMLA V14.S4, V16.S4, V15.S4
+	WORD $0x6e2ffd8c // fdiv.4s v12, v12, v15
+	WORD $0x4e201d6b // and.16b v11, v11, v0
+	WORD $0x4eab1d8c // orr.16b v12, v12, v11
+	WORD $0x6eaced4b // facgt.4s v11, v10, v12
+	WORD $0x4e6b1d8b // bic.16b v11, v12, v11
+	WORD $0x4e2ce58c // fcmeq.4s v12, v12, v12
+	WORD $0x4eec1d6b // orn.16b v11, v11, v12
+	FMOVQ.P F11, 16(R4)
 	SUBS $16, R16
 	BNE activateTanh_whole
 
@@ -1504,38 +1488,34 @@ activateTanh_wholeDone:
 	CBZ R16, activateTanh_restDone
 
 activateTanh_rest:
-	FMOVS.P 4(R5), F13
-	FMOVS.P 4(R6), F14
-	WORD $0x4e2ed5ad // fadd.4s v13, v13, v14
-	WORD $0x4e601dae // bic.16b v14, v13, v0
-	WORD $0x4eaef42e // fmin.4s v14, v1, v14
-	VMOV V3.B16, V15.B16
-	VFMLA V14.S4, V2.S4, V15.S4
-	WORD $0x4ea3d5f0 // fsub.4s v16, v15, v3
-	VFMLA V16.S4, V4.S4, V14.S4
-	VMOV V6.B16, V16.B16
-	VFMLA V5.S4, V14.S4, V16.S4
-	VMOV V7.B16, V17.B16
-	VFMLA V16.S4, V14.S4, V17.S4
-	VMOV V8.B16, V16.B16
-	VFMLA V17.S4, V14.S4, V16.S4
-	VMOV V9.B16, V17.B16
-	VFMLA V16.S4, V14.S4, V17.S4
-	WORD $0x6e31ddd1 // fmul.4s v17, v14, v17
-	VFMLA V17.S4, V14.S4, V14.S4
-	VSHL $23, V15.S4, V15.S4
-	VMOV V11.B16, V16.B16
-	VFMLA V15.S4, V10.S4, V16.S4
-	VFMLA V14.S4, V15.S4, V16.S4
-	WORD $0x4e29d60e // fadd.4s v14, v16, v9
-	WORD $0x6e2efe10 // fdiv.4s v16, v16, v14
-	WORD $0x4e201dad // and.16b v13, v13, v0
-	WORD $0x4ead1e10 // orr.16b v16, v16, v13
-	WORD $0x6eb0ed8d // facgt.4s v13, v12, v16
-	WORD $0x4e6d1e0d // bic.16b v13, v16, v13
-	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
-	WORD $0x4ef01dad // orn.16b v13, v13, v16
-	FMOVS.P F13, 4(R4)
+	FMOVS.P 4(R5), F11
+	FMOVS.P 4(R6), F12
+	WORD $0x4e2cd56b // fadd.4s v11, v11, v12
+	WORD $0x4e601d6c // bic.16b v12, v11, v0
+	WORD $0x4eacf42c // fmin.4s v12, v1, v12
+	VMOV V3.B16, V13.B16
+	VFMLA V12.S4, V2.S4, V13.S4
+	WORD $0x4ea3d5ae // fsub.4s v14, v13, v3
+	VFMLA V14.S4, V4.S4, V12.S4
+	VMOV V5.B16, V14.B16
+	VFMLA V12.S4, V12.S4, V14.S4
+	VMOV V7.B16, V15.B16
+	VFMLA V14.S4, V6.S4, V15.S4
+	WORD $0x6e2edd8c // fmul.4s v12, v12, v14
+	WORD $0x4e2cd5ee // fadd.4s v14, v15, v12
+	VSHL $23, V13.S4, V13.S4
+	VMOV V9.B16, V16.B16
+	VFMLA V13.S4, V8.S4, V16.S4
+	VFMLA V14.S4, V16.S4, V12.S4
+	VFMLA V14.S4, V16.S4, V15.S4
+	WORD $0x6e2ffd8c // fdiv.4s v12, v12, v15
+	WORD $0x4e201d6b // and.16b v11, v11, v0
+	WORD $0x4eab1d8c // orr.16b v12, v12, v11
+	WORD $0x6eaced4b // facgt.4s v11, v10, v12
+	WORD $0x4e6b1d8b // bic.16b v11, v12, v11
+	WORD $0x4e2ce58c // fcmeq.4s v12, v12, v12
+	WORD $0x4eec1d6b // orn.16b v11, v11, v12
+	FMOVS.P F11, 4(R4)
 	SUBS $4, R16
 	BNE activateTanh_rest
 
@@ -1545,34 +1525,30 @@ activateTanh_restDone:
 	RET
 
 activateSigmoid:
-	MOVD $0xc231999a, R1 // sigmoidLow
+	MOVD $0xc2340000, R1 // sigmoidLow
 	VDUP R1, V0.S4
-	MOVD $0x41851592, R1 // sigmoidHigh
+	MOVD $0x41880000, R1 // sigmoidHigh
 	VDUP R1, V1.S4
-	MOVD $0x3fb8aa3b, R1 // sigmoidScale
+	MOVD $0xbfb8aa3b, R1 // sigmoidScale
 	VDUP R1, V2.S4
-	MOVD $0x4b400040, R1 // sigmoidRounder
+	MOVD $0x4b40007f, R1 // rounder
 	VDUP R1, V3.S4
-	MOVD $0xbf317218, R1 // sigmoidStep
+	MOVD $0x49000000, R1 // octave
 	VDUP R1, V4.S4
-	MOVD $0x5b87d3c8, R1 // sigmoid5
+	MOVD $0xd4c0007f, R1 // octaves
 	VDUP R1, V5.S4
-	MOVD $0x5cab9dac, R1 // sigmoid4
+	MOVD $0x4938aa3b, R1 // sigmoidStep
 	VDUP R1, V6.S4
-	MOVD $0x5daaad38, R1 // sigmoid3
+	MOVD $0x55f9c3a8, R1 // sigmoidOdd
 	VDUP R1, V7.S4
-	MOVD $0x5e7ffee1, R1 // sigmoid2
+	MOVD $0x4b0a7fac, R1 // sigmoidSlope
 	VDUP R1, V8.S4
-	MOVD $0x5efffffb, R1 // sigmoid1
+	MOVD $0xe1613564, R1 // sigmoidEven
 	VDUP R1, V9.S4
-	MOVD $0x5f000000, R1 // sigmoid0
-	VDUP R1, V10.S4
-	MOVD $0x3f800000, R1 // one
-	VDUP R1, V11.S4
 	MOVD $0x00800000, R1 // smallestNormal
-	VDUP R1, V12.S4
+	VDUP R1, V10.S4
 	MOVD $0x80000000, R1 // signBit
-	VDUP R1, V13.S4
+	VDUP R1, V11.S4
 	MOVD passArgs_rows(R0), R2
 	MOVD passArgs_index(R0), R3
 	MOVD passArgs_out(R0), R10
@@ -1593,34 +1569,32 @@ activateSigmoidRow:
 	CBZ R16, activateSigmoid_wholeDone
 
 activateSigmoid_whole:
-	FMOVQ.P 16(R5), F14
-	FMOVQ.P 16(R6), F15
-	WORD $0x4e2fd5ce // fadd.4s v14, v14, v15
-	WORD $0x4e2ef40e // fmax.4s v14, v0, v14
-	WORD $0x4eaef42e // fmin.4s v14, v1, v14
-	VMOV V3.B16, V15.B16
-	VFMLA V14.S4, V2.S4, V15.S4
-	WORD $0x4ea3d5f0 // fsub.4s v16, v15, v3
-	VFMLA V16.S4, V4.S4, V14.S4
-	VMOV V6.B16, V16.B16
-	VFMLA V5.S4, V14.S4, V16.S4
-	VMOV V7.B16, V17.B16
-	VFMLA V16.S4, V14.S4, V17.S4
-	VMOV V8.B16, V16.B16
-	VFMLA V17.S4, V14.S4, V16.S4
-	VMOV V9.B16, V17.B16
-	VFMLA V16.S4, V14.S4, V17.S4
-	VMOV V10.B16, V16.B16
-	VFMLA V17.S4, V14.S4, V16.S4
-	VSHL $23, V15.S4, V15.S4
-	WORD $0x6e2fde10 // fmul.4s v16, v16, v15
-	WORD $0x4e2bd60e // fadd.4s v14, v16, v11
-	WORD $0x6e2efe10 // fdiv.4s v16, v16, v14
-	WORD $0x6eb0ed8e // facgt.4s v14, v12, v16
-	WORD $0x4e6e1e0e // bic.16b v14, v16, v14
+	FMOVQ.P 16(R5), F12
+	FMOVQ.P 16(R6), F13
+	WORD $0x4e2dd58c // fadd.4s v12, v12, v13
+	WORD $0x4e2cf40c // fmax.4s v12, v0, v12
+	WORD $0x4eacf42c // fmin.4s v12, v1, v12
+	VMOV V3.B16, V13.B16
+	VFMLA V12.S4, V2.S4, V13.S4
+	VMOV V5.B16, V14.B16
+	VFMLA V13.S4, V4.S4, V14.S4
+	VFMLA V12.S4, V6.S4, V14.S4
+	VMOV V7.B16, V12.B16
+	VFMLA V14.S4, V14.S4, V12.S4
+	VMOV V9.B16, V15.B16
+	VFMLA V12.S4, V8.S4, V15.S4
+	VMOV V15.B16, V16.B16
+	VFMLA V14.S4, V12.S4, V16.S4
+	VFMLS V14.S4, V12.S4, V15.S4
+	VSHL $23, V13.S4, V13.S4
+	VMOV V16.B16, V12.B16
+	VFMLA V15.S4, V13.S4, V12.S4
+	WORD $0x6e2cfe10 // fdiv.4s v16, v16, v12
+	WORD $0x6eb0ed4c // facgt.4s v12, v10, v16
+	WORD $0x4e6c1e0c // bic.16b v12, v16, v12
 	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
-	WORD $0x4ef01dce // orn.16b v14, v14, v16
-	FMOVQ.P F14, 16(R4)
+	WORD $0x4ef01d8c // orn.16b v12, v12, v16
+	FMOVQ.P F12, 16(R4)
 	SUBS $16, R16
 	BNE activateSigmoid_whole
 
@@ -1629,34 +1603,32 @@ activateSigmoid_wholeDone:
 	CBZ R16, activateSigmoid_restDone
 
 activateSigmoid_rest:
-	FMOVS.P 4(R5), F14
-	FMOVS.P 4(R6), F15
-	WORD $0x4e2fd5ce // fadd.4s v14, v14, v15
-	WORD $0x4e2ef40e // fmax.4s v14, v0, v14
-	WORD $0x4eaef42e // fmin.4s v14, v1, v14
-	VMOV V3.B16, V15.B16
-	VFMLA V14.S4, V2.S4, V15.S4
-	WORD $0x4ea3d5f0 // fsub.4s v16, v15, v3
-	VFMLA V16.S4, V4.S4, V14.S4
-	VMOV V6.B16, V16.B16
-	VFMLA V5.S4, V14.S4, V16.S4
-	VMOV V7.B16, V17.B16
-	VFMLA V16.S4, V14.S4, V17.S4
-	VMOV V8.B16, V16.B16
-	VFMLA V17.S4, V14.S4, V16.S4
-	VMOV V9.B16, V17.B16
-	VFMLA V16.S4, V14.S4, V17.S4
-	VMOV V10.B16, V16.B16
-	VFMLA V17.S4, V14.S4, V16.S4
-	VSHL $23, V15.S4, V15.S4
-	WORD $0x6e2fde10 // fmul.4s v16, v16, v15
-	WORD $0x4e2bd60e // fadd.4s v14, v16, v11
-	WORD $0x6e2efe10 // fdiv.4s v16, v16, v14
-	WORD $0x6eb0ed8e // facgt.4s v14, v12, v16
-	WORD $0x4e6e1e0e // bic.16b v14, v16, v14
+	FMOVS.P 4(R5), F12
+	FMOVS.P 4(R6), F13
+	WORD $0x4e2dd58c // fadd.4s v12, v12, v13
+	WORD $0x4e2cf40c // fmax.4s v12, v0, v12
+	WORD $0x4eacf42c // fmin.4s v12, v1, v12
+	VMOV V3.B16, V13.B16
+	VFMLA V12.S4, V2.S4, V13.S4
+	VMOV V5.B16, V14.B16
+	VFMLA V13.S4, V4.S4, V14.S4
+	VFMLA V12.S4, V6.S4, V14.S4
+	VMOV V7.B16, V12.B16
+	VFMLA V14.S4, V14.S4, V12.S4
+	VMOV V9.B16, V15.B16
+	VFMLA V12.S4, V8.S4, V15.S4
+	VMOV V15.B16, V16.B16
+	VFMLA V14.S4, V12.S4, V16.S4
+	VFMLS V14.S4, V12.S4, V15.S4
+	VSHL $23, V13.S4, V13.S4
+	VMOV V16.B16, V12.B16
+	VFMLA V15.S4, V13.S4, V12.S4
+	WORD $0x6e2cfe10 // fdiv.4s v16, v16, v12
+	WORD $0x6eb0ed4c // facgt.4s v12, v10, v16
+	WORD $0x4e6c1e0c // bic.16b v12, v16, v12
 	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
-	WORD $0x4ef01dce // orn.16b v14, v14, v16
-	FMOVS.P F14, 4(R4)
+	WORD $0x4ef01d8c // orn.16b v12, v12, v16
+	FMOVS.P F12, 4(R4)
 	SUBS $4, R16
 	BNE activateSigmoid_rest
 
@@ -1806,26 +1778,24 @@ blendTanh:
 	VDUP R1, V1.S4
 	MOVD $0x4038aa3b, R1 // tanhScale
 	VDUP R1, V2.S4
-	MOVD $0x4b40007f, R1 // tanhRounder
+	MOVD $0x4b40007f, R1 // rounder
 	VDUP R1, V3.S4
 	MOVD $0xbeb17218, R1 // tanhStep
 	VDUP R1, V4.S4
-	MOVD $0x3d36cce1, R1 // tanh4
+	MOVD $0x41700000, R1 // tanhOdd
 	VDUP R1, V5.S4
-	MOVD $0x3e091443, R1 // tanh3
+	MOVD $0x40c00000, R1 // tanhSlope
 	VDUP R1, V6.S4
-	MOVD $0x3eaaaa43, R1 // tanh2
+	MOVD $0xc2960000, R1 // tanhEven
 	VDUP R1, V7.S4
-	MOVD $0x3f2aaa57, R1 // tanh1
-	VDUP R1, V8.S4
-	MOVD $0x3f800000, R1 // one
-	VDUP R1, V9.S4
 	MOVD $0x3f000000, R1 // half
-	VDUP R1, V10.S4
+	VDUP R1, V8.S4
 	MOVD $0xbf000000, R1 // minusHalf
-	VDUP R1, V11.S4
+	VDUP R1, V9.S4
+	MOVD $0x3f800000, R1 // one
+	VDUP R1, V10.S4
 	MOVD $0x00800000, R1 // smallestNormal
-	VDUP R1, V12.S4
+	VDUP R1, V11.S4
 	MOVD passArgs_rows(R0), R2
 	MOVD passArgs_index(R0), R3
 	MOVD passArgs_out(R0), R10
@@ -1858,43 +1828,39 @@ blendTanhRow:
 	CBZ R16, blendTanh_wholeDone
 
 blendTanh_whole:
-	FMOVQ.P 16(R7), F13
-	FMOVQ.P 16(R6), F14
-	FMOVQ.P 16(R5), F15
-	VFMLA V13.S4, V14.S4, V15.S4
-	WORD $0x4e601ded // bic.16b v13, v15, v0
-	WORD $0x4eadf42d // fmin.4s v13, v1, v13
-	VMOV V3.B16, V14.B16
-	VFMLA V13.S4, V2.S4, V14.S4
-	WORD $0x4ea3d5d0 // fsub.4s v16, v14, v3
-	VFMLA V16.S4, V4.S4, V13.S4
-	VMOV V6.B16, V16.B16
-	VFMLA V5.S4, V13.S4, V16.S4
-	VMOV V7.B16, V17.B16
-	VFMLA V16.S4, V13.S4, V17.S4
-	VMOV V8.B16, V16.B16
-	VFMLA V17.S4, V13.S4, V16.S4
+	FMOVQ.P 16(R7), F12
+	FMOVQ.P 16(R6), F13
+	FMOVQ.P 16(R5), F14
+	VFMLA V12.S4, V13.S4, V14.S4
+	WORD $0x4e601dcc // bic.16b v12, v14, v0
+	WORD $0x4eacf42c // fmin.4s v12, v1, v12
+	VMOV V3.B16, V13.B16
+	VFMLA V12.S4, V2.S4, V13.S4
+	WORD $0x4ea3d5af // fsub.4s v15, v13, v3
+	VFMLA V15.S4, V4.S4, V12.S4
+	VMOV V5.B16, V15.B16
+	VFMLA V12.S4, V12.S4, V15.S4
+	VMOV V7.B16, V16.B16
+	VFMLA V15.S4, V6.S4, V16.S4
+	WORD $0x6e2fdd8c // fmul.4s v12, v12, v15
+	WORD $0x4e2cd60f // fadd.4s v15, v16, v12
+	VSHL $23, V13.S4, V13.S4
 	VMOV V9.B16, V17.B16
-	VFMLA V16.S4, V13.S4, V17.S4
-	WORD $0x6e31ddb1 // fmul.4s v17, v13, v17
-	VFMLA V17.S4, V13.S4, V13.S4
-	VSHL $23, V14.S4, V14.S4
-	VMOV V11.B16, V16.B16
-	VFMLA V14.S4, V10.S4, V16.S4
-	VFMLA V13.S4, V14.S4, V16.S4
-	WORD $0x4e29d60d // fadd.4s v13, v16, v9
-	WORD $0x6e2dfe10 // fdiv.4s v16, v16, v13
-	WORD $0x4e201def // and.16b v15, v15, v0
-	WORD $0x4eaf1e10 // orr.16b v16, v16, v15
+	VFMLA V13.S4, V8.S4, V17.S4
+	VFMLA V15.S4, V17.S4, V12.S4
+	VFMLA V15.S4, V17.S4, V16.S4
+	WORD $0x6e30fd8c // fdiv.4s v12, v12, v16
+	WORD $0x4e201dce // and.16b v14, v14, v0
+	WORD $0x4eae1d8c // orr.16b v12, v12, v14
 	FMOVQ.P 16(R8), F13
-	WORD $0x4eadd52e // fsub.4s v14, v9, v13
-	WORD $0x6e2ede10 // fmul.4s v16, v16, v14
+	WORD $0x4eadd54e // fsub.4s v14, v10, v13
+	WORD $0x6e2edd8c // fmul.4s v12, v12, v14
 	FMOVQ.P 16(R9), F14
-	VFMLA V13.S4, V14.S4, V16.S4
-	WORD $0x6eb0ed8d // facgt.4s v13, v12, v16
-	WORD $0x4e6d1e0d // bic.16b v13, v16, v13
-	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
-	WORD $0x4ef01dad // orn.16b v13, v13, v16
+	VFMLA V13.S4, V14.S4, V12.S4
+	WORD $0x6eaced6d // facgt.4s v13, v11, v12
+	WORD $0x4e6d1d8d // bic.16b v13, v12, v13
+	WORD $0x4e2ce58c // fcmeq.4s v12, v12, v12
+	WORD $0x4eec1dad // orn.16b v13, v13, v12
 	FMOVQ.P F13, 16(R4)
 	SUBS $16, R16
 	BNE blendTanh_whole
@@ -1904,43 +1870,39 @@ blendTanh_wholeDone:
 	CBZ R16, blendTanh_restDone
 
 blendTanh_rest:
-	FMOVS.P 4(R7), F13
-	FMOVS.P 4(R6), F14
-	FMOVS.P 4(R5), F15
-	VFMLA V13.S4, V14.S4, V15.S4
-	WORD $0x4e601ded // bic.16b v13, v15, v0
-	WORD $0x4eadf42d // fmin.4s v13, v1, v13
-	VMOV V3.B16, V14.B16
-	VFMLA V13.S4, V2.S4, V14.S4
-	WORD $0x4ea3d5d0 // fsub.4s v16, v14, v3
-	VFMLA V16.S4, V4.S4, V13.S4
-	VMOV V6.B16, V16.B16
-	VFMLA V5.S4, V13.S4, V16.S4
-	VMOV V7.B16, V17.B16
-	VFMLA V16.S4, V13.S4, V17.S4
-	VMOV V8.B16, V16.B16
-	VFMLA V17.S4, V13.S4, V16.S4
+	FMOVS.P 4(R7), F12
+	FMOVS.P 4(R6), F13
+	FMOVS.P 4(R5), F14
+	VFMLA V12.S4, V13.S4, V14.S4
+	WORD $0x4e601dcc // bic.16b v12, v14, v0
+	WORD $0x4eacf42c // fmin.4s v12, v1, v12
+	VMOV V3.B16, V13.B16
+	VFMLA V12.S4, V2.S4, V13.S4
+	WORD $0x4ea3d5af // fsub.4s v15, v13, v3
+	VFMLA V15.S4, V4.S4, V12.S4
+	VMOV V5.B16, V15.B16
+	VFMLA V12.S4, V12.S4, V15.S4
+	VMOV V7.B16, V16.B16
+	VFMLA V15.S4, V6.S4, V16.S4
+	WORD $0x6e2fdd8c // fmul.4s v12, v12, v15
+	WORD $0x4e2cd60f // fadd.4s v15, v16, v12
+	VSHL $23, V13.S4, V13.S4
 	VMOV V9.B16, V17.B16
-	VFMLA V16.S4, V13.S4, V17.S4
-	WORD $0x6e31ddb1 // fmul.4s v17, v13, v17
-	VFMLA V17.S4, V13.S4, V13.S4
-	VSHL $23, V14.S4, V14.S4
-	VMOV V11.B16, V16.B16
-	VFMLA V14.S4, V10.S4, V16.S4
-	VFMLA V13.S4, V14.S4, V16.S4
-	WORD $0x4e29d60d // fadd.4s v13, v16, v9
-	WORD $0x6e2dfe10 // fdiv.4s v16, v16, v13
-	WORD $0x4e201def // and.16b v15, v15, v0
-	WORD $0x4eaf1e10 // orr.16b v16, v16, v15
+	VFMLA V13.S4, V8.S4, V17.S4
+	VFMLA V15.S4, V17.S4, V12.S4
+	VFMLA V15.S4, V17.S4, V16.S4
+	WORD $0x6e30fd8c // fdiv.4s v12, v12, v16
+	WORD $0x4e201dce // and.16b v14, v14, v0
+	WORD $0x4eae1d8c // orr.16b v12, v12, v14
 	FMOVS.P 4(R8), F13
-	WORD $0x4eadd52e // fsub.4s v14, v9, v13
-	WORD $0x6e2ede10 // fmul.4s v16, v16, v14
+	WORD $0x4eadd54e // fsub.4s v14, v10, v13
+	WORD $0x6e2edd8c // fmul.4s v12, v12, v14
 	FMOVS.P 4(R9), F14
-	VFMLA V13.S4, V14.S4, V16.S4
-	WORD $0x6eb0ed8d // facgt.4s v13, v12, v16
-	WORD $0x4e6d1e0d // bic.16b v13, v16, v13
-	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
-	WORD $0x4ef01dad // orn.16b v13, v13, v16
+	VFMLA V13.S4, V14.S4, V12.S4
+	WORD $0x6eaced6d // facgt.4s v13, v11, v12
+	WORD $0x4e6d1d8d // bic.16b v13, v12, v13
+	WORD $0x4e2ce58c // fcmeq.4s v12, v12, v12
+	WORD $0x4eec1dad // orn.16b v13, v13, v12
 	FMOVS.P F13, 4(R4)
 	SUBS $4, R16
 	BNE blendTanh_rest
@@ -1951,34 +1913,32 @@ blendTanh_restDone:
 	RET
 
 blendSigmoid:
-	MOVD $0xc231999a, R1 // sigmoidLow
+	MOVD $0xc2340000, R1 // sigmoidLow
 	VDUP R1, V0.S4
-	MOVD $0x41851592, R1 // sigmoidHigh
+	MOVD $0x41880000, R1 // sigmoidHigh
 	VDUP R1, V1.S4
-	MOVD $0x3fb8aa3b, R1 // sigmoidScale
+	MOVD $0xbfb8aa3b, R1 // sigmoidScale
 	VDUP R1, V2.S4
-	MOVD $0x4b400040, R1 // sigmoidRounder
+	MOVD $0x4b40007f, R1 // rounder
 	VDUP R1, V3.S4
-	MOVD $0xbf317218, R1 // sigmoidStep
+	MOVD $0x49000000, R1 // octave
 	VDUP R1, V4.S4
-	MOVD $0x5b87d3c8, R1 // sigmoid5
+	MOVD $0xd4c0007f, R1 // octaves
 	VDUP R1, V5.S4
-	MOVD $0x5cab9dac, R1 // sigmoid4
+	MOVD $0x4938aa3b, R1 // sigmoidStep
 	VDUP R1, V6.S4
-	MOVD $0x5daaad38, R1 // sigmoid3
+	MOVD $0x55f9c3a8, R1 // sigmoidOdd
 	VDUP R1, V7.S4
-	MOVD $0x5e7ffee1, R1 // sigmoid2
+	MOVD $0x4b0a7fac, R1 // sigmoidSlope
 	VDUP R1, V8.S4
-	MOVD $0x5efffffb, R1 // sigmoid1
+	MOVD $0xe1613564, R1 // sigmoidEven
 	VDUP R1, V9.S4
-	MOVD $0x5f000000, R1 // sigmoid0
-	VDUP R1, V10.S4
 	MOVD $0x3f800000, R1 // one
-	VDUP R1, V11.S4
+	VDUP R1, V10.S4
 	MOVD $0x00800000, R1 // smallestNormal
-	VDUP R1, V12.S4
+	VDUP R1, V11.S4
 	MOVD $0x80000000, R1 // signBit
-	VDUP R1, V13.S4
+	VDUP R1, V12.S4
 	MOVD passArgs_rows(R0), R2
 	MOVD passArgs_index(R0), R3
 	MOVD passArgs_out(R0), R10
@@ -2011,40 +1971,38 @@ blendSigmoidRow:
 	CBZ R16, blendSigmoid_wholeDone
 
 blendSigmoid_whole:
-	FMOVQ.P 16(R7), F14
-	FMOVQ.P 16(R6), F15
-	FMOVQ.P 16(R5), F16
-	VFMLA V14.S4, V15.S4, V16.S4
-	WORD $0x4e30f410 // fmax.4s v16, v0, v16
-	WORD $0x4eb0f430 // fmin.4s v16, v1, v16
-	VMOV V3.B16, V14.B16
-	VFMLA V16.S4, V2.S4, V14.S4
-	WORD $0x4ea3d5cf // fsub.4s v15, v14, v3
-	VFMLA V15.S4, V4.S4, V16.S4
-	VMOV V6.B16, V15.B16
-	VFMLA V5.S4, V16.S4, V15.S4
-	VMOV V7.B16, V17.B16
-	VFMLA V15.S4, V16.S4, V17.S4
-	VMOV V8.B16, V15.B16
-	VFMLA V17.S4, V16.S4, V15.S4
-	VMOV V9.B16, V17.B16
-	VFMLA V15.S4, V16.S4, V17.S4
-	VMOV V10.B16, V15.B16
-	VFMLA V17.S4, V16.S4, V15.S4
-	VSHL $23, V14.S4, V14.S4
-	WORD $0x6e2eddef // fmul.4s v15, v15, v14
-	WORD $0x4e2bd5ee // fadd.4s v14, v15, v11
-	WORD $0x6e2efdef // fdiv.4s v15, v15, v14
-	FMOVQ.P 16(R8), F14
-	WORD $0x4eaed570 // fsub.4s v16, v11, v14
-	WORD $0x6e30ddef // fmul.4s v15, v15, v16
-	FMOVQ.P 16(R9), F16
-	VFMLA V14.S4, V16.S4, V15.S4
-	WORD $0x6eafed8e // facgt.4s v14, v12, v15
-	WORD $0x4e6e1dee // bic.16b v14, v15, v14
-	WORD $0x4e2fe5ef // fcmeq.4s v15, v15, v15
-	WORD $0x4eef1dce // orn.16b v14, v14, v15
-	FMOVQ.P F14, 16(R4)
+	FMOVQ.P 16(R7), F13
+	FMOVQ.P 16(R6), F14
+	FMOVQ.P 16(R5), F15
+	VFMLA V13.S4, V14.S4, V15.S4
+	WORD $0x4e2ff40f // fmax.4s v15, v0, v15
+	WORD $0x4eaff42f // fmin.4s v15, v1, v15
+	VMOV V3.B16, V13.B16
+	VFMLA V15.S4, V2.S4, V13.S4
+	VMOV V5.B16, V14.B16
+	VFMLA V13.S4, V4.S4, V14.S4
+	VFMLA V15.S4, V6.S4, V14.S4
+	VMOV V7.B16, V15.B16
+	VFMLA V14.S4, V14.S4, V15.S4
+	VMOV V9.B16, V16.B16
+	VFMLA V15.S4, V8.S4, V16.S4
+	VMOV V16.B16, V17.B16
+	VFMLA V14.S4, V15.S4, V17.S4
+	VFMLS V14.S4, V15.S4, V16.S4
+	VSHL $23, V13.S4, V13.S4
+	VMOV V17.B16, V14.B16
+	VFMLA V16.S4, V13.S4, V14.S4
+	WORD $0x6e2efe31 // fdiv.4s v17, v17, v14
+	FMOVQ.P 16(R8), F13
+	WORD $0x4eadd54e // fsub.4s v14, v10, v13
+	WORD $0x6e2ede31 // fmul.4s v17, v17, v14
+	FMOVQ.P 16(R9), F14
+	VFMLA V13.S4, V14.S4, V17.S4
+	WORD $0x6eb1ed6d // facgt.4s v13, v11, v17
+	WORD $0x4e6d1e2d // bic.16b v13, v17, v13
+	WORD $0x4e31e631 // fcmeq.4s v17, v17, v17
+	WORD $0x4ef11dad // orn.16b v13, v13, v17
+	FMOVQ.P F13, 16(R4)
 	SUBS $16, R16
 	BNE blendSigmoid_whole
 
@@ -2053,40 +2011,38 @@ blendSigmoid_wholeDone:
 	CBZ R16, blendSigmoid_restDone
 
 blendSigmoid_rest:
-	FMOVS.P 4(R7), F14
-	FMOVS.P 4(R6), F15
-	FMOVS.P 4(R5), F16
-	VFMLA V14.S4, V15.S4, V16.S4
-	WORD $0x4e30f410 // fmax.4s v16, v0, v16
-	WORD $0x4eb0f430 // fmin.4s v16, v1, v16
-	VMOV V3.B16, V14.B16
-	VFMLA V16.S4, V2.S4, V14.S4
-	WORD $0x4ea3d5cf // fsub.4s v15, v14, v3
-	VFMLA V15.S4, V4.S4, V16.S4
-	VMOV V6.B16, V15.B16
-	VFMLA V5.S4, V16.S4, V15.S4
-	VMOV V7.B16, V17.B16
-	VFMLA V15.S4, V16.S4, V17.S4
-	VMOV V8.B16, V15.B16
-	VFMLA V17.S4, V16.S4, V15.S4
-	VMOV V9.B16, V17.B16
-	VFMLA V15.S4, V16.S4, V17.S4
-	VMOV V10.B16, V15.B16
-	VFMLA V17.S4, V16.S4, V15.S4
-	VSHL $23, V14.S4, V14.S4
-	WORD $0x6e2eddef // fmul.4s v15, v15, v14
-	WORD $0x4e2bd5ee // fadd.4s v14, v15, v11
-	WORD $0x6e2efdef // fdiv.4s v15, v15, v14
-	FMOVS.P 4(R8), F14
-	WORD $0x4eaed570 // fsub.4s v16, v11, v14
-	WORD $0x6e30ddef // fmul.4s v15, v15, v16
-	FMOVS.P 4(R9), F16
-	VFMLA V14.S4, V16.S4, V15.S4
-	WORD $0x6eafed8e // facgt.4s v14, v12, v15
-	WORD $0x4e6e1dee // bic.16b v14, v15, v14
-	WORD $0x4e2fe5ef // fcmeq.4s v15, v15, v15
-	WORD $0x4eef1dce // orn.16b v14, v14, v15
-	FMOVS.P F14, 4(R4)
+	FMOVS.P 4(R7), F13
+	FMOVS.P 4(R6), F14
+	FMOVS.P 4(R5), F15
+	VFMLA V13.S4, V14.S4, V15.S4
+	WORD $0x4e2ff40f // fmax.4s v15, v0, v15
+	WORD $0x4eaff42f // fmin.4s v15, v1, v15
+	VMOV V3.B16, V13.B16
+	VFMLA V15.S4, V2.S4, V13.S4
+	VMOV V5.B16, V14.B16
+	VFMLA V13.S4, V4.S4, V14.S4
+	VFMLA V15.S4, V6.S4, V14.S4
+	VMOV V7.B16, V15.B16
+	VFMLA V14.S4, V14.S4, V15.S4
+	VMOV V9.B16, V16.B16
+	VFMLA V15.S4, V8.S4, V16.S4
+	VMOV V16.B16, V17.B16
+	VFMLA V14.S4, V15.S4, V17.S4
+	VFMLS V14.S4, V15.S4, V16.S4
+	VSHL $23, V13.S4, V13.S4
+	VMOV V17.B16, V14.B16
+	VFMLA V16.S4, V13.S4, V14.S4
+	WORD $0x6e2efe31 // fdiv.4s v17, v17, v14
+	FMOVS.P 4(R8), F13
+	WORD $0x4eadd54e // fsub.4s v14, v10, v13
+	WORD $0x6e2ede31 // fmul.4s v17, v17, v14
+	FMOVS.P 4(R9), F14
+	VFMLA V13.S4, V14.S4, V17.S4
+	WORD $0x6eb1ed6d // facgt.4s v13, v11, v17
+	WORD $0x4e6d1e2d // bic.16b v13, v17, v13
+	WORD $0x4e31e631 // fcmeq.4s v17, v17, v17
+	WORD $0x4ef11dad // orn.16b v13, v13, v17
+	FMOVS.P F13, 4(R4)
 	SUBS $4, R16
 	BNE blendSigmoid_rest
 
@@ -2189,26 +2145,22 @@ accumulateTanh:
 	VDUP R1, V1.S4
 	MOVD $0x4038aa3b, R1 // tanhScale
 	VDUP R1, V2.S4
-	MOVD $0x4b40007f, R1 // tanhRounder
+	MOVD $0x4b40007f, R1 // rounder
 	VDUP R1, V3.S4
 	MOVD $0xbeb17218, R1 // tanhStep
 	VDUP R1, V4.S4
-	MOVD $0x3d36cce1, R1 // tanh4
+	MOVD $0x41700000, R1 // tanhOdd
 	VDUP R1, V5.S4
-	MOVD $0x3e091443, R1 // tanh3
+	MOVD $0x40c00000, R1 // tanhSlope
 	VDUP R1, V6.S4
-	MOVD $0x3eaaaa43, R1 // tanh2
+	MOVD $0xc2960000, R1 // tanhEven
 	VDUP R1, V7.S4
-	MOVD $0x3f2aaa57, R1 // tanh1
-	VDUP R1, V8.S4
-	MOVD $0x3f800000, R1 // one
-	VDUP R1, V9.S4
 	MOVD $0x3f000000, R1 // half
-	VDUP R1, V10.S4
+	VDUP R1, V8.S4
 	MOVD $0xbf000000, R1 // minusHalf
-	VDUP R1, V11.S4
+	VDUP R1, V9.S4
 	MOVD $0x00800000, R1 // smallestNormal
-	VDUP R1, V12.S4
+	VDUP R1, V10.S4
 	MOVD passArgs_rows(R0), R2
 	MOVD passArgs_index(R0), R3
 	MOVD passArgs_out(R0), R10
@@ -2241,43 +2193,39 @@ accumulateTanhRow:
 	CBZ R16, accumulateTanh_wholeDone
 
 accumulateTanh_whole:
-	FMOVQ.P 16(R5), F13
-	FMOVQ.P 16(R6), F14
-	WORD $0x4e2ed5ad // fadd.4s v13, v13, v14
-	WORD $0x4e601dae // bic.16b v14, v13, v0
-	WORD $0x4eaef42e // fmin.4s v14, v1, v14
-	VMOV V3.B16, V15.B16
-	VFMLA V14.S4, V2.S4, V15.S4
-	WORD $0x4ea3d5f0 // fsub.4s v16, v15, v3
-	VFMLA V16.S4, V4.S4, V14.S4
-	VMOV V6.B16, V16.B16
-	VFMLA V5.S4, V14.S4, V16.S4
-	VMOV V7.B16, V17.B16
-	VFMLA V16.S4, V14.S4, V17.S4
-	VMOV V8.B16, V16.B16
-	VFMLA V17.S4, V14.S4, V16.S4
-	VMOV V9.B16, V17.B16
-	VFMLA V16.S4, V14.S4, V17.S4
-	WORD $0x6e31ddd1 // fmul.4s v17, v14, v17
-	VFMLA V17.S4, V14.S4, V14.S4
-	VSHL $23, V15.S4, V15.S4
-	VMOV V11.B16, V16.B16
-	VFMLA V15.S4, V10.S4, V16.S4
-	VFMLA V14.S4, V15.S4, V16.S4
-	WORD $0x4e29d60e // fadd.4s v14, v16, v9
-	WORD $0x6e2efe10 // fdiv.4s v16, v16, v14
-	WORD $0x4e201dad // and.16b v13, v13, v0
-	WORD $0x4ead1e10 // orr.16b v16, v16, v13
-	FMOVQ.P 16(R7), F13
-	WORD $0x6e2dde10 // fmul.4s v16, v16, v13
-	FMOVQ.P 16(R8), F13
-	FMOVQ.P 16(R9), F14
-	VFMLA V13.S4, V14.S4, V16.S4
-	WORD $0x6eb0ed8d // facgt.4s v13, v12, v16
-	WORD $0x4e6d1e0d // bic.16b v13, v16, v13
-	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
-	WORD $0x4ef01dad // orn.16b v13, v13, v16
-	FMOVQ.P F13, 16(R4)
+	FMOVQ.P 16(R5), F11
+	FMOVQ.P 16(R6), F12
+	WORD $0x4e2cd56b // fadd.4s v11, v11, v12
+	WORD $0x4e601d6c // bic.16b v12, v11, v0
+	WORD $0x4eacf42c // fmin.4s v12, v1, v12
+	VMOV V3.B16, V13.B16
+	VFMLA V12.S4, V2.S4, V13.S4
+	WORD $0x4ea3d5ae // fsub.4s v14, v13, v3
+	VFMLA V14.S4, V4.S4, V12.S4
+	VMOV V5.B16, V14.B16
+	VFMLA V12.S4, V12.S4, V14.S4
+	VMOV V7.B16, V15.B16
+	VFMLA V14.S4, V6.S4, V15.S4
+	WORD $0x6e2edd8c // fmul.4s v12, v12, v14
+	WORD $0x4e2cd5ee // fadd.4s v14, v15, v12
+	VSHL $23, V13.S4, V13.S4
+	VMOV V9.B16, V16.B16
+	VFMLA V13.S4, V8.S4, V16.S4
+	VFMLA V14.S4, V16.S4, V12.S4
+	VFMLA V14.S4, V16.S4, V15.S4
+	WORD $0x6e2ffd8c // fdiv.4s v12, v12, v15
+	WORD $0x4e201d6b // and.16b v11, v11, v0
+	WORD $0x4eab1d8c // orr.16b v12, v12, v11
+	FMOVQ.P 16(R7), F11
+	WORD $0x6e2bdd8c // fmul.4s v12, v12, v11
+	FMOVQ.P 16(R8), F11
+	FMOVQ.P 16(R9), F13
+	VFMLA V11.S4, V13.S4, V12.S4
+	WORD $0x6eaced4b // facgt.4s v11, v10, v12
+	WORD $0x4e6b1d8b // bic.16b v11, v12, v11
+	WORD $0x4e2ce58c // fcmeq.4s v12, v12, v12
+	WORD $0x4eec1d6b // orn.16b v11, v11, v12
+	FMOVQ.P F11, 16(R4)
 	SUBS $16, R16
 	BNE accumulateTanh_whole
 
@@ -2286,43 +2234,39 @@ accumulateTanh_wholeDone:
 	CBZ R16, accumulateTanh_restDone
 
 accumulateTanh_rest:
-	FMOVS.P 4(R5), F13
-	FMOVS.P 4(R6), F14
-	WORD $0x4e2ed5ad // fadd.4s v13, v13, v14
-	WORD $0x4e601dae // bic.16b v14, v13, v0
-	WORD $0x4eaef42e // fmin.4s v14, v1, v14
-	VMOV V3.B16, V15.B16
-	VFMLA V14.S4, V2.S4, V15.S4
-	WORD $0x4ea3d5f0 // fsub.4s v16, v15, v3
-	VFMLA V16.S4, V4.S4, V14.S4
-	VMOV V6.B16, V16.B16
-	VFMLA V5.S4, V14.S4, V16.S4
-	VMOV V7.B16, V17.B16
-	VFMLA V16.S4, V14.S4, V17.S4
-	VMOV V8.B16, V16.B16
-	VFMLA V17.S4, V14.S4, V16.S4
-	VMOV V9.B16, V17.B16
-	VFMLA V16.S4, V14.S4, V17.S4
-	WORD $0x6e31ddd1 // fmul.4s v17, v14, v17
-	VFMLA V17.S4, V14.S4, V14.S4
-	VSHL $23, V15.S4, V15.S4
-	VMOV V11.B16, V16.B16
-	VFMLA V15.S4, V10.S4, V16.S4
-	VFMLA V14.S4, V15.S4, V16.S4
-	WORD $0x4e29d60e // fadd.4s v14, v16, v9
-	WORD $0x6e2efe10 // fdiv.4s v16, v16, v14
-	WORD $0x4e201dad // and.16b v13, v13, v0
-	WORD $0x4ead1e10 // orr.16b v16, v16, v13
-	FMOVS.P 4(R7), F13
-	WORD $0x6e2dde10 // fmul.4s v16, v16, v13
-	FMOVS.P 4(R8), F13
-	FMOVS.P 4(R9), F14
-	VFMLA V13.S4, V14.S4, V16.S4
-	WORD $0x6eb0ed8d // facgt.4s v13, v12, v16
-	WORD $0x4e6d1e0d // bic.16b v13, v16, v13
-	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
-	WORD $0x4ef01dad // orn.16b v13, v13, v16
-	FMOVS.P F13, 4(R4)
+	FMOVS.P 4(R5), F11
+	FMOVS.P 4(R6), F12
+	WORD $0x4e2cd56b // fadd.4s v11, v11, v12
+	WORD $0x4e601d6c // bic.16b v12, v11, v0
+	WORD $0x4eacf42c // fmin.4s v12, v1, v12
+	VMOV V3.B16, V13.B16
+	VFMLA V12.S4, V2.S4, V13.S4
+	WORD $0x4ea3d5ae // fsub.4s v14, v13, v3
+	VFMLA V14.S4, V4.S4, V12.S4
+	VMOV V5.B16, V14.B16
+	VFMLA V12.S4, V12.S4, V14.S4
+	VMOV V7.B16, V15.B16
+	VFMLA V14.S4, V6.S4, V15.S4
+	WORD $0x6e2edd8c // fmul.4s v12, v12, v14
+	WORD $0x4e2cd5ee // fadd.4s v14, v15, v12
+	VSHL $23, V13.S4, V13.S4
+	VMOV V9.B16, V16.B16
+	VFMLA V13.S4, V8.S4, V16.S4
+	VFMLA V14.S4, V16.S4, V12.S4
+	VFMLA V14.S4, V16.S4, V15.S4
+	WORD $0x6e2ffd8c // fdiv.4s v12, v12, v15
+	WORD $0x4e201d6b // and.16b v11, v11, v0
+	WORD $0x4eab1d8c // orr.16b v12, v12, v11
+	FMOVS.P 4(R7), F11
+	WORD $0x6e2bdd8c // fmul.4s v12, v12, v11
+	FMOVS.P 4(R8), F11
+	FMOVS.P 4(R9), F13
+	VFMLA V11.S4, V13.S4, V12.S4
+	WORD $0x6eaced4b // facgt.4s v11, v10, v12
+	WORD $0x4e6b1d8b // bic.16b v11, v12, v11
+	WORD $0x4e2ce58c // fcmeq.4s v12, v12, v12
+	WORD $0x4eec1d6b // orn.16b v11, v11, v12
+	FMOVS.P F11, 4(R4)
 	SUBS $4, R16
 	BNE accumulateTanh_rest
 
@@ -2332,34 +2276,30 @@ accumulateTanh_restDone:
 	RET
 
 accumulateSigmoid:
-	MOVD $0xc231999a, R1 // sigmoidLow
+	MOVD $0xc2340000, R1 // sigmoidLow
 	VDUP R1, V0.S4
-	MOVD $0x41851592, R1 // sigmoidHigh
+	MOVD $0x41880000, R1 // sigmoidHigh
 	VDUP R1, V1.S4
-	MOVD $0x3fb8aa3b, R1 // sigmoidScale
+	MOVD $0xbfb8aa3b, R1 // sigmoidScale
 	VDUP R1, V2.S4
-	MOVD $0x4b400040, R1 // sigmoidRounder
+	MOVD $0x4b40007f, R1 // rounder
 	VDUP R1, V3.S4
-	MOVD $0xbf317218, R1 // sigmoidStep
+	MOVD $0x49000000, R1 // octave
 	VDUP R1, V4.S4
-	MOVD $0x5b87d3c8, R1 // sigmoid5
+	MOVD $0xd4c0007f, R1 // octaves
 	VDUP R1, V5.S4
-	MOVD $0x5cab9dac, R1 // sigmoid4
+	MOVD $0x4938aa3b, R1 // sigmoidStep
 	VDUP R1, V6.S4
-	MOVD $0x5daaad38, R1 // sigmoid3
+	MOVD $0x55f9c3a8, R1 // sigmoidOdd
 	VDUP R1, V7.S4
-	MOVD $0x5e7ffee1, R1 // sigmoid2
+	MOVD $0x4b0a7fac, R1 // sigmoidSlope
 	VDUP R1, V8.S4
-	MOVD $0x5efffffb, R1 // sigmoid1
+	MOVD $0xe1613564, R1 // sigmoidEven
 	VDUP R1, V9.S4
-	MOVD $0x5f000000, R1 // sigmoid0
-	VDUP R1, V10.S4
-	MOVD $0x3f800000, R1 // one
-	VDUP R1, V11.S4
 	MOVD $0x00800000, R1 // smallestNormal
-	VDUP R1, V12.S4
+	VDUP R1, V10.S4
 	MOVD $0x80000000, R1 // signBit
-	VDUP R1, V13.S4
+	VDUP R1, V11.S4
 	MOVD passArgs_rows(R0), R2
 	MOVD passArgs_index(R0), R3
 	MOVD passArgs_out(R0), R10
@@ -2392,39 +2332,37 @@ accumulateSigmoidRow:
 	CBZ R16, accumulateSigmoid_wholeDone
 
 accumulateSigmoid_whole:
-	FMOVQ.P 16(R5), F14
-	FMOVQ.P 16(R6), F15
-	WORD $0x4e2fd5ce // fadd.4s v14, v14, v15
-	WORD $0x4e2ef40e // fmax.4s v14, v0, v14
-	WORD $0x4eaef42e // fmin.4s v14, v1, v14
-	VMOV V3.B16, V15.B16
-	VFMLA V14.S4, V2.S4, V15.S4
-	WORD $0x4ea3d5f0 // fsub.4s v16, v15, v3
-	VFMLA V16.S4, V4.S4, V14.S4
-	VMOV V6.B16, V16.B16
-	VFMLA V5.S4, V14.S4, V16.S4
-	VMOV V7.B16, V17.B16
-	VFMLA V16.S4, V14.S4, V17.S4
-	VMOV V8.B16, V16.B16
-	VFMLA V17.S4, V14.S4, V16.S4
-	VMOV V9.B16, V17.B16
-	VFMLA V16.S4, V14.S4, V17.S4
-	VMOV V10.B16, V16.B16
-	VFMLA V17.S4, V14.S4, V16.S4
-	VSHL $23, V15.S4, V15.S4
-	WORD $0x6e2fde10 // fmul.4s v16, v16, v15
-	WORD $0x4e2bd60e // fadd.4s v14, v16, v11
-	WORD $0x6e2efe10 // fdiv.4s v16, v16, v14
-	FMOVQ.P 16(R7), F14
-	WORD $0x6e2ede10 // fmul.4s v16, v16, v14
-	FMOVQ.P 16(R8), F14
-	FMOVQ.P 16(R9), F15
-	VFMLA V14.S4, V15.S4, V16.S4
-	WORD $0x6eb0ed8e // facgt.4s v14, v12, v16
-	WORD $0x4e6e1e0e // bic.16b v14, v16, v14
+	FMOVQ.P 16(R5), F12
+	FMOVQ.P 16(R6), F13
+	WORD $0x4e2dd58c // fadd.4s v12, v12, v13
+	WORD $0x4e2cf40c // fmax.4s v12, v0, v12
+	WORD $0x4eacf42c // fmin.4s v12, v1, v12
+	VMOV V3.B16, V13.B16
+	VFMLA V12.S4, V2.S4, V13.S4
+	VMOV V5.B16, V14.B16
+	VFMLA V13.S4, V4.S4, V14.S4
+	VFMLA V12.S4, V6.S4, V14.S4
+	VMOV V7.B16, V12.B16
+	VFMLA V14.S4, V14.S4, V12.S4
+	VMOV V9.B16, V15.B16
+	VFMLA V12.S4, V8.S4, V15.S4
+	VMOV V15.B16, V16.B16
+	VFMLA V14.S4, V12.S4, V16.S4
+	VFMLS V14.S4, V12.S4, V15.S4
+	VSHL $23, V13.S4, V13.S4
+	VMOV V16.B16, V12.B16
+	VFMLA V15.S4, V13.S4, V12.S4
+	WORD $0x6e2cfe10 // fdiv.4s v16, v16, v12
+	FMOVQ.P 16(R7), F12
+	WORD $0x6e2cde10 // fmul.4s v16, v16, v12
+	FMOVQ.P 16(R8), F12
+	FMOVQ.P 16(R9), F13
+	VFMLA V12.S4, V13.S4, V16.S4
+	WORD $0x6eb0ed4c // facgt.4s v12, v10, v16
+	WORD $0x4e6c1e0c // bic.16b v12, v16, v12
 	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
-	WORD $0x4ef01dce // orn.16b v14, v14, v16
-	FMOVQ.P F14, 16(R4)
+	WORD $0x4ef01d8c // orn.16b v12, v12, v16
+	FMOVQ.P F12, 16(R4)
 	SUBS $16, R16
 	BNE accumulateSigmoid_whole
 
@@ -2433,39 +2371,37 @@ accumulateSigmoid_wholeDone:
 	CBZ R16, accumulateSigmoid_restDone
 
 accumulateSigmoid_rest:
-	FMOVS.P 4(R5), F14
-	FMOVS.P 4(R6), F15
-	WORD $0x4e2fd5ce // fadd.4s v14, v14, v15
-	WORD $0x4e2ef40e // fmax.4s v14, v0, v14
-	WORD $0x4eaef42e // fmin.4s v14, v1, v14
-	VMOV V3.B16, V15.B16
-	VFMLA V14.S4, V2.S4, V15.S4
-	WORD $0x4ea3d5f0 // fsub.4s v16, v15, v3
-	VFMLA V16.S4, V4.S4, V14.S4
-	VMOV V6.B16, V16.B16
-	VFMLA V5.S4, V14.S4, V16.S4
-	VMOV V7.B16, V17.B16
-	VFMLA V16.S4, V14.S4, V17.S4
-	VMOV V8.B16, V16.B16
-	VFMLA V17.S4, V14.S4, V16.S4
-	VMOV V9.B16, V17.B16
-	VFMLA V16.S4, V14.S4, V17.S4
-	VMOV V10.B16, V16.B16
-	VFMLA V17.S4, V14.S4, V16.S4
-	VSHL $23, V15.S4, V15.S4
-	WORD $0x6e2fde10 // fmul.4s v16, v16, v15
-	WORD $0x4e2bd60e // fadd.4s v14, v16, v11
-	WORD $0x6e2efe10 // fdiv.4s v16, v16, v14
-	FMOVS.P 4(R7), F14
-	WORD $0x6e2ede10 // fmul.4s v16, v16, v14
-	FMOVS.P 4(R8), F14
-	FMOVS.P 4(R9), F15
-	VFMLA V14.S4, V15.S4, V16.S4
-	WORD $0x6eb0ed8e // facgt.4s v14, v12, v16
-	WORD $0x4e6e1e0e // bic.16b v14, v16, v14
+	FMOVS.P 4(R5), F12
+	FMOVS.P 4(R6), F13
+	WORD $0x4e2dd58c // fadd.4s v12, v12, v13
+	WORD $0x4e2cf40c // fmax.4s v12, v0, v12
+	WORD $0x4eacf42c // fmin.4s v12, v1, v12
+	VMOV V3.B16, V13.B16
+	VFMLA V12.S4, V2.S4, V13.S4
+	VMOV V5.B16, V14.B16
+	VFMLA V13.S4, V4.S4, V14.S4
+	VFMLA V12.S4, V6.S4, V14.S4
+	VMOV V7.B16, V12.B16
+	VFMLA V14.S4, V14.S4, V12.S4
+	VMOV V9.B16, V15.B16
+	VFMLA V12.S4, V8.S4, V15.S4
+	VMOV V15.B16, V16.B16
+	VFMLA V14.S4, V12.S4, V16.S4
+	VFMLS V14.S4, V12.S4, V15.S4
+	VSHL $23, V13.S4, V13.S4
+	VMOV V16.B16, V12.B16
+	VFMLA V15.S4, V13.S4, V12.S4
+	WORD $0x6e2cfe10 // fdiv.4s v16, v16, v12
+	FMOVS.P 4(R7), F12
+	WORD $0x6e2cde10 // fmul.4s v16, v16, v12
+	FMOVS.P 4(R8), F12
+	FMOVS.P 4(R9), F13
+	VFMLA V12.S4, V13.S4, V16.S4
+	WORD $0x6eb0ed4c // facgt.4s v12, v10, v16
+	WORD $0x4e6c1e0c // bic.16b v12, v16, v12
 	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
-	WORD $0x4ef01dce // orn.16b v14, v14, v16
-	FMOVS.P F14, 4(R4)
+	WORD $0x4ef01d8c // orn.16b v12, v12, v16
+	FMOVS.P F12, 4(R4)
 	SUBS $4, R16
 	BNE accumulateSigmoid_rest
 
@@ -2621,26 +2557,22 @@ scaleTanh:
 	VDUP R1, V1.S4
 	MOVD $0x4038aa3b, R1 // tanhScale
 	VDUP R1, V2.S4
-	MOVD $0x4b40007f, R1 // tanhRounder
+	MOVD $0x4b40007f, R1 // rounder
 	VDUP R1, V3.S4
 	MOVD $0xbeb17218, R1 // tanhStep
 	VDUP R1, V4.S4
-	MOVD $0x3d36cce1, R1 // tanh4
+	MOVD $0x41700000, R1 // tanhOdd
 	VDUP R1, V5.S4
-	MOVD $0x3e091443, R1 // tanh3
+	MOVD $0x40c00000, R1 // tanhSlope
 	VDUP R1, V6.S4
-	MOVD $0x3eaaaa43, R1 // tanh2
+	MOVD $0xc2960000, R1 // tanhEven
 	VDUP R1, V7.S4
-	MOVD $0x3f2aaa57, R1 // tanh1
-	VDUP R1, V8.S4
-	MOVD $0x3f800000, R1 // one
-	VDUP R1, V9.S4
 	MOVD $0x3f000000, R1 // half
-	VDUP R1, V10.S4
+	VDUP R1, V8.S4
 	MOVD $0xbf000000, R1 // minusHalf
-	VDUP R1, V11.S4
+	VDUP R1, V9.S4
 	MOVD $0x00800000, R1 // smallestNormal
-	VDUP R1, V12.S4
+	VDUP R1, V10.S4
 	MOVD passArgs_rows(R0), R2
 	MOVD passArgs_index(R0), R3
 	MOVD passArgs_out(R0), R10
@@ -2661,38 +2593,34 @@ scaleTanhRow:
 	CBZ R16, scaleTanh_wholeDone
 
 scaleTanh_whole:
-	FMOVQ.P 16(R6), F13
-	WORD $0x4e601dae // bic.16b v14, v13, v0
-	WORD $0x4eaef42e // fmin.4s v14, v1, v14
-	VMOV V3.B16, V15.B16
-	VFMLA V14.S4, V2.S4, V15.S4
-	WORD $0x4ea3d5f0 // fsub.4s v16, v15, v3
-	VFMLA V16.S4, V4.S4, V14.S4
-	VMOV V6.B16, V16.B16
-	VFMLA V5.S4, V14.S4, V16.S4
-	VMOV V7.B16, V17.B16
-	VFMLA V16.S4, V14.S4, V17.S4
-	VMOV V8.B16, V16.B16
-	VFMLA V17.S4, V14.S4, V16.S4
-	VMOV V9.B16, V17.B16
-	VFMLA V16.S4, V14.S4, V17.S4
-	WORD $0x6e31ddd1 // fmul.4s v17, v14, v17
-	VFMLA V17.S4, V14.S4, V14.S4
-	VSHL $23, V15.S4, V15.S4
-	VMOV V11.B16, V16.B16
-	VFMLA V15.S4, V10.S4, V16.S4
-	VFMLA V14.S4, V15.S4, V16.S4
-	WORD $0x4e29d60e // fadd.4s v14, v16, v9
-	WORD $0x6e2efe10 // fdiv.4s v16, v16, v14
-	WORD $0x4e201dad // and.16b v13, v13, v0
-	WORD $0x4ead1e10 // orr.16b v16, v16, v13
-	FMOVQ.P 16(R7), F13
-	WORD $0x6e2dde10 // fmul.4s v16, v16, v13
-	WORD $0x6eb0ed8d // facgt.4s v13, v12, v16
-	WORD $0x4e6d1e0d // bic.16b v13, v16, v13
-	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
-	WORD $0x4ef01dad // orn.16b v13, v13, v16
-	FMOVQ.P F13, 16(R4)
+	FMOVQ.P 16(R6), F11
+	WORD $0x4e601d6c // bic.16b v12, v11, v0
+	WORD $0x4eacf42c // fmin.4s v12, v1, v12
+	VMOV V3.B16, V13.B16
+	VFMLA V12.S4, V2.S4, V13.S4
+	WORD $0x4ea3d5ae // fsub.4s v14, v13, v3
+	VFMLA V14.S4, V4.S4, V12.S4
+	VMOV V5.B16, V14.B16
+	VFMLA V12.S4, V12.S4, V14.S4
+	VMOV V7.B16, V15.B16
+	VFMLA V14.S4, V6.S4, V15.S4
+	WORD $0x6e2edd8c // fmul.4s v12, v12, v14
+	WORD $0x4e2cd5ee // fadd.4s v14, v15, v12
+	VSHL $23, V13.S4, V13.S4
+	VMOV V9.B16, V16.B16
+	VFMLA V13.S4, V8.S4, V16.S4
+	VFMLA V14.S4, V16.S4, V12.S4
+	VFMLA V14.S4, V16.S4, V15.S4
+	WORD $0x6e2ffd8c // fdiv.4s v12, v12, v15
+	WORD $0x4e201d6b // and.16b v11, v11, v0
+	WORD $0x4eab1d8c // orr.16b v12, v12, v11
+	FMOVQ.P 16(R7), F11
+	WORD $0x6e2bdd8c // fmul.4s v12, v12, v11
+	WORD $0x6eaced4b // facgt.4s v11, v10, v12
+	WORD $0x4e6b1d8b // bic.16b v11, v12, v11
+	WORD $0x4e2ce58c // fcmeq.4s v12, v12, v12
+	WORD $0x4eec1d6b // orn.16b v11, v11, v12
+	FMOVQ.P F11, 16(R4)
 	SUBS $16, R16
 	BNE scaleTanh_whole
 
@@ -2701,38 +2629,34 @@ scaleTanh_wholeDone:
 	CBZ R16, scaleTanh_restDone
 
 scaleTanh_rest:
-	FMOVS.P 4(R6), F13
-	WORD $0x4e601dae // bic.16b v14, v13, v0
-	WORD $0x4eaef42e // fmin.4s v14, v1, v14
-	VMOV V3.B16, V15.B16
-	VFMLA V14.S4, V2.S4, V15.S4
-	WORD $0x4ea3d5f0 // fsub.4s v16, v15, v3
-	VFMLA V16.S4, V4.S4, V14.S4
-	VMOV V6.B16, V16.B16
-	VFMLA V5.S4, V14.S4, V16.S4
-	VMOV V7.B16, V17.B16
-	VFMLA V16.S4, V14.S4, V17.S4
-	VMOV V8.B16, V16.B16
-	VFMLA V17.S4, V14.S4, V16.S4
-	VMOV V9.B16, V17.B16
-	VFMLA V16.S4, V14.S4, V17.S4
-	WORD $0x6e31ddd1 // fmul.4s v17, v14, v17
-	VFMLA V17.S4, V14.S4, V14.S4
-	VSHL $23, V15.S4, V15.S4
-	VMOV V11.B16, V16.B16
-	VFMLA V15.S4, V10.S4, V16.S4
-	VFMLA V14.S4, V15.S4, V16.S4
-	WORD $0x4e29d60e // fadd.4s v14, v16, v9
-	WORD $0x6e2efe10 // fdiv.4s v16, v16, v14
-	WORD $0x4e201dad // and.16b v13, v13, v0
-	WORD $0x4ead1e10 // orr.16b v16, v16, v13
-	FMOVS.P 4(R7), F13
-	WORD $0x6e2dde10 // fmul.4s v16, v16, v13
-	WORD $0x6eb0ed8d // facgt.4s v13, v12, v16
-	WORD $0x4e6d1e0d // bic.16b v13, v16, v13
-	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
-	WORD $0x4ef01dad // orn.16b v13, v13, v16
-	FMOVS.P F13, 4(R4)
+	FMOVS.P 4(R6), F11
+	WORD $0x4e601d6c // bic.16b v12, v11, v0
+	WORD $0x4eacf42c // fmin.4s v12, v1, v12
+	VMOV V3.B16, V13.B16
+	VFMLA V12.S4, V2.S4, V13.S4
+	WORD $0x4ea3d5ae // fsub.4s v14, v13, v3
+	VFMLA V14.S4, V4.S4, V12.S4
+	VMOV V5.B16, V14.B16
+	VFMLA V12.S4, V12.S4, V14.S4
+	VMOV V7.B16, V15.B16
+	VFMLA V14.S4, V6.S4, V15.S4
+	WORD $0x6e2edd8c // fmul.4s v12, v12, v14
+	WORD $0x4e2cd5ee // fadd.4s v14, v15, v12
+	VSHL $23, V13.S4, V13.S4
+	VMOV V9.B16, V16.B16
+	VFMLA V13.S4, V8.S4, V16.S4
+	VFMLA V14.S4, V16.S4, V12.S4
+	VFMLA V14.S4, V16.S4, V15.S4
+	WORD $0x6e2ffd8c // fdiv.4s v12, v12, v15
+	WORD $0x4e201d6b // and.16b v11, v11, v0
+	WORD $0x4eab1d8c // orr.16b v12, v12, v11
+	FMOVS.P 4(R7), F11
+	WORD $0x6e2bdd8c // fmul.4s v12, v12, v11
+	WORD $0x6eaced4b // facgt.4s v11, v10, v12
+	WORD $0x4e6b1d8b // bic.16b v11, v12, v11
+	WORD $0x4e2ce58c // fcmeq.4s v12, v12, v12
+	WORD $0x4eec1d6b // orn.16b v11, v11, v12
+	FMOVS.P F11, 4(R4)
 	SUBS $4, R16
 	BNE scaleTanh_rest
 
@@ -2742,34 +2666,30 @@ scaleTanh_restDone:
 	RET
 
 scaleSigmoid:
-	MOVD $0xc231999a, R1 // sigmoidLow
+	MOVD $0xc2340000, R1 // sigmoidLow
 	VDUP R1, V0.S4
-	MOVD $0x41851592, R1 // sigmoidHigh
+	MOVD $0x41880000, R1 // sigmoidHigh
 	VDUP R1, V1.S4
-	MOVD $0x3fb8aa3b, R1 // sigmoidScale
+	MOVD $0xbfb8aa3b, R1 // sigmoidScale
 	VDUP R1, V2.S4
-	MOVD $0x4b400040, R1 // sigmoidRounder
+	MOVD $0x4b40007f, R1 // rounder
 	VDUP R1, V3.S4
-	MOVD $0xbf317218, R1 // sigmoidStep
+	MOVD $0x49000000, R1 // octave
 	VDUP R1, V4.S4
-	MOVD $0x5b87d3c8, R1 // sigmoid5
+	MOVD $0xd4c0007f, R1 // octaves
 	VDUP R1, V5.S4
-	MOVD $0x5cab9dac, R1 // sigmoid4
+	MOVD $0x4938aa3b, R1 // sigmoidStep
 	VDUP R1, V6.S4
-	MOVD $0x5daaad38, R1 // sigmoid3
+	MOVD $0x55f9c3a8, R1 // sigmoidOdd
 	VDUP R1, V7.S4
-	MOVD $0x5e7ffee1, R1 // sigmoid2
+	MOVD $0x4b0a7fac, R1 // sigmoidSlope
 	VDUP R1, V8.S4
-	MOVD $0x5efffffb, R1 // sigmoid1
+	MOVD $0xe1613564, R1 // sigmoidEven
 	VDUP R1, V9.S4
-	MOVD $0x5f000000, R1 // sigmoid0
-	VDUP R1, V10.S4
-	MOVD $0x3f800000, R1 // one
-	VDUP R1, V11.S4
 	MOVD $0x00800000, R1 // smallestNormal
-	VDUP R1, V12.S4
+	VDUP R1, V10.S4
 	MOVD $0x80000000, R1 // signBit
-	VDUP R1, V13.S4
+	VDUP R1, V11.S4
 	MOVD passArgs_rows(R0), R2
 	MOVD passArgs_index(R0), R3
 	MOVD passArgs_out(R0), R10
@@ -2790,34 +2710,32 @@ scaleSigmoidRow:
 	CBZ R16, scaleSigmoid_wholeDone
 
 scaleSigmoid_whole:
-	FMOVQ.P 16(R6), F14
-	WORD $0x4e2ef40e // fmax.4s v14, v0, v14
-	WORD $0x4eaef42e // fmin.4s v14, v1, v14
-	VMOV V3.B16, V15.B16
-	VFMLA V14.S4, V2.S4, V15.S4
-	WORD $0x4ea3d5f0 // fsub.4s v16, v15, v3
-	VFMLA V16.S4, V4.S4, V14.S4
-	VMOV V6.B16, V16.B16
-	VFMLA V5.S4, V14.S4, V16.S4
-	VMOV V7.B16, V17.B16
-	VFMLA V16.S4, V14.S4, V17.S4
-	VMOV V8.B16, V16.B16
-	VFMLA V17.S4, V14.S4, V16.S4
-	VMOV V9.B16, V17.B16
-	VFMLA V16.S4, V14.S4, V17.S4
-	VMOV V10.B16, V16.B16
-	VFMLA V17.S4, V14.S4, V16.S4
-	VSHL $23, V15.S4, V15.S4
-	WORD $0x6e2fde10 // fmul.4s v16, v16, v15
-	WORD $0x4e2bd60e // fadd.4s v14, v16, v11
-	WORD $0x6e2efe10 // fdiv.4s v16, v16, v14
-	FMOVQ.P 16(R7), F14
-	WORD $0x6e2ede10 // fmul.4s v16, v16, v14
-	WORD $0x6eb0ed8e // facgt.4s v14, v12, v16
-	WORD $0x4e6e1e0e // bic.16b v14, v16, v14
+	FMOVQ.P 16(R6), F12
+	WORD $0x4e2cf40c // fmax.4s v12, v0, v12
+	WORD $0x4eacf42c // fmin.4s v12, v1, v12
+	VMOV V3.B16, V13.B16
+	VFMLA V12.S4, V2.S4, V13.S4
+	VMOV V5.B16, V14.B16
+	VFMLA V13.S4, V4.S4, V14.S4
+	VFMLA V12.S4, V6.S4, V14.S4
+	VMOV V7.B16, V12.B16
+	VFMLA V14.S4, V14.S4, V12.S4
+	VMOV V9.B16, V15.B16
+	VFMLA V12.S4, V8.S4, V15.S4
+	VMOV V15.B16, V16.B16
+	VFMLA V14.S4, V12.S4, V16.S4
+	VFMLS V14.S4, V12.S4, V15.S4
+	VSHL $23, V13.S4, V13.S4
+	VMOV V16.B16, V12.B16
+	VFMLA V15.S4, V13.S4, V12.S4
+	WORD $0x6e2cfe10 // fdiv.4s v16, v16, v12
+	FMOVQ.P 16(R7), F12
+	WORD $0x6e2cde10 // fmul.4s v16, v16, v12
+	WORD $0x6eb0ed4c // facgt.4s v12, v10, v16
+	WORD $0x4e6c1e0c // bic.16b v12, v16, v12
 	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
-	WORD $0x4ef01dce // orn.16b v14, v14, v16
-	FMOVQ.P F14, 16(R4)
+	WORD $0x4ef01d8c // orn.16b v12, v12, v16
+	FMOVQ.P F12, 16(R4)
 	SUBS $16, R16
 	BNE scaleSigmoid_whole
 
@@ -2826,34 +2744,32 @@ scaleSigmoid_wholeDone:
 	CBZ R16, scaleSigmoid_restDone
 
 scaleSigmoid_rest:
-	FMOVS.P 4(R6), F14
-	WORD $0x4e2ef40e // fmax.4s v14, v0, v14
-	WORD $0x4eaef42e // fmin.4s v14, v1, v14
-	VMOV V3.B16, V15.B16
-	VFMLA V14.S4, V2.S4, V15.S4
-	WORD $0x4ea3d5f0 // fsub.4s v16, v15, v3
-	VFMLA V16.S4, V4.S4, V14.S4
-	VMOV V6.B16, V16.B16
-	VFMLA V5.S4, V14.S4, V16.S4
-	VMOV V7.B16, V17.B16
-	VFMLA V16.S4, V14.S4, V17.S4
-	VMOV V8.B16, V16.B16
-	VFMLA V17.S4, V14.S4, V16.S4
-	VMOV V9.B16, V17.B16
-	VFMLA V16.S4, V14.S4, V17.S4
-	VMOV V10.B16, V16.B16
-	VFMLA V17.S4, V14.S4, V16.S4
-	VSHL $23, V15.S4, V15.S4
-	WORD $0x6e2fde10 // fmul.4s v16, v16, v15
-	WORD $0x4e2bd60e // fadd.4s v14, v16, v11
-	WORD $0x6e2efe10 // fdiv.4s v16, v16, v14
-	FMOVS.P 4(R7), F14
-	WORD $0x6e2ede10 // fmul.4s v16, v16, v14
-	WORD $0x6eb0ed8e // facgt.4s v14, v12, v16
-	WORD $0x4e6e1e0e // bic.16b v14, v16, v14
+	FMOVS.P 4(R6), F12
+	WORD $0x4e2cf40c // fmax.4s v12, v0, v12
+	WORD $0x4eacf42c // fmin.4s v12, v1, v12
+	VMOV V3.B16, V13.B16
+	VFMLA V12.S4, V2.S4, V13.S4
+	VMOV V5.B16, V14.B16
+	VFMLA V13.S4, V4.S4, V14.S4
+	VFMLA V12.S4, V6.S4, V14.S4
+	VMOV V7.B16, V12.B16
+	VFMLA V14.S4, V14.S4, V12.S4
+	VMOV V9.B16, V15.B16
+	VFMLA V12.S4, V8.S4, V15.S4
+	VMOV V15.B16, V16.B16
+	VFMLA V14.S4, V12.S4, V16.S4
+	VFMLS V14.S4, V12.S4, V15.S4
+	VSHL $23, V13.S4, V13.S4
+	VMOV V16.B16, V12.B16
+	VFMLA V15.S4, V13.S4, V12.S4
+	WORD $0x6e2cfe10 // fdiv.4s v16, v16, v12
+	FMOVS.P 4(R7), F12
+	WORD $0x6e2cde10 // fmul.4s v16, v16, v12
+	WORD $0x6eb0ed4c // facgt.4s v12, v10, v16
+	WORD $0x4e6c1e0c // bic.16b v12, v16, v12
 	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
-	WORD $0x4ef01dce // orn.16b v14, v14, v16
-	FMOVS.P F14, 4(R4)
+	WORD $0x4ef01d8c // orn.16b v12, v12, v16
+	FMOVS.P F12, 4(R4)
 	SUBS $4, R16
 	BNE scaleSigmoid_rest
 

@@ -24,13 +24,12 @@ type Pass struct {
 }
 
 // passArgs describes a pass. Strides are in bytes, as are whole, the part of a
-// row that fills vectors, paired, the part that fills pairs of them, and rest.
-// AVX2 uses up rows and index.
+// row that fills vectors, and rest. AVX2 uses up rows and index.
 type passArgs struct {
 	out, a, b, p, q, s                                     *float32
 	outStride, aStride, bStride, pStride, qStride, sStride int
 	index                                                  *int32
-	rows, whole, paired, rest, code                        int
+	rows, whole, rest, code                                int
 	alpha, beta                                            float32
 }
 
@@ -71,7 +70,6 @@ func (p *Pass) run(form int, index []int32, out, a, b, pp, q, s *Rows) {
 	n, rest := len(index), p.Cols&(geometries[p.ISA].lanes-1)
 	var args passArgs
 	args.index, args.rows, args.whole, args.rest = &index[0], n, 4*(p.Cols-rest), 4*rest
-	args.paired = args.whole &^ 63
 	args.code, args.alpha, args.beta = form*8+int(p.Func), p.Alpha, p.Beta
 	args.out, args.outStride = out.pointer(n, p.Cols)
 	args.a, args.aStride = a.pointer(1, p.Cols)

@@ -46,32 +46,32 @@ func Settle(x float32) float32 {
 	return math.Float32frombits(bits)
 }
 
-// reduce finds the integer n nearest to x*scale, and returns x + n*step.
-// Adding rounder leaves n, plus a bias, in the low bits; shifted into the
-// exponent, they make the power of two.
-func reduce(x, scale, rounder, step float32) (power, rest float32) {
-	rounded := fma(x, scale, rounder)
-	return math.Float32frombits(math.Float32bits(rounded) << 23), fma(rounded-rounder, step, x)
-}
+// power returns 2^n, given n plus rounder. That sum rounds n to an integer and leaves
+// it, plus the exponent's bias, in the low bits.
+func power(rounded float32) float32 { return math.Float32frombits(math.Float32bits(rounded) << 23) }
 
-// tanh is h/(h+1) for h = (exp(2|x|) - 1)/2. Near 0 nothing cancels or
-// underflows, and near 1 the sum is exact, so only the division rounds.
+// tanh is (e-1)/(e+1) for e = exp(2|x|) = 2^n (even+t)/(even-t), the Padé approximant
+// of degree 3, whose division it shares. Near 0 nothing cancels or underflows.
 func tanh(x float32) float32 {
 	sign := math.Float32bits(x) & signBit
-	magnitude := min(tanhLimit, math.Float32frombits(math.Float32bits(x)&^signBit))
-	s, r := reduce(magnitude, tanhScale, tanhRounder, tanhStep)
-	q := fma(fma(fma(fma(tanh4, r, tanh3), r, tanh2), r, tanh1), r, one)
-	h := fma(fma(float32(r*q), r, r), s, fma(s, half, minusHalf))
-	return math.Float32frombits(math.Float32bits(h/(h+1)) | sign)
+	size := min(tanhLimit, math.Float32frombits(math.Float32bits(x)&^signBit))
+	rounded := fma(size, tanhScale, rounder)
+	r := fma(rounded-rounder, tanhStep, size)
+	odd := fma(r, r, tanhOdd)
+	even, t, u := fma(odd, tanhSlope, tanhEven), float32(r*odd), fma(power(rounded), half, minusHalf)
+	n := even + t
+	return math.Float32frombits(math.Float32bits(fma(n, u, t)/fma(n, u, even)) | sign)
 }
 
-// sigmoid is e/(e+1) for e = exp(x). The power of two is 2^63 too small and
-// the polynomial as much too large, so that below 2^-64 the power is zero: a
-// shut gate then yields no denormal products. sigmoidHigh is where
-// 1/(1+exp(-x)) reaches 1 in float32.
+// sigmoid is 1/(1+exp(-x)), by the same approximant. Its remainder is scaled up, so
+// that below 2^-63 the divisor overflows: a shut gate is then zero, and yields no
+// denormal products. From sigmoidHigh on it is 1.
 func sigmoid(x float32) float32 {
-	s, r := reduce(min(sigmoidHigh, max(sigmoidLow, x)), sigmoidScale, sigmoidRounder, sigmoidStep)
-	p := fma(fma(fma(fma(fma(sigmoid5, r, sigmoid4), r, sigmoid3), r, sigmoid2), r, sigmoid1), r, sigmoid0)
-	e := float32(p * s)
-	return e / (e + 1)
+	x = min(sigmoidHigh, max(sigmoidLow, x))
+	rounded := fma(x, sigmoidScale, rounder)
+	r := fma(x, sigmoidStep, fma(rounded, octave, octaves))
+	odd := fma(r, r, sigmoidOdd)
+	even := fma(odd, sigmoidSlope, sigmoidEven)
+	n := fma(r, odd, even)
+	return n / fma(fma(-r, odd, even), power(rounded), n)
 }

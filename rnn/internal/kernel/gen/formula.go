@@ -2,21 +2,22 @@ package main
 
 import "math"
 
-// constants are explained where scalar.go uses them. The polynomials
-// are minimax fits of relative error.
+// sigmoid's remainder is in units of 2^-19 octaves, and so k times exp's argument.
+const octave, k = 0x1p19, octave / math.Ln2
+
+// constants are explained where scalar.go uses them.
 var constants = []struct {
 	name  string
 	value float32
 }{
 	{"one", 1}, {"zero", 0}, {"half", 0.5}, {"minusHalf", -0.5}, {"smallestNormal", 0x1p-126},
 
-	{"tanhLimit", 10}, {"tanhScale", 2 * math.Log2E}, {"tanhRounder", 0x1.8p23 + 127}, {"tanhStep", -math.Ln2 / 2},
-	{"tanh1", 0.6666617}, {"tanh2", 0.33333024}, {"tanh3", 0.13386635}, {"tanh4", 0.04462898},
+	{"tanhLimit", 10}, {"tanhScale", 2 * math.Log2E}, {"rounder", 0x1.8p23 + 127}, {"tanhStep", -math.Ln2 / 2},
+	{"tanhOdd", 15}, {"tanhSlope", 6}, {"tanhEven", -75},
 
-	{"sigmoidLow", -44.4}, {"sigmoidHigh", 16.635532}, {"sigmoidScale", math.Log2E},
-	{"sigmoidRounder", 0x1.8p23 + 64}, {"sigmoidStep", -math.Ln2},
-	{"sigmoid0", 0x1p63}, {"sigmoid1", 0x1p63 * 0.9999997}, {"sigmoid2", 0x1p63 * 0.49999145},
-	{"sigmoid3", 0x1p63 * 0.1666764}, {"sigmoid4", 0x1p63 * 0.041898414}, {"sigmoid5", 0x1p63 * 0.008290239},
+	{"sigmoidLow", -45}, {"sigmoidHigh", 17}, {"sigmoidScale", -math.Log2E}, {"sigmoidStep", octave * math.Log2E},
+	{"octave", octave}, {"octaves", -octave * (0x1.8p23 + 127)},
+	{"sigmoidOdd", 60 * k * k}, {"sigmoidSlope", 12 * k}, {"sigmoidEven", -600 * k * k * k},
 }
 
 // constantBits returns a constant, or false for a field of passArgs.
@@ -42,6 +43,7 @@ const (
 	opMul
 	opDiv
 	opFMA      // a*b + c
+	opFNMA     // c - a*b
 	opMin      // NaN if b is
 	opMax      // NaN if b is
 	opAnd      // a & b
@@ -50,6 +52,8 @@ const (
 	opExponent // a << 23
 	opSettle   // a, with zero for |a| < b and all ones for NaN; c is the sign bit
 )
+
+func (op opcode) fused() bool { return op == opFMA || op == opFNMA }
 
 // node is a vector computed from others.
 type node struct {
@@ -75,35 +79,30 @@ func clamp(x *node, low, high string) *node {
 	return apply(opMin, constant(high), apply(opMax, constant(low), x))
 }
 
-// horner takes its coefficients from the highest power down.
-func horner(x *node, coefficients ...string) *node {
-	sum := constant(coefficients[0])
-	for _, c := range coefficients[1:] {
-		sum = fma(sum, x, constant(c))
-	}
-	return sum
-}
-
-// reduce splits exp's argument into a power of two and a small remainder.
-func reduce(x *node, prefix string) (power, rest *node) {
-	rounded := fma(x, constant(prefix+"Scale"), constant(prefix+"Rounder"))
-	n := apply(opSub, rounded, constant(prefix+"Rounder"))
-	return apply(opExponent, rounded), fma(n, constant(prefix+"Step"), x)
+// pade returns the parts of a Padé approximant of exp: (even + r*odd)/(even - r*odd).
+func pade(r *node, prefix string) (even, odd *node) {
+	odd = fma(r, r, constant(prefix+"Odd"))
+	return fma(odd, constant(prefix+"Slope"), constant(prefix+"Even")), odd
 }
 
 func tanh(x *node) *node {
 	sign := constant("signBit")
-	s, r := reduce(apply(opMin, constant("tanhLimit"), apply(opAndNot, sign, x)), "tanh")
-	p := fma(mul(r, horner(r, "tanh4", "tanh3", "tanh2", "tanh1", "one")), r, r)
-	h := fma(p, s, fma(s, constant("half"), constant("minusHalf")))
-	return apply(opOr, apply(opDiv, h, add(h, constant("one"))), apply(opAnd, x, sign))
+	size := apply(opMin, constant("tanhLimit"), apply(opAndNot, sign, x))
+	rounded := fma(size, constant("tanhScale"), constant("rounder"))
+	r := fma(apply(opSub, rounded, constant("rounder")), constant("tanhStep"), size)
+	even, odd := pade(r, "tanh")
+	t, u := mul(r, odd), fma(apply(opExponent, rounded), constant("half"), constant("minusHalf"))
+	n := add(even, t)
+	return apply(opOr, apply(opDiv, fma(n, u, t), fma(n, u, even)), apply(opAnd, x, sign))
 }
 
 func sigmoid(x *node) *node {
-	s, r := reduce(clamp(x, "sigmoidLow", "sigmoidHigh"), "sigmoid")
-	p := horner(r, "sigmoid5", "sigmoid4", "sigmoid3", "sigmoid2", "sigmoid1", "sigmoid0")
-	e := mul(p, s)
-	return apply(opDiv, e, add(e, constant("one")))
+	x = clamp(x, "sigmoidLow", "sigmoidHigh")
+	rounded := fma(x, constant("sigmoidScale"), constant("rounder"))
+	r := fma(x, constant("sigmoidStep"), fma(rounded, constant("octave"), constant("octaves")))
+	even, odd := pade(r, "sigmoid")
+	n := fma(r, odd, even)
+	return apply(opDiv, n, fma(apply(opFNMA, r, odd, even), apply(opExponent, rounded), n))
 }
 
 var functionNames = []string{"Identity", "Tanh", "Sigmoid", "ReLU", "HardSigmoid"}

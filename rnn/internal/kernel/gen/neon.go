@@ -181,11 +181,11 @@ func (a *arm) emit(in instruction, load string) {
 		a.line("VDUP R1, V%d.S4", in.dst)
 	case opLoad:
 		a.line("%s(R%d), F%d", load, cursors[in.name], in.dst)
-	case opFMA:
+	case opFMA, opFNMA:
 		if in.dst != in.args[2] {
 			a.line("VMOV V%d.B16, V%d.B16", in.args[2], in.dst)
 		}
-		a.line("VFMLA V%d.S4, V%d.S4, V%d.S4", in.args[0], in.args[1], in.dst)
+		a.line("%s V%d.S4, V%d.S4, V%d.S4", map[opcode]string{opFMA: "VFMLA", opFNMA: "VFMLS"}[in.op], in.args[0], in.args[1], in.dst)
 	case opExponent:
 		a.line("VSHL $23, V%d.S4, V%d.S4", in.args[0], in.dst)
 	case opAndNot:

@@ -41,8 +41,6 @@ type machine struct {
 	registers int
 	// fmaOverFactor says that an FMA can overwrite a factor.
 	fmaOverFactor bool
-	// lateLoads puts each load just before its first use, which saves registers.
-	lateLoads bool
 }
 
 func programs() []program {
@@ -65,9 +63,6 @@ func programs() []program {
 // many constants in registers as will fit.
 func (m machine) compile(root *node, ways int) code {
 	order := interleave(schedule(nil, root), ways)
-	if m.lateLoads {
-		order = delayLoads(order)
-	}
 	var names []string
 	for _, n := range order {
 		for _, a := range n.args {
@@ -145,7 +140,7 @@ func (m machine) allocate(order []*node, pinned []string) (code, int) {
 		for _, r := range dying {
 			busy[r] = r == in.dst
 		}
-		if n.op == opLoad && !slices.Contains(p.operands, n.name) {
+		if n.op == opLoad && n.way == 0 {
 			p.operands = append(p.operands, n.name)
 		}
 		held[n], p.body = in.dst, append(p.body, in)
@@ -161,9 +156,9 @@ func (m machine) reuse(in instruction, dying []int) int {
 	switch {
 	case len(dying) == 0 || in.op == opSettle:
 		return -1
-	case in.op == opFMA && slices.Contains(dying, in.args[2]):
+	case in.op.fused() && slices.Contains(dying, in.args[2]):
 		return in.args[2]
-	case in.op == opFMA && !m.fmaOverFactor:
+	case in.op.fused() && !m.fmaOverFactor:
 		return -1
 	default:
 		return dying[0]
@@ -186,35 +181,4 @@ func interleave(order []*node, ways int) []*node {
 		}
 	}
 	return all
-}
-
-// resign returns a formula that computes tanh's argument again for its sign, which
-// frees a register meanwhile. done has the nodes so far.
-func resign(n *node, done map[*node]*node) *node {
-	if done[n] == nil {
-		c := &node{op: n.op, name: n.name}
-		for _, a := range n.args {
-			if n.op == opAnd {
-				c.args = append(c.args, resign(a, map[*node]*node{}))
-			} else {
-				c.args = append(c.args, resign(a, done))
-			}
-		}
-		done[n] = c
-	}
-	return done[n]
-}
-
-func delayLoads(order []*node) (late []*node) {
-	for _, n := range order {
-		for _, a := range n.args {
-			if a.op == opLoad && !slices.Contains(late, a) {
-				late = append(late, a)
-			}
-		}
-		if n.op != opLoad {
-			late = append(late, n)
-		}
-	}
-	return late
 }

@@ -17,8 +17,6 @@ type narrowLoop struct {
 	code
 	label    string
 	pointers map[string][]reg.Register
-	// doubled, if it has a body, takes two vectors of each row at once.
-	doubled code
 }
 
 func (p *x86Pass) narrowProgram(prog program) {
@@ -29,10 +27,7 @@ func (p *x86Pass) narrowProgram(prog program) {
 	}
 	for _, layout := range p.layouts {
 		if prog.common || layout.ways == 1 {
-			l := narrowLoop{p, p.compile(prog.root, layout.ways), fmt.Sprintf("%s%d", prog.label, layout.ways), map[string][]reg.Register{}, code{}}
-			if layout.ways > 1 {
-				l.doubled = machine{p.registers, true, true}.compile(resign(prog.root, map[*node]*node{}), 2*layout.ways)
-			}
+			l := narrowLoop{p, p.compile(prog.root, layout.ways), fmt.Sprintf("%s%d", prog.label, layout.ways), map[string][]reg.Register{}}
 			l.write(layout.ways)
 		}
 	}
@@ -46,7 +41,9 @@ func (l narrowLoop) ref(suffix string) operand.LabelRef { return operand.LabelRe
 func (l narrowLoop) write(ways int) {
 	l.CMPQ(l.field("rows"), operand.U8(ways))
 	l.JLT(l.ref("Done"))
-	l.pin(l.code)
+	for _, in := range l.setup {
+		l.emit(in, false)
+	}
 	for _, name := range l.operands {
 		l.pointers[name] = []reg.Register{l.rows[name]}
 		for way := 1; way < ways; way++ {
@@ -69,13 +66,10 @@ func (l narrowLoop) write(ways int) {
 		l.MOVQ(l.column, l.field("index"))
 	}
 	l.XORQ(l.column, l.column)
-	if l.doubled.body != nil {
-		l.pairs()
-	}
-	l.CMPQ(l.column, l.field("whole"))
+	l.CMPQ(l.field("whole"), operand.U8(0))
 	l.JEQ(l.ref("Rest"))
 	l.Label(l.label + "Whole")
-	l.wholeVectors(l.code)
+	l.wholeVectors()
 	l.ADDQ(operand.U8(4*l.lanes), l.column)
 	l.CMPQ(l.column, l.field("whole"))
 	l.JLT(l.ref("Whole"))
@@ -99,42 +93,14 @@ func (l narrowLoop) write(ways int) {
 	l.Label(l.label + "Done")
 }
 
-func (l narrowLoop) pin(c code) {
-	for _, in := range c.setup {
-		l.emit(in, false)
-	}
-}
-
-// pairs takes as many pairs of vectors as the rows have, and goes on to the next
-// rows if that is all.
-func (l narrowLoop) pairs() {
-	l.CMPQ(l.field("paired"), operand.U8(0))
-	l.JEQ(l.ref("Single"))
-	l.pin(l.doubled)
-	l.Label(l.label + "Pairs")
-	l.wholeVectors(l.doubled)
-	l.ADDQ(operand.U8(8*l.lanes), l.column)
-	l.CMPQ(l.column, l.field("paired"))
-	l.JLT(l.ref("Pairs"))
-	l.CMPQ(l.column, l.field("whole"))
-	l.JNE(l.ref("Repin"))
-	l.CMPQ(l.field("rest"), operand.U8(0))
-	l.JEQ(l.ref("Next"))
-	l.Label(l.label + "Repin")
-	l.pin(l.code)
-	l.Label(l.label + "Single")
-}
-
-// at addresses a way. Those past the number of rows are one vector further on.
 func (l narrowLoop) at(name string, way int) operand.Mem {
-	rows := l.pointers[name]
-	return operand.Mem{Base: rows[way%len(rows)], Index: l.column, Scale: 1, Disp: way / len(rows) * 4 * l.lanes}
+	return operand.Mem{Base: l.pointers[name][way], Index: l.column, Scale: 1}
 }
 
 // wholeVectors folds a load into the sum or product that uses it, where it can.
-func (l narrowLoop) wholeVectors(c code) {
+func (l narrowLoop) wholeVectors() {
 	folded := map[int]operand.Mem{}
-	for i, in := range c.body {
+	for i, in := range l.code.body {
 		from, ok := folded[i]
 		switch {
 		case ok:
@@ -142,24 +108,24 @@ func (l narrowLoop) wholeVectors(c code) {
 		case in.op != opLoad:
 			l.emit(in, false)
 		default:
-			if user, only := c.onlyUse(i); only {
+			if user, only := l.onlyUse(i); only {
 				folded[user] = l.at(in.name, in.way)
 			} else {
 				l.VMOVUPS(l.at(in.name, in.way), l.vector(in.dst))
 			}
 		}
 	}
-	for way, r := range c.results {
+	for way, r := range l.results {
 		l.VMOVUPS(l.vector(r), l.at("out", way))
 	}
 }
 
 // onlyUse reports whether instruction i's result is only the second argument of
 // one sum or product, and which.
-func (c code) onlyUse(i int) (user int, ok bool) {
-	r := c.body[i].dst
-	for k := i + 1; k < len(c.body); k++ {
-		in := c.body[k]
+func (l narrowLoop) onlyUse(i int) (user int, ok bool) {
+	r := l.code.body[i].dst
+	for k := i + 1; k < len(l.code.body); k++ {
+		in := l.code.body[k]
 		if slices.Contains(in.args, r) {
 			if ok || in.op != opAdd && in.op != opMul || in.args[0] == r {
 				return 0, false

@@ -24,7 +24,9 @@ func (p *x86Pass) emit(in instruction, masked bool) {
 	case opLoad:
 		p.load(in, masked)
 	case opFMA:
-		p.fma(arg(0), arg(1), arg(2), dst)
+		p.fma(p.VFMADD213PS, p.VFMADD231PS, arg(0), arg(1), arg(2), dst)
+	case opFNMA:
+		p.fma(p.VFNMADD213PS, p.VFNMADD231PS, arg(0), arg(1), arg(2), dst)
 	case opExponent:
 		p.VPSLLD(operand.U8(23), arg(0), dst)
 	case opSettle:
@@ -46,19 +48,19 @@ func (p *x86Pass) binary(op opcode) func(...operand.Op) {
 	return table[op]
 }
 
-func (p *x86Pass) fma(a, b, c, dst reg.Register) {
+func (p *x86Pass) fma(overFactor, overAddend func(...operand.Op), a, b, c, dst reg.Register) {
 	switch dst {
 	case c:
 	case a:
-		p.VFMADD213PS(c, b, dst)
+		overFactor(c, b, dst)
 		return
 	case b:
-		p.VFMADD213PS(c, a, dst)
+		overFactor(c, a, dst)
 		return
 	default:
 		p.VMOVAPS(c, dst)
 	}
-	p.VFMADD231PS(a, b, dst)
+	overAddend(a, b, dst)
 }
 
 // settle overwrites v, which no formula reads again.

@@ -26,7 +26,7 @@ type x86Pass struct {
 }
 
 func (x *x86) passes() {
-	p := &x86Pass{x86: x, machine: machine{15, true, false}, pool: map[string]operand.Mem{}, masks: []reg.Register{x.vector(15)}}
+	p := &x86Pass{x86: x, machine: machine{15, true}, pool: map[string]operand.Mem{}, masks: []reg.Register{x.vector(15)}}
 	if x.wide() {
 		p.registers, p.masks = 32, []reg.Register{reg.K1, reg.K4, reg.K5, reg.K6}
 	}
