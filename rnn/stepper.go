@@ -64,6 +64,9 @@ func (n *Network) checkStep(dst, src []float32, ids []int32, sources int) {
 	if len(dst) < len(ids)*n.stateSize || len(src) < sources*n.stateSize {
 		panic(fmt.Sprintf("rnn: too few values for %d ids and states of %d: dst has %d and src %d", len(ids), n.stateSize, len(dst), len(src)))
 	}
+	if kernel.Ceiling(ids) < n.def.Inputs {
+		return
+	}
 	inputs := uint(n.def.Inputs)
 	for _, id := range ids {
 		if uint(id) >= inputs {

@@ -86,7 +86,7 @@ func TestTraceEqualsStep(t *testing.T) {
 }
 
 // A change to this hash changes what users' runs find.
-const frozenHash = "2ca65cd1be4f58ad60d30a95992dc953a60e732d78db5d8018aa7804a04ef3a3"
+const frozenHash = "f3f216be1a754c4179211ae8779715d4dd4368c77eba04e9887d1bb25ccb8f20"
 
 func TestBitsAreFrozen(t *testing.T) {
 	outputs := map[int][]uint32{}

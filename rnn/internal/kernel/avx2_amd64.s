@@ -1496,28 +1496,182 @@ DATA constantsAVX2<>+52(SB)/4, $0x00000000
 DATA constantsAVX2<>+56(SB)/4, $0x00000000
 DATA constantsAVX2<>+60(SB)/4, $0x00000000
 DATA constantsAVX2<>+64(SB)/4, $0xc2340000
-DATA constantsAVX2<>+68(SB)/4, $0x41880000
-DATA constantsAVX2<>+72(SB)/4, $0xbfb8aa3b
-DATA constantsAVX2<>+76(SB)/4, $0x4b40007f
-DATA constantsAVX2<>+80(SB)/4, $0x49000000
-DATA constantsAVX2<>+84(SB)/4, $0xd4c0007f
-DATA constantsAVX2<>+88(SB)/4, $0x4938aa3b
-DATA constantsAVX2<>+92(SB)/4, $0x55f9c3a8
-DATA constantsAVX2<>+96(SB)/4, $0x4b0a7fac
-DATA constantsAVX2<>+100(SB)/4, $0xe1613564
-DATA constantsAVX2<>+104(SB)/4, $0x00000000
-DATA constantsAVX2<>+108(SB)/4, $0x3f800000
-DATA constantsAVX2<>+112(SB)/4, $0x80000000
-DATA constantsAVX2<>+116(SB)/4, $0x41200000
-DATA constantsAVX2<>+120(SB)/4, $0x4038aa3b
-DATA constantsAVX2<>+124(SB)/4, $0xbeb17218
-DATA constantsAVX2<>+128(SB)/4, $0x41700000
-DATA constantsAVX2<>+132(SB)/4, $0x40c00000
-DATA constantsAVX2<>+136(SB)/4, $0xc2960000
-DATA constantsAVX2<>+140(SB)/4, $0x3f000000
-DATA constantsAVX2<>+144(SB)/4, $0xbf000000
-DATA constantsAVX2<>+148(SB)/4, $0x00800000
-GLOBL constantsAVX2<>(SB), RODATA|NOPTR, $152
+DATA constantsAVX2<>+68(SB)/4, $0xc2340000
+DATA constantsAVX2<>+72(SB)/4, $0xc2340000
+DATA constantsAVX2<>+76(SB)/4, $0xc2340000
+DATA constantsAVX2<>+80(SB)/4, $0xc2340000
+DATA constantsAVX2<>+84(SB)/4, $0xc2340000
+DATA constantsAVX2<>+88(SB)/4, $0xc2340000
+DATA constantsAVX2<>+92(SB)/4, $0xc2340000
+DATA constantsAVX2<>+96(SB)/4, $0x41880000
+DATA constantsAVX2<>+100(SB)/4, $0x41880000
+DATA constantsAVX2<>+104(SB)/4, $0x41880000
+DATA constantsAVX2<>+108(SB)/4, $0x41880000
+DATA constantsAVX2<>+112(SB)/4, $0x41880000
+DATA constantsAVX2<>+116(SB)/4, $0x41880000
+DATA constantsAVX2<>+120(SB)/4, $0x41880000
+DATA constantsAVX2<>+124(SB)/4, $0x41880000
+DATA constantsAVX2<>+128(SB)/4, $0xbfb8aa3b
+DATA constantsAVX2<>+132(SB)/4, $0xbfb8aa3b
+DATA constantsAVX2<>+136(SB)/4, $0xbfb8aa3b
+DATA constantsAVX2<>+140(SB)/4, $0xbfb8aa3b
+DATA constantsAVX2<>+144(SB)/4, $0xbfb8aa3b
+DATA constantsAVX2<>+148(SB)/4, $0xbfb8aa3b
+DATA constantsAVX2<>+152(SB)/4, $0xbfb8aa3b
+DATA constantsAVX2<>+156(SB)/4, $0xbfb8aa3b
+DATA constantsAVX2<>+160(SB)/4, $0x4b40007f
+DATA constantsAVX2<>+164(SB)/4, $0x4b40007f
+DATA constantsAVX2<>+168(SB)/4, $0x4b40007f
+DATA constantsAVX2<>+172(SB)/4, $0x4b40007f
+DATA constantsAVX2<>+176(SB)/4, $0x4b40007f
+DATA constantsAVX2<>+180(SB)/4, $0x4b40007f
+DATA constantsAVX2<>+184(SB)/4, $0x4b40007f
+DATA constantsAVX2<>+188(SB)/4, $0x4b40007f
+DATA constantsAVX2<>+192(SB)/4, $0x49000000
+DATA constantsAVX2<>+196(SB)/4, $0x49000000
+DATA constantsAVX2<>+200(SB)/4, $0x49000000
+DATA constantsAVX2<>+204(SB)/4, $0x49000000
+DATA constantsAVX2<>+208(SB)/4, $0x49000000
+DATA constantsAVX2<>+212(SB)/4, $0x49000000
+DATA constantsAVX2<>+216(SB)/4, $0x49000000
+DATA constantsAVX2<>+220(SB)/4, $0x49000000
+DATA constantsAVX2<>+224(SB)/4, $0xd4c0007f
+DATA constantsAVX2<>+228(SB)/4, $0xd4c0007f
+DATA constantsAVX2<>+232(SB)/4, $0xd4c0007f
+DATA constantsAVX2<>+236(SB)/4, $0xd4c0007f
+DATA constantsAVX2<>+240(SB)/4, $0xd4c0007f
+DATA constantsAVX2<>+244(SB)/4, $0xd4c0007f
+DATA constantsAVX2<>+248(SB)/4, $0xd4c0007f
+DATA constantsAVX2<>+252(SB)/4, $0xd4c0007f
+DATA constantsAVX2<>+256(SB)/4, $0x4938aa3b
+DATA constantsAVX2<>+260(SB)/4, $0x4938aa3b
+DATA constantsAVX2<>+264(SB)/4, $0x4938aa3b
+DATA constantsAVX2<>+268(SB)/4, $0x4938aa3b
+DATA constantsAVX2<>+272(SB)/4, $0x4938aa3b
+DATA constantsAVX2<>+276(SB)/4, $0x4938aa3b
+DATA constantsAVX2<>+280(SB)/4, $0x4938aa3b
+DATA constantsAVX2<>+284(SB)/4, $0x4938aa3b
+DATA constantsAVX2<>+288(SB)/4, $0x55f9c3a8
+DATA constantsAVX2<>+292(SB)/4, $0x55f9c3a8
+DATA constantsAVX2<>+296(SB)/4, $0x55f9c3a8
+DATA constantsAVX2<>+300(SB)/4, $0x55f9c3a8
+DATA constantsAVX2<>+304(SB)/4, $0x55f9c3a8
+DATA constantsAVX2<>+308(SB)/4, $0x55f9c3a8
+DATA constantsAVX2<>+312(SB)/4, $0x55f9c3a8
+DATA constantsAVX2<>+316(SB)/4, $0x55f9c3a8
+DATA constantsAVX2<>+320(SB)/4, $0x4b0a7fac
+DATA constantsAVX2<>+324(SB)/4, $0x4b0a7fac
+DATA constantsAVX2<>+328(SB)/4, $0x4b0a7fac
+DATA constantsAVX2<>+332(SB)/4, $0x4b0a7fac
+DATA constantsAVX2<>+336(SB)/4, $0x4b0a7fac
+DATA constantsAVX2<>+340(SB)/4, $0x4b0a7fac
+DATA constantsAVX2<>+344(SB)/4, $0x4b0a7fac
+DATA constantsAVX2<>+348(SB)/4, $0x4b0a7fac
+DATA constantsAVX2<>+352(SB)/4, $0xe1613564
+DATA constantsAVX2<>+356(SB)/4, $0xe1613564
+DATA constantsAVX2<>+360(SB)/4, $0xe1613564
+DATA constantsAVX2<>+364(SB)/4, $0xe1613564
+DATA constantsAVX2<>+368(SB)/4, $0xe1613564
+DATA constantsAVX2<>+372(SB)/4, $0xe1613564
+DATA constantsAVX2<>+376(SB)/4, $0xe1613564
+DATA constantsAVX2<>+380(SB)/4, $0xe1613564
+DATA constantsAVX2<>+384(SB)/4, $0x00000000
+DATA constantsAVX2<>+388(SB)/4, $0x00000000
+DATA constantsAVX2<>+392(SB)/4, $0x00000000
+DATA constantsAVX2<>+396(SB)/4, $0x00000000
+DATA constantsAVX2<>+400(SB)/4, $0x00000000
+DATA constantsAVX2<>+404(SB)/4, $0x00000000
+DATA constantsAVX2<>+408(SB)/4, $0x00000000
+DATA constantsAVX2<>+412(SB)/4, $0x00000000
+DATA constantsAVX2<>+416(SB)/4, $0x3f800000
+DATA constantsAVX2<>+420(SB)/4, $0x3f800000
+DATA constantsAVX2<>+424(SB)/4, $0x3f800000
+DATA constantsAVX2<>+428(SB)/4, $0x3f800000
+DATA constantsAVX2<>+432(SB)/4, $0x3f800000
+DATA constantsAVX2<>+436(SB)/4, $0x3f800000
+DATA constantsAVX2<>+440(SB)/4, $0x3f800000
+DATA constantsAVX2<>+444(SB)/4, $0x3f800000
+DATA constantsAVX2<>+448(SB)/4, $0x80000000
+DATA constantsAVX2<>+452(SB)/4, $0x80000000
+DATA constantsAVX2<>+456(SB)/4, $0x80000000
+DATA constantsAVX2<>+460(SB)/4, $0x80000000
+DATA constantsAVX2<>+464(SB)/4, $0x80000000
+DATA constantsAVX2<>+468(SB)/4, $0x80000000
+DATA constantsAVX2<>+472(SB)/4, $0x80000000
+DATA constantsAVX2<>+476(SB)/4, $0x80000000
+DATA constantsAVX2<>+480(SB)/4, $0x41200000
+DATA constantsAVX2<>+484(SB)/4, $0x41200000
+DATA constantsAVX2<>+488(SB)/4, $0x41200000
+DATA constantsAVX2<>+492(SB)/4, $0x41200000
+DATA constantsAVX2<>+496(SB)/4, $0x41200000
+DATA constantsAVX2<>+500(SB)/4, $0x41200000
+DATA constantsAVX2<>+504(SB)/4, $0x41200000
+DATA constantsAVX2<>+508(SB)/4, $0x41200000
+DATA constantsAVX2<>+512(SB)/4, $0x4038aa3b
+DATA constantsAVX2<>+516(SB)/4, $0x4038aa3b
+DATA constantsAVX2<>+520(SB)/4, $0x4038aa3b
+DATA constantsAVX2<>+524(SB)/4, $0x4038aa3b
+DATA constantsAVX2<>+528(SB)/4, $0x4038aa3b
+DATA constantsAVX2<>+532(SB)/4, $0x4038aa3b
+DATA constantsAVX2<>+536(SB)/4, $0x4038aa3b
+DATA constantsAVX2<>+540(SB)/4, $0x4038aa3b
+DATA constantsAVX2<>+544(SB)/4, $0xbeb17218
+DATA constantsAVX2<>+548(SB)/4, $0xbeb17218
+DATA constantsAVX2<>+552(SB)/4, $0xbeb17218
+DATA constantsAVX2<>+556(SB)/4, $0xbeb17218
+DATA constantsAVX2<>+560(SB)/4, $0xbeb17218
+DATA constantsAVX2<>+564(SB)/4, $0xbeb17218
+DATA constantsAVX2<>+568(SB)/4, $0xbeb17218
+DATA constantsAVX2<>+572(SB)/4, $0xbeb17218
+DATA constantsAVX2<>+576(SB)/4, $0x41700000
+DATA constantsAVX2<>+580(SB)/4, $0x41700000
+DATA constantsAVX2<>+584(SB)/4, $0x41700000
+DATA constantsAVX2<>+588(SB)/4, $0x41700000
+DATA constantsAVX2<>+592(SB)/4, $0x41700000
+DATA constantsAVX2<>+596(SB)/4, $0x41700000
+DATA constantsAVX2<>+600(SB)/4, $0x41700000
+DATA constantsAVX2<>+604(SB)/4, $0x41700000
+DATA constantsAVX2<>+608(SB)/4, $0x40c00000
+DATA constantsAVX2<>+612(SB)/4, $0x40c00000
+DATA constantsAVX2<>+616(SB)/4, $0x40c00000
+DATA constantsAVX2<>+620(SB)/4, $0x40c00000
+DATA constantsAVX2<>+624(SB)/4, $0x40c00000
+DATA constantsAVX2<>+628(SB)/4, $0x40c00000
+DATA constantsAVX2<>+632(SB)/4, $0x40c00000
+DATA constantsAVX2<>+636(SB)/4, $0x40c00000
+DATA constantsAVX2<>+640(SB)/4, $0xc2960000
+DATA constantsAVX2<>+644(SB)/4, $0xc2960000
+DATA constantsAVX2<>+648(SB)/4, $0xc2960000
+DATA constantsAVX2<>+652(SB)/4, $0xc2960000
+DATA constantsAVX2<>+656(SB)/4, $0xc2960000
+DATA constantsAVX2<>+660(SB)/4, $0xc2960000
+DATA constantsAVX2<>+664(SB)/4, $0xc2960000
+DATA constantsAVX2<>+668(SB)/4, $0xc2960000
+DATA constantsAVX2<>+672(SB)/4, $0x3f000000
+DATA constantsAVX2<>+676(SB)/4, $0x3f000000
+DATA constantsAVX2<>+680(SB)/4, $0x3f000000
+DATA constantsAVX2<>+684(SB)/4, $0x3f000000
+DATA constantsAVX2<>+688(SB)/4, $0x3f000000
+DATA constantsAVX2<>+692(SB)/4, $0x3f000000
+DATA constantsAVX2<>+696(SB)/4, $0x3f000000
+DATA constantsAVX2<>+700(SB)/4, $0x3f000000
+DATA constantsAVX2<>+704(SB)/4, $0xbf000000
+DATA constantsAVX2<>+708(SB)/4, $0xbf000000
+DATA constantsAVX2<>+712(SB)/4, $0xbf000000
+DATA constantsAVX2<>+716(SB)/4, $0xbf000000
+DATA constantsAVX2<>+720(SB)/4, $0xbf000000
+DATA constantsAVX2<>+724(SB)/4, $0xbf000000
+DATA constantsAVX2<>+728(SB)/4, $0xbf000000
+DATA constantsAVX2<>+732(SB)/4, $0xbf000000
+DATA constantsAVX2<>+736(SB)/4, $0x00800000
+DATA constantsAVX2<>+740(SB)/4, $0x00800000
+DATA constantsAVX2<>+744(SB)/4, $0x00800000
+DATA constantsAVX2<>+748(SB)/4, $0x00800000
+DATA constantsAVX2<>+752(SB)/4, $0x00800000
+DATA constantsAVX2<>+756(SB)/4, $0x00800000
+DATA constantsAVX2<>+760(SB)/4, $0x00800000
+DATA constantsAVX2<>+764(SB)/4, $0x00800000
+GLOBL constantsAVX2<>(SB), RODATA|NOPTR, $768
 
 // func passAVX2(args *byte)
 // Requires: AVX, AVX2, FMA3
@@ -1611,10 +1765,10 @@ gateSigmoid:
 	CMPQ         passArgs_rows+0(AX), $0x02
 	JLT          gateSigmoid2Done
 	VBROADCASTSS constantsAVX2<>+64(SB), Y0
-	VBROADCASTSS constantsAVX2<>+68(SB), Y1
-	VBROADCASTSS constantsAVX2<>+72(SB), Y2
-	VBROADCASTSS constantsAVX2<>+76(SB), Y3
-	VBROADCASTSS constantsAVX2<>+80(SB), Y4
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VBROADCASTSS constantsAVX2<>+128(SB), Y2
+	VBROADCASTSS constantsAVX2<>+160(SB), Y3
+	VBROADCASTSS constantsAVX2<>+192(SB), Y4
 	MOVQ         DX, DI
 	ADDQ         passArgs_outStride+0(AX), DI
 	MOVQ         SI, R9
@@ -1647,22 +1801,20 @@ gateSigmoid2Whole:
 	VFMADD231PS  Y5, Y2, Y7
 	VMOVAPS      Y3, Y8
 	VFMADD231PS  Y6, Y2, Y8
-	VBROADCASTSS constantsAVX2<>+84(SB), Y9
+	VBROADCASTSS constantsAVX2<>+224(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y7, Y4, Y10
 	VFMADD231PS  Y8, Y4, Y9
-	VBROADCASTSS constantsAVX2<>+88(SB), Y11
-	VFMADD231PS  Y5, Y11, Y10
-	VFMADD231PS  Y6, Y11, Y9
-	VBROADCASTSS constantsAVX2<>+92(SB), Y5
+	VFMADD231PS  constantsAVX2<>+256(SB), Y5, Y10
+	VFMADD231PS  constantsAVX2<>+256(SB), Y6, Y9
+	VBROADCASTSS constantsAVX2<>+288(SB), Y5
 	VMOVAPS      Y5, Y6
 	VFMADD231PS  Y10, Y10, Y6
 	VFMADD231PS  Y9, Y9, Y5
-	VBROADCASTSS constantsAVX2<>+96(SB), Y11
-	VBROADCASTSS constantsAVX2<>+100(SB), Y12
+	VBROADCASTSS constantsAVX2<>+352(SB), Y12
 	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y6, Y11, Y13
-	VFMADD231PS  Y5, Y11, Y12
+	VFMADD231PS  constantsAVX2<>+320(SB), Y6, Y13
+	VFMADD231PS  constantsAVX2<>+320(SB), Y5, Y12
 	VMOVAPS      Y13, Y11
 	VFMADD231PS  Y10, Y6, Y11
 	VMOVAPS      Y12, Y14
@@ -1684,6 +1836,41 @@ gateSigmoid2Whole:
 	JEQ          gateSigmoid2Next
 
 gateSigmoid2Rest:
+	CMPQ         passArgs_rest+0(AX), $0x10
+	JGT          gateSigmoid2Long
+	VMASKMOVPS   (BX)(CX*1), X15, X5
+	VMASKMOVPS   (R8)(CX*1), X15, X6
+	VINSERTF128  $0x01, X6, Y5, Y5
+	VMASKMOVPS   (SI)(CX*1), X15, X7
+	VMASKMOVPS   (R9)(CX*1), X15, X8
+	VINSERTF128  $0x01, X8, Y7, Y7
+	VADDPS       Y7, Y5, Y5
+	VMAXPS       Y5, Y0, Y5
+	VMINPS       Y5, Y1, Y5
+	VMOVAPS      Y3, Y7
+	VFMADD231PS  Y5, Y2, Y7
+	VBROADCASTSS constantsAVX2<>+224(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y7, Y4, Y10
+	VBROADCASTSS constantsAVX2<>+256(SB), Y11
+	VFMADD231PS  Y5, Y11, Y10
+	VBROADCASTSS constantsAVX2<>+288(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y10, Y10, Y6
+	VBROADCASTSS constantsAVX2<>+320(SB), Y11
+	VBROADCASTSS constantsAVX2<>+352(SB), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y6, Y11, Y13
+	VMOVAPS      Y13, Y11
+	VFMADD231PS  Y10, Y6, Y11
+	VFNMADD231PS Y10, Y6, Y13
+	VPSLLD       $0x17, Y7, Y7
+	VFMADD213PS  Y11, Y7, Y13
+	VDIVPS       Y13, Y11, Y11
+	VEXTRACTF128 $0x01, Y11, X14
+	JMP          gateSigmoid2Store
+
+gateSigmoid2Long:
 	VMASKMOVPS   (BX)(CX*1), Y15, Y5
 	VMASKMOVPS   (R8)(CX*1), Y15, Y6
 	VMASKMOVPS   (SI)(CX*1), Y15, Y7
@@ -1698,19 +1885,19 @@ gateSigmoid2Rest:
 	VFMADD231PS  Y5, Y2, Y7
 	VMOVAPS      Y3, Y8
 	VFMADD231PS  Y6, Y2, Y8
-	VBROADCASTSS constantsAVX2<>+84(SB), Y9
+	VBROADCASTSS constantsAVX2<>+224(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y7, Y4, Y10
 	VFMADD231PS  Y8, Y4, Y9
-	VBROADCASTSS constantsAVX2<>+88(SB), Y11
+	VBROADCASTSS constantsAVX2<>+256(SB), Y11
 	VFMADD231PS  Y5, Y11, Y10
 	VFMADD231PS  Y6, Y11, Y9
-	VBROADCASTSS constantsAVX2<>+92(SB), Y5
+	VBROADCASTSS constantsAVX2<>+288(SB), Y5
 	VMOVAPS      Y5, Y6
 	VFMADD231PS  Y10, Y10, Y6
 	VFMADD231PS  Y9, Y9, Y5
-	VBROADCASTSS constantsAVX2<>+96(SB), Y11
-	VBROADCASTSS constantsAVX2<>+100(SB), Y12
+	VBROADCASTSS constantsAVX2<>+320(SB), Y11
+	VBROADCASTSS constantsAVX2<>+352(SB), Y12
 	VMOVAPS      Y12, Y13
 	VFMADD231PS  Y6, Y11, Y13
 	VFMADD231PS  Y5, Y11, Y12
@@ -1726,6 +1913,8 @@ gateSigmoid2Rest:
 	VFMADD213PS  Y14, Y8, Y12
 	VDIVPS       Y13, Y11, Y11
 	VDIVPS       Y12, Y14, Y14
+
+gateSigmoid2Store:
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          gateSigmoid2No16
 	VMOVUPS      X11, (DX)(CX*1)
@@ -1766,15 +1955,15 @@ gateSigmoid2Done:
 	CMPQ         passArgs_rows+0(AX), $0x01
 	JLT          gateSigmoid1Done
 	VBROADCASTSS constantsAVX2<>+64(SB), Y0
-	VBROADCASTSS constantsAVX2<>+68(SB), Y1
-	VBROADCASTSS constantsAVX2<>+72(SB), Y2
-	VBROADCASTSS constantsAVX2<>+76(SB), Y3
-	VBROADCASTSS constantsAVX2<>+80(SB), Y4
-	VBROADCASTSS constantsAVX2<>+84(SB), Y5
-	VBROADCASTSS constantsAVX2<>+88(SB), Y6
-	VBROADCASTSS constantsAVX2<>+92(SB), Y7
-	VBROADCASTSS constantsAVX2<>+96(SB), Y8
-	VBROADCASTSS constantsAVX2<>+100(SB), Y9
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VBROADCASTSS constantsAVX2<>+128(SB), Y2
+	VBROADCASTSS constantsAVX2<>+160(SB), Y3
+	VBROADCASTSS constantsAVX2<>+192(SB), Y4
+	VBROADCASTSS constantsAVX2<>+224(SB), Y5
+	VBROADCASTSS constantsAVX2<>+256(SB), Y6
+	VBROADCASTSS constantsAVX2<>+288(SB), Y7
+	VBROADCASTSS constantsAVX2<>+320(SB), Y8
+	VBROADCASTSS constantsAVX2<>+352(SB), Y9
 
 gateSigmoid1Rows:
 	MOVQ    passArgs_index+0(AX), CX
@@ -1877,8 +2066,8 @@ gateHardSigmoid:
 	JLT          gateHardSigmoid1Done
 	VBROADCASTSS passArgs_alpha+0(AX), Y0
 	VBROADCASTSS passArgs_beta+0(AX), Y1
-	VBROADCASTSS constantsAVX2<>+104(SB), Y2
-	VBROADCASTSS constantsAVX2<>+108(SB), Y3
+	VBROADCASTSS constantsAVX2<>+384(SB), Y2
+	VBROADCASTSS constantsAVX2<>+416(SB), Y3
 
 gateHardSigmoid1Rows:
 	MOVQ    passArgs_index+0(AX), CX
@@ -1951,9 +2140,9 @@ activateTanh:
 	MOVQ         passArgs_b+0(AX), SI
 	CMPQ         passArgs_rows+0(AX), $0x02
 	JLT          activateTanh2Done
-	VBROADCASTSS constantsAVX2<>+112(SB), Y0
-	VBROADCASTSS constantsAVX2<>+116(SB), Y1
-	VBROADCASTSS constantsAVX2<>+120(SB), Y2
+	VBROADCASTSS constantsAVX2<>+448(SB), Y0
+	VBROADCASTSS constantsAVX2<>+480(SB), Y1
+	VBROADCASTSS constantsAVX2<>+512(SB), Y2
 	MOVQ         DX, DI
 	ADDQ         passArgs_outStride+0(AX), DI
 	MOVQ         SI, R9
@@ -1982,35 +2171,31 @@ activateTanh2Whole:
 	VANDNPS      Y4, Y0, Y6
 	VMINPS       Y5, Y1, Y5
 	VMINPS       Y6, Y1, Y6
-	VBROADCASTSS constantsAVX2<>+76(SB), Y7
+	VBROADCASTSS constantsAVX2<>+160(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PS  Y5, Y2, Y8
 	VFMADD231PS  Y6, Y2, Y7
-	VBROADCASTSS constantsAVX2<>+76(SB), Y9
-	VSUBPS       Y9, Y8, Y10
-	VSUBPS       Y9, Y7, Y9
-	VBROADCASTSS constantsAVX2<>+124(SB), Y11
-	VFMADD231PS  Y10, Y11, Y5
-	VFMADD231PS  Y9, Y11, Y6
-	VBROADCASTSS constantsAVX2<>+128(SB), Y9
+	VSUBPS       constantsAVX2<>+160(SB), Y8, Y10
+	VSUBPS       constantsAVX2<>+160(SB), Y7, Y9
+	VFMADD231PS  constantsAVX2<>+544(SB), Y10, Y5
+	VFMADD231PS  constantsAVX2<>+544(SB), Y9, Y6
+	VBROADCASTSS constantsAVX2<>+576(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y5, Y5, Y10
 	VFMADD231PS  Y6, Y6, Y9
-	VBROADCASTSS constantsAVX2<>+132(SB), Y11
-	VBROADCASTSS constantsAVX2<>+136(SB), Y12
+	VBROADCASTSS constantsAVX2<>+640(SB), Y12
 	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y10, Y11, Y13
-	VFMADD231PS  Y9, Y11, Y12
+	VFMADD231PS  constantsAVX2<>+608(SB), Y10, Y13
+	VFMADD231PS  constantsAVX2<>+608(SB), Y9, Y12
 	VMULPS       Y10, Y5, Y5
 	VMULPS       Y9, Y6, Y6
 	VADDPS       Y5, Y13, Y9
 	VADDPS       Y6, Y12, Y10
 	VPSLLD       $0x17, Y8, Y8
 	VPSLLD       $0x17, Y7, Y7
-	VBROADCASTSS constantsAVX2<>+140(SB), Y11
-	VBROADCASTSS constantsAVX2<>+144(SB), Y14
-	VFMADD213PS  Y14, Y11, Y8
-	VFMADD231PS  Y7, Y11, Y14
+	VBROADCASTSS constantsAVX2<>+704(SB), Y14
+	VFMADD132PS  constantsAVX2<>+672(SB), Y14, Y8
+	VFMADD231PS  constantsAVX2<>+672(SB), Y7, Y14
 	VFMADD231PS  Y9, Y8, Y5
 	VFMADD231PS  Y10, Y14, Y6
 	VFMADD231PS  Y9, Y8, Y13
@@ -2021,26 +2206,71 @@ activateTanh2Whole:
 	VANDPS       Y0, Y4, Y4
 	VORPS        Y3, Y5, Y5
 	VORPS        Y4, Y6, Y6
-	VBROADCASTSS constantsAVX2<>+148(SB), Y3
+	VBROADCASTSS constantsAVX2<>+736(SB), Y3
+	VANDNPS      Y5, Y0, Y4
+	VCMPPS       $0x19, Y3, Y4, Y4
+	VANDNPS      Y6, Y0, Y7
+	VCMPPS       $0x19, Y3, Y7, Y7
+	VORPS        Y7, Y4, Y4
+	VTESTPS      Y4, Y4
+	JNE          activateTanh2Settle
+	VMOVUPS      Y5, (DX)(CX*1)
+	VMOVUPS      Y6, (DI)(CX*1)
+
+activateTanh2Stored:
+	ADDQ $0x20, CX
+	CMPQ CX, passArgs_whole+0(AX)
+	JLT  activateTanh2Whole
+	CMPQ passArgs_rest+0(AX), $0x00
+	JEQ  activateTanh2Next
+
+activateTanh2Rest:
+	CMPQ         passArgs_rest+0(AX), $0x10
+	JGT          activateTanh2Long
+	VMASKMOVPS   (BX)(CX*1), X15, X3
+	VMASKMOVPS   (R8)(CX*1), X15, X4
+	VINSERTF128  $0x01, X4, Y3, Y3
+	VMASKMOVPS   (SI)(CX*1), X15, X5
+	VMASKMOVPS   (R9)(CX*1), X15, X6
+	VINSERTF128  $0x01, X6, Y5, Y5
+	VADDPS       Y5, Y3, Y3
+	VANDNPS      Y3, Y0, Y5
+	VMINPS       Y5, Y1, Y5
+	VBROADCASTSS constantsAVX2<>+160(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y5, Y2, Y8
+	VBROADCASTSS constantsAVX2<>+160(SB), Y9
+	VSUBPS       Y9, Y8, Y10
+	VBROADCASTSS constantsAVX2<>+544(SB), Y11
+	VFMADD231PS  Y10, Y11, Y5
+	VBROADCASTSS constantsAVX2<>+576(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y5, Y5, Y10
+	VBROADCASTSS constantsAVX2<>+608(SB), Y11
+	VBROADCASTSS constantsAVX2<>+640(SB), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y10, Y11, Y13
+	VMULPS       Y10, Y5, Y5
+	VADDPS       Y5, Y13, Y9
+	VPSLLD       $0x17, Y8, Y8
+	VBROADCASTSS constantsAVX2<>+672(SB), Y11
+	VBROADCASTSS constantsAVX2<>+704(SB), Y14
+	VFMADD213PS  Y14, Y11, Y8
+	VFMADD231PS  Y9, Y8, Y5
+	VFMADD231PS  Y9, Y8, Y13
+	VDIVPS       Y13, Y5, Y5
+	VANDPS       Y0, Y3, Y3
+	VORPS        Y3, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+736(SB), Y3
 	VANDNPS      Y5, Y0, Y4
 	VCMPPS       $0x15, Y3, Y4, Y4
 	VANDPS       Y5, Y4, Y4
 	VCMPPS       $0x03, Y5, Y5, Y5
 	VORPS        Y5, Y4, Y4
-	VANDNPS      Y6, Y0, Y5
-	VCMPPS       $0x15, Y3, Y5, Y5
-	VANDPS       Y6, Y5, Y5
-	VCMPPS       $0x03, Y6, Y6, Y6
-	VORPS        Y6, Y5, Y5
-	VMOVUPS      Y4, (DX)(CX*1)
-	VMOVUPS      Y5, (DI)(CX*1)
-	ADDQ         $0x20, CX
-	CMPQ         CX, passArgs_whole+0(AX)
-	JLT          activateTanh2Whole
-	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          activateTanh2Next
+	VEXTRACTF128 $0x01, Y4, X5
+	JMP          activateTanh2Store
 
-activateTanh2Rest:
+activateTanh2Long:
 	VMASKMOVPS   (BX)(CX*1), Y15, Y3
 	VMASKMOVPS   (R8)(CX*1), Y15, Y4
 	VMASKMOVPS   (SI)(CX*1), Y15, Y5
@@ -2051,22 +2281,22 @@ activateTanh2Rest:
 	VANDNPS      Y4, Y0, Y6
 	VMINPS       Y5, Y1, Y5
 	VMINPS       Y6, Y1, Y6
-	VBROADCASTSS constantsAVX2<>+76(SB), Y7
+	VBROADCASTSS constantsAVX2<>+160(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PS  Y5, Y2, Y8
 	VFMADD231PS  Y6, Y2, Y7
-	VBROADCASTSS constantsAVX2<>+76(SB), Y9
+	VBROADCASTSS constantsAVX2<>+160(SB), Y9
 	VSUBPS       Y9, Y8, Y10
 	VSUBPS       Y9, Y7, Y9
-	VBROADCASTSS constantsAVX2<>+124(SB), Y11
+	VBROADCASTSS constantsAVX2<>+544(SB), Y11
 	VFMADD231PS  Y10, Y11, Y5
 	VFMADD231PS  Y9, Y11, Y6
-	VBROADCASTSS constantsAVX2<>+128(SB), Y9
+	VBROADCASTSS constantsAVX2<>+576(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y5, Y5, Y10
 	VFMADD231PS  Y6, Y6, Y9
-	VBROADCASTSS constantsAVX2<>+132(SB), Y11
-	VBROADCASTSS constantsAVX2<>+136(SB), Y12
+	VBROADCASTSS constantsAVX2<>+608(SB), Y11
+	VBROADCASTSS constantsAVX2<>+640(SB), Y12
 	VMOVAPS      Y12, Y13
 	VFMADD231PS  Y10, Y11, Y13
 	VFMADD231PS  Y9, Y11, Y12
@@ -2076,8 +2306,8 @@ activateTanh2Rest:
 	VADDPS       Y6, Y12, Y10
 	VPSLLD       $0x17, Y8, Y8
 	VPSLLD       $0x17, Y7, Y7
-	VBROADCASTSS constantsAVX2<>+140(SB), Y11
-	VBROADCASTSS constantsAVX2<>+144(SB), Y14
+	VBROADCASTSS constantsAVX2<>+672(SB), Y11
+	VBROADCASTSS constantsAVX2<>+704(SB), Y14
 	VFMADD213PS  Y14, Y11, Y8
 	VFMADD231PS  Y7, Y11, Y14
 	VFMADD231PS  Y9, Y8, Y5
@@ -2090,7 +2320,7 @@ activateTanh2Rest:
 	VANDPS       Y0, Y4, Y4
 	VORPS        Y3, Y5, Y5
 	VORPS        Y4, Y6, Y6
-	VBROADCASTSS constantsAVX2<>+148(SB), Y3
+	VBROADCASTSS constantsAVX2<>+736(SB), Y3
 	VANDNPS      Y5, Y0, Y4
 	VCMPPS       $0x15, Y3, Y4, Y4
 	VANDPS       Y5, Y4, Y4
@@ -2101,6 +2331,8 @@ activateTanh2Rest:
 	VANDPS       Y6, Y5, Y5
 	VCMPPS       $0x03, Y6, Y6, Y6
 	VORPS        Y6, Y5, Y5
+
+activateTanh2Store:
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          activateTanh2No16
 	VMOVUPS      X4, (DX)(CX*1)
@@ -2136,20 +2368,36 @@ activateTanh2Next:
 	SUBQ $0x02, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x02
 	JGE  activateTanh2Rows
+	JMP  activateTanh2Done
+
+activateTanh2Settle:
+	VANDNPS Y5, Y0, Y4
+	VCMPPS  $0x15, Y3, Y4, Y4
+	VANDPS  Y5, Y4, Y4
+	VCMPPS  $0x03, Y5, Y5, Y5
+	VORPS   Y5, Y4, Y4
+	VANDNPS Y6, Y0, Y5
+	VCMPPS  $0x15, Y3, Y5, Y5
+	VANDPS  Y6, Y5, Y5
+	VCMPPS  $0x03, Y6, Y6, Y6
+	VORPS   Y6, Y5, Y5
+	VMOVUPS Y4, (DX)(CX*1)
+	VMOVUPS Y5, (DI)(CX*1)
+	JMP     activateTanh2Stored
 
 activateTanh2Done:
 	CMPQ         passArgs_rows+0(AX), $0x01
 	JLT          activateTanh1Done
-	VBROADCASTSS constantsAVX2<>+112(SB), Y0
-	VBROADCASTSS constantsAVX2<>+116(SB), Y1
-	VBROADCASTSS constantsAVX2<>+120(SB), Y2
-	VBROADCASTSS constantsAVX2<>+76(SB), Y3
-	VBROADCASTSS constantsAVX2<>+124(SB), Y4
-	VBROADCASTSS constantsAVX2<>+128(SB), Y5
-	VBROADCASTSS constantsAVX2<>+132(SB), Y6
-	VBROADCASTSS constantsAVX2<>+136(SB), Y7
-	VBROADCASTSS constantsAVX2<>+140(SB), Y8
-	VBROADCASTSS constantsAVX2<>+144(SB), Y9
+	VBROADCASTSS constantsAVX2<>+448(SB), Y0
+	VBROADCASTSS constantsAVX2<>+480(SB), Y1
+	VBROADCASTSS constantsAVX2<>+512(SB), Y2
+	VBROADCASTSS constantsAVX2<>+160(SB), Y3
+	VBROADCASTSS constantsAVX2<>+544(SB), Y4
+	VBROADCASTSS constantsAVX2<>+576(SB), Y5
+	VBROADCASTSS constantsAVX2<>+608(SB), Y6
+	VBROADCASTSS constantsAVX2<>+640(SB), Y7
+	VBROADCASTSS constantsAVX2<>+672(SB), Y8
+	VBROADCASTSS constantsAVX2<>+704(SB), Y9
 
 activateTanh1Rows:
 	MOVQ    passArgs_index+0(AX), CX
@@ -2184,7 +2432,7 @@ activateTanh1Whole:
 	VDIVPS       Y14, Y11, Y11
 	VANDPS       Y0, Y10, Y10
 	VORPS        Y10, Y11, Y11
-	VBROADCASTSS constantsAVX2<>+148(SB), Y10
+	VBROADCASTSS constantsAVX2<>+736(SB), Y10
 	VANDNPS      Y11, Y0, Y12
 	VCMPPS       $0x15, Y10, Y12, Y12
 	VANDPS       Y11, Y12, Y12
@@ -2220,7 +2468,7 @@ activateTanh1Rest:
 	VDIVPS       Y14, Y11, Y11
 	VANDPS       Y0, Y10, Y10
 	VORPS        Y10, Y11, Y11
-	VBROADCASTSS constantsAVX2<>+148(SB), Y10
+	VBROADCASTSS constantsAVX2<>+736(SB), Y10
 	VANDNPS      Y11, Y0, Y12
 	VCMPPS       $0x15, Y10, Y12, Y12
 	VANDPS       Y11, Y12, Y12
@@ -2267,15 +2515,15 @@ activateSigmoid:
 	CMPQ         passArgs_rows+0(AX), $0x01
 	JLT          activateSigmoid1Done
 	VBROADCASTSS constantsAVX2<>+64(SB), Y0
-	VBROADCASTSS constantsAVX2<>+68(SB), Y1
-	VBROADCASTSS constantsAVX2<>+72(SB), Y2
-	VBROADCASTSS constantsAVX2<>+76(SB), Y3
-	VBROADCASTSS constantsAVX2<>+80(SB), Y4
-	VBROADCASTSS constantsAVX2<>+84(SB), Y5
-	VBROADCASTSS constantsAVX2<>+88(SB), Y6
-	VBROADCASTSS constantsAVX2<>+92(SB), Y7
-	VBROADCASTSS constantsAVX2<>+96(SB), Y8
-	VBROADCASTSS constantsAVX2<>+100(SB), Y9
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VBROADCASTSS constantsAVX2<>+128(SB), Y2
+	VBROADCASTSS constantsAVX2<>+160(SB), Y3
+	VBROADCASTSS constantsAVX2<>+192(SB), Y4
+	VBROADCASTSS constantsAVX2<>+224(SB), Y5
+	VBROADCASTSS constantsAVX2<>+256(SB), Y6
+	VBROADCASTSS constantsAVX2<>+288(SB), Y7
+	VBROADCASTSS constantsAVX2<>+320(SB), Y8
+	VBROADCASTSS constantsAVX2<>+352(SB), Y9
 
 activateSigmoid1Rows:
 	MOVQ    passArgs_index+0(AX), CX
@@ -2308,8 +2556,8 @@ activateSigmoid1Whole:
 	VPSLLD       $0x17, Y11, Y11
 	VFMADD213PS  Y14, Y11, Y13
 	VDIVPS       Y13, Y14, Y14
-	VBROADCASTSS constantsAVX2<>+148(SB), Y10
-	VBROADCASTSS constantsAVX2<>+112(SB), Y11
+	VBROADCASTSS constantsAVX2<>+736(SB), Y10
+	VBROADCASTSS constantsAVX2<>+448(SB), Y11
 	VANDNPS      Y14, Y11, Y12
 	VCMPPS       $0x15, Y10, Y12, Y12
 	VANDPS       Y14, Y12, Y12
@@ -2343,8 +2591,8 @@ activateSigmoid1Rest:
 	VPSLLD       $0x17, Y11, Y11
 	VFMADD213PS  Y14, Y11, Y13
 	VDIVPS       Y13, Y14, Y14
-	VBROADCASTSS constantsAVX2<>+148(SB), Y10
-	VBROADCASTSS constantsAVX2<>+112(SB), Y11
+	VBROADCASTSS constantsAVX2<>+736(SB), Y10
+	VBROADCASTSS constantsAVX2<>+448(SB), Y11
 	VANDNPS      Y14, Y11, Y12
 	VCMPPS       $0x15, Y10, Y12, Y12
 	VANDPS       Y14, Y12, Y12
@@ -2390,9 +2638,9 @@ activateReLU:
 	MOVQ         passArgs_b+0(AX), SI
 	CMPQ         passArgs_rows+0(AX), $0x01
 	JLT          activateReLU1Done
-	VBROADCASTSS constantsAVX2<>+104(SB), Y0
-	VBROADCASTSS constantsAVX2<>+148(SB), Y1
-	VBROADCASTSS constantsAVX2<>+112(SB), Y2
+	VBROADCASTSS constantsAVX2<>+384(SB), Y0
+	VBROADCASTSS constantsAVX2<>+736(SB), Y1
+	VBROADCASTSS constantsAVX2<>+448(SB), Y2
 
 activateReLU1Rows:
 	MOVQ    passArgs_index+0(AX), CX
@@ -2473,10 +2721,10 @@ activateHardSigmoid:
 	JLT          activateHardSigmoid1Done
 	VBROADCASTSS passArgs_alpha+0(AX), Y0
 	VBROADCASTSS passArgs_beta+0(AX), Y1
-	VBROADCASTSS constantsAVX2<>+104(SB), Y2
-	VBROADCASTSS constantsAVX2<>+108(SB), Y3
-	VBROADCASTSS constantsAVX2<>+148(SB), Y4
-	VBROADCASTSS constantsAVX2<>+112(SB), Y5
+	VBROADCASTSS constantsAVX2<>+384(SB), Y2
+	VBROADCASTSS constantsAVX2<>+416(SB), Y3
+	VBROADCASTSS constantsAVX2<>+736(SB), Y4
+	VBROADCASTSS constantsAVX2<>+448(SB), Y5
 
 activateHardSigmoid1Rows:
 	MOVQ    passArgs_index+0(AX), CX
@@ -2562,9 +2810,9 @@ blendTanh:
 	MOVQ         passArgs_s+0(AX), R9
 	CMPQ         passArgs_rows+0(AX), $0x02
 	JLT          blendTanh2Done
-	VBROADCASTSS constantsAVX2<>+112(SB), Y0
-	VBROADCASTSS constantsAVX2<>+116(SB), Y1
-	VBROADCASTSS constantsAVX2<>+120(SB), Y2
+	VBROADCASTSS constantsAVX2<>+448(SB), Y0
+	VBROADCASTSS constantsAVX2<>+480(SB), Y1
+	VBROADCASTSS constantsAVX2<>+512(SB), Y2
 	MOVQ         DX, R10
 	ADDQ         passArgs_outStride+0(AX), R10
 	MOVQ         BX, R11
@@ -2593,45 +2841,39 @@ blendTanh2Rows:
 blendTanh2Whole:
 	VMOVUPS      (BX)(CX*1), Y3
 	VMOVUPS      (R11)(CX*1), Y4
-	VMOVUPS      (SI)(CX*1), Y5
-	VMOVUPS      (R12)(CX*1), Y6
 	VMOVUPS      (DI)(CX*1), Y7
 	VMOVUPS      (R13)(CX*1), Y8
-	VFMADD231PS  Y3, Y5, Y7
-	VFMADD231PS  Y4, Y6, Y8
+	VFMADD231PS  (SI)(CX*1), Y3, Y7
+	VFMADD231PS  (R12)(CX*1), Y4, Y8
 	VANDNPS      Y7, Y0, Y3
 	VANDNPS      Y8, Y0, Y4
 	VMINPS       Y3, Y1, Y3
 	VMINPS       Y4, Y1, Y4
-	VBROADCASTSS constantsAVX2<>+76(SB), Y5
+	VBROADCASTSS constantsAVX2<>+160(SB), Y5
 	VMOVAPS      Y5, Y6
 	VFMADD231PS  Y3, Y2, Y6
 	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS constantsAVX2<>+76(SB), Y9
-	VSUBPS       Y9, Y6, Y10
-	VSUBPS       Y9, Y5, Y9
-	VBROADCASTSS constantsAVX2<>+124(SB), Y11
-	VFMADD231PS  Y10, Y11, Y3
-	VFMADD231PS  Y9, Y11, Y4
-	VBROADCASTSS constantsAVX2<>+128(SB), Y9
+	VSUBPS       constantsAVX2<>+160(SB), Y6, Y10
+	VSUBPS       constantsAVX2<>+160(SB), Y5, Y9
+	VFMADD231PS  constantsAVX2<>+544(SB), Y10, Y3
+	VFMADD231PS  constantsAVX2<>+544(SB), Y9, Y4
+	VBROADCASTSS constantsAVX2<>+576(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y3, Y3, Y10
 	VFMADD231PS  Y4, Y4, Y9
-	VBROADCASTSS constantsAVX2<>+132(SB), Y11
-	VBROADCASTSS constantsAVX2<>+136(SB), Y12
+	VBROADCASTSS constantsAVX2<>+640(SB), Y12
 	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y10, Y11, Y13
-	VFMADD231PS  Y9, Y11, Y12
+	VFMADD231PS  constantsAVX2<>+608(SB), Y10, Y13
+	VFMADD231PS  constantsAVX2<>+608(SB), Y9, Y12
 	VMULPS       Y10, Y3, Y3
 	VMULPS       Y9, Y4, Y4
 	VADDPS       Y3, Y13, Y9
 	VADDPS       Y4, Y12, Y10
 	VPSLLD       $0x17, Y6, Y6
 	VPSLLD       $0x17, Y5, Y5
-	VBROADCASTSS constantsAVX2<>+140(SB), Y11
-	VBROADCASTSS constantsAVX2<>+144(SB), Y14
-	VFMADD213PS  Y14, Y11, Y6
-	VFMADD231PS  Y5, Y11, Y14
+	VBROADCASTSS constantsAVX2<>+704(SB), Y14
+	VFMADD132PS  constantsAVX2<>+672(SB), Y14, Y6
+	VFMADD231PS  constantsAVX2<>+672(SB), Y5, Y14
 	VFMADD231PS  Y9, Y6, Y3
 	VFMADD231PS  Y10, Y14, Y4
 	VFMADD231PS  Y9, Y6, Y13
@@ -2644,35 +2886,91 @@ blendTanh2Whole:
 	VORPS        Y8, Y4, Y4
 	VMOVUPS      (R8)(CX*1), Y5
 	VMOVUPS      (R14)(CX*1), Y6
-	VBROADCASTSS constantsAVX2<>+108(SB), Y7
+	VBROADCASTSS constantsAVX2<>+416(SB), Y7
 	VSUBPS       Y5, Y7, Y8
 	VSUBPS       Y6, Y7, Y7
 	VMULPS       Y8, Y3, Y3
 	VMULPS       Y7, Y4, Y4
-	VMOVUPS      (R9)(CX*1), Y7
-	VMOVUPS      (R15)(CX*1), Y8
+	VFMADD231PS  (R9)(CX*1), Y5, Y3
+	VFMADD231PS  (R15)(CX*1), Y6, Y4
+	VBROADCASTSS constantsAVX2<>+736(SB), Y5
+	VANDNPS      Y3, Y0, Y6
+	VCMPPS       $0x19, Y5, Y6, Y6
+	VANDNPS      Y4, Y0, Y7
+	VCMPPS       $0x19, Y5, Y7, Y7
+	VORPS        Y7, Y6, Y6
+	VTESTPS      Y6, Y6
+	JNE          blendTanh2Settle
+	VMOVUPS      Y3, (DX)(CX*1)
+	VMOVUPS      Y4, (R10)(CX*1)
+
+blendTanh2Stored:
+	ADDQ $0x20, CX
+	CMPQ CX, passArgs_whole+0(AX)
+	JLT  blendTanh2Whole
+	CMPQ passArgs_rest+0(AX), $0x00
+	JEQ  blendTanh2Next
+
+blendTanh2Rest:
+	CMPQ         passArgs_rest+0(AX), $0x10
+	JGT          blendTanh2Long
+	VMASKMOVPS   (BX)(CX*1), X15, X3
+	VMASKMOVPS   (R11)(CX*1), X15, X4
+	VINSERTF128  $0x01, X4, Y3, Y3
+	VMASKMOVPS   (SI)(CX*1), X15, X5
+	VMASKMOVPS   (R12)(CX*1), X15, X6
+	VINSERTF128  $0x01, X6, Y5, Y5
+	VMASKMOVPS   (DI)(CX*1), X15, X7
+	VMASKMOVPS   (R13)(CX*1), X15, X8
+	VINSERTF128  $0x01, X8, Y7, Y7
+	VFMADD231PS  Y3, Y5, Y7
+	VANDNPS      Y7, Y0, Y3
+	VMINPS       Y3, Y1, Y3
+	VBROADCASTSS constantsAVX2<>+160(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y3, Y2, Y6
+	VBROADCASTSS constantsAVX2<>+160(SB), Y9
+	VSUBPS       Y9, Y6, Y10
+	VBROADCASTSS constantsAVX2<>+544(SB), Y11
+	VFMADD231PS  Y10, Y11, Y3
+	VBROADCASTSS constantsAVX2<>+576(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y3, Y3, Y10
+	VBROADCASTSS constantsAVX2<>+608(SB), Y11
+	VBROADCASTSS constantsAVX2<>+640(SB), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y10, Y11, Y13
+	VMULPS       Y10, Y3, Y3
+	VADDPS       Y3, Y13, Y9
+	VPSLLD       $0x17, Y6, Y6
+	VBROADCASTSS constantsAVX2<>+672(SB), Y11
+	VBROADCASTSS constantsAVX2<>+704(SB), Y14
+	VFMADD213PS  Y14, Y11, Y6
+	VFMADD231PS  Y9, Y6, Y3
+	VFMADD231PS  Y9, Y6, Y13
+	VDIVPS       Y13, Y3, Y3
+	VANDPS       Y0, Y7, Y7
+	VORPS        Y7, Y3, Y3
+	VMASKMOVPS   (R8)(CX*1), X15, X5
+	VMASKMOVPS   (R14)(CX*1), X15, X6
+	VINSERTF128  $0x01, X6, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+416(SB), Y7
+	VSUBPS       Y5, Y7, Y8
+	VMULPS       Y8, Y3, Y3
+	VMASKMOVPS   (R9)(CX*1), X15, X7
+	VMASKMOVPS   (R15)(CX*1), X15, X8
+	VINSERTF128  $0x01, X8, Y7, Y7
 	VFMADD231PS  Y5, Y7, Y3
-	VFMADD231PS  Y6, Y8, Y4
-	VBROADCASTSS constantsAVX2<>+148(SB), Y5
+	VBROADCASTSS constantsAVX2<>+736(SB), Y5
 	VANDNPS      Y3, Y0, Y6
 	VCMPPS       $0x15, Y5, Y6, Y6
 	VANDPS       Y3, Y6, Y6
 	VCMPPS       $0x03, Y3, Y3, Y3
 	VORPS        Y3, Y6, Y6
-	VANDNPS      Y4, Y0, Y3
-	VCMPPS       $0x15, Y5, Y3, Y3
-	VANDPS       Y4, Y3, Y3
-	VCMPPS       $0x03, Y4, Y4, Y4
-	VORPS        Y4, Y3, Y3
-	VMOVUPS      Y6, (DX)(CX*1)
-	VMOVUPS      Y3, (R10)(CX*1)
-	ADDQ         $0x20, CX
-	CMPQ         CX, passArgs_whole+0(AX)
-	JLT          blendTanh2Whole
-	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          blendTanh2Next
+	VEXTRACTF128 $0x01, Y6, X3
+	JMP          blendTanh2Store
 
-blendTanh2Rest:
+blendTanh2Long:
 	VMASKMOVPS   (BX)(CX*1), Y15, Y3
 	VMASKMOVPS   (R11)(CX*1), Y15, Y4
 	VMASKMOVPS   (SI)(CX*1), Y15, Y5
@@ -2685,22 +2983,22 @@ blendTanh2Rest:
 	VANDNPS      Y8, Y0, Y4
 	VMINPS       Y3, Y1, Y3
 	VMINPS       Y4, Y1, Y4
-	VBROADCASTSS constantsAVX2<>+76(SB), Y5
+	VBROADCASTSS constantsAVX2<>+160(SB), Y5
 	VMOVAPS      Y5, Y6
 	VFMADD231PS  Y3, Y2, Y6
 	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS constantsAVX2<>+76(SB), Y9
+	VBROADCASTSS constantsAVX2<>+160(SB), Y9
 	VSUBPS       Y9, Y6, Y10
 	VSUBPS       Y9, Y5, Y9
-	VBROADCASTSS constantsAVX2<>+124(SB), Y11
+	VBROADCASTSS constantsAVX2<>+544(SB), Y11
 	VFMADD231PS  Y10, Y11, Y3
 	VFMADD231PS  Y9, Y11, Y4
-	VBROADCASTSS constantsAVX2<>+128(SB), Y9
+	VBROADCASTSS constantsAVX2<>+576(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y3, Y3, Y10
 	VFMADD231PS  Y4, Y4, Y9
-	VBROADCASTSS constantsAVX2<>+132(SB), Y11
-	VBROADCASTSS constantsAVX2<>+136(SB), Y12
+	VBROADCASTSS constantsAVX2<>+608(SB), Y11
+	VBROADCASTSS constantsAVX2<>+640(SB), Y12
 	VMOVAPS      Y12, Y13
 	VFMADD231PS  Y10, Y11, Y13
 	VFMADD231PS  Y9, Y11, Y12
@@ -2710,8 +3008,8 @@ blendTanh2Rest:
 	VADDPS       Y4, Y12, Y10
 	VPSLLD       $0x17, Y6, Y6
 	VPSLLD       $0x17, Y5, Y5
-	VBROADCASTSS constantsAVX2<>+140(SB), Y11
-	VBROADCASTSS constantsAVX2<>+144(SB), Y14
+	VBROADCASTSS constantsAVX2<>+672(SB), Y11
+	VBROADCASTSS constantsAVX2<>+704(SB), Y14
 	VFMADD213PS  Y14, Y11, Y6
 	VFMADD231PS  Y5, Y11, Y14
 	VFMADD231PS  Y9, Y6, Y3
@@ -2726,7 +3024,7 @@ blendTanh2Rest:
 	VORPS        Y8, Y4, Y4
 	VMASKMOVPS   (R8)(CX*1), Y15, Y5
 	VMASKMOVPS   (R14)(CX*1), Y15, Y6
-	VBROADCASTSS constantsAVX2<>+108(SB), Y7
+	VBROADCASTSS constantsAVX2<>+416(SB), Y7
 	VSUBPS       Y5, Y7, Y8
 	VSUBPS       Y6, Y7, Y7
 	VMULPS       Y8, Y3, Y3
@@ -2735,7 +3033,7 @@ blendTanh2Rest:
 	VMASKMOVPS   (R15)(CX*1), Y15, Y8
 	VFMADD231PS  Y5, Y7, Y3
 	VFMADD231PS  Y6, Y8, Y4
-	VBROADCASTSS constantsAVX2<>+148(SB), Y5
+	VBROADCASTSS constantsAVX2<>+736(SB), Y5
 	VANDNPS      Y3, Y0, Y6
 	VCMPPS       $0x15, Y5, Y6, Y6
 	VANDPS       Y3, Y6, Y6
@@ -2746,6 +3044,8 @@ blendTanh2Rest:
 	VANDPS       Y4, Y3, Y3
 	VCMPPS       $0x03, Y4, Y4, Y4
 	VORPS        Y4, Y3, Y3
+
+blendTanh2Store:
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          blendTanh2No16
 	VMOVUPS      X6, (DX)(CX*1)
@@ -2790,20 +3090,36 @@ blendTanh2Next:
 	SUBQ $0x02, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x02
 	JGE  blendTanh2Rows
+	JMP  blendTanh2Done
+
+blendTanh2Settle:
+	VANDNPS Y3, Y0, Y6
+	VCMPPS  $0x15, Y5, Y6, Y6
+	VANDPS  Y3, Y6, Y6
+	VCMPPS  $0x03, Y3, Y3, Y3
+	VORPS   Y3, Y6, Y6
+	VANDNPS Y4, Y0, Y3
+	VCMPPS  $0x15, Y5, Y3, Y3
+	VANDPS  Y4, Y3, Y3
+	VCMPPS  $0x03, Y4, Y4, Y4
+	VORPS   Y4, Y3, Y3
+	VMOVUPS Y6, (DX)(CX*1)
+	VMOVUPS Y3, (R10)(CX*1)
+	JMP     blendTanh2Stored
 
 blendTanh2Done:
 	CMPQ         passArgs_rows+0(AX), $0x01
 	JLT          blendTanh1Done
-	VBROADCASTSS constantsAVX2<>+112(SB), Y0
-	VBROADCASTSS constantsAVX2<>+116(SB), Y1
-	VBROADCASTSS constantsAVX2<>+120(SB), Y2
-	VBROADCASTSS constantsAVX2<>+76(SB), Y3
-	VBROADCASTSS constantsAVX2<>+124(SB), Y4
-	VBROADCASTSS constantsAVX2<>+128(SB), Y5
-	VBROADCASTSS constantsAVX2<>+132(SB), Y6
-	VBROADCASTSS constantsAVX2<>+136(SB), Y7
-	VBROADCASTSS constantsAVX2<>+140(SB), Y8
-	VBROADCASTSS constantsAVX2<>+144(SB), Y9
+	VBROADCASTSS constantsAVX2<>+448(SB), Y0
+	VBROADCASTSS constantsAVX2<>+480(SB), Y1
+	VBROADCASTSS constantsAVX2<>+512(SB), Y2
+	VBROADCASTSS constantsAVX2<>+160(SB), Y3
+	VBROADCASTSS constantsAVX2<>+544(SB), Y4
+	VBROADCASTSS constantsAVX2<>+576(SB), Y5
+	VBROADCASTSS constantsAVX2<>+608(SB), Y6
+	VBROADCASTSS constantsAVX2<>+640(SB), Y7
+	VBROADCASTSS constantsAVX2<>+672(SB), Y8
+	VBROADCASTSS constantsAVX2<>+704(SB), Y9
 
 blendTanh1Rows:
 	MOVQ    passArgs_index+0(AX), CX
@@ -2818,9 +3134,8 @@ blendTanh1Rows:
 
 blendTanh1Whole:
 	VMOVUPS      (BX)(CX*1), Y10
-	VMOVUPS      (SI)(CX*1), Y11
 	VMOVUPS      (DI)(CX*1), Y12
-	VFMADD231PS  Y10, Y11, Y12
+	VFMADD231PS  (SI)(CX*1), Y10, Y12
 	VANDNPS      Y12, Y0, Y10
 	VMINPS       Y10, Y1, Y10
 	VMOVAPS      Y3, Y11
@@ -2841,12 +3156,11 @@ blendTanh1Whole:
 	VANDPS       Y0, Y12, Y12
 	VORPS        Y12, Y10, Y10
 	VMOVUPS      (R8)(CX*1), Y11
-	VBROADCASTSS constantsAVX2<>+108(SB), Y12
+	VBROADCASTSS constantsAVX2<>+416(SB), Y12
 	VSUBPS       Y11, Y12, Y12
 	VMULPS       Y12, Y10, Y10
-	VMOVUPS      (R9)(CX*1), Y12
-	VFMADD231PS  Y11, Y12, Y10
-	VBROADCASTSS constantsAVX2<>+148(SB), Y11
+	VFMADD231PS  (R9)(CX*1), Y11, Y10
+	VBROADCASTSS constantsAVX2<>+736(SB), Y11
 	VANDNPS      Y10, Y0, Y12
 	VCMPPS       $0x15, Y11, Y12, Y12
 	VANDPS       Y10, Y12, Y12
@@ -2884,12 +3198,12 @@ blendTanh1Rest:
 	VANDPS       Y0, Y12, Y12
 	VORPS        Y12, Y10, Y10
 	VMASKMOVPS   (R8)(CX*1), Y15, Y11
-	VBROADCASTSS constantsAVX2<>+108(SB), Y12
+	VBROADCASTSS constantsAVX2<>+416(SB), Y12
 	VSUBPS       Y11, Y12, Y12
 	VMULPS       Y12, Y10, Y10
 	VMASKMOVPS   (R9)(CX*1), Y15, Y12
 	VFMADD231PS  Y11, Y12, Y10
-	VBROADCASTSS constantsAVX2<>+148(SB), Y11
+	VBROADCASTSS constantsAVX2<>+736(SB), Y11
 	VANDNPS      Y10, Y0, Y12
 	VCMPPS       $0x15, Y11, Y12, Y12
 	VANDPS       Y10, Y12, Y12
@@ -2945,15 +3259,15 @@ blendSigmoid:
 	CMPQ         passArgs_rows+0(AX), $0x01
 	JLT          blendSigmoid1Done
 	VBROADCASTSS constantsAVX2<>+64(SB), Y0
-	VBROADCASTSS constantsAVX2<>+68(SB), Y1
-	VBROADCASTSS constantsAVX2<>+72(SB), Y2
-	VBROADCASTSS constantsAVX2<>+76(SB), Y3
-	VBROADCASTSS constantsAVX2<>+80(SB), Y4
-	VBROADCASTSS constantsAVX2<>+84(SB), Y5
-	VBROADCASTSS constantsAVX2<>+88(SB), Y6
-	VBROADCASTSS constantsAVX2<>+92(SB), Y7
-	VBROADCASTSS constantsAVX2<>+96(SB), Y8
-	VBROADCASTSS constantsAVX2<>+100(SB), Y9
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VBROADCASTSS constantsAVX2<>+128(SB), Y2
+	VBROADCASTSS constantsAVX2<>+160(SB), Y3
+	VBROADCASTSS constantsAVX2<>+192(SB), Y4
+	VBROADCASTSS constantsAVX2<>+224(SB), Y5
+	VBROADCASTSS constantsAVX2<>+256(SB), Y6
+	VBROADCASTSS constantsAVX2<>+288(SB), Y7
+	VBROADCASTSS constantsAVX2<>+320(SB), Y8
+	VBROADCASTSS constantsAVX2<>+352(SB), Y9
 
 blendSigmoid1Rows:
 	MOVQ    passArgs_index+0(AX), CX
@@ -2968,9 +3282,8 @@ blendSigmoid1Rows:
 
 blendSigmoid1Whole:
 	VMOVUPS      (BX)(CX*1), Y10
-	VMOVUPS      (SI)(CX*1), Y11
 	VMOVUPS      (DI)(CX*1), Y12
-	VFMADD231PS  Y10, Y11, Y12
+	VFMADD231PS  (SI)(CX*1), Y10, Y12
 	VMAXPS       Y12, Y0, Y12
 	VMINPS       Y12, Y1, Y12
 	VMOVAPS      Y3, Y10
@@ -2989,13 +3302,12 @@ blendSigmoid1Whole:
 	VFMADD213PS  Y14, Y10, Y13
 	VDIVPS       Y13, Y14, Y14
 	VMOVUPS      (R8)(CX*1), Y10
-	VBROADCASTSS constantsAVX2<>+108(SB), Y11
+	VBROADCASTSS constantsAVX2<>+416(SB), Y11
 	VSUBPS       Y10, Y11, Y11
 	VMULPS       Y11, Y14, Y14
-	VMOVUPS      (R9)(CX*1), Y11
-	VFMADD231PS  Y10, Y11, Y14
-	VBROADCASTSS constantsAVX2<>+148(SB), Y10
-	VBROADCASTSS constantsAVX2<>+112(SB), Y11
+	VFMADD231PS  (R9)(CX*1), Y10, Y14
+	VBROADCASTSS constantsAVX2<>+736(SB), Y10
+	VBROADCASTSS constantsAVX2<>+448(SB), Y11
 	VANDNPS      Y14, Y11, Y12
 	VCMPPS       $0x15, Y10, Y12, Y12
 	VANDPS       Y14, Y12, Y12
@@ -3031,13 +3343,13 @@ blendSigmoid1Rest:
 	VFMADD213PS  Y14, Y10, Y13
 	VDIVPS       Y13, Y14, Y14
 	VMASKMOVPS   (R8)(CX*1), Y15, Y10
-	VBROADCASTSS constantsAVX2<>+108(SB), Y11
+	VBROADCASTSS constantsAVX2<>+416(SB), Y11
 	VSUBPS       Y10, Y11, Y11
 	VMULPS       Y11, Y14, Y14
 	VMASKMOVPS   (R9)(CX*1), Y15, Y11
 	VFMADD231PS  Y10, Y11, Y14
-	VBROADCASTSS constantsAVX2<>+148(SB), Y10
-	VBROADCASTSS constantsAVX2<>+112(SB), Y11
+	VBROADCASTSS constantsAVX2<>+736(SB), Y10
+	VBROADCASTSS constantsAVX2<>+448(SB), Y11
 	VANDNPS      Y14, Y11, Y12
 	VCMPPS       $0x15, Y10, Y12, Y12
 	VANDPS       Y14, Y12, Y12
@@ -3092,10 +3404,10 @@ blendReLU:
 	MOVQ         passArgs_s+0(AX), R9
 	CMPQ         passArgs_rows+0(AX), $0x01
 	JLT          blendReLU1Done
-	VBROADCASTSS constantsAVX2<>+104(SB), Y0
-	VBROADCASTSS constantsAVX2<>+108(SB), Y1
-	VBROADCASTSS constantsAVX2<>+148(SB), Y2
-	VBROADCASTSS constantsAVX2<>+112(SB), Y3
+	VBROADCASTSS constantsAVX2<>+384(SB), Y0
+	VBROADCASTSS constantsAVX2<>+416(SB), Y1
+	VBROADCASTSS constantsAVX2<>+736(SB), Y2
+	VBROADCASTSS constantsAVX2<>+448(SB), Y3
 
 blendReLU1Rows:
 	MOVQ    passArgs_index+0(AX), CX
@@ -3110,15 +3422,13 @@ blendReLU1Rows:
 
 blendReLU1Whole:
 	VMOVUPS     (BX)(CX*1), Y4
-	VMOVUPS     (SI)(CX*1), Y5
 	VMOVUPS     (DI)(CX*1), Y6
-	VFMADD231PS Y4, Y5, Y6
+	VFMADD231PS (SI)(CX*1), Y4, Y6
 	VMAXPS      Y6, Y0, Y6
 	VMOVUPS     (R8)(CX*1), Y4
 	VSUBPS      Y4, Y1, Y5
 	VMULPS      Y5, Y6, Y6
-	VMOVUPS     (R9)(CX*1), Y5
-	VFMADD231PS Y4, Y5, Y6
+	VFMADD231PS (R9)(CX*1), Y4, Y6
 	VANDNPS     Y6, Y3, Y4
 	VCMPPS      $0x15, Y2, Y4, Y4
 	VANDPS      Y6, Y4, Y4
@@ -3196,9 +3506,9 @@ accumulateTanh:
 	MOVQ         passArgs_s+0(AX), R9
 	CMPQ         passArgs_rows+0(AX), $0x02
 	JLT          accumulateTanh2Done
-	VBROADCASTSS constantsAVX2<>+112(SB), Y0
-	VBROADCASTSS constantsAVX2<>+116(SB), Y1
-	VBROADCASTSS constantsAVX2<>+120(SB), Y2
+	VBROADCASTSS constantsAVX2<>+448(SB), Y0
+	VBROADCASTSS constantsAVX2<>+480(SB), Y1
+	VBROADCASTSS constantsAVX2<>+512(SB), Y2
 	MOVQ         DX, R10
 	ADDQ         passArgs_outStride+0(AX), R10
 	MOVQ         SI, R12
@@ -3233,35 +3543,31 @@ accumulateTanh2Whole:
 	VANDNPS      Y4, Y0, Y6
 	VMINPS       Y5, Y1, Y5
 	VMINPS       Y6, Y1, Y6
-	VBROADCASTSS constantsAVX2<>+76(SB), Y7
+	VBROADCASTSS constantsAVX2<>+160(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PS  Y5, Y2, Y8
 	VFMADD231PS  Y6, Y2, Y7
-	VBROADCASTSS constantsAVX2<>+76(SB), Y9
-	VSUBPS       Y9, Y8, Y10
-	VSUBPS       Y9, Y7, Y9
-	VBROADCASTSS constantsAVX2<>+124(SB), Y11
-	VFMADD231PS  Y10, Y11, Y5
-	VFMADD231PS  Y9, Y11, Y6
-	VBROADCASTSS constantsAVX2<>+128(SB), Y9
+	VSUBPS       constantsAVX2<>+160(SB), Y8, Y10
+	VSUBPS       constantsAVX2<>+160(SB), Y7, Y9
+	VFMADD231PS  constantsAVX2<>+544(SB), Y10, Y5
+	VFMADD231PS  constantsAVX2<>+544(SB), Y9, Y6
+	VBROADCASTSS constantsAVX2<>+576(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y5, Y5, Y10
 	VFMADD231PS  Y6, Y6, Y9
-	VBROADCASTSS constantsAVX2<>+132(SB), Y11
-	VBROADCASTSS constantsAVX2<>+136(SB), Y12
+	VBROADCASTSS constantsAVX2<>+640(SB), Y12
 	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y10, Y11, Y13
-	VFMADD231PS  Y9, Y11, Y12
+	VFMADD231PS  constantsAVX2<>+608(SB), Y10, Y13
+	VFMADD231PS  constantsAVX2<>+608(SB), Y9, Y12
 	VMULPS       Y10, Y5, Y5
 	VMULPS       Y9, Y6, Y6
 	VADDPS       Y5, Y13, Y9
 	VADDPS       Y6, Y12, Y10
 	VPSLLD       $0x17, Y8, Y8
 	VPSLLD       $0x17, Y7, Y7
-	VBROADCASTSS constantsAVX2<>+140(SB), Y11
-	VBROADCASTSS constantsAVX2<>+144(SB), Y14
-	VFMADD213PS  Y14, Y11, Y8
-	VFMADD231PS  Y7, Y11, Y14
+	VBROADCASTSS constantsAVX2<>+704(SB), Y14
+	VFMADD132PS  constantsAVX2<>+672(SB), Y14, Y8
+	VFMADD231PS  constantsAVX2<>+672(SB), Y7, Y14
 	VFMADD231PS  Y9, Y8, Y5
 	VFMADD231PS  Y10, Y14, Y6
 	VFMADD231PS  Y9, Y8, Y13
@@ -3276,30 +3582,84 @@ accumulateTanh2Whole:
 	VMULPS       (R13)(CX*1), Y6, Y6
 	VMOVUPS      (R8)(CX*1), Y3
 	VMOVUPS      (R14)(CX*1), Y4
-	VMOVUPS      (R9)(CX*1), Y7
-	VMOVUPS      (R15)(CX*1), Y8
+	VFMADD231PS  (R9)(CX*1), Y3, Y5
+	VFMADD231PS  (R15)(CX*1), Y4, Y6
+	VBROADCASTSS constantsAVX2<>+736(SB), Y3
+	VANDNPS      Y5, Y0, Y4
+	VCMPPS       $0x19, Y3, Y4, Y4
+	VANDNPS      Y6, Y0, Y7
+	VCMPPS       $0x19, Y3, Y7, Y7
+	VORPS        Y7, Y4, Y4
+	VTESTPS      Y4, Y4
+	JNE          accumulateTanh2Settle
+	VMOVUPS      Y5, (DX)(CX*1)
+	VMOVUPS      Y6, (R10)(CX*1)
+
+accumulateTanh2Stored:
+	ADDQ $0x20, CX
+	CMPQ CX, passArgs_whole+0(AX)
+	JLT  accumulateTanh2Whole
+	CMPQ passArgs_rest+0(AX), $0x00
+	JEQ  accumulateTanh2Next
+
+accumulateTanh2Rest:
+	CMPQ         passArgs_rest+0(AX), $0x10
+	JGT          accumulateTanh2Long
+	VMASKMOVPS   (BX)(CX*1), X15, X3
+	VMASKMOVPS   (R11)(CX*1), X15, X4
+	VINSERTF128  $0x01, X4, Y3, Y3
+	VMASKMOVPS   (SI)(CX*1), X15, X5
+	VMASKMOVPS   (R12)(CX*1), X15, X6
+	VINSERTF128  $0x01, X6, Y5, Y5
+	VADDPS       Y5, Y3, Y3
+	VANDNPS      Y3, Y0, Y5
+	VMINPS       Y5, Y1, Y5
+	VBROADCASTSS constantsAVX2<>+160(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y5, Y2, Y8
+	VBROADCASTSS constantsAVX2<>+160(SB), Y9
+	VSUBPS       Y9, Y8, Y10
+	VBROADCASTSS constantsAVX2<>+544(SB), Y11
+	VFMADD231PS  Y10, Y11, Y5
+	VBROADCASTSS constantsAVX2<>+576(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y5, Y5, Y10
+	VBROADCASTSS constantsAVX2<>+608(SB), Y11
+	VBROADCASTSS constantsAVX2<>+640(SB), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y10, Y11, Y13
+	VMULPS       Y10, Y5, Y5
+	VADDPS       Y5, Y13, Y9
+	VPSLLD       $0x17, Y8, Y8
+	VBROADCASTSS constantsAVX2<>+672(SB), Y11
+	VBROADCASTSS constantsAVX2<>+704(SB), Y14
+	VFMADD213PS  Y14, Y11, Y8
+	VFMADD231PS  Y9, Y8, Y5
+	VFMADD231PS  Y9, Y8, Y13
+	VDIVPS       Y13, Y5, Y5
+	VANDPS       Y0, Y3, Y3
+	VORPS        Y3, Y5, Y5
+	VMASKMOVPS   (DI)(CX*1), X15, X3
+	VMASKMOVPS   (R13)(CX*1), X15, X4
+	VINSERTF128  $0x01, X4, Y3, Y3
+	VMULPS       Y3, Y5, Y5
+	VMASKMOVPS   (R8)(CX*1), X15, X3
+	VMASKMOVPS   (R14)(CX*1), X15, X4
+	VINSERTF128  $0x01, X4, Y3, Y3
+	VMASKMOVPS   (R9)(CX*1), X15, X7
+	VMASKMOVPS   (R15)(CX*1), X15, X8
+	VINSERTF128  $0x01, X8, Y7, Y7
 	VFMADD231PS  Y3, Y7, Y5
-	VFMADD231PS  Y4, Y8, Y6
-	VBROADCASTSS constantsAVX2<>+148(SB), Y3
+	VBROADCASTSS constantsAVX2<>+736(SB), Y3
 	VANDNPS      Y5, Y0, Y4
 	VCMPPS       $0x15, Y3, Y4, Y4
 	VANDPS       Y5, Y4, Y4
 	VCMPPS       $0x03, Y5, Y5, Y5
 	VORPS        Y5, Y4, Y4
-	VANDNPS      Y6, Y0, Y5
-	VCMPPS       $0x15, Y3, Y5, Y5
-	VANDPS       Y6, Y5, Y5
-	VCMPPS       $0x03, Y6, Y6, Y6
-	VORPS        Y6, Y5, Y5
-	VMOVUPS      Y4, (DX)(CX*1)
-	VMOVUPS      Y5, (R10)(CX*1)
-	ADDQ         $0x20, CX
-	CMPQ         CX, passArgs_whole+0(AX)
-	JLT          accumulateTanh2Whole
-	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          accumulateTanh2Next
+	VEXTRACTF128 $0x01, Y4, X5
+	JMP          accumulateTanh2Store
 
-accumulateTanh2Rest:
+accumulateTanh2Long:
 	VMASKMOVPS   (BX)(CX*1), Y15, Y3
 	VMASKMOVPS   (R11)(CX*1), Y15, Y4
 	VMASKMOVPS   (SI)(CX*1), Y15, Y5
@@ -3310,22 +3670,22 @@ accumulateTanh2Rest:
 	VANDNPS      Y4, Y0, Y6
 	VMINPS       Y5, Y1, Y5
 	VMINPS       Y6, Y1, Y6
-	VBROADCASTSS constantsAVX2<>+76(SB), Y7
+	VBROADCASTSS constantsAVX2<>+160(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PS  Y5, Y2, Y8
 	VFMADD231PS  Y6, Y2, Y7
-	VBROADCASTSS constantsAVX2<>+76(SB), Y9
+	VBROADCASTSS constantsAVX2<>+160(SB), Y9
 	VSUBPS       Y9, Y8, Y10
 	VSUBPS       Y9, Y7, Y9
-	VBROADCASTSS constantsAVX2<>+124(SB), Y11
+	VBROADCASTSS constantsAVX2<>+544(SB), Y11
 	VFMADD231PS  Y10, Y11, Y5
 	VFMADD231PS  Y9, Y11, Y6
-	VBROADCASTSS constantsAVX2<>+128(SB), Y9
+	VBROADCASTSS constantsAVX2<>+576(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y5, Y5, Y10
 	VFMADD231PS  Y6, Y6, Y9
-	VBROADCASTSS constantsAVX2<>+132(SB), Y11
-	VBROADCASTSS constantsAVX2<>+136(SB), Y12
+	VBROADCASTSS constantsAVX2<>+608(SB), Y11
+	VBROADCASTSS constantsAVX2<>+640(SB), Y12
 	VMOVAPS      Y12, Y13
 	VFMADD231PS  Y10, Y11, Y13
 	VFMADD231PS  Y9, Y11, Y12
@@ -3335,8 +3695,8 @@ accumulateTanh2Rest:
 	VADDPS       Y6, Y12, Y10
 	VPSLLD       $0x17, Y8, Y8
 	VPSLLD       $0x17, Y7, Y7
-	VBROADCASTSS constantsAVX2<>+140(SB), Y11
-	VBROADCASTSS constantsAVX2<>+144(SB), Y14
+	VBROADCASTSS constantsAVX2<>+672(SB), Y11
+	VBROADCASTSS constantsAVX2<>+704(SB), Y14
 	VFMADD213PS  Y14, Y11, Y8
 	VFMADD231PS  Y7, Y11, Y14
 	VFMADD231PS  Y9, Y8, Y5
@@ -3359,7 +3719,7 @@ accumulateTanh2Rest:
 	VMASKMOVPS   (R15)(CX*1), Y15, Y8
 	VFMADD231PS  Y3, Y7, Y5
 	VFMADD231PS  Y4, Y8, Y6
-	VBROADCASTSS constantsAVX2<>+148(SB), Y3
+	VBROADCASTSS constantsAVX2<>+736(SB), Y3
 	VANDNPS      Y5, Y0, Y4
 	VCMPPS       $0x15, Y3, Y4, Y4
 	VANDPS       Y5, Y4, Y4
@@ -3370,6 +3730,8 @@ accumulateTanh2Rest:
 	VANDPS       Y6, Y5, Y5
 	VCMPPS       $0x03, Y6, Y6, Y6
 	VORPS        Y6, Y5, Y5
+
+accumulateTanh2Store:
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          accumulateTanh2No16
 	VMOVUPS      X4, (DX)(CX*1)
@@ -3414,20 +3776,36 @@ accumulateTanh2Next:
 	SUBQ $0x02, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x02
 	JGE  accumulateTanh2Rows
+	JMP  accumulateTanh2Done
+
+accumulateTanh2Settle:
+	VANDNPS Y5, Y0, Y4
+	VCMPPS  $0x15, Y3, Y4, Y4
+	VANDPS  Y5, Y4, Y4
+	VCMPPS  $0x03, Y5, Y5, Y5
+	VORPS   Y5, Y4, Y4
+	VANDNPS Y6, Y0, Y5
+	VCMPPS  $0x15, Y3, Y5, Y5
+	VANDPS  Y6, Y5, Y5
+	VCMPPS  $0x03, Y6, Y6, Y6
+	VORPS   Y6, Y5, Y5
+	VMOVUPS Y4, (DX)(CX*1)
+	VMOVUPS Y5, (R10)(CX*1)
+	JMP     accumulateTanh2Stored
 
 accumulateTanh2Done:
 	CMPQ         passArgs_rows+0(AX), $0x01
 	JLT          accumulateTanh1Done
-	VBROADCASTSS constantsAVX2<>+112(SB), Y0
-	VBROADCASTSS constantsAVX2<>+116(SB), Y1
-	VBROADCASTSS constantsAVX2<>+120(SB), Y2
-	VBROADCASTSS constantsAVX2<>+76(SB), Y3
-	VBROADCASTSS constantsAVX2<>+124(SB), Y4
-	VBROADCASTSS constantsAVX2<>+128(SB), Y5
-	VBROADCASTSS constantsAVX2<>+132(SB), Y6
-	VBROADCASTSS constantsAVX2<>+136(SB), Y7
-	VBROADCASTSS constantsAVX2<>+140(SB), Y8
-	VBROADCASTSS constantsAVX2<>+144(SB), Y9
+	VBROADCASTSS constantsAVX2<>+448(SB), Y0
+	VBROADCASTSS constantsAVX2<>+480(SB), Y1
+	VBROADCASTSS constantsAVX2<>+512(SB), Y2
+	VBROADCASTSS constantsAVX2<>+160(SB), Y3
+	VBROADCASTSS constantsAVX2<>+544(SB), Y4
+	VBROADCASTSS constantsAVX2<>+576(SB), Y5
+	VBROADCASTSS constantsAVX2<>+608(SB), Y6
+	VBROADCASTSS constantsAVX2<>+640(SB), Y7
+	VBROADCASTSS constantsAVX2<>+672(SB), Y8
+	VBROADCASTSS constantsAVX2<>+704(SB), Y9
 
 accumulateTanh1Rows:
 	MOVQ    passArgs_index+0(AX), CX
@@ -3464,9 +3842,8 @@ accumulateTanh1Whole:
 	VORPS        Y10, Y11, Y11
 	VMULPS       (DI)(CX*1), Y11, Y11
 	VMOVUPS      (R8)(CX*1), Y10
-	VMOVUPS      (R9)(CX*1), Y12
-	VFMADD231PS  Y10, Y12, Y11
-	VBROADCASTSS constantsAVX2<>+148(SB), Y10
+	VFMADD231PS  (R9)(CX*1), Y10, Y11
+	VBROADCASTSS constantsAVX2<>+736(SB), Y10
 	VANDNPS      Y11, Y0, Y12
 	VCMPPS       $0x15, Y10, Y12, Y12
 	VANDPS       Y11, Y12, Y12
@@ -3507,7 +3884,7 @@ accumulateTanh1Rest:
 	VMASKMOVPS   (R8)(CX*1), Y15, Y10
 	VMASKMOVPS   (R9)(CX*1), Y15, Y12
 	VFMADD231PS  Y10, Y12, Y11
-	VBROADCASTSS constantsAVX2<>+148(SB), Y10
+	VBROADCASTSS constantsAVX2<>+736(SB), Y10
 	VANDNPS      Y11, Y0, Y12
 	VCMPPS       $0x15, Y10, Y12, Y12
 	VANDPS       Y11, Y12, Y12
@@ -3563,15 +3940,15 @@ accumulateSigmoid:
 	CMPQ         passArgs_rows+0(AX), $0x01
 	JLT          accumulateSigmoid1Done
 	VBROADCASTSS constantsAVX2<>+64(SB), Y0
-	VBROADCASTSS constantsAVX2<>+68(SB), Y1
-	VBROADCASTSS constantsAVX2<>+72(SB), Y2
-	VBROADCASTSS constantsAVX2<>+76(SB), Y3
-	VBROADCASTSS constantsAVX2<>+80(SB), Y4
-	VBROADCASTSS constantsAVX2<>+84(SB), Y5
-	VBROADCASTSS constantsAVX2<>+88(SB), Y6
-	VBROADCASTSS constantsAVX2<>+92(SB), Y7
-	VBROADCASTSS constantsAVX2<>+96(SB), Y8
-	VBROADCASTSS constantsAVX2<>+100(SB), Y9
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VBROADCASTSS constantsAVX2<>+128(SB), Y2
+	VBROADCASTSS constantsAVX2<>+160(SB), Y3
+	VBROADCASTSS constantsAVX2<>+192(SB), Y4
+	VBROADCASTSS constantsAVX2<>+224(SB), Y5
+	VBROADCASTSS constantsAVX2<>+256(SB), Y6
+	VBROADCASTSS constantsAVX2<>+288(SB), Y7
+	VBROADCASTSS constantsAVX2<>+320(SB), Y8
+	VBROADCASTSS constantsAVX2<>+352(SB), Y9
 
 accumulateSigmoid1Rows:
 	MOVQ    passArgs_index+0(AX), CX
@@ -3606,10 +3983,9 @@ accumulateSigmoid1Whole:
 	VDIVPS       Y13, Y14, Y14
 	VMULPS       (DI)(CX*1), Y14, Y14
 	VMOVUPS      (R8)(CX*1), Y10
-	VMOVUPS      (R9)(CX*1), Y11
-	VFMADD231PS  Y10, Y11, Y14
-	VBROADCASTSS constantsAVX2<>+148(SB), Y10
-	VBROADCASTSS constantsAVX2<>+112(SB), Y11
+	VFMADD231PS  (R9)(CX*1), Y10, Y14
+	VBROADCASTSS constantsAVX2<>+736(SB), Y10
+	VBROADCASTSS constantsAVX2<>+448(SB), Y11
 	VANDNPS      Y14, Y11, Y12
 	VCMPPS       $0x15, Y10, Y12, Y12
 	VANDPS       Y14, Y12, Y12
@@ -3648,8 +4024,8 @@ accumulateSigmoid1Rest:
 	VMASKMOVPS   (R8)(CX*1), Y15, Y10
 	VMASKMOVPS   (R9)(CX*1), Y15, Y11
 	VFMADD231PS  Y10, Y11, Y14
-	VBROADCASTSS constantsAVX2<>+148(SB), Y10
-	VBROADCASTSS constantsAVX2<>+112(SB), Y11
+	VBROADCASTSS constantsAVX2<>+736(SB), Y10
+	VBROADCASTSS constantsAVX2<>+448(SB), Y11
 	VANDNPS      Y14, Y11, Y12
 	VCMPPS       $0x15, Y10, Y12, Y12
 	VANDPS       Y14, Y12, Y12
@@ -3704,9 +4080,9 @@ accumulateReLU:
 	MOVQ         passArgs_s+0(AX), R9
 	CMPQ         passArgs_rows+0(AX), $0x01
 	JLT          accumulateReLU1Done
-	VBROADCASTSS constantsAVX2<>+104(SB), Y0
-	VBROADCASTSS constantsAVX2<>+148(SB), Y1
-	VBROADCASTSS constantsAVX2<>+112(SB), Y2
+	VBROADCASTSS constantsAVX2<>+384(SB), Y0
+	VBROADCASTSS constantsAVX2<>+736(SB), Y1
+	VBROADCASTSS constantsAVX2<>+448(SB), Y2
 
 accumulateReLU1Rows:
 	MOVQ    passArgs_index+0(AX), CX
@@ -3725,8 +4101,7 @@ accumulateReLU1Whole:
 	VMAXPS      Y3, Y0, Y3
 	VMULPS      (DI)(CX*1), Y3, Y3
 	VMOVUPS     (R8)(CX*1), Y4
-	VMOVUPS     (R9)(CX*1), Y5
-	VFMADD231PS Y4, Y5, Y3
+	VFMADD231PS (R9)(CX*1), Y4, Y3
 	VANDNPS     Y3, Y2, Y4
 	VCMPPS      $0x15, Y1, Y4, Y4
 	VANDPS      Y3, Y4, Y4
@@ -3800,8 +4175,8 @@ scaleIdentity:
 	MOVQ         passArgs_p+0(AX), SI
 	CMPQ         passArgs_rows+0(AX), $0x02
 	JLT          scaleIdentity2Done
-	VBROADCASTSS constantsAVX2<>+148(SB), Y0
-	VBROADCASTSS constantsAVX2<>+112(SB), Y1
+	VBROADCASTSS constantsAVX2<>+736(SB), Y0
+	VBROADCASTSS constantsAVX2<>+448(SB), Y1
 	MOVQ         DX, DI
 	ADDQ         passArgs_outStride+0(AX), DI
 	MOVQ         BX, R8
@@ -3838,22 +4213,42 @@ scaleIdentity2Whole:
 	JEQ     scaleIdentity2Next
 
 scaleIdentity2Rest:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y2
-	VMASKMOVPS   (R8)(CX*1), Y15, Y3
-	VMASKMOVPS   (SI)(CX*1), Y15, Y4
-	VMASKMOVPS   (R9)(CX*1), Y15, Y5
+	CMPQ         passArgs_rest+0(AX), $0x10
+	JGT          scaleIdentity2Long
+	VMASKMOVPS   (BX)(CX*1), X15, X2
+	VMASKMOVPS   (R8)(CX*1), X15, X3
+	VINSERTF128  $0x01, X3, Y2, Y2
+	VMASKMOVPS   (SI)(CX*1), X15, X4
+	VMASKMOVPS   (R9)(CX*1), X15, X5
+	VINSERTF128  $0x01, X5, Y4, Y4
 	VMULPS       Y4, Y2, Y2
-	VMULPS       Y5, Y3, Y3
 	VANDNPS      Y2, Y1, Y4
 	VCMPPS       $0x15, Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
 	VCMPPS       $0x03, Y2, Y2, Y2
 	VORPS        Y2, Y4, Y4
-	VANDNPS      Y3, Y1, Y2
-	VCMPPS       $0x15, Y0, Y2, Y2
-	VANDPS       Y3, Y2, Y2
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y2, Y2
+	VEXTRACTF128 $0x01, Y4, X2
+	JMP          scaleIdentity2Store
+
+scaleIdentity2Long:
+	VMASKMOVPS (BX)(CX*1), Y15, Y2
+	VMASKMOVPS (R8)(CX*1), Y15, Y3
+	VMASKMOVPS (SI)(CX*1), Y15, Y4
+	VMASKMOVPS (R9)(CX*1), Y15, Y5
+	VMULPS     Y4, Y2, Y2
+	VMULPS     Y5, Y3, Y3
+	VANDNPS    Y2, Y1, Y4
+	VCMPPS     $0x15, Y0, Y4, Y4
+	VANDPS     Y2, Y4, Y4
+	VCMPPS     $0x03, Y2, Y2, Y2
+	VORPS      Y2, Y4, Y4
+	VANDNPS    Y3, Y1, Y2
+	VCMPPS     $0x15, Y0, Y2, Y2
+	VANDPS     Y3, Y2, Y2
+	VCMPPS     $0x03, Y3, Y3, Y3
+	VORPS      Y3, Y2, Y2
+
+scaleIdentity2Store:
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          scaleIdentity2No16
 	VMOVUPS      X4, (DX)(CX*1)
@@ -3896,8 +4291,8 @@ scaleIdentity2Next:
 scaleIdentity2Done:
 	CMPQ         passArgs_rows+0(AX), $0x01
 	JLT          scaleIdentity1Done
-	VBROADCASTSS constantsAVX2<>+148(SB), Y0
-	VBROADCASTSS constantsAVX2<>+112(SB), Y1
+	VBROADCASTSS constantsAVX2<>+736(SB), Y0
+	VBROADCASTSS constantsAVX2<>+448(SB), Y1
 
 scaleIdentity1Rows:
 	XORQ CX, CX
@@ -3970,9 +4365,9 @@ scaleTanh:
 	MOVQ         passArgs_p+0(AX), SI
 	CMPQ         passArgs_rows+0(AX), $0x02
 	JLT          scaleTanh2Done
-	VBROADCASTSS constantsAVX2<>+112(SB), Y0
-	VBROADCASTSS constantsAVX2<>+116(SB), Y1
-	VBROADCASTSS constantsAVX2<>+120(SB), Y2
+	VBROADCASTSS constantsAVX2<>+448(SB), Y0
+	VBROADCASTSS constantsAVX2<>+480(SB), Y1
+	VBROADCASTSS constantsAVX2<>+512(SB), Y2
 	MOVQ         DX, DI
 	ADDQ         passArgs_outStride+0(AX), DI
 	MOVQ         BX, R8
@@ -3992,35 +4387,31 @@ scaleTanh2Whole:
 	VANDNPS      Y4, Y0, Y6
 	VMINPS       Y5, Y1, Y5
 	VMINPS       Y6, Y1, Y6
-	VBROADCASTSS constantsAVX2<>+76(SB), Y7
+	VBROADCASTSS constantsAVX2<>+160(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PS  Y5, Y2, Y8
 	VFMADD231PS  Y6, Y2, Y7
-	VBROADCASTSS constantsAVX2<>+76(SB), Y9
-	VSUBPS       Y9, Y8, Y10
-	VSUBPS       Y9, Y7, Y9
-	VBROADCASTSS constantsAVX2<>+124(SB), Y11
-	VFMADD231PS  Y10, Y11, Y5
-	VFMADD231PS  Y9, Y11, Y6
-	VBROADCASTSS constantsAVX2<>+128(SB), Y9
+	VSUBPS       constantsAVX2<>+160(SB), Y8, Y10
+	VSUBPS       constantsAVX2<>+160(SB), Y7, Y9
+	VFMADD231PS  constantsAVX2<>+544(SB), Y10, Y5
+	VFMADD231PS  constantsAVX2<>+544(SB), Y9, Y6
+	VBROADCASTSS constantsAVX2<>+576(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y5, Y5, Y10
 	VFMADD231PS  Y6, Y6, Y9
-	VBROADCASTSS constantsAVX2<>+132(SB), Y11
-	VBROADCASTSS constantsAVX2<>+136(SB), Y12
+	VBROADCASTSS constantsAVX2<>+640(SB), Y12
 	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y10, Y11, Y13
-	VFMADD231PS  Y9, Y11, Y12
+	VFMADD231PS  constantsAVX2<>+608(SB), Y10, Y13
+	VFMADD231PS  constantsAVX2<>+608(SB), Y9, Y12
 	VMULPS       Y10, Y5, Y5
 	VMULPS       Y9, Y6, Y6
 	VADDPS       Y5, Y13, Y9
 	VADDPS       Y6, Y12, Y10
 	VPSLLD       $0x17, Y8, Y8
 	VPSLLD       $0x17, Y7, Y7
-	VBROADCASTSS constantsAVX2<>+140(SB), Y11
-	VBROADCASTSS constantsAVX2<>+144(SB), Y14
-	VFMADD213PS  Y14, Y11, Y8
-	VFMADD231PS  Y7, Y11, Y14
+	VBROADCASTSS constantsAVX2<>+704(SB), Y14
+	VFMADD132PS  constantsAVX2<>+672(SB), Y14, Y8
+	VFMADD231PS  constantsAVX2<>+672(SB), Y7, Y14
 	VFMADD231PS  Y9, Y8, Y5
 	VFMADD231PS  Y10, Y14, Y6
 	VFMADD231PS  Y9, Y8, Y13
@@ -4033,48 +4424,93 @@ scaleTanh2Whole:
 	VORPS        Y4, Y6, Y6
 	VMULPS       (SI)(CX*1), Y5, Y5
 	VMULPS       (R9)(CX*1), Y6, Y6
-	VBROADCASTSS constantsAVX2<>+148(SB), Y3
+	VBROADCASTSS constantsAVX2<>+736(SB), Y3
+	VANDNPS      Y5, Y0, Y4
+	VCMPPS       $0x19, Y3, Y4, Y4
+	VANDNPS      Y6, Y0, Y7
+	VCMPPS       $0x19, Y3, Y7, Y7
+	VORPS        Y7, Y4, Y4
+	VTESTPS      Y4, Y4
+	JNE          scaleTanh2Settle
+	VMOVUPS      Y5, (DX)(CX*1)
+	VMOVUPS      Y6, (DI)(CX*1)
+
+scaleTanh2Stored:
+	ADDQ $0x20, CX
+	CMPQ CX, passArgs_whole+0(AX)
+	JLT  scaleTanh2Whole
+	CMPQ passArgs_rest+0(AX), $0x00
+	JEQ  scaleTanh2Next
+
+scaleTanh2Rest:
+	CMPQ         passArgs_rest+0(AX), $0x10
+	JGT          scaleTanh2Long
+	VMASKMOVPS   (BX)(CX*1), X15, X3
+	VMASKMOVPS   (R8)(CX*1), X15, X4
+	VINSERTF128  $0x01, X4, Y3, Y3
+	VANDNPS      Y3, Y0, Y5
+	VMINPS       Y5, Y1, Y5
+	VBROADCASTSS constantsAVX2<>+160(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y5, Y2, Y8
+	VBROADCASTSS constantsAVX2<>+160(SB), Y9
+	VSUBPS       Y9, Y8, Y10
+	VBROADCASTSS constantsAVX2<>+544(SB), Y11
+	VFMADD231PS  Y10, Y11, Y5
+	VBROADCASTSS constantsAVX2<>+576(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y5, Y5, Y10
+	VBROADCASTSS constantsAVX2<>+608(SB), Y11
+	VBROADCASTSS constantsAVX2<>+640(SB), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y10, Y11, Y13
+	VMULPS       Y10, Y5, Y5
+	VADDPS       Y5, Y13, Y9
+	VPSLLD       $0x17, Y8, Y8
+	VBROADCASTSS constantsAVX2<>+672(SB), Y11
+	VBROADCASTSS constantsAVX2<>+704(SB), Y14
+	VFMADD213PS  Y14, Y11, Y8
+	VFMADD231PS  Y9, Y8, Y5
+	VFMADD231PS  Y9, Y8, Y13
+	VDIVPS       Y13, Y5, Y5
+	VANDPS       Y0, Y3, Y3
+	VORPS        Y3, Y5, Y5
+	VMASKMOVPS   (SI)(CX*1), X15, X3
+	VMASKMOVPS   (R9)(CX*1), X15, X4
+	VINSERTF128  $0x01, X4, Y3, Y3
+	VMULPS       Y3, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+736(SB), Y3
 	VANDNPS      Y5, Y0, Y4
 	VCMPPS       $0x15, Y3, Y4, Y4
 	VANDPS       Y5, Y4, Y4
 	VCMPPS       $0x03, Y5, Y5, Y5
 	VORPS        Y5, Y4, Y4
-	VANDNPS      Y6, Y0, Y5
-	VCMPPS       $0x15, Y3, Y5, Y5
-	VANDPS       Y6, Y5, Y5
-	VCMPPS       $0x03, Y6, Y6, Y6
-	VORPS        Y6, Y5, Y5
-	VMOVUPS      Y4, (DX)(CX*1)
-	VMOVUPS      Y5, (DI)(CX*1)
-	ADDQ         $0x20, CX
-	CMPQ         CX, passArgs_whole+0(AX)
-	JLT          scaleTanh2Whole
-	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          scaleTanh2Next
+	VEXTRACTF128 $0x01, Y4, X5
+	JMP          scaleTanh2Store
 
-scaleTanh2Rest:
+scaleTanh2Long:
 	VMASKMOVPS   (BX)(CX*1), Y15, Y3
 	VMASKMOVPS   (R8)(CX*1), Y15, Y4
 	VANDNPS      Y3, Y0, Y5
 	VANDNPS      Y4, Y0, Y6
 	VMINPS       Y5, Y1, Y5
 	VMINPS       Y6, Y1, Y6
-	VBROADCASTSS constantsAVX2<>+76(SB), Y7
+	VBROADCASTSS constantsAVX2<>+160(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PS  Y5, Y2, Y8
 	VFMADD231PS  Y6, Y2, Y7
-	VBROADCASTSS constantsAVX2<>+76(SB), Y9
+	VBROADCASTSS constantsAVX2<>+160(SB), Y9
 	VSUBPS       Y9, Y8, Y10
 	VSUBPS       Y9, Y7, Y9
-	VBROADCASTSS constantsAVX2<>+124(SB), Y11
+	VBROADCASTSS constantsAVX2<>+544(SB), Y11
 	VFMADD231PS  Y10, Y11, Y5
 	VFMADD231PS  Y9, Y11, Y6
-	VBROADCASTSS constantsAVX2<>+128(SB), Y9
+	VBROADCASTSS constantsAVX2<>+576(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  Y5, Y5, Y10
 	VFMADD231PS  Y6, Y6, Y9
-	VBROADCASTSS constantsAVX2<>+132(SB), Y11
-	VBROADCASTSS constantsAVX2<>+136(SB), Y12
+	VBROADCASTSS constantsAVX2<>+608(SB), Y11
+	VBROADCASTSS constantsAVX2<>+640(SB), Y12
 	VMOVAPS      Y12, Y13
 	VFMADD231PS  Y10, Y11, Y13
 	VFMADD231PS  Y9, Y11, Y12
@@ -4084,8 +4520,8 @@ scaleTanh2Rest:
 	VADDPS       Y6, Y12, Y10
 	VPSLLD       $0x17, Y8, Y8
 	VPSLLD       $0x17, Y7, Y7
-	VBROADCASTSS constantsAVX2<>+140(SB), Y11
-	VBROADCASTSS constantsAVX2<>+144(SB), Y14
+	VBROADCASTSS constantsAVX2<>+672(SB), Y11
+	VBROADCASTSS constantsAVX2<>+704(SB), Y14
 	VFMADD213PS  Y14, Y11, Y8
 	VFMADD231PS  Y7, Y11, Y14
 	VFMADD231PS  Y9, Y8, Y5
@@ -4102,7 +4538,7 @@ scaleTanh2Rest:
 	VMASKMOVPS   (R9)(CX*1), Y15, Y4
 	VMULPS       Y3, Y5, Y5
 	VMULPS       Y4, Y6, Y6
-	VBROADCASTSS constantsAVX2<>+148(SB), Y3
+	VBROADCASTSS constantsAVX2<>+736(SB), Y3
 	VANDNPS      Y5, Y0, Y4
 	VCMPPS       $0x15, Y3, Y4, Y4
 	VANDPS       Y5, Y4, Y4
@@ -4113,6 +4549,8 @@ scaleTanh2Rest:
 	VANDPS       Y6, Y5, Y5
 	VCMPPS       $0x03, Y6, Y6, Y6
 	VORPS        Y6, Y5, Y5
+
+scaleTanh2Store:
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          scaleTanh2No16
 	VMOVUPS      X4, (DX)(CX*1)
@@ -4151,20 +4589,36 @@ scaleTanh2Next:
 	SUBQ $0x02, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x02
 	JGE  scaleTanh2Rows
+	JMP  scaleTanh2Done
+
+scaleTanh2Settle:
+	VANDNPS Y5, Y0, Y4
+	VCMPPS  $0x15, Y3, Y4, Y4
+	VANDPS  Y5, Y4, Y4
+	VCMPPS  $0x03, Y5, Y5, Y5
+	VORPS   Y5, Y4, Y4
+	VANDNPS Y6, Y0, Y5
+	VCMPPS  $0x15, Y3, Y5, Y5
+	VANDPS  Y6, Y5, Y5
+	VCMPPS  $0x03, Y6, Y6, Y6
+	VORPS   Y6, Y5, Y5
+	VMOVUPS Y4, (DX)(CX*1)
+	VMOVUPS Y5, (DI)(CX*1)
+	JMP     scaleTanh2Stored
 
 scaleTanh2Done:
 	CMPQ         passArgs_rows+0(AX), $0x01
 	JLT          scaleTanh1Done
-	VBROADCASTSS constantsAVX2<>+112(SB), Y0
-	VBROADCASTSS constantsAVX2<>+116(SB), Y1
-	VBROADCASTSS constantsAVX2<>+120(SB), Y2
-	VBROADCASTSS constantsAVX2<>+76(SB), Y3
-	VBROADCASTSS constantsAVX2<>+124(SB), Y4
-	VBROADCASTSS constantsAVX2<>+128(SB), Y5
-	VBROADCASTSS constantsAVX2<>+132(SB), Y6
-	VBROADCASTSS constantsAVX2<>+136(SB), Y7
-	VBROADCASTSS constantsAVX2<>+140(SB), Y8
-	VBROADCASTSS constantsAVX2<>+144(SB), Y9
+	VBROADCASTSS constantsAVX2<>+448(SB), Y0
+	VBROADCASTSS constantsAVX2<>+480(SB), Y1
+	VBROADCASTSS constantsAVX2<>+512(SB), Y2
+	VBROADCASTSS constantsAVX2<>+160(SB), Y3
+	VBROADCASTSS constantsAVX2<>+544(SB), Y4
+	VBROADCASTSS constantsAVX2<>+576(SB), Y5
+	VBROADCASTSS constantsAVX2<>+608(SB), Y6
+	VBROADCASTSS constantsAVX2<>+640(SB), Y7
+	VBROADCASTSS constantsAVX2<>+672(SB), Y8
+	VBROADCASTSS constantsAVX2<>+704(SB), Y9
 
 scaleTanh1Rows:
 	XORQ CX, CX
@@ -4193,7 +4647,7 @@ scaleTanh1Whole:
 	VANDPS       Y0, Y10, Y10
 	VORPS        Y10, Y11, Y11
 	VMULPS       (SI)(CX*1), Y11, Y11
-	VBROADCASTSS constantsAVX2<>+148(SB), Y10
+	VBROADCASTSS constantsAVX2<>+736(SB), Y10
 	VANDNPS      Y11, Y0, Y12
 	VCMPPS       $0x15, Y10, Y12, Y12
 	VANDPS       Y11, Y12, Y12
@@ -4229,7 +4683,7 @@ scaleTanh1Rest:
 	VORPS        Y10, Y11, Y11
 	VMASKMOVPS   (SI)(CX*1), Y15, Y10
 	VMULPS       Y10, Y11, Y11
-	VBROADCASTSS constantsAVX2<>+148(SB), Y10
+	VBROADCASTSS constantsAVX2<>+736(SB), Y10
 	VANDNPS      Y11, Y0, Y12
 	VCMPPS       $0x15, Y10, Y12, Y12
 	VANDPS       Y11, Y12, Y12
@@ -4278,15 +4732,15 @@ scaleSigmoid:
 	CMPQ         passArgs_rows+0(AX), $0x01
 	JLT          scaleSigmoid1Done
 	VBROADCASTSS constantsAVX2<>+64(SB), Y0
-	VBROADCASTSS constantsAVX2<>+68(SB), Y1
-	VBROADCASTSS constantsAVX2<>+72(SB), Y2
-	VBROADCASTSS constantsAVX2<>+76(SB), Y3
-	VBROADCASTSS constantsAVX2<>+80(SB), Y4
-	VBROADCASTSS constantsAVX2<>+84(SB), Y5
-	VBROADCASTSS constantsAVX2<>+88(SB), Y6
-	VBROADCASTSS constantsAVX2<>+92(SB), Y7
-	VBROADCASTSS constantsAVX2<>+96(SB), Y8
-	VBROADCASTSS constantsAVX2<>+100(SB), Y9
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VBROADCASTSS constantsAVX2<>+128(SB), Y2
+	VBROADCASTSS constantsAVX2<>+160(SB), Y3
+	VBROADCASTSS constantsAVX2<>+192(SB), Y4
+	VBROADCASTSS constantsAVX2<>+224(SB), Y5
+	VBROADCASTSS constantsAVX2<>+256(SB), Y6
+	VBROADCASTSS constantsAVX2<>+288(SB), Y7
+	VBROADCASTSS constantsAVX2<>+320(SB), Y8
+	VBROADCASTSS constantsAVX2<>+352(SB), Y9
 
 scaleSigmoid1Rows:
 	XORQ CX, CX
@@ -4313,8 +4767,8 @@ scaleSigmoid1Whole:
 	VFMADD213PS  Y14, Y11, Y13
 	VDIVPS       Y13, Y14, Y14
 	VMULPS       (SI)(CX*1), Y14, Y14
-	VBROADCASTSS constantsAVX2<>+148(SB), Y10
-	VBROADCASTSS constantsAVX2<>+112(SB), Y11
+	VBROADCASTSS constantsAVX2<>+736(SB), Y10
+	VBROADCASTSS constantsAVX2<>+448(SB), Y11
 	VANDNPS      Y14, Y11, Y12
 	VCMPPS       $0x15, Y10, Y12, Y12
 	VANDPS       Y14, Y12, Y12
@@ -4348,8 +4802,8 @@ scaleSigmoid1Rest:
 	VDIVPS       Y13, Y14, Y14
 	VMASKMOVPS   (SI)(CX*1), Y15, Y10
 	VMULPS       Y10, Y14, Y14
-	VBROADCASTSS constantsAVX2<>+148(SB), Y10
-	VBROADCASTSS constantsAVX2<>+112(SB), Y11
+	VBROADCASTSS constantsAVX2<>+736(SB), Y10
+	VBROADCASTSS constantsAVX2<>+448(SB), Y11
 	VANDNPS      Y14, Y11, Y12
 	VCMPPS       $0x15, Y10, Y12, Y12
 	VANDPS       Y14, Y12, Y12
@@ -4397,9 +4851,9 @@ scaleReLU:
 	MOVQ         passArgs_p+0(AX), SI
 	CMPQ         passArgs_rows+0(AX), $0x01
 	JLT          scaleReLU1Done
-	VBROADCASTSS constantsAVX2<>+104(SB), Y0
-	VBROADCASTSS constantsAVX2<>+148(SB), Y1
-	VBROADCASTSS constantsAVX2<>+112(SB), Y2
+	VBROADCASTSS constantsAVX2<>+384(SB), Y0
+	VBROADCASTSS constantsAVX2<>+736(SB), Y1
+	VBROADCASTSS constantsAVX2<>+448(SB), Y2
 
 scaleReLU1Rows:
 	XORQ CX, CX

@@ -64,7 +64,7 @@ func (p *Pass) run(form int, index []int32, out, a, b, pp, q, s *Rows) {
 		p.portable(form, index, out, a, b, pp, q, s)
 		return
 	}
-	if form != formScale {
+	if form != formScale && int64(Ceiling(index))*int64(a.Stride) > int64(len(a.Data)-p.Cols) {
 		a.pointer(highest(index)+1, p.Cols)
 	}
 	n, rest := len(index), p.Cols&(geometries[p.ISA].lanes-1)
@@ -84,6 +84,20 @@ func (p *Pass) run(form int, index []int32, out, a, b, pp, q, s *Rows) {
 		args.whole, args.rest = 0, 4*rest
 	}
 	p.ISA.pass(&args)
+}
+
+// Ceiling is at least the highest index, and quicker to find. It takes a negative
+// index as a very high one.
+func Ceiling(index []int32) int {
+	var bits uint64
+	for ; len(index) >= 8; index = index[8:] {
+		four := (*[4]uint64)(unsafe.Pointer(&index[0]))
+		bits |= four[0] | four[1] | four[2] | four[3]
+	}
+	for _, i := range index {
+		bits |= uint64(uint32(i))
+	}
+	return int(min(uint32(bits|bits>>32), math.MaxInt32))
 }
 
 // highest takes a negative index as a very high one.

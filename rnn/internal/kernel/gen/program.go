@@ -27,7 +27,7 @@ type code struct {
 
 // program is one formula with one function, ready to be emitted.
 type program struct {
-	label string
+	label, function string
 	// number is passArgs.code: the formula times 8, plus the function.
 	number int
 	root   *node
@@ -48,10 +48,11 @@ func programs() []program {
 	for i, formula := range formulas {
 		for _, name := range formula.functions {
 			all = append(all, program{
-				label:  strings.ToLower(formula.name) + name,
-				number: i*8 + slices.Index(functionNames, name),
-				root:   formula.build(functions[name]),
-				common: name == "Tanh" || name == "Identity" || name == "Sigmoid" && formula.name == "Gate",
+				label:    strings.ToLower(formula.name) + name,
+				function: name,
+				number:   i*8 + slices.Index(functionNames, name),
+				root:     formula.build(functions[name]),
+				common:   name == "Tanh" || name == "Identity" || name == "Sigmoid" && formula.name == "Gate",
 			})
 		}
 	}

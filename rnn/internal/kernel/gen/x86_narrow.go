@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -15,7 +14,9 @@ import (
 type narrowLoop struct {
 	*x86Pass
 	code
-	label    string
+	label string
+	// hopeful says that results seldom need settling.
+	hopeful  bool
 	pointers map[string][]reg.Register
 }
 
@@ -27,7 +28,7 @@ func (p *x86Pass) narrowProgram(prog program) {
 	}
 	for _, layout := range p.layouts {
 		if prog.common || layout.ways == 1 {
-			l := narrowLoop{p, p.compile(prog.root, layout.ways), fmt.Sprintf("%s%d", prog.label, layout.ways), map[string][]reg.Register{}}
+			l := narrowLoop{p, p.compile(prog.root, layout.ways), fmt.Sprintf("%s%d", prog.label, layout.ways), prog.function == "Tanh" && layout.ways == 2, map[string][]reg.Register{}}
 			l.write(layout.ways)
 		}
 	}
@@ -69,7 +70,7 @@ func (l narrowLoop) write(ways int) {
 	l.CMPQ(l.field("whole"), operand.U8(0))
 	l.JEQ(l.ref("Rest"))
 	l.Label(l.label + "Whole")
-	l.wholeVectors()
+	settle := l.wholeVectors()
 	l.ADDQ(operand.U8(4*l.lanes), l.column)
 	l.CMPQ(l.column, l.field("whole"))
 	l.JLT(l.ref("Whole"))
@@ -90,82 +91,11 @@ func (l narrowLoop) write(ways int) {
 	l.SUBQ(operand.U8(ways), l.field("rows"))
 	l.CMPQ(l.field("rows"), operand.U8(ways))
 	l.JGE(l.ref("Rows"))
+	l.JMP(l.ref("Done"))
+	settle()
 	l.Label(l.label + "Done")
 }
 
 func (l narrowLoop) at(name string, way int) operand.Mem {
 	return operand.Mem{Base: l.pointers[name][way], Index: l.column, Scale: 1}
-}
-
-// wholeVectors folds a load into the sum or product that uses it, where it can.
-func (l narrowLoop) wholeVectors() {
-	folded := map[int]operand.Mem{}
-	for i, in := range l.code.body {
-		from, ok := folded[i]
-		switch {
-		case ok:
-			l.binary(in.op)(from, l.vector(in.args[0]), l.vector(in.dst))
-		case in.op != opLoad:
-			l.emit(in, false)
-		default:
-			if user, only := l.onlyUse(i); only {
-				folded[user] = l.at(in.name, in.way)
-			} else {
-				l.VMOVUPS(l.at(in.name, in.way), l.vector(in.dst))
-			}
-		}
-	}
-	for way, r := range l.results {
-		l.VMOVUPS(l.vector(r), l.at("out", way))
-	}
-}
-
-// onlyUse reports whether instruction i's result is only the second argument of
-// one sum or product, and which.
-func (l narrowLoop) onlyUse(i int) (user int, ok bool) {
-	r := l.code.body[i].dst
-	for k := i + 1; k < len(l.code.body); k++ {
-		in := l.code.body[k]
-		if slices.Contains(in.args, r) {
-			if ok || in.op != opAdd && in.op != opMul || in.args[0] == r {
-				return 0, false
-			}
-			user, ok = k, true
-		}
-		if in.dst == r {
-			break
-		}
-	}
-	return user, ok
-}
-
-// partVectors stores by fours, twos and ones, since a masked store takes AMD's
-// cores as long as the whole formula.
-func (l narrowLoop) partVectors() {
-	for _, in := range l.code.body {
-		if in.op == opLoad {
-			l.VMASKMOVPS(l.at(in.name, in.way), l.masks[0], l.vector(in.dst))
-		} else {
-			l.emit(in, true)
-		}
-	}
-	for _, bytes := range []int{16, 8, 4} {
-		skip := fmt.Sprintf("No%d", bytes)
-		l.TESTB(operand.U8(bytes), l.field("rest"))
-		l.JEQ(l.ref(skip))
-		for way, r := range l.results {
-			switch low, to := reg.Vector.Lookup(reg.Index(r), reg.S128), l.at("out", way); bytes {
-			case 16:
-				l.VMOVUPS(low, to)
-				l.VEXTRACTF128(operand.U8(1), l.vector(r), low)
-			case 8:
-				l.VMOVLPS(low, to)
-				l.VMOVHLPS(low, low, low)
-			default:
-				l.VMOVSS(low, to)
-			}
-		}
-		l.ADDQ(operand.U8(bytes), l.column)
-		l.Label(l.label + skip)
-	}
 }

@@ -69,13 +69,20 @@ func (p *x86Pass) data(all []program) operand.Mem {
 			p.AppendDatum(word)
 		}
 	}
+	// AVX2 can take a constant from memory only if it fills a vector.
+	copies := p.lanes
+	if p.wide() {
+		copies = 1
+	}
 	for _, prog := range all {
 		c := p.compile(prog.root, 1)
 		for _, in := range slices.Concat(c.setup, c.body) {
 			bits, ok := constantBits(in.name)
 			if _, seen := p.pool[in.name]; ok && !seen {
-				p.pool[in.name] = start.Offset(4 * (2*p.lanes + len(p.pool)))
-				p.AppendDatum(operand.U32(bits))
+				p.pool[in.name] = start.Offset(4 * (2*p.lanes + copies*len(p.pool)))
+				for range copies {
+					p.AppendDatum(operand.U32(bits))
+				}
 			}
 		}
 	}
