@@ -30,6 +30,7 @@ bench-peers: build ## race onnxruntime, PyTorch and AALpy (PYTHON=an interpreter
 	@go run ./rnn/internal/peers -python '$(or $(PYTHON),$(PEERS_ENV)/bin/python)' -rnncheck bin/rnncheck $(PEERSFLAGS)
 
 generate: ## regenerate the kernels' assembly
+	cd rnn/internal/kernel/gen && go test .
 	go generate ./rnn/internal/kernel
 
 test-arm64: ## test the NEON kernels under qemu-user
