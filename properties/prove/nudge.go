@@ -54,7 +54,9 @@ func (p *prover) advance(dst []float32, g nudging, s dfa.Symbol) nudging {
 	return nudging{dst, g.by}
 }
 
-// probe is what nudges to one point do over a few symbols: the most that each
+const probeSteps = 10
+
+// probe is what nudges to one point do over probeSteps symbols: the most that each
 // coordinate moves the others, and the least share of its nudge that it keeps.
 type probe struct {
 	point, effect, kept []float32
@@ -62,12 +64,11 @@ type probe struct {
 
 // probes tries up to most of the points.
 func (p *prover) probes(points [][]float32, most int) []probe {
-	const steps = 10
 	sp, probes := p.space, make([]probe, min(len(points), most))
 	for i := range probes {
 		x := points[i*len(points)/len(probes)]
 		g, effect, kept := sp.nudged(x), make([]float32, sp.size), slices.Repeat([]float32{1}, sp.size)
-		for t := range steps {
+		for t := range probeSteps {
 			// One probe in two repeats a symbol, since units are slowest then.
 			pick := uint64(i / 2)
 			if i%2 == 1 {

@@ -48,7 +48,9 @@ func (s *survey) terrains(ctx context.Context) ([]*terrain, error) {
 		for _, x := range t.points {
 			hull(extent, bounds.Region{Lo: x, Hi: x})
 		}
-		probes := s.probes(t.points, max(4, min(probesWork/s.space.size, len(t.points)/32)))
+		// A probe takes probeSteps for each coordinate, and most of what is left is for attempts.
+		work := int(min(probesWork, s.left()/(4*probeSteps)))
+		probes := s.probes(t.points, max(2, min(work/s.space.size, max(4, len(t.points)/32))))
 		t.weights, t.densities = s.space.influence(probes), s.space.densities(probes, extent)
 		for j, w := range t.weights {
 			t.weights[j] = max(w, leastWeight)
