@@ -84,7 +84,7 @@ func (f *finder[T]) find(t *index[T], x, weights []float32, most int, reach floa
 
 func (f *finder[T]) visit(t *index[T]) {
 	if t.low != nil {
-		gap, first, second := f.weights[t.axis]*(f.x[t.axis]-t.level), t.low, t.high
+		gap, first, second := float32(f.weights[t.axis]*(f.x[t.axis]-t.level)), t.low, t.high
 		if gap > 0 {
 			first, second = second, first
 		}
