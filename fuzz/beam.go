@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"sync"
 
 	"github.com/rnncheck/rnncheck/dfa"
 	"github.com/rnncheck/rnncheck/fuzz/internal/novelty"
@@ -80,8 +81,14 @@ func (b *beam) candidates(length int) int {
 	return n
 }
 
+// spareRows saves each unit from clearing megabytes of new memory.
+var spareRows = sync.Pool{New: func() any { return new(probe.Rows) }}
+
 func (b *beam) run(ctx context.Context) error {
-	rows, next := b.Start(1), &probe.Rows{}
+	rows, next := spareRows.Get().(*probe.Rows), spareRows.Get().(*probe.Rows)
+	defer spareRows.Put(rows)
+	defer spareRows.Put(next)
+	b.Pick(rows, b.Start(1), []int32{0})
 	var tips []int32
 	for rows.Length < b.depth {
 		if b.expand(rows); len(b.parents) == 0 {

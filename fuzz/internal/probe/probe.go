@@ -165,4 +165,10 @@ func certainty(a lstar.Answer) float64 {
 	return a.Margin
 }
 
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+// resize keeps no contents if it must grow, and then leaves room, since a beam widens by degrees.
+func resize[T any](s []T, n int) []T {
+	if n > cap(s) {
+		return make([]T, n, max(n, 2*cap(s)))
+	}
+	return s[:n]
+}
