@@ -35,29 +35,6 @@ type anchor struct {
 	visits int
 }
 
-// measure returns the weighted diagonal of the hull of two regions of the anchor's
-// frame, and the bound that adds most to it.
-func (sp *space) measure(a *anchor, p, q bounds.Region) (size float32, longest int) {
-	var most float32
-	for j, w := range a.weights {
-		if w == 0 {
-			continue
-		}
-		lo, hi := p.Lo[j], p.Hi[j]
-		if q.Lo[j] < lo {
-			lo = q.Lo[j]
-		}
-		if q.Hi[j] > hi {
-			hi = q.Hi[j]
-		}
-		side := w * (sp.unit(j, hi) - sp.unit(j, lo))
-		if size += float32(side * side); side > most {
-			most, longest = side, j
-		}
-	}
-	return root(size), longest
-}
-
 // found gives a new anchor its weights, a frame along a set and the samples near
 // it, and a region that holds the nearest. It reports whether any sample was near.
 func (t *attempt) found(a *anchor, set *bounds.Set, box bounds.Region) bool {
@@ -151,5 +128,5 @@ func (c *chart) grow(a *anchor, r bounds.Region) {
 			into.Hi[j] = min(hi, c.roundUp(j, r.Hi[j]+pad))
 		}
 	}
-	a.size, _ = c.measure(a, into, into)
+	a.size, _ = c.span(a.weights, into, into)
 }

@@ -9,11 +9,10 @@ import (
 	"github.com/rnncheck/rnncheck/properties/prove/certificate"
 )
 
-// attempt grows anchors, none much larger than its scale, until every branch from
+// attempt grows anchors, none much larger than their chart's scale, until every branch from
 // each ends inside one.
 type attempt struct {
 	*prover
-	scale float32
 	// halvings is how many times over a region may be halved.
 	halvings    int
 	charts      []*chart

@@ -1,9 +1,6 @@
 package prove
 
-import (
-	"cmp"
-	"math"
-)
+import "math"
 
 const (
 	// leastWeight keeps a region from growing long where nothing depends on it yet.
@@ -105,12 +102,16 @@ func (sp *space) frameOf(spread, metric *scatter, rank int) frame {
 		}
 		return out
 	}
-	u, v := balance(spread, cmp.Or(metric, identity(spread.used)), rank)
+	oblique := metric != nil
+	if !oblique {
+		metric = identity(spread.used)
+	}
+	u, v := balance(spread, metric, rank)
 	if u == nil {
 		return sp.plain
 	}
 	f := frame{directions: embed(u)}
-	if metric != nil {
+	if oblique {
 		f.duals = embed(v)
 	}
 	var err error

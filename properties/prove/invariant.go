@@ -187,7 +187,7 @@ func (s *search) begin(ctx context.Context, r *series) (*attempt, error) {
 			return nil, err
 		}
 	}
-	t := &attempt{prover: s.prover, scale: r.scale, halvings: min(r.begun, maxHalvings), stages: s.stages, start: &anchor{dirty: true}}
+	t := &attempt{prover: s.prover, halvings: min(r.begun, maxHalvings), stages: s.stages, start: &anchor{dirty: true}}
 	for _, ground := range s.terrains {
 		if t.charts = append(t.charts, s.space.newChart(ground, r.scale, r.boxed)); ctx.Err() != nil {
 			return nil, errSpent

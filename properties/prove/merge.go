@@ -119,7 +119,7 @@ func (p *prover) gather(members []piece, weights []float32) group {
 		hull(g.whole.region, m.region)
 	}
 	if len(members) > 1 {
-		g.loss = p.space.span(weights, g.whole.region, g.whole.region)
+		g.loss, _ = p.space.span(weights, g.whole.region, g.whole.region)
 	}
 	return g
 }

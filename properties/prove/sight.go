@@ -19,7 +19,7 @@ const (
 func (sp *space) away(w *worker, a *anchor, x []float32) float32 {
 	w.located = slices.Grow(w.located[:0], len(a.home))[:len(a.home)]
 	a.frame.Locate(w.located, x)
-	d, _ := sp.measure(a, bounds.Region{Lo: w.located, Hi: w.located}, bounds.Region{Lo: a.home, Hi: a.home})
+	d, _ := sp.span(a.weights, bounds.Region{Lo: w.located, Hi: w.located}, bounds.Region{Lo: a.home, Hi: a.home})
 	return d
 }
 
@@ -46,7 +46,8 @@ func (c *chart) sight(w *worker, set *bounds.Set, box bounds.Region) sighting {
 		hits[i].distance = c.away(w, h.item, w.point) / c.scale
 	}
 	slices.SortStableFunc(hits, func(a, b hit[*anchor]) int { return cmp.Compare(a.distance, b.distance) })
-	s, least := sighting{size: c.span(c.weights, box, box) / c.scale}, infinity
+	plain, _ := c.span(c.weights, box, box)
+	s, least := sighting{size: plain / c.scale}, infinity
 	for i, h := range hits[:min(len(hits), tried)] {
 		a, guides := h.item, i == 0 && h.distance < guideShare
 		hosts := h.distance < hostShare && (guides || s.size < 1)
@@ -58,11 +59,11 @@ func (c *chart) sight(w *worker, set *bounds.Set, box bounds.Region) sighting {
 			return sighting{holder: a}
 		}
 		if guides {
-			s.size, _ = c.measure(a, r, r)
+			s.size, _ = c.span(a.weights, r, r)
 			s.size /= c.scale
 		}
 		// An anchor that began past the limit may still grow a little.
-		size, _ := c.measure(a, a.region, r)
+		size, _ := c.span(a.weights, a.region, r)
 		if cost := (size-a.size)/c.scale + float32(0.1*h.distance); hosts && cost < least && size < max(limitShare*c.scale, 1.02*a.size) {
 			s.host, least = a, cost
 		}

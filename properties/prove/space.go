@@ -148,10 +148,13 @@ func (sp *space) point(dst []float32, r bounds.Region) []float32 {
 	return dst
 }
 
-// span is the weighted diagonal of the box round two regions.
-func (sp *space) span(weights []float32, a, b bounds.Region) float32 {
-	var sum float32
+// span returns the weighted diagonal of the hull of two regions, and the bound that adds most to it.
+func (sp *space) span(weights []float32, a, b bounds.Region) (size float32, longest int) {
+	var most float32
 	for j, w := range weights {
+		if w == 0 {
+			continue
+		}
 		lo, hi := a.Lo[j], a.Hi[j]
 		if b.Lo[j] < lo {
 			lo = b.Lo[j]
@@ -160,9 +163,11 @@ func (sp *space) span(weights []float32, a, b bounds.Region) float32 {
 			hi = b.Hi[j]
 		}
 		side := w * (sp.unit(j, hi) - sp.unit(j, lo))
-		sum += float32(side * side)
+		if size += float32(side * side); side > most {
+			most, longest = side, j
+		}
 	}
-	return root(sum)
+	return root(size), longest
 }
 
 func root(x float32) float32 { return float32(math.Sqrt(float64(x))) }

@@ -105,7 +105,7 @@ func (u *unrolling) halving(part bounds.Region, halved int) (h halving) {
 		return h
 	}
 	sp := u.space
-	h.size, h.axis = sp.measure(u.from, part, part)
+	h.size, h.axis = sp.span(u.from.weights, part, part)
 	lo, hi := part.Lo[h.axis], part.Hi[h.axis]
 	h.level = sp.halfway(h.axis, part)
 	h.possible = lo < h.level && h.level < hi

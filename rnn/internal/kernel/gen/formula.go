@@ -5,6 +5,8 @@ import "math"
 // sigmoid's remainder is in units of 2^-19 octaves, and so k times exp's argument.
 const octave, k = 0x1p19, octave / math.Ln2
 
+const rounder = 0x1.8p23 + 127
+
 // constants are explained where scalar.go uses them.
 var constants = []struct {
 	name  string
@@ -12,11 +14,11 @@ var constants = []struct {
 }{
 	{"one", 1}, {"zero", 0}, {"half", 0.5}, {"minusHalf", -0.5}, {"smallestNormal", 0x1p-126},
 
-	{"tanhLimit", 10}, {"tanhScale", 2 * math.Log2E}, {"rounder", 0x1.8p23 + 127}, {"tanhStep", -math.Ln2 / 2},
+	{"tanhLimit", 10}, {"tanhScale", 2 * math.Log2E}, {"rounder", rounder}, {"tanhStep", -math.Ln2 / 2},
 	{"tanhOdd", 15}, {"tanhSlope", 6}, {"tanhEven", -75},
 
 	{"sigmoidLow", -45}, {"sigmoidHigh", 17}, {"sigmoidScale", -math.Log2E}, {"sigmoidStep", octave * math.Log2E},
-	{"octave", octave}, {"octaves", -octave * (0x1.8p23 + 127)},
+	{"octave", octave}, {"octaves", -octave * rounder},
 	{"sigmoidOdd", 60 * k * k}, {"sigmoidSlope", 12 * k}, {"sigmoidEven", -600 * k * k * k},
 }
 
