@@ -1,4 +1,4 @@
-.PHONY: bench profile bench-compare bench-peers generate test-arm64 test-gates
+.PHONY: bench profile bench-compare bench-peers generate test-arm64 test-avx512 test-gates
 
 BENCH ?= Step|Trace|Scores
 BENCHTIME ?= 200ms
@@ -35,6 +35,9 @@ generate: ## regenerate the kernels' assembly
 
 test-arm64: ## test the NEON kernels under qemu-user
 	GOOS=linux GOARCH=arm64 go test -exec qemu-aarch64 ./rnn ./rnn/internal/kernel
+
+test-avx512: ## test the AVX-512 kernels under Bochs (VMLINUZ=a Linux kernel)
+	bash .ci/avx512 $(VMLINUZ)
 
 test-gates: ## check the error of tanh and sigmoid on every float32
 	go test ./rnn/internal/kernel -run ErrorBounds -v -timeout 1h -every-float

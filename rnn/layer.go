@@ -17,13 +17,16 @@ type layer struct {
 	// A state holds size values of the layer from offset on; width is the
 	// number of sums.
 	inputs, units, offset, size, width int
-	// input gives Wx + bw, and recurrent Rh + br.
+	// input gives Wx + bw, and recurrent Rh + br. An LSTM's sums are one chain:
+	// input has both biases, and recurrent continues from it.
 	input, recurrent *kernel.Weights
 	// candidate is a GRU's last block of R, apart, if the reset comes first.
 	candidate *kernel.Weights
 	// perID replaces recurrent in a second-order layer with one-hot input.
 	perID            []*kernel.Weights
 	gate, act, reset kernel.Pass
+	// back is the same layer, but goes through recurrent backwards.
+	back *layer
 }
 
 func packLayers(def Definition, isa kernel.ISA) []layer {
@@ -35,6 +38,11 @@ func packLayers(def Definition, isa kernel.ISA) []layer {
 		}
 		layers[i] = packLayer(l, isa, inputs)
 		layers[i].offset = offset
+		back := layers[i]
+		if back.recurrent != nil {
+			back.recurrent = back.recurrent.Backwards()
+		}
+		layers[i].back, back.back = &back, &layers[i]
 		inputs, offset = l.Units, offset+l.StateSize()
 	}
 	return layers
@@ -51,10 +59,12 @@ func packLayer(l Layer, isa kernel.ISA, inputs int) layer {
 		if w.Data == nil {
 			w = Matrix{Rows: n, Cols: inputs, Data: make([]float32, n*inputs)}
 		}
-		p.input = isa.Pack(gatesFirst(l, w.rows()), gatesFirst(l, l.BiasW))
+		p.input = isa.Pack(gatesFirst(l, w.rows()), inputBias(l))
 	}
 	rows, bias := gatesFirst(l, l.R.rows()), make([]float32, p.width)
-	copy(bias, gatesFirst(l, l.BiasR))
+	if l.Cell != LSTM {
+		copy(bias, l.BiasR)
+	}
 	switch {
 	case l.Cell == GRU && l.ResetBefore:
 		p.recurrent, p.candidate = isa.Pack(rows[:2*n], bias[:2*n]), isa.Pack(rows[2*n:], bias[2*n:])
@@ -73,6 +83,18 @@ func packLayer(l Layer, isa kernel.ISA, inputs int) layer {
 		p.recurrent = isa.Pack(rows, bias)
 	}
 	return p
+}
+
+func inputBias(l Layer) []float32 {
+	if l.Cell != LSTM {
+		return l.BiasW
+	}
+	bias := make([]float32, l.R.Rows)
+	copy(bias, l.BiasW)
+	for j, b := range l.BiasR {
+		bias[j] += b
+	}
+	return gatesFirst(l, bias)
 }
 
 func (m Matrix) rows() [][]float32 { return slices.Collect(slices.Chunk(m.Data, m.Cols)) }
@@ -109,7 +131,7 @@ func foldInput(def Definition, first *layer, limit int) kernel.Rows {
 		return table
 	}
 	l := def.Layers[0]
-	bias := gatesFirst(l, l.BiasW)
+	bias := inputBias(l)
 	var weights [][]float32
 	if l.W.Data != nil {
 		weights = gatesFirst(l, l.W.rows())

@@ -72,20 +72,17 @@ func pack(def Definition, isa kernel.ISA, tableLimit int) *Network {
 	return n
 }
 
-// blockSize spreads the cost of a kernel's call over many words, while their sums
-// fit in the first-level cache. A wide layer's never do, and its weights are costly to fetch.
+// blockSize spreads the cost of a kernel's call over many words and of fetching weights over many
+// words, while their sums stay in a near cache.
 func blockSize(layers []layer) int {
 	widest := 0
 	for _, l := range layers {
 		widest = max(widest, l.width)
 	}
-	switch {
-	case widest <= 64:
+	if widest <= 64 {
 		return 128
-	case widest <= 128 || widest > 256:
-		return 64
 	}
-	return 32
+	return 64
 }
 
 // Definition returns the network's description. Its slices are read-only.

@@ -83,10 +83,14 @@ func (s *Stepper) stepBlock(dst, src kernel.Rows, ids []int32) {
 	var x kernel.Rows
 	for i := range n.layers {
 		l := &n.layers[i]
-		input, index := s.weighInput(l, x, ids)
 		next, h := dst.From(l.offset), src.From(l.offset)
-		s.weighState(l, x, h, ids)
-		s.update(l, next, h, input, index)
+		if l.cell == LSTM && i > 0 {
+			l.input.Joint(n.count[:len(ids)], s.recurrent, x, l.recurrent, h)
+			s.remember(l, next, h, len(ids))
+		} else {
+			input, index := s.weighInput(l, x, ids)
+			s.update(l, next, x, h, input, ids, index)
+		}
 		x = next
 	}
 	if n.masked != nil {
@@ -122,10 +126,9 @@ func (s *Stepper) traceLayer(l *layer, states, h, x kernel.Rows, ids []int32) {
 		if s.net.masked != nil && s.net.masked[id] {
 			copy(next.Data, h.Data[:l.size])
 		} else {
-			s.weighState(l, x.Below(t), h, ids[t:t+1])
-			s.update(l, next, h, input, index[t:t+1])
+			s.update(l, next, x.Below(t), h, input, ids[t:t+1], index[t:t+1])
 		}
-		h = next
+		h, l = next, l.back
 	}
 }
 
@@ -146,15 +149,6 @@ func (s *Stepper) weighInput(l *layer, x kernel.Rows, ids []int32) (input kernel
 	return s.input, n.count[:len(ids)]
 }
 
-// weighState sets the recurrent sums.
-func (s *Stepper) weighState(l *layer, x, h kernel.Rows, ids []int32) {
-	if l.cell == SecondOrder {
-		s.secondOrder(l, x, h, ids)
-	} else {
-		l.recurrent.Product(s.recurrent, h, len(ids))
-	}
-}
-
 func (s *Stepper) copyMasked(dst, src kernel.Rows, ids []int32) {
 	for i, id := range ids {
 		if s.net.masked[id] {
@@ -163,14 +157,19 @@ func (s *Stepper) copyMasked(dst, src kernel.Rows, ids []int32) {
 	}
 }
 
-// update finishes a layer's step from the input's sums, row index[i] for word
-// i, and the recurrent sums, which the gates' values then replace.
-func (s *Stepper) update(l *layer, next, h, input kernel.Rows, index []int32) {
+// update finishes a layer's step from the input's sums, row index[i] for word i.
+// The gates' values replace their sums.
+func (s *Stepper) update(l *layer, next, x, h, input kernel.Rows, ids, index []int32) {
 	sums, n, count := s.recurrent, l.units, s.net.count[:len(index)]
 	switch l.cell {
-	case Elman, SecondOrder:
+	case Elman:
+		l.recurrent.Product(sums, h, len(index))
+		l.act.Activate(index, next, input, sums)
+	case SecondOrder:
+		s.secondOrder(l, x, h, ids)
 		l.act.Activate(index, next, input, sums)
 	case GRU:
+		l.recurrent.Product(sums, h, len(index))
 		l.gate.Gate(index, sums, input, sums)
 		reset := sums
 		if l.candidate != nil {
@@ -180,10 +179,17 @@ func (s *Stepper) update(l *layer, next, h, input kernel.Rows, index []int32) {
 		}
 		l.act.Blend(index, next, input.From(2*n), sums.From(2*n), reset, sums.From(n), h)
 	case LSTM:
-		l.gate.Gate(index, sums, input, sums)
-		l.act.Accumulate(index, next.From(n), input.From(3*n), sums.From(3*n), sums, sums.From(n), h.From(n))
-		l.act.Scale(count, next, next.From(n), sums.From(2*n))
+		l.recurrent.Continue(index, sums, input, h)
+		s.remember(l, next, h, len(index))
 	}
+}
+
+// remember finishes an LSTM's step from its whole sums.
+func (s *Stepper) remember(l *layer, next, h kernel.Rows, words int) {
+	sums, n, count := s.recurrent, l.units, s.net.count[:words]
+	l.gate.Squash(count, sums, sums)
+	l.act.Accumulate(count, next.From(n), sums.From(3*n), sums, sums.From(n), h.From(n))
+	l.act.Scale(count, next, next.From(n), sums.From(2*n))
 }
 
 // secondOrder sets the recurrent sums of a second-order layer.

@@ -86,7 +86,7 @@ func TestTraceEqualsStep(t *testing.T) {
 }
 
 // A change to this hash changes what users' runs find.
-const frozenHash = "f3f216be1a754c4179211ae8779715d4dd4368c77eba04e9887d1bb25ccb8f20"
+const frozenHash = "f201fb9bc67042116c3c25fd5649289d2f897341a800ab2c60171c86e491df77"
 
 func TestBitsAreFrozen(t *testing.T) {
 	outputs := map[int][]uint32{}

@@ -32,7 +32,7 @@ func (l *layer) stepForward(next kernel.Rows, src source, at int, count []int32)
 		l.gates.Gate(index, value, in, rec)
 		l.gate.Gate(index, value.From(3*u), in.From(3*u), rec.From(3*u))
 		l.act.Activate(index, value.From(2*u), in.From(2*u), rec.From(2*u))
-		l.act.Accumulate(index, next.From(u), in.From(2*u), rec.From(2*u), value, value.From(u), before.From(u))
+		l.identity.Accumulate(count, next.From(u), value.From(2*u), value, value.From(u), before.From(u))
 		l.act.Activate(count, l.extra.Below(at), next.From(u), l.zeros)
 		l.identity.Scale(count, next, l.extra.Below(at), value.From(3*u))
 	}

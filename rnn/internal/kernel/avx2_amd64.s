@@ -102,8 +102,14 @@ from58to58:
 	JMP tile1x10
 
 tile8x1:
-	MOVQ    tileArgs_bias+0(AX), CX
-	VMOVUPS (CX), Y0
+	MOVQ tileArgs_first+0(AX), CX
+
+tile8x1Rows:
+	MOVQ    tileArgs_index+0(AX), DX
+	TESTQ   DX, DX
+	JNE     tile8x1Indexed
+	MOVQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
@@ -111,384 +117,500 @@ tile8x1:
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
 	VMOVAPS Y0, Y7
-	MOVQ    tileArgs_x+0(AX), CX
-	MOVQ    tileArgs_xStride+0(AX), DX
-	LEAQ    (DX)(DX*2), BX
-	LEAQ    (CX)(DX*4), SI
-	MOVQ    tileArgs_w+0(AX), DI
-	MOVQ    tileArgs_depth+0(AX), R8
-	SUBQ    $0x04, R8
-	JLT     tile8x1By4Done
+	JMP     tile8x1Started
+
+tile8x1Indexed:
+	MOVLQSX (DX)(CX*4), BX
+	IMULQ   tileArgs_startStride+0(AX), BX
+	ADDQ    tileArgs_start+0(AX), BX
+	VMOVUPS (BX), Y0
+	MOVLQSX 4(DX)(CX*4), BX
+	IMULQ   tileArgs_startStride+0(AX), BX
+	ADDQ    tileArgs_start+0(AX), BX
+	VMOVUPS (BX), Y1
+	MOVLQSX 8(DX)(CX*4), BX
+	IMULQ   tileArgs_startStride+0(AX), BX
+	ADDQ    tileArgs_start+0(AX), BX
+	VMOVUPS (BX), Y2
+	MOVLQSX 12(DX)(CX*4), BX
+	IMULQ   tileArgs_startStride+0(AX), BX
+	ADDQ    tileArgs_start+0(AX), BX
+	VMOVUPS (BX), Y3
+	MOVLQSX 16(DX)(CX*4), BX
+	IMULQ   tileArgs_startStride+0(AX), BX
+	ADDQ    tileArgs_start+0(AX), BX
+	VMOVUPS (BX), Y4
+	MOVLQSX 20(DX)(CX*4), BX
+	IMULQ   tileArgs_startStride+0(AX), BX
+	ADDQ    tileArgs_start+0(AX), BX
+	VMOVUPS (BX), Y5
+	MOVLQSX 24(DX)(CX*4), BX
+	IMULQ   tileArgs_startStride+0(AX), BX
+	ADDQ    tileArgs_start+0(AX), BX
+	VMOVUPS (BX), Y6
+	MOVLQSX 28(DX)(CX*4), DX
+	IMULQ   tileArgs_startStride+0(AX), DX
+	ADDQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y7
+
+tile8x1Started:
+	MOVQ tileArgs_count+0(AX), BX
+	LEAQ tileArgs_factors+0(AX), DX
+
+tile8x1Factors:
+	MOVQ  CX, SI
+	IMULQ factorArgs_xStride+0(DX), SI
+	ADDQ  factorArgs_x+0(DX), SI
+	MOVQ  factorArgs_xStride+0(DX), DI
+	LEAQ  (DI)(DI*2), R8
+	LEAQ  (SI)(DI*4), R9
+	MOVQ  factorArgs_w+0(DX), R10
+	MOVQ  factorArgs_depth+0(DX), R11
+	SUBQ  $0x04, R11
+	JLT   tile8x1By4Done
 
 tile8x1By4:
-	VMOVUPS      (DI), Y9
-	VBROADCASTSS (CX), Y8
-	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS (CX)(DX*1), Y8
-	VFMADD231PS  Y9, Y8, Y1
-	VBROADCASTSS (CX)(DX*2), Y8
-	VFMADD231PS  Y9, Y8, Y2
-	VBROADCASTSS (CX)(BX*1), Y8
-	VFMADD231PS  Y9, Y8, Y3
+	VMOVUPS      (R10), Y9
 	VBROADCASTSS (SI), Y8
-	VFMADD231PS  Y9, Y8, Y4
-	VBROADCASTSS (SI)(DX*1), Y8
-	VFMADD231PS  Y9, Y8, Y5
-	VBROADCASTSS (SI)(DX*2), Y8
-	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS (SI)(BX*1), Y8
-	VFMADD231PS  Y9, Y8, Y7
-	VMOVUPS      32(DI), Y9
-	VBROADCASTSS 4(CX), Y8
 	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS 4(CX)(DX*1), Y8
+	VBROADCASTSS (SI)(DI*1), Y8
 	VFMADD231PS  Y9, Y8, Y1
-	VBROADCASTSS 4(CX)(DX*2), Y8
+	VBROADCASTSS (SI)(DI*2), Y8
 	VFMADD231PS  Y9, Y8, Y2
-	VBROADCASTSS 4(CX)(BX*1), Y8
+	VBROADCASTSS (SI)(R8*1), Y8
 	VFMADD231PS  Y9, Y8, Y3
+	VBROADCASTSS (R9), Y8
+	VFMADD231PS  Y9, Y8, Y4
+	VBROADCASTSS (R9)(DI*1), Y8
+	VFMADD231PS  Y9, Y8, Y5
+	VBROADCASTSS (R9)(DI*2), Y8
+	VFMADD231PS  Y9, Y8, Y6
+	VBROADCASTSS (R9)(R8*1), Y8
+	VFMADD231PS  Y9, Y8, Y7
+	VMOVUPS      32(R10), Y9
 	VBROADCASTSS 4(SI), Y8
-	VFMADD231PS  Y9, Y8, Y4
-	VBROADCASTSS 4(SI)(DX*1), Y8
-	VFMADD231PS  Y9, Y8, Y5
-	VBROADCASTSS 4(SI)(DX*2), Y8
-	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS 4(SI)(BX*1), Y8
-	VFMADD231PS  Y9, Y8, Y7
-	VMOVUPS      64(DI), Y9
-	VBROADCASTSS 8(CX), Y8
 	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS 8(CX)(DX*1), Y8
+	VBROADCASTSS 4(SI)(DI*1), Y8
 	VFMADD231PS  Y9, Y8, Y1
-	VBROADCASTSS 8(CX)(DX*2), Y8
+	VBROADCASTSS 4(SI)(DI*2), Y8
 	VFMADD231PS  Y9, Y8, Y2
-	VBROADCASTSS 8(CX)(BX*1), Y8
+	VBROADCASTSS 4(SI)(R8*1), Y8
 	VFMADD231PS  Y9, Y8, Y3
+	VBROADCASTSS 4(R9), Y8
+	VFMADD231PS  Y9, Y8, Y4
+	VBROADCASTSS 4(R9)(DI*1), Y8
+	VFMADD231PS  Y9, Y8, Y5
+	VBROADCASTSS 4(R9)(DI*2), Y8
+	VFMADD231PS  Y9, Y8, Y6
+	VBROADCASTSS 4(R9)(R8*1), Y8
+	VFMADD231PS  Y9, Y8, Y7
+	VMOVUPS      64(R10), Y9
 	VBROADCASTSS 8(SI), Y8
-	VFMADD231PS  Y9, Y8, Y4
-	VBROADCASTSS 8(SI)(DX*1), Y8
-	VFMADD231PS  Y9, Y8, Y5
-	VBROADCASTSS 8(SI)(DX*2), Y8
-	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS 8(SI)(BX*1), Y8
-	VFMADD231PS  Y9, Y8, Y7
-	VMOVUPS      96(DI), Y9
-	VBROADCASTSS 12(CX), Y8
 	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS 12(CX)(DX*1), Y8
+	VBROADCASTSS 8(SI)(DI*1), Y8
 	VFMADD231PS  Y9, Y8, Y1
-	VBROADCASTSS 12(CX)(DX*2), Y8
+	VBROADCASTSS 8(SI)(DI*2), Y8
 	VFMADD231PS  Y9, Y8, Y2
-	VBROADCASTSS 12(CX)(BX*1), Y8
+	VBROADCASTSS 8(SI)(R8*1), Y8
 	VFMADD231PS  Y9, Y8, Y3
-	VBROADCASTSS 12(SI), Y8
+	VBROADCASTSS 8(R9), Y8
 	VFMADD231PS  Y9, Y8, Y4
-	VBROADCASTSS 12(SI)(DX*1), Y8
+	VBROADCASTSS 8(R9)(DI*1), Y8
 	VFMADD231PS  Y9, Y8, Y5
-	VBROADCASTSS 12(SI)(DX*2), Y8
+	VBROADCASTSS 8(R9)(DI*2), Y8
 	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS 12(SI)(BX*1), Y8
+	VBROADCASTSS 8(R9)(R8*1), Y8
 	VFMADD231PS  Y9, Y8, Y7
-	ADDQ         $0x00000010, CX
+	VMOVUPS      96(R10), Y9
+	VBROADCASTSS 12(SI), Y8
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS 12(SI)(DI*1), Y8
+	VFMADD231PS  Y9, Y8, Y1
+	VBROADCASTSS 12(SI)(DI*2), Y8
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS 12(SI)(R8*1), Y8
+	VFMADD231PS  Y9, Y8, Y3
+	VBROADCASTSS 12(R9), Y8
+	VFMADD231PS  Y9, Y8, Y4
+	VBROADCASTSS 12(R9)(DI*1), Y8
+	VFMADD231PS  Y9, Y8, Y5
+	VBROADCASTSS 12(R9)(DI*2), Y8
+	VFMADD231PS  Y9, Y8, Y6
+	VBROADCASTSS 12(R9)(R8*1), Y8
+	VFMADD231PS  Y9, Y8, Y7
 	ADDQ         $0x00000010, SI
-	ADDQ         $0x00000080, DI
-	SUBQ         $0x04, R8
+	ADDQ         $0x00000010, R9
+	ADDQ         $0x00000080, R10
+	SUBQ         $0x04, R11
 	JGE          tile8x1By4
 
 tile8x1By4Done:
-	ADDQ $0x04, R8
-	SUBQ $0x01, R8
+	ADDQ $0x04, R11
+	SUBQ $0x01, R11
 	JLT  tile8x1By1Done
 
 tile8x1By1:
-	VMOVUPS      (DI), Y9
-	VBROADCASTSS (CX), Y8
-	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS (CX)(DX*1), Y8
-	VFMADD231PS  Y9, Y8, Y1
-	VBROADCASTSS (CX)(DX*2), Y8
-	VFMADD231PS  Y9, Y8, Y2
-	VBROADCASTSS (CX)(BX*1), Y8
-	VFMADD231PS  Y9, Y8, Y3
+	VMOVUPS      (R10), Y9
 	VBROADCASTSS (SI), Y8
+	VFMADD231PS  Y9, Y8, Y0
+	VBROADCASTSS (SI)(DI*1), Y8
+	VFMADD231PS  Y9, Y8, Y1
+	VBROADCASTSS (SI)(DI*2), Y8
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS (SI)(R8*1), Y8
+	VFMADD231PS  Y9, Y8, Y3
+	VBROADCASTSS (R9), Y8
 	VFMADD231PS  Y9, Y8, Y4
-	VBROADCASTSS (SI)(DX*1), Y8
+	VBROADCASTSS (R9)(DI*1), Y8
 	VFMADD231PS  Y9, Y8, Y5
-	VBROADCASTSS (SI)(DX*2), Y8
+	VBROADCASTSS (R9)(DI*2), Y8
 	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS (SI)(BX*1), Y8
+	VBROADCASTSS (R9)(R8*1), Y8
 	VFMADD231PS  Y9, Y8, Y7
-	ADDQ         $0x00000004, CX
 	ADDQ         $0x00000004, SI
-	ADDQ         $0x00000020, DI
-	SUBQ         $0x01, R8
+	ADDQ         $0x00000004, R9
+	ADDQ         $0x00000020, R10
+	SUBQ         $0x01, R11
 	JGE          tile8x1By1
 
 tile8x1By1Done:
-	ADDQ    $0x01, R8
-	MOVQ    tileArgs_out+0(AX), CX
-	VMOVUPS Y0, (CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	VMOVUPS Y1, (CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	VMOVUPS Y2, (CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	VMOVUPS Y3, (CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	VMOVUPS Y4, (CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	VMOVUPS Y5, (CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	VMOVUPS Y6, (CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	VMOVUPS Y7, (CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	IMUL3Q  $0x08, tileArgs_xStride+0(AX), CX
-	ADDQ    CX, tileArgs_x+0(AX)
-	DECQ    tileArgs_count+0(AX)
-	JNZ     tile8x1
-	XORQ    CX, CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	MOVQ    CX, tileArgs_x+0(AX)
+	ADDQ    $0x01, R11
+	LEAQ    factorArgs__size+0(DX), DX
+	DECQ    BX
+	JNZ     tile8x1Factors
+	MOVQ    CX, DX
+	IMULQ   tileArgs_outStride+0(AX), DX
+	ADDQ    tileArgs_out+0(AX), DX
+	VMOVUPS Y0, (DX)
+	ADDQ    tileArgs_outStride+0(AX), DX
+	VMOVUPS Y1, (DX)
+	ADDQ    tileArgs_outStride+0(AX), DX
+	VMOVUPS Y2, (DX)
+	ADDQ    tileArgs_outStride+0(AX), DX
+	VMOVUPS Y3, (DX)
+	ADDQ    tileArgs_outStride+0(AX), DX
+	VMOVUPS Y4, (DX)
+	ADDQ    tileArgs_outStride+0(AX), DX
+	VMOVUPS Y5, (DX)
+	ADDQ    tileArgs_outStride+0(AX), DX
+	VMOVUPS Y6, (DX)
+	ADDQ    tileArgs_outStride+0(AX), DX
+	VMOVUPS Y7, (DX)
+	ADDQ    $0x08, CX
+	CMPQ    CX, tileArgs_end+0(AX)
+	JLT     tile8x1Rows
 	VZEROUPPER
 	RET
 
 tile4x1:
-	MOVQ    tileArgs_bias+0(AX), CX
-	VMOVUPS (CX), Y0
+	MOVQ tileArgs_first+0(AX), CX
+
+tile4x1Rows:
+	MOVQ    tileArgs_index+0(AX), DX
+	TESTQ   DX, DX
+	JNE     tile4x1Indexed
+	MOVQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
-	MOVQ    tileArgs_x+0(AX), CX
-	MOVQ    tileArgs_xStride+0(AX), DX
-	LEAQ    (DX)(DX*2), BX
-	MOVQ    tileArgs_w+0(AX), SI
-	MOVQ    tileArgs_depth+0(AX), DI
-	SUBQ    $0x04, DI
-	JLT     tile4x1By4Done
+	JMP     tile4x1Started
+
+tile4x1Indexed:
+	MOVLQSX (DX)(CX*4), BX
+	IMULQ   tileArgs_startStride+0(AX), BX
+	ADDQ    tileArgs_start+0(AX), BX
+	VMOVUPS (BX), Y0
+	MOVLQSX 4(DX)(CX*4), BX
+	IMULQ   tileArgs_startStride+0(AX), BX
+	ADDQ    tileArgs_start+0(AX), BX
+	VMOVUPS (BX), Y1
+	MOVLQSX 8(DX)(CX*4), BX
+	IMULQ   tileArgs_startStride+0(AX), BX
+	ADDQ    tileArgs_start+0(AX), BX
+	VMOVUPS (BX), Y2
+	MOVLQSX 12(DX)(CX*4), DX
+	IMULQ   tileArgs_startStride+0(AX), DX
+	ADDQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y3
+
+tile4x1Started:
+	MOVQ tileArgs_count+0(AX), BX
+	LEAQ tileArgs_factors+0(AX), DX
+
+tile4x1Factors:
+	MOVQ  CX, SI
+	IMULQ factorArgs_xStride+0(DX), SI
+	ADDQ  factorArgs_x+0(DX), SI
+	MOVQ  factorArgs_xStride+0(DX), DI
+	LEAQ  (DI)(DI*2), R8
+	MOVQ  factorArgs_w+0(DX), R9
+	MOVQ  factorArgs_depth+0(DX), R10
+	SUBQ  $0x04, R10
+	JLT   tile4x1By4Done
 
 tile4x1By4:
-	VMOVUPS      (SI), Y5
-	VBROADCASTSS (CX), Y4
+	VMOVUPS      (R9), Y5
+	VBROADCASTSS (SI), Y4
 	VFMADD231PS  Y5, Y4, Y0
-	VBROADCASTSS (CX)(DX*1), Y4
+	VBROADCASTSS (SI)(DI*1), Y4
 	VFMADD231PS  Y5, Y4, Y1
-	VBROADCASTSS (CX)(DX*2), Y4
+	VBROADCASTSS (SI)(DI*2), Y4
 	VFMADD231PS  Y5, Y4, Y2
-	VBROADCASTSS (CX)(BX*1), Y4
+	VBROADCASTSS (SI)(R8*1), Y4
 	VFMADD231PS  Y5, Y4, Y3
-	VMOVUPS      32(SI), Y5
-	VBROADCASTSS 4(CX), Y4
+	VMOVUPS      32(R9), Y5
+	VBROADCASTSS 4(SI), Y4
 	VFMADD231PS  Y5, Y4, Y0
-	VBROADCASTSS 4(CX)(DX*1), Y4
+	VBROADCASTSS 4(SI)(DI*1), Y4
 	VFMADD231PS  Y5, Y4, Y1
-	VBROADCASTSS 4(CX)(DX*2), Y4
+	VBROADCASTSS 4(SI)(DI*2), Y4
 	VFMADD231PS  Y5, Y4, Y2
-	VBROADCASTSS 4(CX)(BX*1), Y4
+	VBROADCASTSS 4(SI)(R8*1), Y4
 	VFMADD231PS  Y5, Y4, Y3
-	VMOVUPS      64(SI), Y5
-	VBROADCASTSS 8(CX), Y4
+	VMOVUPS      64(R9), Y5
+	VBROADCASTSS 8(SI), Y4
 	VFMADD231PS  Y5, Y4, Y0
-	VBROADCASTSS 8(CX)(DX*1), Y4
+	VBROADCASTSS 8(SI)(DI*1), Y4
 	VFMADD231PS  Y5, Y4, Y1
-	VBROADCASTSS 8(CX)(DX*2), Y4
+	VBROADCASTSS 8(SI)(DI*2), Y4
 	VFMADD231PS  Y5, Y4, Y2
-	VBROADCASTSS 8(CX)(BX*1), Y4
+	VBROADCASTSS 8(SI)(R8*1), Y4
 	VFMADD231PS  Y5, Y4, Y3
-	VMOVUPS      96(SI), Y5
-	VBROADCASTSS 12(CX), Y4
+	VMOVUPS      96(R9), Y5
+	VBROADCASTSS 12(SI), Y4
 	VFMADD231PS  Y5, Y4, Y0
-	VBROADCASTSS 12(CX)(DX*1), Y4
+	VBROADCASTSS 12(SI)(DI*1), Y4
 	VFMADD231PS  Y5, Y4, Y1
-	VBROADCASTSS 12(CX)(DX*2), Y4
+	VBROADCASTSS 12(SI)(DI*2), Y4
 	VFMADD231PS  Y5, Y4, Y2
-	VBROADCASTSS 12(CX)(BX*1), Y4
+	VBROADCASTSS 12(SI)(R8*1), Y4
 	VFMADD231PS  Y5, Y4, Y3
-	ADDQ         $0x00000010, CX
-	ADDQ         $0x00000080, SI
-	SUBQ         $0x04, DI
+	ADDQ         $0x00000010, SI
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x04, R10
 	JGE          tile4x1By4
 
 tile4x1By4Done:
-	ADDQ $0x04, DI
-	SUBQ $0x01, DI
+	ADDQ $0x04, R10
+	SUBQ $0x01, R10
 	JLT  tile4x1By1Done
 
 tile4x1By1:
-	VMOVUPS      (SI), Y5
-	VBROADCASTSS (CX), Y4
+	VMOVUPS      (R9), Y5
+	VBROADCASTSS (SI), Y4
 	VFMADD231PS  Y5, Y4, Y0
-	VBROADCASTSS (CX)(DX*1), Y4
+	VBROADCASTSS (SI)(DI*1), Y4
 	VFMADD231PS  Y5, Y4, Y1
-	VBROADCASTSS (CX)(DX*2), Y4
+	VBROADCASTSS (SI)(DI*2), Y4
 	VFMADD231PS  Y5, Y4, Y2
-	VBROADCASTSS (CX)(BX*1), Y4
+	VBROADCASTSS (SI)(R8*1), Y4
 	VFMADD231PS  Y5, Y4, Y3
-	ADDQ         $0x00000004, CX
-	ADDQ         $0x00000020, SI
-	SUBQ         $0x01, DI
+	ADDQ         $0x00000004, SI
+	ADDQ         $0x00000020, R9
+	SUBQ         $0x01, R10
 	JGE          tile4x1By1
 
 tile4x1By1Done:
-	ADDQ    $0x01, DI
-	MOVQ    tileArgs_out+0(AX), CX
-	VMOVUPS Y0, (CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	VMOVUPS Y1, (CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	VMOVUPS Y2, (CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	VMOVUPS Y3, (CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	IMUL3Q  $0x04, tileArgs_xStride+0(AX), CX
-	ADDQ    CX, tileArgs_x+0(AX)
-	DECQ    tileArgs_count+0(AX)
-	JNZ     tile4x1
-	XORQ    CX, CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	MOVQ    CX, tileArgs_x+0(AX)
+	ADDQ    $0x01, R10
+	LEAQ    factorArgs__size+0(DX), DX
+	DECQ    BX
+	JNZ     tile4x1Factors
+	MOVQ    CX, DX
+	IMULQ   tileArgs_outStride+0(AX), DX
+	ADDQ    tileArgs_out+0(AX), DX
+	VMOVUPS Y0, (DX)
+	ADDQ    tileArgs_outStride+0(AX), DX
+	VMOVUPS Y1, (DX)
+	ADDQ    tileArgs_outStride+0(AX), DX
+	VMOVUPS Y2, (DX)
+	ADDQ    tileArgs_outStride+0(AX), DX
+	VMOVUPS Y3, (DX)
+	ADDQ    $0x04, CX
+	CMPQ    CX, tileArgs_end+0(AX)
+	JLT     tile4x1Rows
 	VZEROUPPER
 	RET
 
 tile4x2:
-	MOVQ    tileArgs_bias+0(AX), CX
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
+	MOVQ tileArgs_first+0(AX), CX
+
+tile4x2Rows:
+	MOVQ    tileArgs_index+0(AX), DX
+	TESTQ   DX, DX
+	JNE     tile4x2Indexed
+	MOVQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y1, Y3
 	VMOVAPS Y0, Y4
 	VMOVAPS Y1, Y5
 	VMOVAPS Y0, Y6
 	VMOVAPS Y1, Y7
-	MOVQ    tileArgs_x+0(AX), CX
-	MOVQ    tileArgs_xStride+0(AX), DX
-	LEAQ    (DX)(DX*2), BX
-	MOVQ    tileArgs_w+0(AX), SI
-	MOVQ    tileArgs_wStride+0(AX), DI
-	MOVQ    tileArgs_depth+0(AX), R8
-	SUBQ    $0x04, R8
-	JLT     tile4x2By4Done
+	JMP     tile4x2Started
+
+tile4x2Indexed:
+	MOVLQSX (DX)(CX*4), BX
+	IMULQ   tileArgs_startStride+0(AX), BX
+	ADDQ    tileArgs_start+0(AX), BX
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	MOVLQSX 4(DX)(CX*4), BX
+	IMULQ   tileArgs_startStride+0(AX), BX
+	ADDQ    tileArgs_start+0(AX), BX
+	VMOVUPS (BX), Y2
+	VMOVUPS 32(BX), Y3
+	MOVLQSX 8(DX)(CX*4), BX
+	IMULQ   tileArgs_startStride+0(AX), BX
+	ADDQ    tileArgs_start+0(AX), BX
+	VMOVUPS (BX), Y4
+	VMOVUPS 32(BX), Y5
+	MOVLQSX 12(DX)(CX*4), DX
+	IMULQ   tileArgs_startStride+0(AX), DX
+	ADDQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y6
+	VMOVUPS 32(DX), Y7
+
+tile4x2Started:
+	MOVQ tileArgs_count+0(AX), BX
+	LEAQ tileArgs_factors+0(AX), DX
+
+tile4x2Factors:
+	MOVQ  CX, SI
+	IMULQ factorArgs_xStride+0(DX), SI
+	ADDQ  factorArgs_x+0(DX), SI
+	MOVQ  factorArgs_xStride+0(DX), DI
+	LEAQ  (DI)(DI*2), R8
+	MOVQ  factorArgs_w+0(DX), R9
+	MOVQ  factorArgs_wStride+0(DX), R10
+	MOVQ  factorArgs_depth+0(DX), R11
+	SUBQ  $0x04, R11
+	JLT   tile4x2By4Done
 
 tile4x2By4:
-	VMOVUPS      (SI), Y9
-	VMOVUPS      (SI)(DI*1), Y10
-	VBROADCASTSS (CX), Y8
+	VMOVUPS      (R9), Y9
+	VMOVUPS      (R9)(R10*1), Y10
+	VBROADCASTSS (SI), Y8
 	VFMADD231PS  Y9, Y8, Y0
 	VFMADD231PS  Y10, Y8, Y1
-	VBROADCASTSS (CX)(DX*1), Y8
+	VBROADCASTSS (SI)(DI*1), Y8
 	VFMADD231PS  Y9, Y8, Y2
 	VFMADD231PS  Y10, Y8, Y3
-	VBROADCASTSS (CX)(DX*2), Y8
+	VBROADCASTSS (SI)(DI*2), Y8
 	VFMADD231PS  Y9, Y8, Y4
 	VFMADD231PS  Y10, Y8, Y5
-	VBROADCASTSS (CX)(BX*1), Y8
+	VBROADCASTSS (SI)(R8*1), Y8
 	VFMADD231PS  Y9, Y8, Y6
 	VFMADD231PS  Y10, Y8, Y7
-	VMOVUPS      32(SI), Y9
-	VMOVUPS      32(SI)(DI*1), Y10
-	VBROADCASTSS 4(CX), Y8
+	VMOVUPS      32(R9), Y9
+	VMOVUPS      32(R9)(R10*1), Y10
+	VBROADCASTSS 4(SI), Y8
 	VFMADD231PS  Y9, Y8, Y0
 	VFMADD231PS  Y10, Y8, Y1
-	VBROADCASTSS 4(CX)(DX*1), Y8
+	VBROADCASTSS 4(SI)(DI*1), Y8
 	VFMADD231PS  Y9, Y8, Y2
 	VFMADD231PS  Y10, Y8, Y3
-	VBROADCASTSS 4(CX)(DX*2), Y8
+	VBROADCASTSS 4(SI)(DI*2), Y8
 	VFMADD231PS  Y9, Y8, Y4
 	VFMADD231PS  Y10, Y8, Y5
-	VBROADCASTSS 4(CX)(BX*1), Y8
+	VBROADCASTSS 4(SI)(R8*1), Y8
 	VFMADD231PS  Y9, Y8, Y6
 	VFMADD231PS  Y10, Y8, Y7
-	VMOVUPS      64(SI), Y9
-	VMOVUPS      64(SI)(DI*1), Y10
-	VBROADCASTSS 8(CX), Y8
+	VMOVUPS      64(R9), Y9
+	VMOVUPS      64(R9)(R10*1), Y10
+	VBROADCASTSS 8(SI), Y8
 	VFMADD231PS  Y9, Y8, Y0
 	VFMADD231PS  Y10, Y8, Y1
-	VBROADCASTSS 8(CX)(DX*1), Y8
+	VBROADCASTSS 8(SI)(DI*1), Y8
 	VFMADD231PS  Y9, Y8, Y2
 	VFMADD231PS  Y10, Y8, Y3
-	VBROADCASTSS 8(CX)(DX*2), Y8
+	VBROADCASTSS 8(SI)(DI*2), Y8
 	VFMADD231PS  Y9, Y8, Y4
 	VFMADD231PS  Y10, Y8, Y5
-	VBROADCASTSS 8(CX)(BX*1), Y8
+	VBROADCASTSS 8(SI)(R8*1), Y8
 	VFMADD231PS  Y9, Y8, Y6
 	VFMADD231PS  Y10, Y8, Y7
-	VMOVUPS      96(SI), Y9
-	VMOVUPS      96(SI)(DI*1), Y10
-	VBROADCASTSS 12(CX), Y8
+	VMOVUPS      96(R9), Y9
+	VMOVUPS      96(R9)(R10*1), Y10
+	VBROADCASTSS 12(SI), Y8
 	VFMADD231PS  Y9, Y8, Y0
 	VFMADD231PS  Y10, Y8, Y1
-	VBROADCASTSS 12(CX)(DX*1), Y8
+	VBROADCASTSS 12(SI)(DI*1), Y8
 	VFMADD231PS  Y9, Y8, Y2
 	VFMADD231PS  Y10, Y8, Y3
-	VBROADCASTSS 12(CX)(DX*2), Y8
+	VBROADCASTSS 12(SI)(DI*2), Y8
 	VFMADD231PS  Y9, Y8, Y4
 	VFMADD231PS  Y10, Y8, Y5
-	VBROADCASTSS 12(CX)(BX*1), Y8
+	VBROADCASTSS 12(SI)(R8*1), Y8
 	VFMADD231PS  Y9, Y8, Y6
 	VFMADD231PS  Y10, Y8, Y7
-	ADDQ         $0x00000010, CX
-	ADDQ         $0x00000080, SI
-	SUBQ         $0x04, R8
+	ADDQ         $0x00000010, SI
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x04, R11
 	JGE          tile4x2By4
 
 tile4x2By4Done:
-	ADDQ $0x04, R8
-	SUBQ $0x01, R8
+	ADDQ $0x04, R11
+	SUBQ $0x01, R11
 	JLT  tile4x2By1Done
 
 tile4x2By1:
-	VMOVUPS      (SI), Y9
-	VMOVUPS      (SI)(DI*1), Y10
-	VBROADCASTSS (CX), Y8
+	VMOVUPS      (R9), Y9
+	VMOVUPS      (R9)(R10*1), Y10
+	VBROADCASTSS (SI), Y8
 	VFMADD231PS  Y9, Y8, Y0
 	VFMADD231PS  Y10, Y8, Y1
-	VBROADCASTSS (CX)(DX*1), Y8
+	VBROADCASTSS (SI)(DI*1), Y8
 	VFMADD231PS  Y9, Y8, Y2
 	VFMADD231PS  Y10, Y8, Y3
-	VBROADCASTSS (CX)(DX*2), Y8
+	VBROADCASTSS (SI)(DI*2), Y8
 	VFMADD231PS  Y9, Y8, Y4
 	VFMADD231PS  Y10, Y8, Y5
-	VBROADCASTSS (CX)(BX*1), Y8
+	VBROADCASTSS (SI)(R8*1), Y8
 	VFMADD231PS  Y9, Y8, Y6
 	VFMADD231PS  Y10, Y8, Y7
-	ADDQ         $0x00000004, CX
-	ADDQ         $0x00000020, SI
-	SUBQ         $0x01, R8
+	ADDQ         $0x00000004, SI
+	ADDQ         $0x00000020, R9
+	SUBQ         $0x01, R11
 	JGE          tile4x2By1
 
 tile4x2By1Done:
-	ADDQ    $0x01, R8
-	MOVQ    tileArgs_out+0(AX), CX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	VMOVUPS Y2, (CX)
-	VMOVUPS Y3, 32(CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	VMOVUPS Y4, (CX)
-	VMOVUPS Y5, 32(CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	VMOVUPS Y6, (CX)
-	VMOVUPS Y7, 32(CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	IMUL3Q  $0x04, tileArgs_xStride+0(AX), CX
-	ADDQ    CX, tileArgs_x+0(AX)
-	DECQ    tileArgs_count+0(AX)
-	JNZ     tile4x2
-	XORQ    CX, CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	MOVQ    CX, tileArgs_x+0(AX)
+	ADDQ    $0x01, R11
+	LEAQ    factorArgs__size+0(DX), DX
+	DECQ    BX
+	JNZ     tile4x2Factors
+	MOVQ    CX, DX
+	IMULQ   tileArgs_outStride+0(AX), DX
+	ADDQ    tileArgs_out+0(AX), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	ADDQ    tileArgs_outStride+0(AX), DX
+	VMOVUPS Y2, (DX)
+	VMOVUPS Y3, 32(DX)
+	ADDQ    tileArgs_outStride+0(AX), DX
+	VMOVUPS Y4, (DX)
+	VMOVUPS Y5, 32(DX)
+	ADDQ    tileArgs_outStride+0(AX), DX
+	VMOVUPS Y6, (DX)
+	VMOVUPS Y7, 32(DX)
+	ADDQ    $0x04, CX
+	CMPQ    CX, tileArgs_end+0(AX)
+	JLT     tile4x2Rows
 	VZEROUPPER
 	RET
 
 tile4x3:
-	MOVQ    tileArgs_bias+0(AX), CX
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
-	VMOVUPS 64(CX), Y2
+	MOVQ tileArgs_first+0(AX), CX
+
+tile4x3Rows:
+	MOVQ    tileArgs_index+0(AX), DX
+	TESTQ   DX, DX
+	JNE     tile4x3Indexed
+	MOVQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y1, Y4
 	VMOVAPS Y2, Y5
@@ -498,984 +620,1403 @@ tile4x3:
 	VMOVAPS Y0, Y9
 	VMOVAPS Y1, Y10
 	VMOVAPS Y2, Y11
-	MOVQ    tileArgs_x+0(AX), CX
-	MOVQ    tileArgs_xStride+0(AX), DX
-	LEAQ    (DX)(DX*2), BX
-	MOVQ    tileArgs_w+0(AX), SI
-	MOVQ    tileArgs_wStride+0(AX), DI
-	MOVQ    tileArgs_depth+0(AX), R8
-	SUBQ    $0x04, R8
-	JLT     tile4x3By4Done
+	JMP     tile4x3Started
+
+tile4x3Indexed:
+	MOVLQSX (DX)(CX*4), BX
+	IMULQ   tileArgs_startStride+0(AX), BX
+	ADDQ    tileArgs_start+0(AX), BX
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	VMOVUPS 64(BX), Y2
+	MOVLQSX 4(DX)(CX*4), BX
+	IMULQ   tileArgs_startStride+0(AX), BX
+	ADDQ    tileArgs_start+0(AX), BX
+	VMOVUPS (BX), Y3
+	VMOVUPS 32(BX), Y4
+	VMOVUPS 64(BX), Y5
+	MOVLQSX 8(DX)(CX*4), BX
+	IMULQ   tileArgs_startStride+0(AX), BX
+	ADDQ    tileArgs_start+0(AX), BX
+	VMOVUPS (BX), Y6
+	VMOVUPS 32(BX), Y7
+	VMOVUPS 64(BX), Y8
+	MOVLQSX 12(DX)(CX*4), DX
+	IMULQ   tileArgs_startStride+0(AX), DX
+	ADDQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y9
+	VMOVUPS 32(DX), Y10
+	VMOVUPS 64(DX), Y11
+
+tile4x3Started:
+	MOVQ tileArgs_count+0(AX), BX
+	LEAQ tileArgs_factors+0(AX), DX
+
+tile4x3Factors:
+	MOVQ  CX, SI
+	IMULQ factorArgs_xStride+0(DX), SI
+	ADDQ  factorArgs_x+0(DX), SI
+	MOVQ  factorArgs_xStride+0(DX), DI
+	LEAQ  (DI)(DI*2), R8
+	MOVQ  factorArgs_w+0(DX), R9
+	MOVQ  factorArgs_wStride+0(DX), R10
+	MOVQ  factorArgs_depth+0(DX), R11
+	SUBQ  $0x04, R11
+	JLT   tile4x3By4Done
 
 tile4x3By4:
-	VMOVUPS      (SI), Y13
-	VMOVUPS      (SI)(DI*1), Y14
-	VMOVUPS      (SI)(DI*2), Y15
-	VBROADCASTSS (CX), Y12
+	VMOVUPS      (R9), Y13
+	VMOVUPS      (R9)(R10*1), Y14
+	VMOVUPS      (R9)(R10*2), Y15
+	VBROADCASTSS (SI), Y12
 	VFMADD231PS  Y13, Y12, Y0
 	VFMADD231PS  Y14, Y12, Y1
 	VFMADD231PS  Y15, Y12, Y2
-	VBROADCASTSS (CX)(DX*1), Y12
+	VBROADCASTSS (SI)(DI*1), Y12
 	VFMADD231PS  Y13, Y12, Y3
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y15, Y12, Y5
-	VBROADCASTSS (CX)(DX*2), Y12
+	VBROADCASTSS (SI)(DI*2), Y12
 	VFMADD231PS  Y13, Y12, Y6
 	VFMADD231PS  Y14, Y12, Y7
 	VFMADD231PS  Y15, Y12, Y8
-	VBROADCASTSS (CX)(BX*1), Y12
+	VBROADCASTSS (SI)(R8*1), Y12
 	VFMADD231PS  Y13, Y12, Y9
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y15, Y12, Y11
-	VMOVUPS      32(SI), Y13
-	VMOVUPS      32(SI)(DI*1), Y14
-	VMOVUPS      32(SI)(DI*2), Y15
-	VBROADCASTSS 4(CX), Y12
+	VMOVUPS      32(R9), Y13
+	VMOVUPS      32(R9)(R10*1), Y14
+	VMOVUPS      32(R9)(R10*2), Y15
+	VBROADCASTSS 4(SI), Y12
 	VFMADD231PS  Y13, Y12, Y0
 	VFMADD231PS  Y14, Y12, Y1
 	VFMADD231PS  Y15, Y12, Y2
-	VBROADCASTSS 4(CX)(DX*1), Y12
+	VBROADCASTSS 4(SI)(DI*1), Y12
 	VFMADD231PS  Y13, Y12, Y3
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y15, Y12, Y5
-	VBROADCASTSS 4(CX)(DX*2), Y12
+	VBROADCASTSS 4(SI)(DI*2), Y12
 	VFMADD231PS  Y13, Y12, Y6
 	VFMADD231PS  Y14, Y12, Y7
 	VFMADD231PS  Y15, Y12, Y8
-	VBROADCASTSS 4(CX)(BX*1), Y12
+	VBROADCASTSS 4(SI)(R8*1), Y12
 	VFMADD231PS  Y13, Y12, Y9
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y15, Y12, Y11
-	VMOVUPS      64(SI), Y13
-	VMOVUPS      64(SI)(DI*1), Y14
-	VMOVUPS      64(SI)(DI*2), Y15
-	VBROADCASTSS 8(CX), Y12
+	VMOVUPS      64(R9), Y13
+	VMOVUPS      64(R9)(R10*1), Y14
+	VMOVUPS      64(R9)(R10*2), Y15
+	VBROADCASTSS 8(SI), Y12
 	VFMADD231PS  Y13, Y12, Y0
 	VFMADD231PS  Y14, Y12, Y1
 	VFMADD231PS  Y15, Y12, Y2
-	VBROADCASTSS 8(CX)(DX*1), Y12
+	VBROADCASTSS 8(SI)(DI*1), Y12
 	VFMADD231PS  Y13, Y12, Y3
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y15, Y12, Y5
-	VBROADCASTSS 8(CX)(DX*2), Y12
+	VBROADCASTSS 8(SI)(DI*2), Y12
 	VFMADD231PS  Y13, Y12, Y6
 	VFMADD231PS  Y14, Y12, Y7
 	VFMADD231PS  Y15, Y12, Y8
-	VBROADCASTSS 8(CX)(BX*1), Y12
+	VBROADCASTSS 8(SI)(R8*1), Y12
 	VFMADD231PS  Y13, Y12, Y9
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y15, Y12, Y11
-	VMOVUPS      96(SI), Y13
-	VMOVUPS      96(SI)(DI*1), Y14
-	VMOVUPS      96(SI)(DI*2), Y15
-	VBROADCASTSS 12(CX), Y12
+	VMOVUPS      96(R9), Y13
+	VMOVUPS      96(R9)(R10*1), Y14
+	VMOVUPS      96(R9)(R10*2), Y15
+	VBROADCASTSS 12(SI), Y12
 	VFMADD231PS  Y13, Y12, Y0
 	VFMADD231PS  Y14, Y12, Y1
 	VFMADD231PS  Y15, Y12, Y2
-	VBROADCASTSS 12(CX)(DX*1), Y12
+	VBROADCASTSS 12(SI)(DI*1), Y12
 	VFMADD231PS  Y13, Y12, Y3
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y15, Y12, Y5
-	VBROADCASTSS 12(CX)(DX*2), Y12
+	VBROADCASTSS 12(SI)(DI*2), Y12
 	VFMADD231PS  Y13, Y12, Y6
 	VFMADD231PS  Y14, Y12, Y7
 	VFMADD231PS  Y15, Y12, Y8
-	VBROADCASTSS 12(CX)(BX*1), Y12
+	VBROADCASTSS 12(SI)(R8*1), Y12
 	VFMADD231PS  Y13, Y12, Y9
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y15, Y12, Y11
-	ADDQ         $0x00000010, CX
-	ADDQ         $0x00000080, SI
-	SUBQ         $0x04, R8
+	ADDQ         $0x00000010, SI
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x04, R11
 	JGE          tile4x3By4
 
 tile4x3By4Done:
-	ADDQ $0x04, R8
-	SUBQ $0x01, R8
+	ADDQ $0x04, R11
+	SUBQ $0x01, R11
 	JLT  tile4x3By1Done
 
 tile4x3By1:
-	VMOVUPS      (SI), Y13
-	VMOVUPS      (SI)(DI*1), Y14
-	VMOVUPS      (SI)(DI*2), Y15
-	VBROADCASTSS (CX), Y12
+	VMOVUPS      (R9), Y13
+	VMOVUPS      (R9)(R10*1), Y14
+	VMOVUPS      (R9)(R10*2), Y15
+	VBROADCASTSS (SI), Y12
 	VFMADD231PS  Y13, Y12, Y0
 	VFMADD231PS  Y14, Y12, Y1
 	VFMADD231PS  Y15, Y12, Y2
-	VBROADCASTSS (CX)(DX*1), Y12
+	VBROADCASTSS (SI)(DI*1), Y12
 	VFMADD231PS  Y13, Y12, Y3
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y15, Y12, Y5
-	VBROADCASTSS (CX)(DX*2), Y12
+	VBROADCASTSS (SI)(DI*2), Y12
 	VFMADD231PS  Y13, Y12, Y6
 	VFMADD231PS  Y14, Y12, Y7
 	VFMADD231PS  Y15, Y12, Y8
-	VBROADCASTSS (CX)(BX*1), Y12
+	VBROADCASTSS (SI)(R8*1), Y12
 	VFMADD231PS  Y13, Y12, Y9
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y15, Y12, Y11
-	ADDQ         $0x00000004, CX
-	ADDQ         $0x00000020, SI
-	SUBQ         $0x01, R8
+	ADDQ         $0x00000004, SI
+	ADDQ         $0x00000020, R9
+	SUBQ         $0x01, R11
 	JGE          tile4x3By1
 
 tile4x3By1Done:
-	ADDQ    $0x01, R8
-	MOVQ    tileArgs_out+0(AX), CX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y2, 64(CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	VMOVUPS Y3, (CX)
-	VMOVUPS Y4, 32(CX)
-	VMOVUPS Y5, 64(CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	VMOVUPS Y6, (CX)
-	VMOVUPS Y7, 32(CX)
-	VMOVUPS Y8, 64(CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	VMOVUPS Y9, (CX)
-	VMOVUPS Y10, 32(CX)
-	VMOVUPS Y11, 64(CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	IMUL3Q  $0x04, tileArgs_xStride+0(AX), CX
-	ADDQ    CX, tileArgs_x+0(AX)
-	DECQ    tileArgs_count+0(AX)
-	JNZ     tile4x3
-	XORQ    CX, CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	MOVQ    CX, tileArgs_x+0(AX)
+	ADDQ    $0x01, R11
+	LEAQ    factorArgs__size+0(DX), DX
+	DECQ    BX
+	JNZ     tile4x3Factors
+	MOVQ    CX, DX
+	IMULQ   tileArgs_outStride+0(AX), DX
+	ADDQ    tileArgs_out+0(AX), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	ADDQ    tileArgs_outStride+0(AX), DX
+	VMOVUPS Y3, (DX)
+	VMOVUPS Y4, 32(DX)
+	VMOVUPS Y5, 64(DX)
+	ADDQ    tileArgs_outStride+0(AX), DX
+	VMOVUPS Y6, (DX)
+	VMOVUPS Y7, 32(DX)
+	VMOVUPS Y8, 64(DX)
+	ADDQ    tileArgs_outStride+0(AX), DX
+	VMOVUPS Y9, (DX)
+	VMOVUPS Y10, 32(DX)
+	VMOVUPS Y11, 64(DX)
+	ADDQ    $0x04, CX
+	CMPQ    CX, tileArgs_end+0(AX)
+	JLT     tile4x3Rows
 	VZEROUPPER
 	RET
 
 tile2x1:
-	MOVQ    tileArgs_bias+0(AX), CX
-	VMOVUPS (CX), Y0
+	MOVQ tileArgs_first+0(AX), CX
+
+tile2x1Rows:
+	MOVQ    tileArgs_index+0(AX), DX
+	TESTQ   DX, DX
+	JNE     tile2x1Indexed
+	MOVQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
 	VMOVAPS Y0, Y1
-	MOVQ    tileArgs_x+0(AX), CX
-	MOVQ    tileArgs_xStride+0(AX), DX
-	MOVQ    tileArgs_w+0(AX), BX
-	MOVQ    tileArgs_depth+0(AX), SI
-	SUBQ    $0x01, SI
-	JLT     tile2x1By1Done
+	JMP     tile2x1Started
+
+tile2x1Indexed:
+	MOVLQSX (DX)(CX*4), BX
+	IMULQ   tileArgs_startStride+0(AX), BX
+	ADDQ    tileArgs_start+0(AX), BX
+	VMOVUPS (BX), Y0
+	MOVLQSX 4(DX)(CX*4), DX
+	IMULQ   tileArgs_startStride+0(AX), DX
+	ADDQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y1
+
+tile2x1Started:
+	MOVQ tileArgs_count+0(AX), BX
+	LEAQ tileArgs_factors+0(AX), DX
+
+tile2x1Factors:
+	MOVQ  CX, SI
+	IMULQ factorArgs_xStride+0(DX), SI
+	ADDQ  factorArgs_x+0(DX), SI
+	MOVQ  factorArgs_xStride+0(DX), DI
+	MOVQ  factorArgs_w+0(DX), R8
+	MOVQ  factorArgs_depth+0(DX), R9
+	SUBQ  $0x01, R9
+	JLT   tile2x1By1Done
 
 tile2x1By1:
-	VMOVUPS      (BX), Y3
-	VBROADCASTSS (CX), Y2
+	VMOVUPS      (R8), Y3
+	VBROADCASTSS (SI), Y2
 	VFMADD231PS  Y3, Y2, Y0
-	VBROADCASTSS (CX)(DX*1), Y2
+	VBROADCASTSS (SI)(DI*1), Y2
 	VFMADD231PS  Y3, Y2, Y1
-	ADDQ         $0x00000004, CX
-	ADDQ         $0x00000020, BX
-	SUBQ         $0x01, SI
+	ADDQ         $0x00000004, SI
+	ADDQ         $0x00000020, R8
+	SUBQ         $0x01, R9
 	JGE          tile2x1By1
 
 tile2x1By1Done:
-	ADDQ    $0x01, SI
-	MOVQ    tileArgs_out+0(AX), CX
-	VMOVUPS Y0, (CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	VMOVUPS Y1, (CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	IMUL3Q  $0x02, tileArgs_xStride+0(AX), CX
-	ADDQ    CX, tileArgs_x+0(AX)
-	DECQ    tileArgs_count+0(AX)
-	JNZ     tile2x1
-	XORQ    CX, CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	MOVQ    CX, tileArgs_x+0(AX)
+	ADDQ    $0x01, R9
+	LEAQ    factorArgs__size+0(DX), DX
+	DECQ    BX
+	JNZ     tile2x1Factors
+	MOVQ    CX, DX
+	IMULQ   tileArgs_outStride+0(AX), DX
+	ADDQ    tileArgs_out+0(AX), DX
+	VMOVUPS Y0, (DX)
+	ADDQ    tileArgs_outStride+0(AX), DX
+	VMOVUPS Y1, (DX)
+	ADDQ    $0x02, CX
+	CMPQ    CX, tileArgs_end+0(AX)
+	JLT     tile2x1Rows
 	VZEROUPPER
 	RET
 
 tile2x2:
-	MOVQ    tileArgs_bias+0(AX), CX
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
+	MOVQ tileArgs_first+0(AX), CX
+
+tile2x2Rows:
+	MOVQ    tileArgs_index+0(AX), DX
+	TESTQ   DX, DX
+	JNE     tile2x2Indexed
+	MOVQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y1, Y3
-	MOVQ    tileArgs_x+0(AX), CX
-	MOVQ    tileArgs_xStride+0(AX), DX
-	MOVQ    tileArgs_w+0(AX), BX
-	MOVQ    tileArgs_wStride+0(AX), SI
-	MOVQ    tileArgs_depth+0(AX), DI
-	SUBQ    $0x01, DI
-	JLT     tile2x2By1Done
+	JMP     tile2x2Started
+
+tile2x2Indexed:
+	MOVLQSX (DX)(CX*4), BX
+	IMULQ   tileArgs_startStride+0(AX), BX
+	ADDQ    tileArgs_start+0(AX), BX
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	MOVLQSX 4(DX)(CX*4), DX
+	IMULQ   tileArgs_startStride+0(AX), DX
+	ADDQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y2
+	VMOVUPS 32(DX), Y3
+
+tile2x2Started:
+	MOVQ tileArgs_count+0(AX), BX
+	LEAQ tileArgs_factors+0(AX), DX
+
+tile2x2Factors:
+	MOVQ  CX, SI
+	IMULQ factorArgs_xStride+0(DX), SI
+	ADDQ  factorArgs_x+0(DX), SI
+	MOVQ  factorArgs_xStride+0(DX), DI
+	MOVQ  factorArgs_w+0(DX), R8
+	MOVQ  factorArgs_wStride+0(DX), R9
+	MOVQ  factorArgs_depth+0(DX), R10
+	SUBQ  $0x01, R10
+	JLT   tile2x2By1Done
 
 tile2x2By1:
-	VMOVUPS      (BX), Y5
-	VMOVUPS      (BX)(SI*1), Y6
-	VBROADCASTSS (CX), Y4
+	VMOVUPS      (R8), Y5
+	VMOVUPS      (R8)(R9*1), Y6
+	VBROADCASTSS (SI), Y4
 	VFMADD231PS  Y5, Y4, Y0
 	VFMADD231PS  Y6, Y4, Y1
-	VBROADCASTSS (CX)(DX*1), Y4
+	VBROADCASTSS (SI)(DI*1), Y4
 	VFMADD231PS  Y5, Y4, Y2
 	VFMADD231PS  Y6, Y4, Y3
-	ADDQ         $0x00000004, CX
-	ADDQ         $0x00000020, BX
-	SUBQ         $0x01, DI
+	ADDQ         $0x00000004, SI
+	ADDQ         $0x00000020, R8
+	SUBQ         $0x01, R10
 	JGE          tile2x2By1
 
 tile2x2By1Done:
-	ADDQ    $0x01, DI
-	MOVQ    tileArgs_out+0(AX), CX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	VMOVUPS Y2, (CX)
-	VMOVUPS Y3, 32(CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	IMUL3Q  $0x02, tileArgs_xStride+0(AX), CX
-	ADDQ    CX, tileArgs_x+0(AX)
-	DECQ    tileArgs_count+0(AX)
-	JNZ     tile2x2
-	XORQ    CX, CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	MOVQ    CX, tileArgs_x+0(AX)
+	ADDQ    $0x01, R10
+	LEAQ    factorArgs__size+0(DX), DX
+	DECQ    BX
+	JNZ     tile2x2Factors
+	MOVQ    CX, DX
+	IMULQ   tileArgs_outStride+0(AX), DX
+	ADDQ    tileArgs_out+0(AX), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	ADDQ    tileArgs_outStride+0(AX), DX
+	VMOVUPS Y2, (DX)
+	VMOVUPS Y3, 32(DX)
+	ADDQ    $0x02, CX
+	CMPQ    CX, tileArgs_end+0(AX)
+	JLT     tile2x2Rows
 	VZEROUPPER
 	RET
 
 tile2x3:
-	MOVQ    tileArgs_bias+0(AX), CX
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
-	VMOVUPS 64(CX), Y2
+	MOVQ tileArgs_first+0(AX), CX
+
+tile2x3Rows:
+	MOVQ    tileArgs_index+0(AX), DX
+	TESTQ   DX, DX
+	JNE     tile2x3Indexed
+	MOVQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y1, Y4
 	VMOVAPS Y2, Y5
-	MOVQ    tileArgs_x+0(AX), CX
-	MOVQ    tileArgs_xStride+0(AX), DX
-	MOVQ    tileArgs_w+0(AX), BX
-	MOVQ    tileArgs_wStride+0(AX), SI
-	MOVQ    tileArgs_depth+0(AX), DI
-	SUBQ    $0x01, DI
-	JLT     tile2x3By1Done
+	JMP     tile2x3Started
+
+tile2x3Indexed:
+	MOVLQSX (DX)(CX*4), BX
+	IMULQ   tileArgs_startStride+0(AX), BX
+	ADDQ    tileArgs_start+0(AX), BX
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	VMOVUPS 64(BX), Y2
+	MOVLQSX 4(DX)(CX*4), DX
+	IMULQ   tileArgs_startStride+0(AX), DX
+	ADDQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y3
+	VMOVUPS 32(DX), Y4
+	VMOVUPS 64(DX), Y5
+
+tile2x3Started:
+	MOVQ tileArgs_count+0(AX), BX
+	LEAQ tileArgs_factors+0(AX), DX
+
+tile2x3Factors:
+	MOVQ  CX, SI
+	IMULQ factorArgs_xStride+0(DX), SI
+	ADDQ  factorArgs_x+0(DX), SI
+	MOVQ  factorArgs_xStride+0(DX), DI
+	MOVQ  factorArgs_w+0(DX), R8
+	MOVQ  factorArgs_wStride+0(DX), R9
+	MOVQ  factorArgs_depth+0(DX), R10
+	SUBQ  $0x01, R10
+	JLT   tile2x3By1Done
 
 tile2x3By1:
-	VBROADCASTSS (CX), Y7
-	VBROADCASTSS (CX)(DX*1), Y8
-	VMOVUPS      (BX), Y6
+	VBROADCASTSS (SI), Y7
+	VBROADCASTSS (SI)(DI*1), Y8
+	VMOVUPS      (R8), Y6
 	VFMADD231PS  Y6, Y7, Y0
 	VFMADD231PS  Y6, Y8, Y3
-	VMOVUPS      (BX)(SI*1), Y6
+	VMOVUPS      (R8)(R9*1), Y6
 	VFMADD231PS  Y6, Y7, Y1
 	VFMADD231PS  Y6, Y8, Y4
-	VMOVUPS      (BX)(SI*2), Y6
+	VMOVUPS      (R8)(R9*2), Y6
 	VFMADD231PS  Y6, Y7, Y2
 	VFMADD231PS  Y6, Y8, Y5
-	ADDQ         $0x00000004, CX
-	ADDQ         $0x00000020, BX
-	SUBQ         $0x01, DI
+	ADDQ         $0x00000004, SI
+	ADDQ         $0x00000020, R8
+	SUBQ         $0x01, R10
 	JGE          tile2x3By1
 
 tile2x3By1Done:
-	ADDQ    $0x01, DI
-	MOVQ    tileArgs_out+0(AX), CX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y2, 64(CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	VMOVUPS Y3, (CX)
-	VMOVUPS Y4, 32(CX)
-	VMOVUPS Y5, 64(CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	IMUL3Q  $0x02, tileArgs_xStride+0(AX), CX
-	ADDQ    CX, tileArgs_x+0(AX)
-	DECQ    tileArgs_count+0(AX)
-	JNZ     tile2x3
-	XORQ    CX, CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	MOVQ    CX, tileArgs_x+0(AX)
+	ADDQ    $0x01, R10
+	LEAQ    factorArgs__size+0(DX), DX
+	DECQ    BX
+	JNZ     tile2x3Factors
+	MOVQ    CX, DX
+	IMULQ   tileArgs_outStride+0(AX), DX
+	ADDQ    tileArgs_out+0(AX), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	ADDQ    tileArgs_outStride+0(AX), DX
+	VMOVUPS Y3, (DX)
+	VMOVUPS Y4, 32(DX)
+	VMOVUPS Y5, 64(DX)
+	ADDQ    $0x02, CX
+	CMPQ    CX, tileArgs_end+0(AX)
+	JLT     tile2x3Rows
 	VZEROUPPER
 	RET
 
 tile2x4:
-	MOVQ    tileArgs_bias+0(AX), CX
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
-	VMOVUPS 64(CX), Y2
-	VMOVUPS 96(CX), Y3
+	MOVQ tileArgs_first+0(AX), CX
+
+tile2x4Rows:
+	MOVQ    tileArgs_index+0(AX), DX
+	TESTQ   DX, DX
+	JNE     tile2x4Indexed
+	MOVQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
 	VMOVAPS Y0, Y4
 	VMOVAPS Y1, Y5
 	VMOVAPS Y2, Y6
 	VMOVAPS Y3, Y7
-	MOVQ    tileArgs_x+0(AX), CX
-	MOVQ    tileArgs_xStride+0(AX), DX
-	MOVQ    tileArgs_w+0(AX), BX
-	MOVQ    tileArgs_wStride+0(AX), SI
-	LEAQ    (SI)(SI*2), DI
-	MOVQ    tileArgs_depth+0(AX), R8
-	SUBQ    $0x01, R8
-	JLT     tile2x4By1Done
+	JMP     tile2x4Started
+
+tile2x4Indexed:
+	MOVLQSX (DX)(CX*4), BX
+	IMULQ   tileArgs_startStride+0(AX), BX
+	ADDQ    tileArgs_start+0(AX), BX
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	VMOVUPS 64(BX), Y2
+	VMOVUPS 96(BX), Y3
+	MOVLQSX 4(DX)(CX*4), DX
+	IMULQ   tileArgs_startStride+0(AX), DX
+	ADDQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y4
+	VMOVUPS 32(DX), Y5
+	VMOVUPS 64(DX), Y6
+	VMOVUPS 96(DX), Y7
+
+tile2x4Started:
+	MOVQ tileArgs_count+0(AX), BX
+	LEAQ tileArgs_factors+0(AX), DX
+
+tile2x4Factors:
+	MOVQ  CX, SI
+	IMULQ factorArgs_xStride+0(DX), SI
+	ADDQ  factorArgs_x+0(DX), SI
+	MOVQ  factorArgs_xStride+0(DX), DI
+	MOVQ  factorArgs_w+0(DX), R8
+	MOVQ  factorArgs_wStride+0(DX), R9
+	LEAQ  (R9)(R9*2), R10
+	MOVQ  factorArgs_depth+0(DX), R11
+	SUBQ  $0x01, R11
+	JLT   tile2x4By1Done
 
 tile2x4By1:
-	VBROADCASTSS (CX), Y9
-	VBROADCASTSS (CX)(DX*1), Y10
-	VMOVUPS      (BX), Y8
+	VBROADCASTSS (SI), Y9
+	VBROADCASTSS (SI)(DI*1), Y10
+	VMOVUPS      (R8), Y8
 	VFMADD231PS  Y8, Y9, Y0
 	VFMADD231PS  Y8, Y10, Y4
-	VMOVUPS      (BX)(SI*1), Y8
+	VMOVUPS      (R8)(R9*1), Y8
 	VFMADD231PS  Y8, Y9, Y1
 	VFMADD231PS  Y8, Y10, Y5
-	VMOVUPS      (BX)(SI*2), Y8
+	VMOVUPS      (R8)(R9*2), Y8
 	VFMADD231PS  Y8, Y9, Y2
 	VFMADD231PS  Y8, Y10, Y6
-	VMOVUPS      (BX)(DI*1), Y8
+	VMOVUPS      (R8)(R10*1), Y8
 	VFMADD231PS  Y8, Y9, Y3
 	VFMADD231PS  Y8, Y10, Y7
-	ADDQ         $0x00000004, CX
-	ADDQ         $0x00000020, BX
-	SUBQ         $0x01, R8
+	ADDQ         $0x00000004, SI
+	ADDQ         $0x00000020, R8
+	SUBQ         $0x01, R11
 	JGE          tile2x4By1
 
 tile2x4By1Done:
-	ADDQ    $0x01, R8
-	MOVQ    tileArgs_out+0(AX), CX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y2, 64(CX)
-	VMOVUPS Y3, 96(CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	VMOVUPS Y4, (CX)
-	VMOVUPS Y5, 32(CX)
-	VMOVUPS Y6, 64(CX)
-	VMOVUPS Y7, 96(CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	IMUL3Q  $0x02, tileArgs_xStride+0(AX), CX
-	ADDQ    CX, tileArgs_x+0(AX)
-	DECQ    tileArgs_count+0(AX)
-	JNZ     tile2x4
-	XORQ    CX, CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	MOVQ    CX, tileArgs_x+0(AX)
+	ADDQ    $0x01, R11
+	LEAQ    factorArgs__size+0(DX), DX
+	DECQ    BX
+	JNZ     tile2x4Factors
+	MOVQ    CX, DX
+	IMULQ   tileArgs_outStride+0(AX), DX
+	ADDQ    tileArgs_out+0(AX), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VMOVUPS Y3, 96(DX)
+	ADDQ    tileArgs_outStride+0(AX), DX
+	VMOVUPS Y4, (DX)
+	VMOVUPS Y5, 32(DX)
+	VMOVUPS Y6, 64(DX)
+	VMOVUPS Y7, 96(DX)
+	ADDQ    $0x02, CX
+	CMPQ    CX, tileArgs_end+0(AX)
+	JLT     tile2x4Rows
 	VZEROUPPER
 	RET
 
 tile2x5:
-	MOVQ    tileArgs_bias+0(AX), CX
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
-	VMOVUPS 64(CX), Y2
-	VMOVUPS 96(CX), Y3
-	VMOVUPS 128(CX), Y4
+	MOVQ tileArgs_first+0(AX), CX
+
+tile2x5Rows:
+	MOVQ    tileArgs_index+0(AX), DX
+	TESTQ   DX, DX
+	JNE     tile2x5Indexed
+	MOVQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
 	VMOVAPS Y0, Y5
 	VMOVAPS Y1, Y6
 	VMOVAPS Y2, Y7
 	VMOVAPS Y3, Y8
 	VMOVAPS Y4, Y9
-	MOVQ    tileArgs_x+0(AX), CX
-	MOVQ    tileArgs_xStride+0(AX), DX
-	MOVQ    tileArgs_w+0(AX), BX
-	MOVQ    tileArgs_wStride+0(AX), SI
-	LEAQ    (SI)(SI*2), DI
-	LEAQ    (BX)(SI*4), R8
-	MOVQ    tileArgs_depth+0(AX), R9
-	SUBQ    $0x01, R9
-	JLT     tile2x5By1Done
+	JMP     tile2x5Started
+
+tile2x5Indexed:
+	MOVLQSX (DX)(CX*4), BX
+	IMULQ   tileArgs_startStride+0(AX), BX
+	ADDQ    tileArgs_start+0(AX), BX
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	VMOVUPS 64(BX), Y2
+	VMOVUPS 96(BX), Y3
+	VMOVUPS 128(BX), Y4
+	MOVLQSX 4(DX)(CX*4), DX
+	IMULQ   tileArgs_startStride+0(AX), DX
+	ADDQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y5
+	VMOVUPS 32(DX), Y6
+	VMOVUPS 64(DX), Y7
+	VMOVUPS 96(DX), Y8
+	VMOVUPS 128(DX), Y9
+
+tile2x5Started:
+	MOVQ tileArgs_count+0(AX), BX
+	LEAQ tileArgs_factors+0(AX), DX
+
+tile2x5Factors:
+	MOVQ  CX, SI
+	IMULQ factorArgs_xStride+0(DX), SI
+	ADDQ  factorArgs_x+0(DX), SI
+	MOVQ  factorArgs_xStride+0(DX), DI
+	MOVQ  factorArgs_w+0(DX), R8
+	MOVQ  factorArgs_wStride+0(DX), R9
+	LEAQ  (R9)(R9*2), R10
+	LEAQ  (R8)(R9*4), R11
+	MOVQ  factorArgs_depth+0(DX), R12
+	SUBQ  $0x01, R12
+	JLT   tile2x5By1Done
 
 tile2x5By1:
-	VBROADCASTSS (CX), Y11
-	VBROADCASTSS (CX)(DX*1), Y12
-	VMOVUPS      (BX), Y10
+	VBROADCASTSS (SI), Y11
+	VBROADCASTSS (SI)(DI*1), Y12
+	VMOVUPS      (R8), Y10
 	VFMADD231PS  Y10, Y11, Y0
 	VFMADD231PS  Y10, Y12, Y5
-	VMOVUPS      (BX)(SI*1), Y10
+	VMOVUPS      (R8)(R9*1), Y10
 	VFMADD231PS  Y10, Y11, Y1
 	VFMADD231PS  Y10, Y12, Y6
-	VMOVUPS      (BX)(SI*2), Y10
+	VMOVUPS      (R8)(R9*2), Y10
 	VFMADD231PS  Y10, Y11, Y2
 	VFMADD231PS  Y10, Y12, Y7
-	VMOVUPS      (BX)(DI*1), Y10
+	VMOVUPS      (R8)(R10*1), Y10
 	VFMADD231PS  Y10, Y11, Y3
 	VFMADD231PS  Y10, Y12, Y8
-	VMOVUPS      (R8), Y10
+	VMOVUPS      (R11), Y10
 	VFMADD231PS  Y10, Y11, Y4
 	VFMADD231PS  Y10, Y12, Y9
-	ADDQ         $0x00000004, CX
-	ADDQ         $0x00000020, BX
+	ADDQ         $0x00000004, SI
 	ADDQ         $0x00000020, R8
-	SUBQ         $0x01, R9
+	ADDQ         $0x00000020, R11
+	SUBQ         $0x01, R12
 	JGE          tile2x5By1
 
 tile2x5By1Done:
-	ADDQ    $0x01, R9
-	MOVQ    tileArgs_out+0(AX), CX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y2, 64(CX)
-	VMOVUPS Y3, 96(CX)
-	VMOVUPS Y4, 128(CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	VMOVUPS Y5, (CX)
-	VMOVUPS Y6, 32(CX)
-	VMOVUPS Y7, 64(CX)
-	VMOVUPS Y8, 96(CX)
-	VMOVUPS Y9, 128(CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	IMUL3Q  $0x02, tileArgs_xStride+0(AX), CX
-	ADDQ    CX, tileArgs_x+0(AX)
-	DECQ    tileArgs_count+0(AX)
-	JNZ     tile2x5
-	XORQ    CX, CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	MOVQ    CX, tileArgs_x+0(AX)
+	ADDQ    $0x01, R12
+	LEAQ    factorArgs__size+0(DX), DX
+	DECQ    BX
+	JNZ     tile2x5Factors
+	MOVQ    CX, DX
+	IMULQ   tileArgs_outStride+0(AX), DX
+	ADDQ    tileArgs_out+0(AX), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VMOVUPS Y3, 96(DX)
+	VMOVUPS Y4, 128(DX)
+	ADDQ    tileArgs_outStride+0(AX), DX
+	VMOVUPS Y5, (DX)
+	VMOVUPS Y6, 32(DX)
+	VMOVUPS Y7, 64(DX)
+	VMOVUPS Y8, 96(DX)
+	VMOVUPS Y9, 128(DX)
+	ADDQ    $0x02, CX
+	CMPQ    CX, tileArgs_end+0(AX)
+	JLT     tile2x5Rows
 	VZEROUPPER
 	RET
 
 tile1x1:
-	MOVQ    tileArgs_bias+0(AX), CX
-	VMOVUPS (CX), Y0
-	MOVQ    tileArgs_x+0(AX), CX
-	MOVQ    tileArgs_w+0(AX), DX
-	MOVQ    tileArgs_depth+0(AX), BX
-	SUBQ    $0x01, BX
-	JLT     tile1x1By1Done
+	MOVQ tileArgs_first+0(AX), CX
+
+tile1x1Rows:
+	MOVQ    tileArgs_index+0(AX), DX
+	TESTQ   DX, DX
+	JNE     tile1x1Indexed
+	MOVQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
+	JMP     tile1x1Started
+
+tile1x1Indexed:
+	MOVLQSX (DX)(CX*4), DX
+	IMULQ   tileArgs_startStride+0(AX), DX
+	ADDQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
+
+tile1x1Started:
+	MOVQ tileArgs_count+0(AX), BX
+	LEAQ tileArgs_factors+0(AX), DX
+
+tile1x1Factors:
+	MOVQ  CX, SI
+	IMULQ factorArgs_xStride+0(DX), SI
+	ADDQ  factorArgs_x+0(DX), SI
+	MOVQ  factorArgs_w+0(DX), DI
+	MOVQ  factorArgs_depth+0(DX), R8
+	SUBQ  $0x01, R8
+	JLT   tile1x1By1Done
 
 tile1x1By1:
-	VMOVUPS      (DX), Y2
-	VBROADCASTSS (CX), Y1
+	VMOVUPS      (DI), Y2
+	VBROADCASTSS (SI), Y1
 	VFMADD231PS  Y2, Y1, Y0
-	ADDQ         $0x00000004, CX
-	ADDQ         $0x00000020, DX
-	SUBQ         $0x01, BX
+	ADDQ         $0x00000004, SI
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x01, R8
 	JGE          tile1x1By1
 
 tile1x1By1Done:
-	ADDQ    $0x01, BX
-	MOVQ    tileArgs_out+0(AX), CX
-	VMOVUPS Y0, (CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	IMUL3Q  $0x01, tileArgs_xStride+0(AX), CX
-	ADDQ    CX, tileArgs_x+0(AX)
-	DECQ    tileArgs_count+0(AX)
-	JNZ     tile1x1
-	XORQ    CX, CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	MOVQ    CX, tileArgs_x+0(AX)
+	ADDQ    $0x01, R8
+	LEAQ    factorArgs__size+0(DX), DX
+	DECQ    BX
+	JNZ     tile1x1Factors
+	MOVQ    CX, DX
+	IMULQ   tileArgs_outStride+0(AX), DX
+	ADDQ    tileArgs_out+0(AX), DX
+	VMOVUPS Y0, (DX)
+	ADDQ    $0x01, CX
+	CMPQ    CX, tileArgs_end+0(AX)
+	JLT     tile1x1Rows
 	VZEROUPPER
 	RET
 
 tile1x2:
-	MOVQ    tileArgs_bias+0(AX), CX
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
-	MOVQ    tileArgs_x+0(AX), CX
-	MOVQ    tileArgs_w+0(AX), DX
-	MOVQ    tileArgs_wStride+0(AX), BX
-	MOVQ    tileArgs_depth+0(AX), SI
-	SUBQ    $0x01, SI
-	JLT     tile1x2By1Done
+	MOVQ tileArgs_first+0(AX), CX
+
+tile1x2Rows:
+	MOVQ    tileArgs_index+0(AX), DX
+	TESTQ   DX, DX
+	JNE     tile1x2Indexed
+	MOVQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	JMP     tile1x2Started
+
+tile1x2Indexed:
+	MOVLQSX (DX)(CX*4), DX
+	IMULQ   tileArgs_startStride+0(AX), DX
+	ADDQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+
+tile1x2Started:
+	MOVQ tileArgs_count+0(AX), BX
+	LEAQ tileArgs_factors+0(AX), DX
+
+tile1x2Factors:
+	MOVQ  CX, SI
+	IMULQ factorArgs_xStride+0(DX), SI
+	ADDQ  factorArgs_x+0(DX), SI
+	MOVQ  factorArgs_w+0(DX), DI
+	MOVQ  factorArgs_wStride+0(DX), R8
+	MOVQ  factorArgs_depth+0(DX), R9
+	SUBQ  $0x01, R9
+	JLT   tile1x2By1Done
 
 tile1x2By1:
-	VBROADCASTSS (CX), Y3
-	VMOVUPS      (DX), Y2
+	VBROADCASTSS (SI), Y3
+	VMOVUPS      (DI), Y2
 	VFMADD231PS  Y2, Y3, Y0
-	VMOVUPS      (DX)(BX*1), Y2
+	VMOVUPS      (DI)(R8*1), Y2
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         $0x00000004, CX
-	ADDQ         $0x00000020, DX
-	SUBQ         $0x01, SI
+	ADDQ         $0x00000004, SI
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x01, R9
 	JGE          tile1x2By1
 
 tile1x2By1Done:
-	ADDQ    $0x01, SI
-	MOVQ    tileArgs_out+0(AX), CX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	IMUL3Q  $0x01, tileArgs_xStride+0(AX), CX
-	ADDQ    CX, tileArgs_x+0(AX)
-	DECQ    tileArgs_count+0(AX)
-	JNZ     tile1x2
-	XORQ    CX, CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	MOVQ    CX, tileArgs_x+0(AX)
+	ADDQ    $0x01, R9
+	LEAQ    factorArgs__size+0(DX), DX
+	DECQ    BX
+	JNZ     tile1x2Factors
+	MOVQ    CX, DX
+	IMULQ   tileArgs_outStride+0(AX), DX
+	ADDQ    tileArgs_out+0(AX), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	ADDQ    $0x01, CX
+	CMPQ    CX, tileArgs_end+0(AX)
+	JLT     tile1x2Rows
 	VZEROUPPER
 	RET
 
 tile1x3:
-	MOVQ    tileArgs_bias+0(AX), CX
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
-	VMOVUPS 64(CX), Y2
-	MOVQ    tileArgs_x+0(AX), CX
-	MOVQ    tileArgs_w+0(AX), DX
-	MOVQ    tileArgs_wStride+0(AX), BX
-	MOVQ    tileArgs_depth+0(AX), SI
-	SUBQ    $0x01, SI
-	JLT     tile1x3By1Done
+	MOVQ tileArgs_first+0(AX), CX
+
+tile1x3Rows:
+	MOVQ    tileArgs_index+0(AX), DX
+	TESTQ   DX, DX
+	JNE     tile1x3Indexed
+	MOVQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	JMP     tile1x3Started
+
+tile1x3Indexed:
+	MOVLQSX (DX)(CX*4), DX
+	IMULQ   tileArgs_startStride+0(AX), DX
+	ADDQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+
+tile1x3Started:
+	MOVQ tileArgs_count+0(AX), BX
+	LEAQ tileArgs_factors+0(AX), DX
+
+tile1x3Factors:
+	MOVQ  CX, SI
+	IMULQ factorArgs_xStride+0(DX), SI
+	ADDQ  factorArgs_x+0(DX), SI
+	MOVQ  factorArgs_w+0(DX), DI
+	MOVQ  factorArgs_wStride+0(DX), R8
+	MOVQ  factorArgs_depth+0(DX), R9
+	SUBQ  $0x01, R9
+	JLT   tile1x3By1Done
 
 tile1x3By1:
-	VBROADCASTSS (CX), Y4
-	VMOVUPS      (DX), Y3
+	VBROADCASTSS (SI), Y4
+	VMOVUPS      (DI), Y3
 	VFMADD231PS  Y3, Y4, Y0
-	VMOVUPS      (DX)(BX*1), Y3
+	VMOVUPS      (DI)(R8*1), Y3
 	VFMADD231PS  Y3, Y4, Y1
-	VMOVUPS      (DX)(BX*2), Y3
+	VMOVUPS      (DI)(R8*2), Y3
 	VFMADD231PS  Y3, Y4, Y2
-	ADDQ         $0x00000004, CX
-	ADDQ         $0x00000020, DX
-	SUBQ         $0x01, SI
+	ADDQ         $0x00000004, SI
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x01, R9
 	JGE          tile1x3By1
 
 tile1x3By1Done:
-	ADDQ    $0x01, SI
-	MOVQ    tileArgs_out+0(AX), CX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y2, 64(CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	IMUL3Q  $0x01, tileArgs_xStride+0(AX), CX
-	ADDQ    CX, tileArgs_x+0(AX)
-	DECQ    tileArgs_count+0(AX)
-	JNZ     tile1x3
-	XORQ    CX, CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	MOVQ    CX, tileArgs_x+0(AX)
+	ADDQ    $0x01, R9
+	LEAQ    factorArgs__size+0(DX), DX
+	DECQ    BX
+	JNZ     tile1x3Factors
+	MOVQ    CX, DX
+	IMULQ   tileArgs_outStride+0(AX), DX
+	ADDQ    tileArgs_out+0(AX), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	ADDQ    $0x01, CX
+	CMPQ    CX, tileArgs_end+0(AX)
+	JLT     tile1x3Rows
 	VZEROUPPER
 	RET
 
 tile1x4:
-	MOVQ    tileArgs_bias+0(AX), CX
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
-	VMOVUPS 64(CX), Y2
-	VMOVUPS 96(CX), Y3
-	MOVQ    tileArgs_x+0(AX), CX
-	MOVQ    tileArgs_w+0(AX), DX
-	MOVQ    tileArgs_wStride+0(AX), BX
-	LEAQ    (BX)(BX*2), SI
-	MOVQ    tileArgs_depth+0(AX), DI
-	SUBQ    $0x01, DI
-	JLT     tile1x4By1Done
+	MOVQ tileArgs_first+0(AX), CX
+
+tile1x4Rows:
+	MOVQ    tileArgs_index+0(AX), DX
+	TESTQ   DX, DX
+	JNE     tile1x4Indexed
+	MOVQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	JMP     tile1x4Started
+
+tile1x4Indexed:
+	MOVLQSX (DX)(CX*4), DX
+	IMULQ   tileArgs_startStride+0(AX), DX
+	ADDQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+
+tile1x4Started:
+	MOVQ tileArgs_count+0(AX), BX
+	LEAQ tileArgs_factors+0(AX), DX
+
+tile1x4Factors:
+	MOVQ  CX, SI
+	IMULQ factorArgs_xStride+0(DX), SI
+	ADDQ  factorArgs_x+0(DX), SI
+	MOVQ  factorArgs_w+0(DX), DI
+	MOVQ  factorArgs_wStride+0(DX), R8
+	LEAQ  (R8)(R8*2), R9
+	MOVQ  factorArgs_depth+0(DX), R10
+	SUBQ  $0x01, R10
+	JLT   tile1x4By1Done
 
 tile1x4By1:
-	VBROADCASTSS (CX), Y5
-	VMOVUPS      (DX), Y4
+	VBROADCASTSS (SI), Y5
+	VMOVUPS      (DI), Y4
 	VFMADD231PS  Y4, Y5, Y0
-	VMOVUPS      (DX)(BX*1), Y4
+	VMOVUPS      (DI)(R8*1), Y4
 	VFMADD231PS  Y4, Y5, Y1
-	VMOVUPS      (DX)(BX*2), Y4
+	VMOVUPS      (DI)(R8*2), Y4
 	VFMADD231PS  Y4, Y5, Y2
-	VMOVUPS      (DX)(SI*1), Y4
+	VMOVUPS      (DI)(R9*1), Y4
 	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         $0x00000004, CX
-	ADDQ         $0x00000020, DX
-	SUBQ         $0x01, DI
+	ADDQ         $0x00000004, SI
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x01, R10
 	JGE          tile1x4By1
 
 tile1x4By1Done:
-	ADDQ    $0x01, DI
-	MOVQ    tileArgs_out+0(AX), CX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y2, 64(CX)
-	VMOVUPS Y3, 96(CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	IMUL3Q  $0x01, tileArgs_xStride+0(AX), CX
-	ADDQ    CX, tileArgs_x+0(AX)
-	DECQ    tileArgs_count+0(AX)
-	JNZ     tile1x4
-	XORQ    CX, CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	MOVQ    CX, tileArgs_x+0(AX)
+	ADDQ    $0x01, R10
+	LEAQ    factorArgs__size+0(DX), DX
+	DECQ    BX
+	JNZ     tile1x4Factors
+	MOVQ    CX, DX
+	IMULQ   tileArgs_outStride+0(AX), DX
+	ADDQ    tileArgs_out+0(AX), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VMOVUPS Y3, 96(DX)
+	ADDQ    $0x01, CX
+	CMPQ    CX, tileArgs_end+0(AX)
+	JLT     tile1x4Rows
 	VZEROUPPER
 	RET
 
 tile1x5:
-	MOVQ    tileArgs_bias+0(AX), CX
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
-	VMOVUPS 64(CX), Y2
-	VMOVUPS 96(CX), Y3
-	VMOVUPS 128(CX), Y4
-	MOVQ    tileArgs_x+0(AX), CX
-	MOVQ    tileArgs_w+0(AX), DX
-	MOVQ    tileArgs_wStride+0(AX), BX
-	LEAQ    (BX)(BX*2), SI
-	LEAQ    (DX)(BX*4), DI
-	MOVQ    tileArgs_depth+0(AX), R8
-	SUBQ    $0x01, R8
-	JLT     tile1x5By1Done
+	MOVQ tileArgs_first+0(AX), CX
+
+tile1x5Rows:
+	MOVQ    tileArgs_index+0(AX), DX
+	TESTQ   DX, DX
+	JNE     tile1x5Indexed
+	MOVQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
+	JMP     tile1x5Started
+
+tile1x5Indexed:
+	MOVLQSX (DX)(CX*4), DX
+	IMULQ   tileArgs_startStride+0(AX), DX
+	ADDQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
+
+tile1x5Started:
+	MOVQ tileArgs_count+0(AX), BX
+	LEAQ tileArgs_factors+0(AX), DX
+
+tile1x5Factors:
+	MOVQ  CX, SI
+	IMULQ factorArgs_xStride+0(DX), SI
+	ADDQ  factorArgs_x+0(DX), SI
+	MOVQ  factorArgs_w+0(DX), DI
+	MOVQ  factorArgs_wStride+0(DX), R8
+	LEAQ  (R8)(R8*2), R9
+	LEAQ  (DI)(R8*4), R10
+	MOVQ  factorArgs_depth+0(DX), R11
+	SUBQ  $0x01, R11
+	JLT   tile1x5By1Done
 
 tile1x5By1:
-	VBROADCASTSS (CX), Y6
-	VMOVUPS      (DX), Y5
-	VFMADD231PS  Y5, Y6, Y0
-	VMOVUPS      (DX)(BX*1), Y5
-	VFMADD231PS  Y5, Y6, Y1
-	VMOVUPS      (DX)(BX*2), Y5
-	VFMADD231PS  Y5, Y6, Y2
-	VMOVUPS      (DX)(SI*1), Y5
-	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS (SI), Y6
 	VMOVUPS      (DI), Y5
+	VFMADD231PS  Y5, Y6, Y0
+	VMOVUPS      (DI)(R8*1), Y5
+	VFMADD231PS  Y5, Y6, Y1
+	VMOVUPS      (DI)(R8*2), Y5
+	VFMADD231PS  Y5, Y6, Y2
+	VMOVUPS      (DI)(R9*1), Y5
+	VFMADD231PS  Y5, Y6, Y3
+	VMOVUPS      (R10), Y5
 	VFMADD231PS  Y5, Y6, Y4
-	ADDQ         $0x00000004, CX
-	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000004, SI
 	ADDQ         $0x00000020, DI
-	SUBQ         $0x01, R8
+	ADDQ         $0x00000020, R10
+	SUBQ         $0x01, R11
 	JGE          tile1x5By1
 
 tile1x5By1Done:
-	ADDQ    $0x01, R8
-	MOVQ    tileArgs_out+0(AX), CX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y2, 64(CX)
-	VMOVUPS Y3, 96(CX)
-	VMOVUPS Y4, 128(CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	IMUL3Q  $0x01, tileArgs_xStride+0(AX), CX
-	ADDQ    CX, tileArgs_x+0(AX)
-	DECQ    tileArgs_count+0(AX)
-	JNZ     tile1x5
-	XORQ    CX, CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	MOVQ    CX, tileArgs_x+0(AX)
+	ADDQ    $0x01, R11
+	LEAQ    factorArgs__size+0(DX), DX
+	DECQ    BX
+	JNZ     tile1x5Factors
+	MOVQ    CX, DX
+	IMULQ   tileArgs_outStride+0(AX), DX
+	ADDQ    tileArgs_out+0(AX), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VMOVUPS Y3, 96(DX)
+	VMOVUPS Y4, 128(DX)
+	ADDQ    $0x01, CX
+	CMPQ    CX, tileArgs_end+0(AX)
+	JLT     tile1x5Rows
 	VZEROUPPER
 	RET
 
 tile1x6:
-	MOVQ    tileArgs_bias+0(AX), CX
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
-	VMOVUPS 64(CX), Y2
-	VMOVUPS 96(CX), Y3
-	VMOVUPS 128(CX), Y4
-	VMOVUPS 160(CX), Y5
-	MOVQ    tileArgs_x+0(AX), CX
-	MOVQ    tileArgs_w+0(AX), DX
-	MOVQ    tileArgs_wStride+0(AX), BX
-	LEAQ    (BX)(BX*2), SI
-	LEAQ    (DX)(BX*4), DI
-	MOVQ    tileArgs_depth+0(AX), R8
-	SUBQ    $0x01, R8
-	JLT     tile1x6By1Done
+	MOVQ tileArgs_first+0(AX), CX
+
+tile1x6Rows:
+	MOVQ    tileArgs_index+0(AX), DX
+	TESTQ   DX, DX
+	JNE     tile1x6Indexed
+	MOVQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
+	VMOVUPS 160(DX), Y5
+	JMP     tile1x6Started
+
+tile1x6Indexed:
+	MOVLQSX (DX)(CX*4), DX
+	IMULQ   tileArgs_startStride+0(AX), DX
+	ADDQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
+	VMOVUPS 160(DX), Y5
+
+tile1x6Started:
+	MOVQ tileArgs_count+0(AX), BX
+	LEAQ tileArgs_factors+0(AX), DX
+
+tile1x6Factors:
+	MOVQ  CX, SI
+	IMULQ factorArgs_xStride+0(DX), SI
+	ADDQ  factorArgs_x+0(DX), SI
+	MOVQ  factorArgs_w+0(DX), DI
+	MOVQ  factorArgs_wStride+0(DX), R8
+	LEAQ  (R8)(R8*2), R9
+	LEAQ  (DI)(R8*4), R10
+	MOVQ  factorArgs_depth+0(DX), R11
+	SUBQ  $0x01, R11
+	JLT   tile1x6By1Done
 
 tile1x6By1:
-	VBROADCASTSS (CX), Y7
-	VMOVUPS      (DX), Y6
-	VFMADD231PS  Y6, Y7, Y0
-	VMOVUPS      (DX)(BX*1), Y6
-	VFMADD231PS  Y6, Y7, Y1
-	VMOVUPS      (DX)(BX*2), Y6
-	VFMADD231PS  Y6, Y7, Y2
-	VMOVUPS      (DX)(SI*1), Y6
-	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS (SI), Y7
 	VMOVUPS      (DI), Y6
+	VFMADD231PS  Y6, Y7, Y0
+	VMOVUPS      (DI)(R8*1), Y6
+	VFMADD231PS  Y6, Y7, Y1
+	VMOVUPS      (DI)(R8*2), Y6
+	VFMADD231PS  Y6, Y7, Y2
+	VMOVUPS      (DI)(R9*1), Y6
+	VFMADD231PS  Y6, Y7, Y3
+	VMOVUPS      (R10), Y6
 	VFMADD231PS  Y6, Y7, Y4
-	VMOVUPS      (DI)(BX*1), Y6
+	VMOVUPS      (R10)(R8*1), Y6
 	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         $0x00000004, CX
-	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000004, SI
 	ADDQ         $0x00000020, DI
-	SUBQ         $0x01, R8
+	ADDQ         $0x00000020, R10
+	SUBQ         $0x01, R11
 	JGE          tile1x6By1
 
 tile1x6By1Done:
-	ADDQ    $0x01, R8
-	MOVQ    tileArgs_out+0(AX), CX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y2, 64(CX)
-	VMOVUPS Y3, 96(CX)
-	VMOVUPS Y4, 128(CX)
-	VMOVUPS Y5, 160(CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	IMUL3Q  $0x01, tileArgs_xStride+0(AX), CX
-	ADDQ    CX, tileArgs_x+0(AX)
-	DECQ    tileArgs_count+0(AX)
-	JNZ     tile1x6
-	XORQ    CX, CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	MOVQ    CX, tileArgs_x+0(AX)
+	ADDQ    $0x01, R11
+	LEAQ    factorArgs__size+0(DX), DX
+	DECQ    BX
+	JNZ     tile1x6Factors
+	MOVQ    CX, DX
+	IMULQ   tileArgs_outStride+0(AX), DX
+	ADDQ    tileArgs_out+0(AX), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VMOVUPS Y3, 96(DX)
+	VMOVUPS Y4, 128(DX)
+	VMOVUPS Y5, 160(DX)
+	ADDQ    $0x01, CX
+	CMPQ    CX, tileArgs_end+0(AX)
+	JLT     tile1x6Rows
 	VZEROUPPER
 	RET
 
 tile1x7:
-	MOVQ    tileArgs_bias+0(AX), CX
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
-	VMOVUPS 64(CX), Y2
-	VMOVUPS 96(CX), Y3
-	VMOVUPS 128(CX), Y4
-	VMOVUPS 160(CX), Y5
-	VMOVUPS 192(CX), Y6
-	MOVQ    tileArgs_x+0(AX), CX
-	MOVQ    tileArgs_w+0(AX), DX
-	MOVQ    tileArgs_wStride+0(AX), BX
-	LEAQ    (BX)(BX*2), SI
-	LEAQ    (DX)(BX*4), DI
-	MOVQ    tileArgs_depth+0(AX), R8
-	SUBQ    $0x01, R8
-	JLT     tile1x7By1Done
+	MOVQ tileArgs_first+0(AX), CX
+
+tile1x7Rows:
+	MOVQ    tileArgs_index+0(AX), DX
+	TESTQ   DX, DX
+	JNE     tile1x7Indexed
+	MOVQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
+	VMOVUPS 160(DX), Y5
+	VMOVUPS 192(DX), Y6
+	JMP     tile1x7Started
+
+tile1x7Indexed:
+	MOVLQSX (DX)(CX*4), DX
+	IMULQ   tileArgs_startStride+0(AX), DX
+	ADDQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
+	VMOVUPS 160(DX), Y5
+	VMOVUPS 192(DX), Y6
+
+tile1x7Started:
+	MOVQ tileArgs_count+0(AX), BX
+	LEAQ tileArgs_factors+0(AX), DX
+
+tile1x7Factors:
+	MOVQ  CX, SI
+	IMULQ factorArgs_xStride+0(DX), SI
+	ADDQ  factorArgs_x+0(DX), SI
+	MOVQ  factorArgs_w+0(DX), DI
+	MOVQ  factorArgs_wStride+0(DX), R8
+	LEAQ  (R8)(R8*2), R9
+	LEAQ  (DI)(R8*4), R10
+	MOVQ  factorArgs_depth+0(DX), R11
+	SUBQ  $0x01, R11
+	JLT   tile1x7By1Done
 
 tile1x7By1:
-	VBROADCASTSS (CX), Y8
-	VMOVUPS      (DX), Y7
-	VFMADD231PS  Y7, Y8, Y0
-	VMOVUPS      (DX)(BX*1), Y7
-	VFMADD231PS  Y7, Y8, Y1
-	VMOVUPS      (DX)(BX*2), Y7
-	VFMADD231PS  Y7, Y8, Y2
-	VMOVUPS      (DX)(SI*1), Y7
-	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS (SI), Y8
 	VMOVUPS      (DI), Y7
+	VFMADD231PS  Y7, Y8, Y0
+	VMOVUPS      (DI)(R8*1), Y7
+	VFMADD231PS  Y7, Y8, Y1
+	VMOVUPS      (DI)(R8*2), Y7
+	VFMADD231PS  Y7, Y8, Y2
+	VMOVUPS      (DI)(R9*1), Y7
+	VFMADD231PS  Y7, Y8, Y3
+	VMOVUPS      (R10), Y7
 	VFMADD231PS  Y7, Y8, Y4
-	VMOVUPS      (DI)(BX*1), Y7
+	VMOVUPS      (R10)(R8*1), Y7
 	VFMADD231PS  Y7, Y8, Y5
-	VMOVUPS      (DI)(BX*2), Y7
+	VMOVUPS      (R10)(R8*2), Y7
 	VFMADD231PS  Y7, Y8, Y6
-	ADDQ         $0x00000004, CX
-	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000004, SI
 	ADDQ         $0x00000020, DI
-	SUBQ         $0x01, R8
+	ADDQ         $0x00000020, R10
+	SUBQ         $0x01, R11
 	JGE          tile1x7By1
 
 tile1x7By1Done:
-	ADDQ    $0x01, R8
-	MOVQ    tileArgs_out+0(AX), CX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y2, 64(CX)
-	VMOVUPS Y3, 96(CX)
-	VMOVUPS Y4, 128(CX)
-	VMOVUPS Y5, 160(CX)
-	VMOVUPS Y6, 192(CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	IMUL3Q  $0x01, tileArgs_xStride+0(AX), CX
-	ADDQ    CX, tileArgs_x+0(AX)
-	DECQ    tileArgs_count+0(AX)
-	JNZ     tile1x7
-	XORQ    CX, CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	MOVQ    CX, tileArgs_x+0(AX)
+	ADDQ    $0x01, R11
+	LEAQ    factorArgs__size+0(DX), DX
+	DECQ    BX
+	JNZ     tile1x7Factors
+	MOVQ    CX, DX
+	IMULQ   tileArgs_outStride+0(AX), DX
+	ADDQ    tileArgs_out+0(AX), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VMOVUPS Y3, 96(DX)
+	VMOVUPS Y4, 128(DX)
+	VMOVUPS Y5, 160(DX)
+	VMOVUPS Y6, 192(DX)
+	ADDQ    $0x01, CX
+	CMPQ    CX, tileArgs_end+0(AX)
+	JLT     tile1x7Rows
 	VZEROUPPER
 	RET
 
 tile1x8:
-	MOVQ    tileArgs_bias+0(AX), CX
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
-	VMOVUPS 64(CX), Y2
-	VMOVUPS 96(CX), Y3
-	VMOVUPS 128(CX), Y4
-	VMOVUPS 160(CX), Y5
-	VMOVUPS 192(CX), Y6
-	VMOVUPS 224(CX), Y7
-	MOVQ    tileArgs_x+0(AX), CX
-	MOVQ    tileArgs_w+0(AX), DX
-	MOVQ    tileArgs_wStride+0(AX), BX
-	LEAQ    (BX)(BX*2), SI
-	LEAQ    (DX)(BX*4), DI
-	MOVQ    tileArgs_depth+0(AX), R8
-	SUBQ    $0x01, R8
-	JLT     tile1x8By1Done
+	MOVQ tileArgs_first+0(AX), CX
+
+tile1x8Rows:
+	MOVQ    tileArgs_index+0(AX), DX
+	TESTQ   DX, DX
+	JNE     tile1x8Indexed
+	MOVQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
+	VMOVUPS 160(DX), Y5
+	VMOVUPS 192(DX), Y6
+	VMOVUPS 224(DX), Y7
+	JMP     tile1x8Started
+
+tile1x8Indexed:
+	MOVLQSX (DX)(CX*4), DX
+	IMULQ   tileArgs_startStride+0(AX), DX
+	ADDQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
+	VMOVUPS 160(DX), Y5
+	VMOVUPS 192(DX), Y6
+	VMOVUPS 224(DX), Y7
+
+tile1x8Started:
+	MOVQ tileArgs_count+0(AX), BX
+	LEAQ tileArgs_factors+0(AX), DX
+
+tile1x8Factors:
+	MOVQ  CX, SI
+	IMULQ factorArgs_xStride+0(DX), SI
+	ADDQ  factorArgs_x+0(DX), SI
+	MOVQ  factorArgs_w+0(DX), DI
+	MOVQ  factorArgs_wStride+0(DX), R8
+	LEAQ  (R8)(R8*2), R9
+	LEAQ  (DI)(R8*4), R10
+	MOVQ  factorArgs_depth+0(DX), R11
+	SUBQ  $0x01, R11
+	JLT   tile1x8By1Done
 
 tile1x8By1:
-	VBROADCASTSS (CX), Y9
-	VMOVUPS      (DX), Y8
-	VFMADD231PS  Y8, Y9, Y0
-	VMOVUPS      (DX)(BX*1), Y8
-	VFMADD231PS  Y8, Y9, Y1
-	VMOVUPS      (DX)(BX*2), Y8
-	VFMADD231PS  Y8, Y9, Y2
-	VMOVUPS      (DX)(SI*1), Y8
-	VFMADD231PS  Y8, Y9, Y3
+	VBROADCASTSS (SI), Y9
 	VMOVUPS      (DI), Y8
+	VFMADD231PS  Y8, Y9, Y0
+	VMOVUPS      (DI)(R8*1), Y8
+	VFMADD231PS  Y8, Y9, Y1
+	VMOVUPS      (DI)(R8*2), Y8
+	VFMADD231PS  Y8, Y9, Y2
+	VMOVUPS      (DI)(R9*1), Y8
+	VFMADD231PS  Y8, Y9, Y3
+	VMOVUPS      (R10), Y8
 	VFMADD231PS  Y8, Y9, Y4
-	VMOVUPS      (DI)(BX*1), Y8
+	VMOVUPS      (R10)(R8*1), Y8
 	VFMADD231PS  Y8, Y9, Y5
-	VMOVUPS      (DI)(BX*2), Y8
+	VMOVUPS      (R10)(R8*2), Y8
 	VFMADD231PS  Y8, Y9, Y6
-	VMOVUPS      (DI)(SI*1), Y8
+	VMOVUPS      (R10)(R9*1), Y8
 	VFMADD231PS  Y8, Y9, Y7
-	ADDQ         $0x00000004, CX
-	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000004, SI
 	ADDQ         $0x00000020, DI
-	SUBQ         $0x01, R8
+	ADDQ         $0x00000020, R10
+	SUBQ         $0x01, R11
 	JGE          tile1x8By1
 
 tile1x8By1Done:
-	ADDQ    $0x01, R8
-	MOVQ    tileArgs_out+0(AX), CX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y2, 64(CX)
-	VMOVUPS Y3, 96(CX)
-	VMOVUPS Y4, 128(CX)
-	VMOVUPS Y5, 160(CX)
-	VMOVUPS Y6, 192(CX)
-	VMOVUPS Y7, 224(CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	IMUL3Q  $0x01, tileArgs_xStride+0(AX), CX
-	ADDQ    CX, tileArgs_x+0(AX)
-	DECQ    tileArgs_count+0(AX)
-	JNZ     tile1x8
-	XORQ    CX, CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	MOVQ    CX, tileArgs_x+0(AX)
+	ADDQ    $0x01, R11
+	LEAQ    factorArgs__size+0(DX), DX
+	DECQ    BX
+	JNZ     tile1x8Factors
+	MOVQ    CX, DX
+	IMULQ   tileArgs_outStride+0(AX), DX
+	ADDQ    tileArgs_out+0(AX), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VMOVUPS Y3, 96(DX)
+	VMOVUPS Y4, 128(DX)
+	VMOVUPS Y5, 160(DX)
+	VMOVUPS Y6, 192(DX)
+	VMOVUPS Y7, 224(DX)
+	ADDQ    $0x01, CX
+	CMPQ    CX, tileArgs_end+0(AX)
+	JLT     tile1x8Rows
 	VZEROUPPER
 	RET
 
 tile1x9:
-	MOVQ    tileArgs_bias+0(AX), CX
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
-	VMOVUPS 64(CX), Y2
-	VMOVUPS 96(CX), Y3
-	VMOVUPS 128(CX), Y4
-	VMOVUPS 160(CX), Y5
-	VMOVUPS 192(CX), Y6
-	VMOVUPS 224(CX), Y7
-	VMOVUPS 256(CX), Y8
-	MOVQ    tileArgs_x+0(AX), CX
-	MOVQ    tileArgs_w+0(AX), DX
-	MOVQ    tileArgs_wStride+0(AX), BX
-	LEAQ    (BX)(BX*2), SI
-	LEAQ    (DX)(BX*4), DI
-	LEAQ    (DI)(BX*4), R8
-	MOVQ    tileArgs_depth+0(AX), R9
-	SUBQ    $0x01, R9
-	JLT     tile1x9By1Done
+	MOVQ tileArgs_first+0(AX), CX
+
+tile1x9Rows:
+	MOVQ    tileArgs_index+0(AX), DX
+	TESTQ   DX, DX
+	JNE     tile1x9Indexed
+	MOVQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
+	VMOVUPS 160(DX), Y5
+	VMOVUPS 192(DX), Y6
+	VMOVUPS 224(DX), Y7
+	VMOVUPS 256(DX), Y8
+	JMP     tile1x9Started
+
+tile1x9Indexed:
+	MOVLQSX (DX)(CX*4), DX
+	IMULQ   tileArgs_startStride+0(AX), DX
+	ADDQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
+	VMOVUPS 160(DX), Y5
+	VMOVUPS 192(DX), Y6
+	VMOVUPS 224(DX), Y7
+	VMOVUPS 256(DX), Y8
+
+tile1x9Started:
+	MOVQ tileArgs_count+0(AX), BX
+	LEAQ tileArgs_factors+0(AX), DX
+
+tile1x9Factors:
+	MOVQ  CX, SI
+	IMULQ factorArgs_xStride+0(DX), SI
+	ADDQ  factorArgs_x+0(DX), SI
+	MOVQ  factorArgs_w+0(DX), DI
+	MOVQ  factorArgs_wStride+0(DX), R8
+	LEAQ  (R8)(R8*2), R9
+	LEAQ  (DI)(R8*4), R10
+	LEAQ  (R10)(R8*4), R11
+	MOVQ  factorArgs_depth+0(DX), R12
+	SUBQ  $0x01, R12
+	JLT   tile1x9By1Done
 
 tile1x9By1:
-	VBROADCASTSS (CX), Y10
-	VMOVUPS      (DX), Y9
-	VFMADD231PS  Y9, Y10, Y0
-	VMOVUPS      (DX)(BX*1), Y9
-	VFMADD231PS  Y9, Y10, Y1
-	VMOVUPS      (DX)(BX*2), Y9
-	VFMADD231PS  Y9, Y10, Y2
-	VMOVUPS      (DX)(SI*1), Y9
-	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (SI), Y10
 	VMOVUPS      (DI), Y9
+	VFMADD231PS  Y9, Y10, Y0
+	VMOVUPS      (DI)(R8*1), Y9
+	VFMADD231PS  Y9, Y10, Y1
+	VMOVUPS      (DI)(R8*2), Y9
+	VFMADD231PS  Y9, Y10, Y2
+	VMOVUPS      (DI)(R9*1), Y9
+	VFMADD231PS  Y9, Y10, Y3
+	VMOVUPS      (R10), Y9
 	VFMADD231PS  Y9, Y10, Y4
-	VMOVUPS      (DI)(BX*1), Y9
+	VMOVUPS      (R10)(R8*1), Y9
 	VFMADD231PS  Y9, Y10, Y5
-	VMOVUPS      (DI)(BX*2), Y9
+	VMOVUPS      (R10)(R8*2), Y9
 	VFMADD231PS  Y9, Y10, Y6
-	VMOVUPS      (DI)(SI*1), Y9
+	VMOVUPS      (R10)(R9*1), Y9
 	VFMADD231PS  Y9, Y10, Y7
-	VMOVUPS      (R8), Y9
+	VMOVUPS      (R11), Y9
 	VFMADD231PS  Y9, Y10, Y8
-	ADDQ         $0x00000004, CX
-	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000004, SI
 	ADDQ         $0x00000020, DI
-	ADDQ         $0x00000020, R8
-	SUBQ         $0x01, R9
+	ADDQ         $0x00000020, R10
+	ADDQ         $0x00000020, R11
+	SUBQ         $0x01, R12
 	JGE          tile1x9By1
 
 tile1x9By1Done:
-	ADDQ    $0x01, R9
-	MOVQ    tileArgs_out+0(AX), CX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y2, 64(CX)
-	VMOVUPS Y3, 96(CX)
-	VMOVUPS Y4, 128(CX)
-	VMOVUPS Y5, 160(CX)
-	VMOVUPS Y6, 192(CX)
-	VMOVUPS Y7, 224(CX)
-	VMOVUPS Y8, 256(CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	IMUL3Q  $0x01, tileArgs_xStride+0(AX), CX
-	ADDQ    CX, tileArgs_x+0(AX)
-	DECQ    tileArgs_count+0(AX)
-	JNZ     tile1x9
-	XORQ    CX, CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	MOVQ    CX, tileArgs_x+0(AX)
+	ADDQ    $0x01, R12
+	LEAQ    factorArgs__size+0(DX), DX
+	DECQ    BX
+	JNZ     tile1x9Factors
+	MOVQ    CX, DX
+	IMULQ   tileArgs_outStride+0(AX), DX
+	ADDQ    tileArgs_out+0(AX), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VMOVUPS Y3, 96(DX)
+	VMOVUPS Y4, 128(DX)
+	VMOVUPS Y5, 160(DX)
+	VMOVUPS Y6, 192(DX)
+	VMOVUPS Y7, 224(DX)
+	VMOVUPS Y8, 256(DX)
+	ADDQ    $0x01, CX
+	CMPQ    CX, tileArgs_end+0(AX)
+	JLT     tile1x9Rows
 	VZEROUPPER
 	RET
 
 tile1x10:
-	MOVQ    tileArgs_bias+0(AX), CX
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
-	VMOVUPS 64(CX), Y2
-	VMOVUPS 96(CX), Y3
-	VMOVUPS 128(CX), Y4
-	VMOVUPS 160(CX), Y5
-	VMOVUPS 192(CX), Y6
-	VMOVUPS 224(CX), Y7
-	VMOVUPS 256(CX), Y8
-	VMOVUPS 288(CX), Y9
-	MOVQ    tileArgs_x+0(AX), CX
-	MOVQ    tileArgs_w+0(AX), DX
-	MOVQ    tileArgs_wStride+0(AX), BX
-	LEAQ    (BX)(BX*2), SI
-	LEAQ    (DX)(BX*4), DI
-	LEAQ    (DI)(BX*4), R8
-	MOVQ    tileArgs_depth+0(AX), R9
-	SUBQ    $0x01, R9
-	JLT     tile1x10By1Done
+	MOVQ tileArgs_first+0(AX), CX
+
+tile1x10Rows:
+	MOVQ    tileArgs_index+0(AX), DX
+	TESTQ   DX, DX
+	JNE     tile1x10Indexed
+	MOVQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
+	VMOVUPS 160(DX), Y5
+	VMOVUPS 192(DX), Y6
+	VMOVUPS 224(DX), Y7
+	VMOVUPS 256(DX), Y8
+	VMOVUPS 288(DX), Y9
+	JMP     tile1x10Started
+
+tile1x10Indexed:
+	MOVLQSX (DX)(CX*4), DX
+	IMULQ   tileArgs_startStride+0(AX), DX
+	ADDQ    tileArgs_start+0(AX), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
+	VMOVUPS 160(DX), Y5
+	VMOVUPS 192(DX), Y6
+	VMOVUPS 224(DX), Y7
+	VMOVUPS 256(DX), Y8
+	VMOVUPS 288(DX), Y9
+
+tile1x10Started:
+	MOVQ tileArgs_count+0(AX), BX
+	LEAQ tileArgs_factors+0(AX), DX
+
+tile1x10Factors:
+	MOVQ  CX, SI
+	IMULQ factorArgs_xStride+0(DX), SI
+	ADDQ  factorArgs_x+0(DX), SI
+	MOVQ  factorArgs_w+0(DX), DI
+	MOVQ  factorArgs_wStride+0(DX), R8
+	LEAQ  (R8)(R8*2), R9
+	LEAQ  (DI)(R8*4), R10
+	LEAQ  (R10)(R8*4), R11
+	MOVQ  factorArgs_depth+0(DX), R12
+	SUBQ  $0x01, R12
+	JLT   tile1x10By1Done
 
 tile1x10By1:
-	VBROADCASTSS (CX), Y11
-	VMOVUPS      (DX), Y10
-	VFMADD231PS  Y10, Y11, Y0
-	VMOVUPS      (DX)(BX*1), Y10
-	VFMADD231PS  Y10, Y11, Y1
-	VMOVUPS      (DX)(BX*2), Y10
-	VFMADD231PS  Y10, Y11, Y2
-	VMOVUPS      (DX)(SI*1), Y10
-	VFMADD231PS  Y10, Y11, Y3
+	VBROADCASTSS (SI), Y11
 	VMOVUPS      (DI), Y10
+	VFMADD231PS  Y10, Y11, Y0
+	VMOVUPS      (DI)(R8*1), Y10
+	VFMADD231PS  Y10, Y11, Y1
+	VMOVUPS      (DI)(R8*2), Y10
+	VFMADD231PS  Y10, Y11, Y2
+	VMOVUPS      (DI)(R9*1), Y10
+	VFMADD231PS  Y10, Y11, Y3
+	VMOVUPS      (R10), Y10
 	VFMADD231PS  Y10, Y11, Y4
-	VMOVUPS      (DI)(BX*1), Y10
+	VMOVUPS      (R10)(R8*1), Y10
 	VFMADD231PS  Y10, Y11, Y5
-	VMOVUPS      (DI)(BX*2), Y10
+	VMOVUPS      (R10)(R8*2), Y10
 	VFMADD231PS  Y10, Y11, Y6
-	VMOVUPS      (DI)(SI*1), Y10
+	VMOVUPS      (R10)(R9*1), Y10
 	VFMADD231PS  Y10, Y11, Y7
-	VMOVUPS      (R8), Y10
+	VMOVUPS      (R11), Y10
 	VFMADD231PS  Y10, Y11, Y8
-	VMOVUPS      (R8)(BX*1), Y10
+	VMOVUPS      (R11)(R8*1), Y10
 	VFMADD231PS  Y10, Y11, Y9
-	ADDQ         $0x00000004, CX
-	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000004, SI
 	ADDQ         $0x00000020, DI
-	ADDQ         $0x00000020, R8
-	SUBQ         $0x01, R9
+	ADDQ         $0x00000020, R10
+	ADDQ         $0x00000020, R11
+	SUBQ         $0x01, R12
 	JGE          tile1x10By1
 
 tile1x10By1Done:
-	ADDQ    $0x01, R9
-	MOVQ    tileArgs_out+0(AX), CX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	VMOVUPS Y2, 64(CX)
-	VMOVUPS Y3, 96(CX)
-	VMOVUPS Y4, 128(CX)
-	VMOVUPS Y5, 160(CX)
-	VMOVUPS Y6, 192(CX)
-	VMOVUPS Y7, 224(CX)
-	VMOVUPS Y8, 256(CX)
-	VMOVUPS Y9, 288(CX)
-	ADDQ    tileArgs_outStride+0(AX), CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	IMUL3Q  $0x01, tileArgs_xStride+0(AX), CX
-	ADDQ    CX, tileArgs_x+0(AX)
-	DECQ    tileArgs_count+0(AX)
-	JNZ     tile1x10
-	XORQ    CX, CX
-	MOVQ    CX, tileArgs_out+0(AX)
-	MOVQ    CX, tileArgs_x+0(AX)
+	ADDQ    $0x01, R12
+	LEAQ    factorArgs__size+0(DX), DX
+	DECQ    BX
+	JNZ     tile1x10Factors
+	MOVQ    CX, DX
+	IMULQ   tileArgs_outStride+0(AX), DX
+	ADDQ    tileArgs_out+0(AX), DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VMOVUPS Y3, 96(DX)
+	VMOVUPS Y4, 128(DX)
+	VMOVUPS Y5, 160(DX)
+	VMOVUPS Y6, 192(DX)
+	VMOVUPS Y7, 224(DX)
+	VMOVUPS Y8, 256(DX)
+	VMOVUPS Y9, 288(DX)
+	ADDQ    $0x01, CX
+	CMPQ    CX, tileArgs_end+0(AX)
+	JLT     tile1x10Rows
 	VZEROUPPER
 	RET
 
@@ -1495,182 +2036,182 @@ DATA constantsAVX2<>+48(SB)/4, $0x00000000
 DATA constantsAVX2<>+52(SB)/4, $0x00000000
 DATA constantsAVX2<>+56(SB)/4, $0x00000000
 DATA constantsAVX2<>+60(SB)/4, $0x00000000
-DATA constantsAVX2<>+64(SB)/4, $0xc2340000
-DATA constantsAVX2<>+68(SB)/4, $0xc2340000
-DATA constantsAVX2<>+72(SB)/4, $0xc2340000
-DATA constantsAVX2<>+76(SB)/4, $0xc2340000
-DATA constantsAVX2<>+80(SB)/4, $0xc2340000
-DATA constantsAVX2<>+84(SB)/4, $0xc2340000
-DATA constantsAVX2<>+88(SB)/4, $0xc2340000
-DATA constantsAVX2<>+92(SB)/4, $0xc2340000
-DATA constantsAVX2<>+96(SB)/4, $0x41880000
-DATA constantsAVX2<>+100(SB)/4, $0x41880000
-DATA constantsAVX2<>+104(SB)/4, $0x41880000
-DATA constantsAVX2<>+108(SB)/4, $0x41880000
-DATA constantsAVX2<>+112(SB)/4, $0x41880000
-DATA constantsAVX2<>+116(SB)/4, $0x41880000
-DATA constantsAVX2<>+120(SB)/4, $0x41880000
-DATA constantsAVX2<>+124(SB)/4, $0x41880000
-DATA constantsAVX2<>+128(SB)/4, $0xbfb8aa3b
-DATA constantsAVX2<>+132(SB)/4, $0xbfb8aa3b
-DATA constantsAVX2<>+136(SB)/4, $0xbfb8aa3b
-DATA constantsAVX2<>+140(SB)/4, $0xbfb8aa3b
-DATA constantsAVX2<>+144(SB)/4, $0xbfb8aa3b
-DATA constantsAVX2<>+148(SB)/4, $0xbfb8aa3b
-DATA constantsAVX2<>+152(SB)/4, $0xbfb8aa3b
-DATA constantsAVX2<>+156(SB)/4, $0xbfb8aa3b
-DATA constantsAVX2<>+160(SB)/4, $0x4b40007f
-DATA constantsAVX2<>+164(SB)/4, $0x4b40007f
-DATA constantsAVX2<>+168(SB)/4, $0x4b40007f
-DATA constantsAVX2<>+172(SB)/4, $0x4b40007f
-DATA constantsAVX2<>+176(SB)/4, $0x4b40007f
-DATA constantsAVX2<>+180(SB)/4, $0x4b40007f
-DATA constantsAVX2<>+184(SB)/4, $0x4b40007f
-DATA constantsAVX2<>+188(SB)/4, $0x4b40007f
-DATA constantsAVX2<>+192(SB)/4, $0x49000000
-DATA constantsAVX2<>+196(SB)/4, $0x49000000
-DATA constantsAVX2<>+200(SB)/4, $0x49000000
-DATA constantsAVX2<>+204(SB)/4, $0x49000000
-DATA constantsAVX2<>+208(SB)/4, $0x49000000
-DATA constantsAVX2<>+212(SB)/4, $0x49000000
-DATA constantsAVX2<>+216(SB)/4, $0x49000000
-DATA constantsAVX2<>+220(SB)/4, $0x49000000
-DATA constantsAVX2<>+224(SB)/4, $0xd4c0007f
-DATA constantsAVX2<>+228(SB)/4, $0xd4c0007f
-DATA constantsAVX2<>+232(SB)/4, $0xd4c0007f
-DATA constantsAVX2<>+236(SB)/4, $0xd4c0007f
-DATA constantsAVX2<>+240(SB)/4, $0xd4c0007f
-DATA constantsAVX2<>+244(SB)/4, $0xd4c0007f
-DATA constantsAVX2<>+248(SB)/4, $0xd4c0007f
-DATA constantsAVX2<>+252(SB)/4, $0xd4c0007f
-DATA constantsAVX2<>+256(SB)/4, $0x4938aa3b
-DATA constantsAVX2<>+260(SB)/4, $0x4938aa3b
-DATA constantsAVX2<>+264(SB)/4, $0x4938aa3b
-DATA constantsAVX2<>+268(SB)/4, $0x4938aa3b
-DATA constantsAVX2<>+272(SB)/4, $0x4938aa3b
-DATA constantsAVX2<>+276(SB)/4, $0x4938aa3b
-DATA constantsAVX2<>+280(SB)/4, $0x4938aa3b
-DATA constantsAVX2<>+284(SB)/4, $0x4938aa3b
-DATA constantsAVX2<>+288(SB)/4, $0x55f9c3a8
-DATA constantsAVX2<>+292(SB)/4, $0x55f9c3a8
-DATA constantsAVX2<>+296(SB)/4, $0x55f9c3a8
-DATA constantsAVX2<>+300(SB)/4, $0x55f9c3a8
-DATA constantsAVX2<>+304(SB)/4, $0x55f9c3a8
-DATA constantsAVX2<>+308(SB)/4, $0x55f9c3a8
-DATA constantsAVX2<>+312(SB)/4, $0x55f9c3a8
-DATA constantsAVX2<>+316(SB)/4, $0x55f9c3a8
-DATA constantsAVX2<>+320(SB)/4, $0x4b0a7fac
-DATA constantsAVX2<>+324(SB)/4, $0x4b0a7fac
-DATA constantsAVX2<>+328(SB)/4, $0x4b0a7fac
-DATA constantsAVX2<>+332(SB)/4, $0x4b0a7fac
-DATA constantsAVX2<>+336(SB)/4, $0x4b0a7fac
-DATA constantsAVX2<>+340(SB)/4, $0x4b0a7fac
-DATA constantsAVX2<>+344(SB)/4, $0x4b0a7fac
-DATA constantsAVX2<>+348(SB)/4, $0x4b0a7fac
-DATA constantsAVX2<>+352(SB)/4, $0xe1613564
-DATA constantsAVX2<>+356(SB)/4, $0xe1613564
-DATA constantsAVX2<>+360(SB)/4, $0xe1613564
-DATA constantsAVX2<>+364(SB)/4, $0xe1613564
-DATA constantsAVX2<>+368(SB)/4, $0xe1613564
-DATA constantsAVX2<>+372(SB)/4, $0xe1613564
-DATA constantsAVX2<>+376(SB)/4, $0xe1613564
-DATA constantsAVX2<>+380(SB)/4, $0xe1613564
-DATA constantsAVX2<>+384(SB)/4, $0x00000000
-DATA constantsAVX2<>+388(SB)/4, $0x00000000
-DATA constantsAVX2<>+392(SB)/4, $0x00000000
-DATA constantsAVX2<>+396(SB)/4, $0x00000000
-DATA constantsAVX2<>+400(SB)/4, $0x00000000
-DATA constantsAVX2<>+404(SB)/4, $0x00000000
-DATA constantsAVX2<>+408(SB)/4, $0x00000000
-DATA constantsAVX2<>+412(SB)/4, $0x00000000
-DATA constantsAVX2<>+416(SB)/4, $0x3f800000
-DATA constantsAVX2<>+420(SB)/4, $0x3f800000
-DATA constantsAVX2<>+424(SB)/4, $0x3f800000
-DATA constantsAVX2<>+428(SB)/4, $0x3f800000
-DATA constantsAVX2<>+432(SB)/4, $0x3f800000
-DATA constantsAVX2<>+436(SB)/4, $0x3f800000
-DATA constantsAVX2<>+440(SB)/4, $0x3f800000
-DATA constantsAVX2<>+444(SB)/4, $0x3f800000
-DATA constantsAVX2<>+448(SB)/4, $0x80000000
-DATA constantsAVX2<>+452(SB)/4, $0x80000000
-DATA constantsAVX2<>+456(SB)/4, $0x80000000
-DATA constantsAVX2<>+460(SB)/4, $0x80000000
-DATA constantsAVX2<>+464(SB)/4, $0x80000000
-DATA constantsAVX2<>+468(SB)/4, $0x80000000
-DATA constantsAVX2<>+472(SB)/4, $0x80000000
-DATA constantsAVX2<>+476(SB)/4, $0x80000000
-DATA constantsAVX2<>+480(SB)/4, $0x41200000
-DATA constantsAVX2<>+484(SB)/4, $0x41200000
-DATA constantsAVX2<>+488(SB)/4, $0x41200000
-DATA constantsAVX2<>+492(SB)/4, $0x41200000
-DATA constantsAVX2<>+496(SB)/4, $0x41200000
-DATA constantsAVX2<>+500(SB)/4, $0x41200000
-DATA constantsAVX2<>+504(SB)/4, $0x41200000
-DATA constantsAVX2<>+508(SB)/4, $0x41200000
-DATA constantsAVX2<>+512(SB)/4, $0x4038aa3b
-DATA constantsAVX2<>+516(SB)/4, $0x4038aa3b
-DATA constantsAVX2<>+520(SB)/4, $0x4038aa3b
-DATA constantsAVX2<>+524(SB)/4, $0x4038aa3b
-DATA constantsAVX2<>+528(SB)/4, $0x4038aa3b
-DATA constantsAVX2<>+532(SB)/4, $0x4038aa3b
-DATA constantsAVX2<>+536(SB)/4, $0x4038aa3b
-DATA constantsAVX2<>+540(SB)/4, $0x4038aa3b
-DATA constantsAVX2<>+544(SB)/4, $0xbeb17218
-DATA constantsAVX2<>+548(SB)/4, $0xbeb17218
-DATA constantsAVX2<>+552(SB)/4, $0xbeb17218
-DATA constantsAVX2<>+556(SB)/4, $0xbeb17218
-DATA constantsAVX2<>+560(SB)/4, $0xbeb17218
-DATA constantsAVX2<>+564(SB)/4, $0xbeb17218
-DATA constantsAVX2<>+568(SB)/4, $0xbeb17218
-DATA constantsAVX2<>+572(SB)/4, $0xbeb17218
-DATA constantsAVX2<>+576(SB)/4, $0x41700000
-DATA constantsAVX2<>+580(SB)/4, $0x41700000
-DATA constantsAVX2<>+584(SB)/4, $0x41700000
-DATA constantsAVX2<>+588(SB)/4, $0x41700000
-DATA constantsAVX2<>+592(SB)/4, $0x41700000
-DATA constantsAVX2<>+596(SB)/4, $0x41700000
-DATA constantsAVX2<>+600(SB)/4, $0x41700000
-DATA constantsAVX2<>+604(SB)/4, $0x41700000
-DATA constantsAVX2<>+608(SB)/4, $0x40c00000
-DATA constantsAVX2<>+612(SB)/4, $0x40c00000
-DATA constantsAVX2<>+616(SB)/4, $0x40c00000
-DATA constantsAVX2<>+620(SB)/4, $0x40c00000
-DATA constantsAVX2<>+624(SB)/4, $0x40c00000
-DATA constantsAVX2<>+628(SB)/4, $0x40c00000
-DATA constantsAVX2<>+632(SB)/4, $0x40c00000
-DATA constantsAVX2<>+636(SB)/4, $0x40c00000
-DATA constantsAVX2<>+640(SB)/4, $0xc2960000
-DATA constantsAVX2<>+644(SB)/4, $0xc2960000
-DATA constantsAVX2<>+648(SB)/4, $0xc2960000
-DATA constantsAVX2<>+652(SB)/4, $0xc2960000
-DATA constantsAVX2<>+656(SB)/4, $0xc2960000
-DATA constantsAVX2<>+660(SB)/4, $0xc2960000
-DATA constantsAVX2<>+664(SB)/4, $0xc2960000
-DATA constantsAVX2<>+668(SB)/4, $0xc2960000
-DATA constantsAVX2<>+672(SB)/4, $0x3f000000
-DATA constantsAVX2<>+676(SB)/4, $0x3f000000
-DATA constantsAVX2<>+680(SB)/4, $0x3f000000
-DATA constantsAVX2<>+684(SB)/4, $0x3f000000
-DATA constantsAVX2<>+688(SB)/4, $0x3f000000
-DATA constantsAVX2<>+692(SB)/4, $0x3f000000
-DATA constantsAVX2<>+696(SB)/4, $0x3f000000
-DATA constantsAVX2<>+700(SB)/4, $0x3f000000
-DATA constantsAVX2<>+704(SB)/4, $0xbf000000
-DATA constantsAVX2<>+708(SB)/4, $0xbf000000
-DATA constantsAVX2<>+712(SB)/4, $0xbf000000
-DATA constantsAVX2<>+716(SB)/4, $0xbf000000
-DATA constantsAVX2<>+720(SB)/4, $0xbf000000
-DATA constantsAVX2<>+724(SB)/4, $0xbf000000
-DATA constantsAVX2<>+728(SB)/4, $0xbf000000
-DATA constantsAVX2<>+732(SB)/4, $0xbf000000
-DATA constantsAVX2<>+736(SB)/4, $0x00800000
-DATA constantsAVX2<>+740(SB)/4, $0x00800000
-DATA constantsAVX2<>+744(SB)/4, $0x00800000
-DATA constantsAVX2<>+748(SB)/4, $0x00800000
-DATA constantsAVX2<>+752(SB)/4, $0x00800000
-DATA constantsAVX2<>+756(SB)/4, $0x00800000
-DATA constantsAVX2<>+760(SB)/4, $0x00800000
-DATA constantsAVX2<>+764(SB)/4, $0x00800000
+DATA constantsAVX2<>+64(SB)/4, $0x20000000
+DATA constantsAVX2<>+68(SB)/4, $0x20000000
+DATA constantsAVX2<>+72(SB)/4, $0x20000000
+DATA constantsAVX2<>+76(SB)/4, $0x20000000
+DATA constantsAVX2<>+80(SB)/4, $0x20000000
+DATA constantsAVX2<>+84(SB)/4, $0x20000000
+DATA constantsAVX2<>+88(SB)/4, $0x20000000
+DATA constantsAVX2<>+92(SB)/4, $0x20000000
+DATA constantsAVX2<>+96(SB)/4, $0x80000000
+DATA constantsAVX2<>+100(SB)/4, $0x80000000
+DATA constantsAVX2<>+104(SB)/4, $0x80000000
+DATA constantsAVX2<>+108(SB)/4, $0x80000000
+DATA constantsAVX2<>+112(SB)/4, $0x80000000
+DATA constantsAVX2<>+116(SB)/4, $0x80000000
+DATA constantsAVX2<>+120(SB)/4, $0x80000000
+DATA constantsAVX2<>+124(SB)/4, $0x80000000
+DATA constantsAVX2<>+128(SB)/4, $0x40000000
+DATA constantsAVX2<>+132(SB)/4, $0x40000000
+DATA constantsAVX2<>+136(SB)/4, $0x40000000
+DATA constantsAVX2<>+140(SB)/4, $0x40000000
+DATA constantsAVX2<>+144(SB)/4, $0x40000000
+DATA constantsAVX2<>+148(SB)/4, $0x40000000
+DATA constantsAVX2<>+152(SB)/4, $0x40000000
+DATA constantsAVX2<>+156(SB)/4, $0x40000000
+DATA constantsAVX2<>+160(SB)/4, $0x3f800000
+DATA constantsAVX2<>+164(SB)/4, $0x3f800000
+DATA constantsAVX2<>+168(SB)/4, $0x3f800000
+DATA constantsAVX2<>+172(SB)/4, $0x3f800000
+DATA constantsAVX2<>+176(SB)/4, $0x3f800000
+DATA constantsAVX2<>+180(SB)/4, $0x3f800000
+DATA constantsAVX2<>+184(SB)/4, $0x3f800000
+DATA constantsAVX2<>+188(SB)/4, $0x3f800000
+DATA constantsAVX2<>+192(SB)/4, $0x00000000
+DATA constantsAVX2<>+196(SB)/4, $0x00000000
+DATA constantsAVX2<>+200(SB)/4, $0x00000000
+DATA constantsAVX2<>+204(SB)/4, $0x00000000
+DATA constantsAVX2<>+208(SB)/4, $0x00000000
+DATA constantsAVX2<>+212(SB)/4, $0x00000000
+DATA constantsAVX2<>+216(SB)/4, $0x00000000
+DATA constantsAVX2<>+220(SB)/4, $0x00000000
+DATA constantsAVX2<>+224(SB)/4, $0x3f000000
+DATA constantsAVX2<>+228(SB)/4, $0x3f000000
+DATA constantsAVX2<>+232(SB)/4, $0x3f000000
+DATA constantsAVX2<>+236(SB)/4, $0x3f000000
+DATA constantsAVX2<>+240(SB)/4, $0x3f000000
+DATA constantsAVX2<>+244(SB)/4, $0x3f000000
+DATA constantsAVX2<>+248(SB)/4, $0x3f000000
+DATA constantsAVX2<>+252(SB)/4, $0x3f000000
+DATA constantsAVX2<>+256(SB)/4, $0x00800000
+DATA constantsAVX2<>+260(SB)/4, $0x00800000
+DATA constantsAVX2<>+264(SB)/4, $0x00800000
+DATA constantsAVX2<>+268(SB)/4, $0x00800000
+DATA constantsAVX2<>+272(SB)/4, $0x00800000
+DATA constantsAVX2<>+276(SB)/4, $0x00800000
+DATA constantsAVX2<>+280(SB)/4, $0x00800000
+DATA constantsAVX2<>+284(SB)/4, $0x00800000
+DATA constantsAVX2<>+288(SB)/4, $0x41200000
+DATA constantsAVX2<>+292(SB)/4, $0x41200000
+DATA constantsAVX2<>+296(SB)/4, $0x41200000
+DATA constantsAVX2<>+300(SB)/4, $0x41200000
+DATA constantsAVX2<>+304(SB)/4, $0x41200000
+DATA constantsAVX2<>+308(SB)/4, $0x41200000
+DATA constantsAVX2<>+312(SB)/4, $0x41200000
+DATA constantsAVX2<>+316(SB)/4, $0x41200000
+DATA constantsAVX2<>+320(SB)/4, $0x4038aa3b
+DATA constantsAVX2<>+324(SB)/4, $0x4038aa3b
+DATA constantsAVX2<>+328(SB)/4, $0x4038aa3b
+DATA constantsAVX2<>+332(SB)/4, $0x4038aa3b
+DATA constantsAVX2<>+336(SB)/4, $0x4038aa3b
+DATA constantsAVX2<>+340(SB)/4, $0x4038aa3b
+DATA constantsAVX2<>+344(SB)/4, $0x4038aa3b
+DATA constantsAVX2<>+348(SB)/4, $0x4038aa3b
+DATA constantsAVX2<>+352(SB)/4, $0x4b40007e
+DATA constantsAVX2<>+356(SB)/4, $0x4b40007e
+DATA constantsAVX2<>+360(SB)/4, $0x4b40007e
+DATA constantsAVX2<>+364(SB)/4, $0x4b40007e
+DATA constantsAVX2<>+368(SB)/4, $0x4b40007e
+DATA constantsAVX2<>+372(SB)/4, $0x4b40007e
+DATA constantsAVX2<>+376(SB)/4, $0x4b40007e
+DATA constantsAVX2<>+380(SB)/4, $0x4b40007e
+DATA constantsAVX2<>+384(SB)/4, $0xbeb17218
+DATA constantsAVX2<>+388(SB)/4, $0xbeb17218
+DATA constantsAVX2<>+392(SB)/4, $0xbeb17218
+DATA constantsAVX2<>+396(SB)/4, $0xbeb17218
+DATA constantsAVX2<>+400(SB)/4, $0xbeb17218
+DATA constantsAVX2<>+404(SB)/4, $0xbeb17218
+DATA constantsAVX2<>+408(SB)/4, $0xbeb17218
+DATA constantsAVX2<>+412(SB)/4, $0xbeb17218
+DATA constantsAVX2<>+416(SB)/4, $0x41700000
+DATA constantsAVX2<>+420(SB)/4, $0x41700000
+DATA constantsAVX2<>+424(SB)/4, $0x41700000
+DATA constantsAVX2<>+428(SB)/4, $0x41700000
+DATA constantsAVX2<>+432(SB)/4, $0x41700000
+DATA constantsAVX2<>+436(SB)/4, $0x41700000
+DATA constantsAVX2<>+440(SB)/4, $0x41700000
+DATA constantsAVX2<>+444(SB)/4, $0x41700000
+DATA constantsAVX2<>+448(SB)/4, $0x40c00000
+DATA constantsAVX2<>+452(SB)/4, $0x40c00000
+DATA constantsAVX2<>+456(SB)/4, $0x40c00000
+DATA constantsAVX2<>+460(SB)/4, $0x40c00000
+DATA constantsAVX2<>+464(SB)/4, $0x40c00000
+DATA constantsAVX2<>+468(SB)/4, $0x40c00000
+DATA constantsAVX2<>+472(SB)/4, $0x40c00000
+DATA constantsAVX2<>+476(SB)/4, $0x40c00000
+DATA constantsAVX2<>+480(SB)/4, $0xc2960000
+DATA constantsAVX2<>+484(SB)/4, $0xc2960000
+DATA constantsAVX2<>+488(SB)/4, $0xc2960000
+DATA constantsAVX2<>+492(SB)/4, $0xc2960000
+DATA constantsAVX2<>+496(SB)/4, $0xc2960000
+DATA constantsAVX2<>+500(SB)/4, $0xc2960000
+DATA constantsAVX2<>+504(SB)/4, $0xc2960000
+DATA constantsAVX2<>+508(SB)/4, $0xc2960000
+DATA constantsAVX2<>+512(SB)/4, $0xc2340000
+DATA constantsAVX2<>+516(SB)/4, $0xc2340000
+DATA constantsAVX2<>+520(SB)/4, $0xc2340000
+DATA constantsAVX2<>+524(SB)/4, $0xc2340000
+DATA constantsAVX2<>+528(SB)/4, $0xc2340000
+DATA constantsAVX2<>+532(SB)/4, $0xc2340000
+DATA constantsAVX2<>+536(SB)/4, $0xc2340000
+DATA constantsAVX2<>+540(SB)/4, $0xc2340000
+DATA constantsAVX2<>+544(SB)/4, $0x41880000
+DATA constantsAVX2<>+548(SB)/4, $0x41880000
+DATA constantsAVX2<>+552(SB)/4, $0x41880000
+DATA constantsAVX2<>+556(SB)/4, $0x41880000
+DATA constantsAVX2<>+560(SB)/4, $0x41880000
+DATA constantsAVX2<>+564(SB)/4, $0x41880000
+DATA constantsAVX2<>+568(SB)/4, $0x41880000
+DATA constantsAVX2<>+572(SB)/4, $0x41880000
+DATA constantsAVX2<>+576(SB)/4, $0xc938aa3b
+DATA constantsAVX2<>+580(SB)/4, $0xc938aa3b
+DATA constantsAVX2<>+584(SB)/4, $0xc938aa3b
+DATA constantsAVX2<>+588(SB)/4, $0xc938aa3b
+DATA constantsAVX2<>+592(SB)/4, $0xc938aa3b
+DATA constantsAVX2<>+596(SB)/4, $0xc938aa3b
+DATA constantsAVX2<>+600(SB)/4, $0xc938aa3b
+DATA constantsAVX2<>+604(SB)/4, $0xc938aa3b
+DATA constantsAVX2<>+608(SB)/4, $0x54c0007f
+DATA constantsAVX2<>+612(SB)/4, $0x54c0007f
+DATA constantsAVX2<>+616(SB)/4, $0x54c0007f
+DATA constantsAVX2<>+620(SB)/4, $0x54c0007f
+DATA constantsAVX2<>+624(SB)/4, $0x54c0007f
+DATA constantsAVX2<>+628(SB)/4, $0x54c0007f
+DATA constantsAVX2<>+632(SB)/4, $0x54c0007f
+DATA constantsAVX2<>+636(SB)/4, $0x54c0007f
+DATA constantsAVX2<>+640(SB)/4, $0x4938aa3b
+DATA constantsAVX2<>+644(SB)/4, $0x4938aa3b
+DATA constantsAVX2<>+648(SB)/4, $0x4938aa3b
+DATA constantsAVX2<>+652(SB)/4, $0x4938aa3b
+DATA constantsAVX2<>+656(SB)/4, $0x4938aa3b
+DATA constantsAVX2<>+660(SB)/4, $0x4938aa3b
+DATA constantsAVX2<>+664(SB)/4, $0x4938aa3b
+DATA constantsAVX2<>+668(SB)/4, $0x4938aa3b
+DATA constantsAVX2<>+672(SB)/4, $0x55f9c3a8
+DATA constantsAVX2<>+676(SB)/4, $0x55f9c3a8
+DATA constantsAVX2<>+680(SB)/4, $0x55f9c3a8
+DATA constantsAVX2<>+684(SB)/4, $0x55f9c3a8
+DATA constantsAVX2<>+688(SB)/4, $0x55f9c3a8
+DATA constantsAVX2<>+692(SB)/4, $0x55f9c3a8
+DATA constantsAVX2<>+696(SB)/4, $0x55f9c3a8
+DATA constantsAVX2<>+700(SB)/4, $0x55f9c3a8
+DATA constantsAVX2<>+704(SB)/4, $0x4b0a7fac
+DATA constantsAVX2<>+708(SB)/4, $0x4b0a7fac
+DATA constantsAVX2<>+712(SB)/4, $0x4b0a7fac
+DATA constantsAVX2<>+716(SB)/4, $0x4b0a7fac
+DATA constantsAVX2<>+720(SB)/4, $0x4b0a7fac
+DATA constantsAVX2<>+724(SB)/4, $0x4b0a7fac
+DATA constantsAVX2<>+728(SB)/4, $0x4b0a7fac
+DATA constantsAVX2<>+732(SB)/4, $0x4b0a7fac
+DATA constantsAVX2<>+736(SB)/4, $0xe1613564
+DATA constantsAVX2<>+740(SB)/4, $0xe1613564
+DATA constantsAVX2<>+744(SB)/4, $0xe1613564
+DATA constantsAVX2<>+748(SB)/4, $0xe1613564
+DATA constantsAVX2<>+752(SB)/4, $0xe1613564
+DATA constantsAVX2<>+756(SB)/4, $0xe1613564
+DATA constantsAVX2<>+760(SB)/4, $0xe1613564
+DATA constantsAVX2<>+764(SB)/4, $0xe1613564
 GLOBL constantsAVX2<>(SB), RODATA|NOPTR, $768
 
 // func passAVX2(args *byte)
@@ -1681,10 +2222,11 @@ TEXT ·passAVX2(SB), NOSPLIT, $0-8
 	LEAQ    constantsAVX2<>+0(SB), DX
 	SUBQ    CX, DX
 	VMOVUPS 32(DX), Y15
-	CMPQ    passArgs_code+0(AX), $0x00000013
-	JGE     from19to35
+	VMOVUPS Y15, passArgs_mask+0(AX)
+	CMPQ    passArgs_code+0(AX), $0x00000018
+	JGE     from24to44
 	CMPQ    passArgs_code+0(AX), $0x0000000b
-	JGE     from11to18
+	JGE     from11to19
 	CMPQ    passArgs_code+0(AX), $0x00000009
 	JGE     from9to10
 	CMPQ    passArgs_code+0(AX), $0x00000004
@@ -1702,9 +2244,9 @@ from9to10:
 from10to10:
 	JMP activateSigmoid
 
-from11to18:
+from11to19:
 	CMPQ passArgs_code+0(AX), $0x00000011
-	JGE  from17to18
+	JGE  from17to19
 	CMPQ passArgs_code+0(AX), $0x0000000c
 	JGE  from12to12
 	JMP  activateReLU
@@ -1712,67 +2254,316 @@ from11to18:
 from12to12:
 	JMP activateHardSigmoid
 
-from17to18:
+from17to19:
 	CMPQ passArgs_code+0(AX), $0x00000012
-	JGE  from18to18
+	JGE  from18to19
 	JMP  blendTanh
 
-from18to18:
-	JMP blendSigmoid
+from18to19:
+	CMPQ passArgs_code+0(AX), $0x00000013
+	JGE  from19to19
+	JMP  blendSigmoid
 
-from19to35:
-	CMPQ passArgs_code+0(AX), $0x00000020
-	JGE  from32to35
+from19to19:
+	JMP blendReLU
+
+from24to44:
+	CMPQ passArgs_code+0(AX), $0x00000021
+	JGE  from33to44
 	CMPQ passArgs_code+0(AX), $0x0000001a
-	JGE  from26to27
+	JGE  from26to32
 	CMPQ passArgs_code+0(AX), $0x00000019
 	JGE  from25to25
-	JMP  blendReLU
+	JMP  accumulateIdentity
 
 from25to25:
 	JMP accumulateTanh
 
-from26to27:
+from26to32:
 	CMPQ passArgs_code+0(AX), $0x0000001b
-	JGE  from27to27
+	JGE  from27to32
 	JMP  accumulateSigmoid
 
-from27to27:
-	JMP accumulateReLU
+from27to32:
+	CMPQ passArgs_code+0(AX), $0x00000020
+	JGE  from32to32
+	JMP  accumulateReLU
 
-from32to35:
-	CMPQ passArgs_code+0(AX), $0x00000022
-	JGE  from34to35
-	CMPQ passArgs_code+0(AX), $0x00000021
-	JGE  from33to33
-	JMP  scaleIdentity
+from32to32:
+	JMP scaleIdentity
 
-from33to33:
-	JMP scaleTanh
-
-from34to35:
+from33to44:
 	CMPQ passArgs_code+0(AX), $0x00000023
-	JGE  from35to35
-	JMP  scaleSigmoid
+	JGE  from35to44
+	CMPQ passArgs_code+0(AX), $0x00000022
+	JGE  from34to34
+	JMP  scaleTanh
 
-from35to35:
-	JMP scaleReLU
+from34to34:
+	JMP scaleSigmoid
+
+from35to44:
+	CMPQ passArgs_code+0(AX), $0x0000002a
+	JGE  from42to44
+	JMP  scaleReLU
+
+from42to44:
+	CMPQ passArgs_code+0(AX), $0x0000002c
+	JGE  from44to44
+	JMP  squashSigmoid
+
+from44to44:
+	JMP squashHardSigmoid
 
 gateSigmoid:
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_a+0(AX), BX
-	MOVQ         passArgs_b+0(AX), SI
-	CMPQ         passArgs_rows+0(AX), $0x02
-	JLT          gateSigmoid2Done
-	VBROADCASTSS constantsAVX2<>+64(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VBROADCASTSS constantsAVX2<>+128(SB), Y2
-	VBROADCASTSS constantsAVX2<>+160(SB), Y3
-	VBROADCASTSS constantsAVX2<>+192(SB), Y4
-	MOVQ         DX, DI
-	ADDQ         passArgs_outStride+0(AX), DI
+	MOVQ passArgs_index+0(AX), CX
+	MOVQ passArgs_out+0(AX), DX
+	MOVQ passArgs_a+0(AX), BX
+	MOVQ passArgs_b+0(AX), SI
+	MOVQ passArgs_rows+0(AX), DI
+	CMPQ DI, $0x08
+	JLT  gateSigmoid2x4Done
+	CMPQ passArgs_whole+0(AX), $0x00
+	JNE  gateSigmoid2x4Done
+	CMPQ passArgs_rest+0(AX), $0x08
+	JNE  gateSigmoid2x4Done
+
+gateSigmoid2x4Rows:
+	XORQ         R8, R8
+	MOVLQSX      (CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VBROADCASTSD (R9)(R8*1), Y0
+	MOVLQSX      4(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x02, Y15, Y0, Y0
+	MOVLQSX      8(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x04, Y15, Y0, Y0
+	MOVLQSX      12(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x08, Y15, Y0, Y0
+	MOVLQSX      16(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VBROADCASTSD (R9)(R8*1), Y1
+	MOVLQSX      20(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x02, Y15, Y1, Y1
+	MOVLQSX      24(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x04, Y15, Y1, Y1
+	MOVLQSX      28(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x08, Y15, Y1, Y1
+	VBROADCASTSD (SI)(R8*1), Y2
 	MOVQ         SI, R9
 	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x02, Y15, Y2, Y2
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x04, Y15, Y2, Y2
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x08, Y15, Y2, Y2
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y3
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x02, Y15, Y3, Y3
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x04, Y15, Y3, Y3
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x08, Y15, Y3, Y3
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+512(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+544(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VMINPS       Y2, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+576(SB), Y2
+	VBROADCASTSS constantsAVX2<>+608(SB), Y3
+	VMOVAPS      Y3, Y4
+	VFMADD231PS  Y0, Y2, Y4
+	VFMADD231PS  Y1, Y2, Y3
+	VBROADCASTSS constantsAVX2<>+608(SB), Y2
+	VSUBPS       Y2, Y4, Y5
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constantsAVX2<>+640(SB), Y6
+	VFMADD231PS  Y0, Y6, Y5
+	VFMADD231PS  Y1, Y6, Y2
+	VBROADCASTSS constantsAVX2<>+672(SB), Y0
+	VMOVAPS      Y0, Y1
+	VFMADD231PS  Y5, Y5, Y1
+	VFMADD231PS  Y2, Y2, Y0
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+704(SB), Y6
+	VBROADCASTSS constantsAVX2<>+736(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y1, Y6, Y8
+	VFMADD231PS  Y0, Y6, Y7
+	VMOVAPS      Y8, Y6
+	VFMADD231PS  Y5, Y1, Y6
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y2, Y0, Y9
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y2, Y0, Y7
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y9, Y3, Y7
+	VDIVPS       Y8, Y6, Y6
+	VDIVPS       Y7, Y9, Y9
+	VMOVLPS      X6, (DX)(R8*1)
+	MOVQ         DX, R9
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVHPS      X6, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VEXTRACTF128 $0x01, Y6, X6
+	VMOVLPS      X6, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVHPS      X6, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVLPS      X9, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVHPS      X9, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VEXTRACTF128 $0x01, Y9, X9
+	VMOVLPS      X9, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVHPS      X9, (R9)(R8*1)
+	IMUL3Q       $0x08, passArgs_outStride+0(AX), R9
+	ADDQ         R9, DX
+	ADDQ         $0x20, CX
+	IMUL3Q       $0x08, passArgs_bStride+0(AX), R9
+	ADDQ         R9, SI
+	SUBQ         $0x08, DI
+	CMPQ         DI, $0x08
+	JGE          gateSigmoid2x4Rows
+
+gateSigmoid2x4Done:
+	MOVQ DI, passArgs_rows+0(AX)
+	MOVQ CX, passArgs_index+0(AX)
+	CMPQ DI, $0x04
+	JLT  gateSigmoid2x2Done
+	CMPQ passArgs_whole+0(AX), $0x00
+	JNE  gateSigmoid2x2Done
+	CMPQ passArgs_rest+0(AX), $0x10
+	JNE  gateSigmoid2x2Done
+
+gateSigmoid2x2Rows:
+	XORQ         R8, R8
+	MOVLQSX      (CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      (R9)(R8*1), X0
+	MOVLQSX      4(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VINSERTF128  $0x01, (R9)(R8*1), Y0, Y0
+	MOVLQSX      8(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      (R9)(R8*1), X1
+	MOVLQSX      12(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VINSERTF128  $0x01, (R9)(R8*1), Y1, Y1
+	VMOVUPS      (SI)(R8*1), X2
+	MOVQ         SI, R9
+	ADDQ         passArgs_bStride+0(AX), R9
+	VINSERTF128  $0x01, (R9)(R8*1), Y2, Y2
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS      (R9)(R8*1), X3
+	ADDQ         passArgs_bStride+0(AX), R9
+	VINSERTF128  $0x01, (R9)(R8*1), Y3, Y3
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+512(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+544(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VMINPS       Y2, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+576(SB), Y2
+	VBROADCASTSS constantsAVX2<>+608(SB), Y3
+	VMOVAPS      Y3, Y4
+	VFMADD231PS  Y0, Y2, Y4
+	VFMADD231PS  Y1, Y2, Y3
+	VBROADCASTSS constantsAVX2<>+608(SB), Y2
+	VSUBPS       Y2, Y4, Y5
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constantsAVX2<>+640(SB), Y6
+	VFMADD231PS  Y0, Y6, Y5
+	VFMADD231PS  Y1, Y6, Y2
+	VBROADCASTSS constantsAVX2<>+672(SB), Y0
+	VMOVAPS      Y0, Y1
+	VFMADD231PS  Y5, Y5, Y1
+	VFMADD231PS  Y2, Y2, Y0
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+704(SB), Y6
+	VBROADCASTSS constantsAVX2<>+736(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y1, Y6, Y8
+	VFMADD231PS  Y0, Y6, Y7
+	VMOVAPS      Y8, Y6
+	VFMADD231PS  Y5, Y1, Y6
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y2, Y0, Y9
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y2, Y0, Y7
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y9, Y3, Y7
+	VDIVPS       Y8, Y6, Y6
+	VDIVPS       Y7, Y9, Y9
+	VMOVUPS      X6, (DX)(R8*1)
+	MOVQ         DX, R9
+	ADDQ         passArgs_outStride+0(AX), R9
+	VEXTRACTF128 $0x01, Y6, X6
+	VMOVUPS      X6, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      X9, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VEXTRACTF128 $0x01, Y9, X9
+	VMOVUPS      X9, (R9)(R8*1)
+	IMUL3Q       $0x04, passArgs_outStride+0(AX), R9
+	ADDQ         R9, DX
+	ADDQ         $0x10, CX
+	IMUL3Q       $0x04, passArgs_bStride+0(AX), R9
+	ADDQ         R9, SI
+	SUBQ         $0x04, DI
+	CMPQ         DI, $0x04
+	JGE          gateSigmoid2x2Rows
+
+gateSigmoid2x2Done:
+	MOVQ DI, passArgs_rows+0(AX)
+	MOVQ CX, passArgs_index+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x02
+	JLT  gateSigmoid2Done
+	MOVQ passArgs_whole+0(AX), CX
+	ANDQ $-64, CX
+	MOVQ CX, passArgs_bulk+0(AX)
+	MOVQ DX, DI
+	ADDQ passArgs_outStride+0(AX), DI
+	MOVQ SI, R9
+	ADDQ passArgs_bStride+0(AX), R9
 
 gateSigmoid2Rows:
 	MOVQ    passArgs_index+0(AX), CX
@@ -1785,158 +2576,251 @@ gateSigmoid2Rows:
 	ADDQ    $0x08, CX
 	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
-	JEQ     gateSigmoid2Rest
+	CMPQ    CX, passArgs_bulk+0(AX)
+	JGE     gateSigmoid2bulkDone
 
-gateSigmoid2Whole:
-	VMOVUPS      (BX)(CX*1), Y5
-	VMOVUPS      (R8)(CX*1), Y6
-	VADDPS       (SI)(CX*1), Y5, Y5
-	VADDPS       (R9)(CX*1), Y6, Y6
-	VMAXPS       Y5, Y0, Y5
-	VMAXPS       Y6, Y0, Y6
-	VMINPS       Y5, Y1, Y5
-	VMINPS       Y6, Y1, Y6
-	VMOVAPS      Y3, Y7
-	VFMADD231PS  Y5, Y2, Y7
-	VMOVAPS      Y3, Y8
-	VFMADD231PS  Y6, Y2, Y8
-	VBROADCASTSS constantsAVX2<>+224(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y7, Y4, Y10
-	VFMADD231PS  Y8, Y4, Y9
-	VFMADD231PS  constantsAVX2<>+256(SB), Y5, Y10
-	VFMADD231PS  constantsAVX2<>+256(SB), Y6, Y9
-	VBROADCASTSS constantsAVX2<>+288(SB), Y5
+gateSigmoid2bulk:
+	VMOVUPS      (BX)(CX*1), Y0
+	VMOVUPS      (R8)(CX*1), Y1
+	VMOVUPS      32(BX)(CX*1), Y2
+	VMOVUPS      32(R8)(CX*1), Y3
+	VADDPS       (SI)(CX*1), Y0, Y0
+	VADDPS       (R9)(CX*1), Y1, Y1
+	VADDPS       32(SI)(CX*1), Y2, Y2
+	VADDPS       32(R9)(CX*1), Y3, Y3
+	VBROADCASTSS constantsAVX2<>+512(SB), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+544(SB), Y3
+	VMINPS       Y0, Y3, Y0
+	VMINPS       Y1, Y3, Y1
+	VMINPS       Y2, Y3, Y2
+	VMINPS       Y4, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+608(SB), Y5
 	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y10, Y10, Y6
-	VFMADD231PS  Y9, Y9, Y5
-	VBROADCASTSS constantsAVX2<>+352(SB), Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  constantsAVX2<>+320(SB), Y6, Y13
-	VFMADD231PS  constantsAVX2<>+320(SB), Y5, Y12
-	VMOVAPS      Y13, Y11
-	VFMADD231PS  Y10, Y6, Y11
-	VMOVAPS      Y12, Y14
-	VFMADD231PS  Y9, Y5, Y14
-	VFNMADD231PS Y10, Y6, Y13
-	VFNMADD231PS Y9, Y5, Y12
+	VFMADD231PS  constantsAVX2<>+576(SB), Y0, Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  constantsAVX2<>+576(SB), Y1, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  constantsAVX2<>+576(SB), Y2, Y8
+	VFMADD231PS  constantsAVX2<>+576(SB), Y3, Y5
+	VSUBPS       constantsAVX2<>+608(SB), Y6, Y9
+	VSUBPS       constantsAVX2<>+608(SB), Y7, Y10
+	VSUBPS       constantsAVX2<>+608(SB), Y8, Y11
+	VSUBPS       constantsAVX2<>+608(SB), Y5, Y4
+	VFMADD231PS  constantsAVX2<>+640(SB), Y0, Y9
+	VFMADD231PS  constantsAVX2<>+640(SB), Y1, Y10
+	VFMADD231PS  constantsAVX2<>+640(SB), Y2, Y11
+	VFMADD231PS  constantsAVX2<>+640(SB), Y3, Y4
+	VBROADCASTSS constantsAVX2<>+672(SB), Y0
+	VMOVAPS      Y0, Y1
+	VFMADD231PS  Y9, Y9, Y1
+	VMOVAPS      Y0, Y2
+	VFMADD231PS  Y10, Y10, Y2
+	VMOVAPS      Y0, Y3
+	VFMADD231PS  Y11, Y11, Y3
+	VFMADD231PS  Y4, Y4, Y0
+	VPSLLD       $0x17, Y6, Y6
 	VPSLLD       $0x17, Y7, Y7
 	VPSLLD       $0x17, Y8, Y8
-	VFMADD213PS  Y11, Y7, Y13
-	VFMADD213PS  Y14, Y8, Y12
-	VDIVPS       Y13, Y11, Y11
-	VDIVPS       Y12, Y14, Y14
-	VMOVUPS      Y11, (DX)(CX*1)
-	VMOVUPS      Y14, (DI)(CX*1)
-	ADDQ         $0x20, CX
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+736(SB), Y13
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  constantsAVX2<>+704(SB), Y1, Y14
+	VMOVAPS      Y14, Y15
+	VFMADD231PS  Y9, Y1, Y15
+	VFNMADD231PS Y9, Y1, Y14
+	VMOVAPS      Y13, Y1
+	VFMADD231PS  constantsAVX2<>+704(SB), Y2, Y1
+	VMOVAPS      Y1, Y9
+	VFMADD231PS  Y10, Y2, Y9
+	VFNMADD231PS Y10, Y2, Y1
+	VMOVAPS      Y13, Y2
+	VFMADD231PS  constantsAVX2<>+704(SB), Y3, Y2
+	VMOVAPS      Y2, Y10
+	VFMADD231PS  Y11, Y3, Y10
+	VFNMADD231PS Y11, Y3, Y2
+	VFMADD231PS  constantsAVX2<>+704(SB), Y0, Y13
+	VMOVAPS      Y13, Y3
+	VFMADD231PS  Y4, Y0, Y3
+	VFNMADD231PS Y4, Y0, Y13
+	VFMADD213PS  Y15, Y6, Y14
+	VFMADD213PS  Y9, Y7, Y1
+	VFMADD213PS  Y10, Y8, Y2
+	VFMADD213PS  Y3, Y5, Y13
+	VDIVPS       Y14, Y15, Y15
+	VDIVPS       Y1, Y9, Y9
+	VDIVPS       Y2, Y10, Y10
+	VDIVPS       Y13, Y3, Y3
+	VMOVUPS      Y15, (DX)(CX*1)
+	VMOVUPS      Y9, (DI)(CX*1)
+	VMOVUPS      Y10, 32(DX)(CX*1)
+	VMOVUPS      Y3, 32(DI)(CX*1)
+	ADDQ         $0x00000040, CX
+	CMPQ         CX, passArgs_bulk+0(AX)
+	JLT          gateSigmoid2bulk
+
+gateSigmoid2bulkDone:
+	CMPQ CX, passArgs_whole+0(AX)
+	JGE  gateSigmoid2wholeDone
+
+gateSigmoid2whole:
+	VMOVUPS      (BX)(CX*1), Y0
+	VMOVUPS      (R8)(CX*1), Y1
+	VADDPS       (SI)(CX*1), Y0, Y0
+	VADDPS       (R9)(CX*1), Y1, Y1
+	VBROADCASTSS constantsAVX2<>+512(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+544(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VMINPS       Y2, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+608(SB), Y3
+	VMOVAPS      Y3, Y4
+	VFMADD231PS  constantsAVX2<>+576(SB), Y0, Y4
+	VFMADD231PS  constantsAVX2<>+576(SB), Y1, Y3
+	VSUBPS       constantsAVX2<>+608(SB), Y4, Y5
+	VSUBPS       constantsAVX2<>+608(SB), Y3, Y2
+	VFMADD231PS  constantsAVX2<>+640(SB), Y0, Y5
+	VFMADD231PS  constantsAVX2<>+640(SB), Y1, Y2
+	VBROADCASTSS constantsAVX2<>+672(SB), Y0
+	VMOVAPS      Y0, Y1
+	VFMADD231PS  Y5, Y5, Y1
+	VFMADD231PS  Y2, Y2, Y0
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+736(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  constantsAVX2<>+704(SB), Y1, Y8
+	VFMADD231PS  constantsAVX2<>+704(SB), Y0, Y7
+	VMOVAPS      Y8, Y6
+	VFMADD231PS  Y5, Y1, Y6
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y2, Y0, Y9
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y2, Y0, Y7
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y9, Y3, Y7
+	VDIVPS       Y8, Y6, Y6
+	VDIVPS       Y7, Y9, Y9
+	VMOVUPS      Y6, (DX)(CX*1)
+	VMOVUPS      Y9, (DI)(CX*1)
+	ADDQ         $0x00000020, CX
 	CMPQ         CX, passArgs_whole+0(AX)
-	JLT          gateSigmoid2Whole
+	JLT          gateSigmoid2whole
+
+gateSigmoid2wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          gateSigmoid2Next
-
-gateSigmoid2Rest:
+	VMOVUPS      passArgs_mask+0(AX), Y15
 	CMPQ         passArgs_rest+0(AX), $0x10
 	JGT          gateSigmoid2Long
-	VMASKMOVPS   (BX)(CX*1), X15, X5
-	VMASKMOVPS   (R8)(CX*1), X15, X6
-	VINSERTF128  $0x01, X6, Y5, Y5
-	VMASKMOVPS   (SI)(CX*1), X15, X7
-	VMASKMOVPS   (R9)(CX*1), X15, X8
-	VINSERTF128  $0x01, X8, Y7, Y7
-	VADDPS       Y7, Y5, Y5
-	VMAXPS       Y5, Y0, Y5
-	VMINPS       Y5, Y1, Y5
-	VMOVAPS      Y3, Y7
-	VFMADD231PS  Y5, Y2, Y7
-	VBROADCASTSS constantsAVX2<>+224(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y7, Y4, Y10
-	VBROADCASTSS constantsAVX2<>+256(SB), Y11
-	VFMADD231PS  Y5, Y11, Y10
-	VBROADCASTSS constantsAVX2<>+288(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y10, Y10, Y6
-	VBROADCASTSS constantsAVX2<>+320(SB), Y11
-	VBROADCASTSS constantsAVX2<>+352(SB), Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y6, Y11, Y13
-	VMOVAPS      Y13, Y11
-	VFMADD231PS  Y10, Y6, Y11
-	VFNMADD231PS Y10, Y6, Y13
-	VPSLLD       $0x17, Y7, Y7
-	VFMADD213PS  Y11, Y7, Y13
-	VDIVPS       Y13, Y11, Y11
-	VEXTRACTF128 $0x01, Y11, X14
+	VMASKMOVPS   (BX)(CX*1), X15, X0
+	VMASKMOVPS   (R8)(CX*1), X15, X1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VMASKMOVPS   (SI)(CX*1), X15, X2
+	VMASKMOVPS   (R9)(CX*1), X15, X3
+	VINSERTF128  $0x01, X3, Y2, Y2
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+512(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VBROADCASTSS constantsAVX2<>+544(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VBROADCASTSS constantsAVX2<>+576(SB), Y2
+	VBROADCASTSS constantsAVX2<>+608(SB), Y3
+	VMOVAPS      Y3, Y4
+	VFMADD231PS  Y0, Y2, Y4
+	VBROADCASTSS constantsAVX2<>+608(SB), Y2
+	VSUBPS       Y2, Y4, Y5
+	VBROADCASTSS constantsAVX2<>+640(SB), Y6
+	VFMADD231PS  Y0, Y6, Y5
+	VBROADCASTSS constantsAVX2<>+672(SB), Y0
+	VMOVAPS      Y0, Y1
+	VFMADD231PS  Y5, Y5, Y1
+	VPSLLD       $0x17, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+704(SB), Y6
+	VBROADCASTSS constantsAVX2<>+736(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y1, Y6, Y8
+	VMOVAPS      Y8, Y6
+	VFMADD231PS  Y5, Y1, Y6
+	VFNMADD231PS Y5, Y1, Y8
+	VFMADD213PS  Y6, Y4, Y8
+	VDIVPS       Y8, Y6, Y6
+	VEXTRACTF128 $0x01, Y6, X9
 	JMP          gateSigmoid2Store
 
 gateSigmoid2Long:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y5
-	VMASKMOVPS   (R8)(CX*1), Y15, Y6
-	VMASKMOVPS   (SI)(CX*1), Y15, Y7
-	VMASKMOVPS   (R9)(CX*1), Y15, Y8
-	VADDPS       Y7, Y5, Y5
-	VADDPS       Y8, Y6, Y6
-	VMAXPS       Y5, Y0, Y5
-	VMAXPS       Y6, Y0, Y6
-	VMINPS       Y5, Y1, Y5
-	VMINPS       Y6, Y1, Y6
-	VMOVAPS      Y3, Y7
-	VFMADD231PS  Y5, Y2, Y7
-	VMOVAPS      Y3, Y8
-	VFMADD231PS  Y6, Y2, Y8
-	VBROADCASTSS constantsAVX2<>+224(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y7, Y4, Y10
-	VFMADD231PS  Y8, Y4, Y9
-	VBROADCASTSS constantsAVX2<>+256(SB), Y11
-	VFMADD231PS  Y5, Y11, Y10
-	VFMADD231PS  Y6, Y11, Y9
-	VBROADCASTSS constantsAVX2<>+288(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y10, Y10, Y6
-	VFMADD231PS  Y9, Y9, Y5
-	VBROADCASTSS constantsAVX2<>+320(SB), Y11
-	VBROADCASTSS constantsAVX2<>+352(SB), Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y6, Y11, Y13
-	VFMADD231PS  Y5, Y11, Y12
-	VMOVAPS      Y13, Y11
-	VFMADD231PS  Y10, Y6, Y11
-	VMOVAPS      Y12, Y14
-	VFMADD231PS  Y9, Y5, Y14
-	VFNMADD231PS Y10, Y6, Y13
-	VFNMADD231PS Y9, Y5, Y12
-	VPSLLD       $0x17, Y7, Y7
-	VPSLLD       $0x17, Y8, Y8
-	VFMADD213PS  Y11, Y7, Y13
-	VFMADD213PS  Y14, Y8, Y12
-	VDIVPS       Y13, Y11, Y11
-	VDIVPS       Y12, Y14, Y14
+	VMASKMOVPS   (BX)(CX*1), Y15, Y0
+	VMASKMOVPS   (R8)(CX*1), Y15, Y1
+	VMASKMOVPS   (SI)(CX*1), Y15, Y2
+	VMASKMOVPS   (R9)(CX*1), Y15, Y3
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+512(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+544(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VMINPS       Y2, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+576(SB), Y2
+	VBROADCASTSS constantsAVX2<>+608(SB), Y3
+	VMOVAPS      Y3, Y4
+	VFMADD231PS  Y0, Y2, Y4
+	VFMADD231PS  Y1, Y2, Y3
+	VBROADCASTSS constantsAVX2<>+608(SB), Y2
+	VSUBPS       Y2, Y4, Y5
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constantsAVX2<>+640(SB), Y6
+	VFMADD231PS  Y0, Y6, Y5
+	VFMADD231PS  Y1, Y6, Y2
+	VBROADCASTSS constantsAVX2<>+672(SB), Y0
+	VMOVAPS      Y0, Y1
+	VFMADD231PS  Y5, Y5, Y1
+	VFMADD231PS  Y2, Y2, Y0
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+704(SB), Y6
+	VBROADCASTSS constantsAVX2<>+736(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y1, Y6, Y8
+	VFMADD231PS  Y0, Y6, Y7
+	VMOVAPS      Y8, Y6
+	VFMADD231PS  Y5, Y1, Y6
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y2, Y0, Y9
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y2, Y0, Y7
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y9, Y3, Y7
+	VDIVPS       Y8, Y6, Y6
+	VDIVPS       Y7, Y9, Y9
 
 gateSigmoid2Store:
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          gateSigmoid2No16
-	VMOVUPS      X11, (DX)(CX*1)
-	VEXTRACTF128 $0x01, Y11, X11
-	VMOVUPS      X14, (DI)(CX*1)
-	VEXTRACTF128 $0x01, Y14, X14
+	VMOVUPS      X6, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y6, X6
+	VMOVUPS      X9, (DI)(CX*1)
+	VEXTRACTF128 $0x01, Y9, X9
 	ADDQ         $0x10, CX
 
 gateSigmoid2No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
 	JEQ      gateSigmoid2No8
-	VMOVLPS  X11, (DX)(CX*1)
-	VMOVHLPS X11, X11, X11
-	VMOVLPS  X14, (DI)(CX*1)
-	VMOVHLPS X14, X14, X14
+	VMOVLPS  X6, (DX)(CX*1)
+	VMOVHLPS X6, X6, X6
+	VMOVLPS  X9, (DI)(CX*1)
+	VMOVHLPS X9, X9, X9
 	ADDQ     $0x08, CX
 
 gateSigmoid2No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
 	JEQ    gateSigmoid2No4
-	VMOVSS X11, (DX)(CX*1)
-	VMOVSS X14, (DI)(CX*1)
+	VMOVSS X6, (DX)(CX*1)
+	VMOVSS X9, (DI)(CX*1)
 	ADDQ   $0x04, CX
 
 gateSigmoid2No4:
@@ -1952,18 +2836,11 @@ gateSigmoid2Next:
 	JGE  gateSigmoid2Rows
 
 gateSigmoid2Done:
-	CMPQ         passArgs_rows+0(AX), $0x01
-	JLT          gateSigmoid1Done
-	VBROADCASTSS constantsAVX2<>+64(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VBROADCASTSS constantsAVX2<>+128(SB), Y2
-	VBROADCASTSS constantsAVX2<>+160(SB), Y3
-	VBROADCASTSS constantsAVX2<>+192(SB), Y4
-	VBROADCASTSS constantsAVX2<>+224(SB), Y5
-	VBROADCASTSS constantsAVX2<>+256(SB), Y6
-	VBROADCASTSS constantsAVX2<>+288(SB), Y7
-	VBROADCASTSS constantsAVX2<>+320(SB), Y8
-	VBROADCASTSS constantsAVX2<>+352(SB), Y9
+	CMPQ passArgs_rows+0(AX), $0x01
+	JLT  gateSigmoid1Done
+	MOVQ passArgs_whole+0(AX), CX
+	ANDQ $-128, CX
+	MOVQ CX, passArgs_bulk+0(AX)
 
 gateSigmoid1Rows:
 	MOVQ    passArgs_index+0(AX), CX
@@ -1973,74 +2850,168 @@ gateSigmoid1Rows:
 	ADDQ    $0x04, CX
 	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
-	JEQ     gateSigmoid1Rest
+	CMPQ    CX, passArgs_bulk+0(AX)
+	JGE     gateSigmoid1bulkDone
 
-gateSigmoid1Whole:
-	VMOVUPS      (BX)(CX*1), Y10
-	VADDPS       (SI)(CX*1), Y10, Y10
-	VMAXPS       Y10, Y0, Y10
-	VMINPS       Y10, Y1, Y10
-	VMOVAPS      Y3, Y11
-	VFMADD231PS  Y10, Y2, Y11
-	VMOVAPS      Y5, Y12
-	VFMADD231PS  Y11, Y4, Y12
-	VFMADD231PS  Y10, Y6, Y12
-	VMOVAPS      Y7, Y10
-	VFMADD231PS  Y12, Y12, Y10
-	VMOVAPS      Y9, Y13
-	VFMADD231PS  Y10, Y8, Y13
+gateSigmoid1bulk:
+	VMOVUPS      (BX)(CX*1), Y0
+	VMOVUPS      32(BX)(CX*1), Y1
+	VMOVUPS      64(BX)(CX*1), Y2
+	VMOVUPS      96(BX)(CX*1), Y3
+	VADDPS       (SI)(CX*1), Y0, Y0
+	VADDPS       32(SI)(CX*1), Y1, Y1
+	VADDPS       64(SI)(CX*1), Y2, Y2
+	VADDPS       96(SI)(CX*1), Y3, Y3
+	VBROADCASTSS constantsAVX2<>+512(SB), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+544(SB), Y3
+	VMINPS       Y0, Y3, Y0
+	VMINPS       Y1, Y3, Y1
+	VMINPS       Y2, Y3, Y2
+	VMINPS       Y4, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+608(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  constantsAVX2<>+576(SB), Y0, Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  constantsAVX2<>+576(SB), Y1, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  constantsAVX2<>+576(SB), Y2, Y8
+	VFMADD231PS  constantsAVX2<>+576(SB), Y3, Y5
+	VSUBPS       constantsAVX2<>+608(SB), Y6, Y9
+	VSUBPS       constantsAVX2<>+608(SB), Y7, Y10
+	VSUBPS       constantsAVX2<>+608(SB), Y8, Y11
+	VSUBPS       constantsAVX2<>+608(SB), Y5, Y4
+	VFMADD231PS  constantsAVX2<>+640(SB), Y0, Y9
+	VFMADD231PS  constantsAVX2<>+640(SB), Y1, Y10
+	VFMADD231PS  constantsAVX2<>+640(SB), Y2, Y11
+	VFMADD231PS  constantsAVX2<>+640(SB), Y3, Y4
+	VBROADCASTSS constantsAVX2<>+672(SB), Y0
+	VMOVAPS      Y0, Y1
+	VFMADD231PS  Y9, Y9, Y1
+	VMOVAPS      Y0, Y2
+	VFMADD231PS  Y10, Y10, Y2
+	VMOVAPS      Y0, Y3
+	VFMADD231PS  Y11, Y11, Y3
+	VFMADD231PS  Y4, Y4, Y0
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+736(SB), Y13
 	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y12, Y10, Y14
-	VFNMADD231PS Y12, Y10, Y13
-	VPSLLD       $0x17, Y11, Y11
-	VFMADD213PS  Y14, Y11, Y13
-	VDIVPS       Y13, Y14, Y14
-	VMOVUPS      Y14, (DX)(CX*1)
-	ADDQ         $0x20, CX
+	VFMADD231PS  constantsAVX2<>+704(SB), Y1, Y14
+	VMOVAPS      Y14, Y15
+	VFMADD231PS  Y9, Y1, Y15
+	VFNMADD231PS Y9, Y1, Y14
+	VMOVAPS      Y13, Y1
+	VFMADD231PS  constantsAVX2<>+704(SB), Y2, Y1
+	VMOVAPS      Y1, Y9
+	VFMADD231PS  Y10, Y2, Y9
+	VFNMADD231PS Y10, Y2, Y1
+	VMOVAPS      Y13, Y2
+	VFMADD231PS  constantsAVX2<>+704(SB), Y3, Y2
+	VMOVAPS      Y2, Y10
+	VFMADD231PS  Y11, Y3, Y10
+	VFNMADD231PS Y11, Y3, Y2
+	VFMADD231PS  constantsAVX2<>+704(SB), Y0, Y13
+	VMOVAPS      Y13, Y3
+	VFMADD231PS  Y4, Y0, Y3
+	VFNMADD231PS Y4, Y0, Y13
+	VFMADD213PS  Y15, Y6, Y14
+	VFMADD213PS  Y9, Y7, Y1
+	VFMADD213PS  Y10, Y8, Y2
+	VFMADD213PS  Y3, Y5, Y13
+	VDIVPS       Y14, Y15, Y15
+	VDIVPS       Y1, Y9, Y9
+	VDIVPS       Y2, Y10, Y10
+	VDIVPS       Y13, Y3, Y3
+	VMOVUPS      Y15, (DX)(CX*1)
+	VMOVUPS      Y9, 32(DX)(CX*1)
+	VMOVUPS      Y10, 64(DX)(CX*1)
+	VMOVUPS      Y3, 96(DX)(CX*1)
+	ADDQ         $0x00000080, CX
+	CMPQ         CX, passArgs_bulk+0(AX)
+	JLT          gateSigmoid1bulk
+
+gateSigmoid1bulkDone:
+	CMPQ CX, passArgs_whole+0(AX)
+	JGE  gateSigmoid1wholeDone
+
+gateSigmoid1whole:
+	VMOVUPS      (BX)(CX*1), Y0
+	VADDPS       (SI)(CX*1), Y0, Y0
+	VBROADCASTSS constantsAVX2<>+512(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+544(SB), Y0
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+608(SB), Y2
+	VFMADD231PS  constantsAVX2<>+576(SB), Y0, Y2
+	VSUBPS       constantsAVX2<>+608(SB), Y2, Y1
+	VFMADD231PS  constantsAVX2<>+640(SB), Y0, Y1
+	VBROADCASTSS constantsAVX2<>+672(SB), Y0
+	VFMADD231PS  Y1, Y1, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+736(SB), Y4
+	VFMADD231PS  constantsAVX2<>+704(SB), Y0, Y4
+	VMOVAPS      Y4, Y3
+	VFMADD231PS  Y1, Y0, Y3
+	VFNMADD231PS Y1, Y0, Y4
+	VFMADD213PS  Y3, Y2, Y4
+	VDIVPS       Y4, Y3, Y3
+	VMOVUPS      Y3, (DX)(CX*1)
+	ADDQ         $0x00000020, CX
 	CMPQ         CX, passArgs_whole+0(AX)
-	JLT          gateSigmoid1Whole
+	JLT          gateSigmoid1whole
+
+gateSigmoid1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          gateSigmoid1Next
-
-gateSigmoid1Rest:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y10
-	VMASKMOVPS   (SI)(CX*1), Y15, Y11
-	VADDPS       Y11, Y10, Y10
-	VMAXPS       Y10, Y0, Y10
-	VMINPS       Y10, Y1, Y10
-	VMOVAPS      Y3, Y11
-	VFMADD231PS  Y10, Y2, Y11
-	VMOVAPS      Y5, Y12
-	VFMADD231PS  Y11, Y4, Y12
-	VFMADD231PS  Y10, Y6, Y12
-	VMOVAPS      Y7, Y10
-	VFMADD231PS  Y12, Y12, Y10
-	VMOVAPS      Y9, Y13
-	VFMADD231PS  Y10, Y8, Y13
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y12, Y10, Y14
-	VFNMADD231PS Y12, Y10, Y13
-	VPSLLD       $0x17, Y11, Y11
-	VFMADD213PS  Y14, Y11, Y13
-	VDIVPS       Y13, Y14, Y14
+	VMOVUPS      passArgs_mask+0(AX), Y15
+	VMASKMOVPS   (BX)(CX*1), Y15, Y0
+	VMASKMOVPS   (SI)(CX*1), Y15, Y1
+	VADDPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+512(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+544(SB), Y0
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+576(SB), Y1
+	VBROADCASTSS constantsAVX2<>+608(SB), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VBROADCASTSS constantsAVX2<>+608(SB), Y1
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS constantsAVX2<>+640(SB), Y3
+	VFMADD231PS  Y0, Y3, Y1
+	VBROADCASTSS constantsAVX2<>+672(SB), Y0
+	VFMADD231PS  Y1, Y1, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+704(SB), Y3
+	VBROADCASTSS constantsAVX2<>+736(SB), Y4
+	VFMADD231PS  Y0, Y3, Y4
+	VMOVAPS      Y4, Y3
+	VFMADD231PS  Y1, Y0, Y3
+	VFNMADD231PS Y1, Y0, Y4
+	VFMADD213PS  Y3, Y2, Y4
+	VDIVPS       Y4, Y3, Y3
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          gateSigmoid1No16
-	VMOVUPS      X14, (DX)(CX*1)
-	VEXTRACTF128 $0x01, Y14, X14
+	VMOVUPS      X3, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y3, X3
 	ADDQ         $0x10, CX
 
 gateSigmoid1No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
 	JEQ      gateSigmoid1No8
-	VMOVLPS  X14, (DX)(CX*1)
-	VMOVHLPS X14, X14, X14
+	VMOVLPS  X3, (DX)(CX*1)
+	VMOVHLPS X3, X3, X3
 	ADDQ     $0x08, CX
 
 gateSigmoid1No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
 	JEQ    gateSigmoid1No4
-	VMOVSS X14, (DX)(CX*1)
+	VMOVSS X3, (DX)(CX*1)
 	ADDQ   $0x04, CX
 
 gateSigmoid1No4:
@@ -2059,72 +3030,79 @@ gateSigmoid1Done:
 	RET
 
 gateHardSigmoid:
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_a+0(AX), BX
-	MOVQ         passArgs_b+0(AX), SI
-	CMPQ         passArgs_rows+0(AX), $0x01
-	JLT          gateHardSigmoid1Done
-	VBROADCASTSS passArgs_alpha+0(AX), Y0
-	VBROADCASTSS passArgs_beta+0(AX), Y1
-	VBROADCASTSS constantsAVX2<>+384(SB), Y2
-	VBROADCASTSS constantsAVX2<>+416(SB), Y3
+	MOVQ passArgs_index+0(AX), CX
+	MOVQ passArgs_out+0(AX), CX
+	MOVQ passArgs_a+0(AX), DX
+	MOVQ passArgs_b+0(AX), BX
+	MOVQ passArgs_rows+0(AX), DX
+	CMPQ passArgs_rows+0(AX), $0x01
+	JLT  gateHardSigmoid1Done
 
 gateHardSigmoid1Rows:
-	MOVQ    passArgs_index+0(AX), CX
-	MOVLQSX (CX), BX
-	IMULQ   passArgs_aStride+0(AX), BX
-	ADDQ    passArgs_a+0(AX), BX
-	ADDQ    $0x04, CX
-	MOVQ    CX, passArgs_index+0(AX)
-	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
-	JEQ     gateHardSigmoid1Rest
+	MOVQ    passArgs_index+0(AX), SI
+	MOVLQSX (SI), DX
+	IMULQ   passArgs_aStride+0(AX), DX
+	ADDQ    passArgs_a+0(AX), DX
+	ADDQ    $0x04, SI
+	MOVQ    SI, passArgs_index+0(AX)
+	XORQ    SI, SI
+	CMPQ    SI, passArgs_whole+0(AX)
+	JGE     gateHardSigmoid1wholeDone
 
-gateHardSigmoid1Whole:
-	VMOVUPS     (BX)(CX*1), Y4
-	VADDPS      (SI)(CX*1), Y4, Y4
-	VFMADD213PS Y1, Y0, Y4
-	VMAXPS      Y4, Y2, Y4
-	VMINPS      Y4, Y3, Y4
-	VMOVUPS     Y4, (DX)(CX*1)
-	ADDQ        $0x20, CX
-	CMPQ        CX, passArgs_whole+0(AX)
-	JLT         gateHardSigmoid1Whole
-	CMPQ        passArgs_rest+0(AX), $0x00
-	JEQ         gateHardSigmoid1Next
+gateHardSigmoid1whole:
+	VMOVUPS      (DX)(SI*1), Y0
+	VADDPS       (BX)(SI*1), Y0, Y0
+	VBROADCASTSS passArgs_alpha+0(AX), Y1
+	VBROADCASTSS passArgs_beta+0(AX), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VBROADCASTSS constantsAVX2<>+192(SB), Y0
+	VMAXPS       Y2, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+160(SB), Y1
+	VMINPS       Y0, Y1, Y1
+	VMOVUPS      Y1, (CX)(SI*1)
+	ADDQ         $0x00000020, SI
+	CMPQ         SI, passArgs_whole+0(AX)
+	JLT          gateHardSigmoid1whole
 
-gateHardSigmoid1Rest:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y4
-	VMASKMOVPS   (SI)(CX*1), Y15, Y5
-	VADDPS       Y5, Y4, Y4
-	VFMADD213PS  Y1, Y0, Y4
-	VMAXPS       Y4, Y2, Y4
-	VMINPS       Y4, Y3, Y4
+gateHardSigmoid1wholeDone:
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          gateHardSigmoid1Next
+	VMOVUPS      passArgs_mask+0(AX), Y15
+	VMASKMOVPS   (DX)(SI*1), Y15, Y0
+	VMASKMOVPS   (BX)(SI*1), Y15, Y1
+	VADDPS       Y1, Y0, Y0
+	VBROADCASTSS passArgs_alpha+0(AX), Y1
+	VBROADCASTSS passArgs_beta+0(AX), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VBROADCASTSS constantsAVX2<>+192(SB), Y0
+	VMAXPS       Y2, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+160(SB), Y1
+	VMINPS       Y0, Y1, Y1
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          gateHardSigmoid1No16
-	VMOVUPS      X4, (DX)(CX*1)
-	VEXTRACTF128 $0x01, Y4, X4
-	ADDQ         $0x10, CX
+	VMOVUPS      X1, (CX)(SI*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	ADDQ         $0x10, SI
 
 gateHardSigmoid1No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
 	JEQ      gateHardSigmoid1No8
-	VMOVLPS  X4, (DX)(CX*1)
-	VMOVHLPS X4, X4, X4
-	ADDQ     $0x08, CX
+	VMOVLPS  X1, (CX)(SI*1)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, SI
 
 gateHardSigmoid1No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
 	JEQ    gateHardSigmoid1No4
-	VMOVSS X4, (DX)(CX*1)
-	ADDQ   $0x04, CX
+	VMOVSS X1, (CX)(SI*1)
+	ADDQ   $0x04, SI
 
 gateHardSigmoid1No4:
 gateHardSigmoid1Next:
-	MOVQ passArgs_outStride+0(AX), CX
-	LEAQ (DX)(CX*1), DX
-	MOVQ passArgs_bStride+0(AX), CX
-	LEAQ (SI)(CX*1), SI
+	MOVQ passArgs_outStride+0(AX), SI
+	LEAQ (CX)(SI*1), CX
+	MOVQ passArgs_bStride+0(AX), SI
+	LEAQ (BX)(SI*1), BX
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  gateHardSigmoid1Rows
@@ -2135,18 +3113,292 @@ gateHardSigmoid1Done:
 	RET
 
 activateTanh:
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_a+0(AX), BX
-	MOVQ         passArgs_b+0(AX), SI
-	CMPQ         passArgs_rows+0(AX), $0x02
-	JLT          activateTanh2Done
-	VBROADCASTSS constantsAVX2<>+448(SB), Y0
-	VBROADCASTSS constantsAVX2<>+480(SB), Y1
-	VBROADCASTSS constantsAVX2<>+512(SB), Y2
-	MOVQ         DX, DI
-	ADDQ         passArgs_outStride+0(AX), DI
+	MOVQ passArgs_index+0(AX), CX
+	MOVQ passArgs_out+0(AX), DX
+	MOVQ passArgs_a+0(AX), BX
+	MOVQ passArgs_b+0(AX), SI
+	MOVQ passArgs_rows+0(AX), DI
+	CMPQ DI, $0x08
+	JLT  activateTanh2x4Done
+	CMPQ passArgs_whole+0(AX), $0x00
+	JNE  activateTanh2x4Done
+	CMPQ passArgs_rest+0(AX), $0x08
+	JNE  activateTanh2x4Done
+
+activateTanh2x4Rows:
+	XORQ         R8, R8
+	MOVLQSX      (CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VBROADCASTSD (R9)(R8*1), Y0
+	MOVLQSX      4(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x02, Y15, Y0, Y0
+	MOVLQSX      8(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x04, Y15, Y0, Y0
+	MOVLQSX      12(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x08, Y15, Y0, Y0
+	MOVLQSX      16(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VBROADCASTSD (R9)(R8*1), Y1
+	MOVLQSX      20(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x02, Y15, Y1, Y1
+	MOVLQSX      24(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x04, Y15, Y1, Y1
+	MOVLQSX      28(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x08, Y15, Y1, Y1
+	VBROADCASTSD (SI)(R8*1), Y2
 	MOVQ         SI, R9
 	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x02, Y15, Y2, Y2
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x04, Y15, Y2, Y2
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x08, Y15, Y2, Y2
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y3
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x02, Y15, Y3, Y3
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x04, Y15, Y3, Y3
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x08, Y15, Y3, Y3
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VANDNPS      Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+288(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+320(SB), Y2
+	VBROADCASTSS constantsAVX2<>+352(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y3, Y2, Y6
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS constantsAVX2<>+352(SB), Y2
+	VSUBPS       Y2, Y6, Y7
+	VSUBPS       Y2, Y5, Y2
+	VBROADCASTSS constantsAVX2<>+384(SB), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VFMADD231PS  Y2, Y8, Y4
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VMOVAPS      Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VFMADD231PS  Y4, Y4, Y2
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+224(SB), Y8
+	VSUBPS       Y8, Y6, Y6
+	VSUBPS       Y8, Y5, Y5
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+448(SB), Y8
+	VBROADCASTSS constantsAVX2<>+480(SB), Y9
+	VFMADD213PS  Y9, Y8, Y7
+	VFMADD231PS  Y2, Y8, Y9
+	VADDPS       Y3, Y7, Y2
+	VADDPS       Y4, Y9, Y8
+	VFMADD231PS  Y2, Y6, Y3
+	VFMADD231PS  Y8, Y5, Y4
+	VFMADD231PS  Y2, Y6, Y7
+	VFMADD231PS  Y8, Y5, Y9
+	VDIVPS       Y7, Y3, Y3
+	VDIVPS       Y9, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDPS       Y0, Y2, Y0
+	VANDPS       Y1, Y2, Y2
+	VORPS        Y0, Y3, Y3
+	VORPS        Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y3, Y1, Y2
+	VCMPPS       $0x15, Y0, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VANDNPS      Y4, Y1, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VCMPPS       $0x03, Y4, Y4, Y4
+	VORPS        Y4, Y3, Y3
+	VMOVLPS      X2, (DX)(R8*1)
+	MOVQ         DX, R9
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVHPS      X2, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VEXTRACTF128 $0x01, Y2, X2
+	VMOVLPS      X2, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVHPS      X2, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVLPS      X3, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVHPS      X3, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VEXTRACTF128 $0x01, Y3, X3
+	VMOVLPS      X3, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVHPS      X3, (R9)(R8*1)
+	IMUL3Q       $0x08, passArgs_outStride+0(AX), R9
+	ADDQ         R9, DX
+	ADDQ         $0x20, CX
+	IMUL3Q       $0x08, passArgs_bStride+0(AX), R9
+	ADDQ         R9, SI
+	SUBQ         $0x08, DI
+	CMPQ         DI, $0x08
+	JGE          activateTanh2x4Rows
+
+activateTanh2x4Done:
+	MOVQ DI, passArgs_rows+0(AX)
+	MOVQ CX, passArgs_index+0(AX)
+	CMPQ DI, $0x04
+	JLT  activateTanh2x2Done
+	CMPQ passArgs_whole+0(AX), $0x00
+	JNE  activateTanh2x2Done
+	CMPQ passArgs_rest+0(AX), $0x10
+	JNE  activateTanh2x2Done
+
+activateTanh2x2Rows:
+	XORQ         R8, R8
+	MOVLQSX      (CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      (R9)(R8*1), X0
+	MOVLQSX      4(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VINSERTF128  $0x01, (R9)(R8*1), Y0, Y0
+	MOVLQSX      8(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VMOVUPS      (R9)(R8*1), X1
+	MOVLQSX      12(CX), R9
+	IMULQ        passArgs_aStride+0(AX), R9
+	ADDQ         BX, R9
+	VINSERTF128  $0x01, (R9)(R8*1), Y1, Y1
+	VMOVUPS      (SI)(R8*1), X2
+	MOVQ         SI, R9
+	ADDQ         passArgs_bStride+0(AX), R9
+	VINSERTF128  $0x01, (R9)(R8*1), Y2, Y2
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS      (R9)(R8*1), X3
+	ADDQ         passArgs_bStride+0(AX), R9
+	VINSERTF128  $0x01, (R9)(R8*1), Y3, Y3
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VANDNPS      Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+288(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+320(SB), Y2
+	VBROADCASTSS constantsAVX2<>+352(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y3, Y2, Y6
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS constantsAVX2<>+352(SB), Y2
+	VSUBPS       Y2, Y6, Y7
+	VSUBPS       Y2, Y5, Y2
+	VBROADCASTSS constantsAVX2<>+384(SB), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VFMADD231PS  Y2, Y8, Y4
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VMOVAPS      Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VFMADD231PS  Y4, Y4, Y2
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+224(SB), Y8
+	VSUBPS       Y8, Y6, Y6
+	VSUBPS       Y8, Y5, Y5
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+448(SB), Y8
+	VBROADCASTSS constantsAVX2<>+480(SB), Y9
+	VFMADD213PS  Y9, Y8, Y7
+	VFMADD231PS  Y2, Y8, Y9
+	VADDPS       Y3, Y7, Y2
+	VADDPS       Y4, Y9, Y8
+	VFMADD231PS  Y2, Y6, Y3
+	VFMADD231PS  Y8, Y5, Y4
+	VFMADD231PS  Y2, Y6, Y7
+	VFMADD231PS  Y8, Y5, Y9
+	VDIVPS       Y7, Y3, Y3
+	VDIVPS       Y9, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDPS       Y0, Y2, Y0
+	VANDPS       Y1, Y2, Y2
+	VORPS        Y0, Y3, Y3
+	VORPS        Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y3, Y1, Y2
+	VCMPPS       $0x15, Y0, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VANDNPS      Y4, Y1, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VCMPPS       $0x03, Y4, Y4, Y4
+	VORPS        Y4, Y3, Y3
+	VMOVUPS      X2, (DX)(R8*1)
+	MOVQ         DX, R9
+	ADDQ         passArgs_outStride+0(AX), R9
+	VEXTRACTF128 $0x01, Y2, X2
+	VMOVUPS      X2, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      X3, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VEXTRACTF128 $0x01, Y3, X3
+	VMOVUPS      X3, (R9)(R8*1)
+	IMUL3Q       $0x04, passArgs_outStride+0(AX), R9
+	ADDQ         R9, DX
+	ADDQ         $0x10, CX
+	IMUL3Q       $0x04, passArgs_bStride+0(AX), R9
+	ADDQ         R9, SI
+	SUBQ         $0x04, DI
+	CMPQ         DI, $0x04
+	JGE          activateTanh2x2Rows
+
+activateTanh2x2Done:
+	MOVQ DI, passArgs_rows+0(AX)
+	MOVQ CX, passArgs_index+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x02
+	JLT  activateTanh2Done
+	MOVQ passArgs_whole+0(AX), CX
+	ANDQ $-64, CX
+	MOVQ CX, passArgs_bulk+0(AX)
+	MOVQ DX, DI
+	ADDQ passArgs_outStride+0(AX), DI
+	MOVQ SI, R9
+	ADDQ passArgs_bStride+0(AX), R9
 
 activateTanh2Rows:
 	MOVQ    passArgs_index+0(AX), CX
@@ -2159,202 +3411,323 @@ activateTanh2Rows:
 	ADDQ    $0x08, CX
 	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
-	JEQ     activateTanh2Rest
+	CMPQ    CX, passArgs_bulk+0(AX)
+	JGE     activateTanh2bulkDone
 
-activateTanh2Whole:
-	VMOVUPS      (BX)(CX*1), Y3
-	VMOVUPS      (R8)(CX*1), Y4
-	VADDPS       (SI)(CX*1), Y3, Y3
-	VADDPS       (R9)(CX*1), Y4, Y4
-	VANDNPS      Y3, Y0, Y5
-	VANDNPS      Y4, Y0, Y6
-	VMINPS       Y5, Y1, Y5
-	VMINPS       Y6, Y1, Y6
-	VBROADCASTSS constantsAVX2<>+160(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y5, Y2, Y8
-	VFMADD231PS  Y6, Y2, Y7
-	VSUBPS       constantsAVX2<>+160(SB), Y8, Y10
-	VSUBPS       constantsAVX2<>+160(SB), Y7, Y9
-	VFMADD231PS  constantsAVX2<>+544(SB), Y10, Y5
-	VFMADD231PS  constantsAVX2<>+544(SB), Y9, Y6
-	VBROADCASTSS constantsAVX2<>+576(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y5, Y5, Y10
-	VFMADD231PS  Y6, Y6, Y9
-	VBROADCASTSS constantsAVX2<>+640(SB), Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  constantsAVX2<>+608(SB), Y10, Y13
-	VFMADD231PS  constantsAVX2<>+608(SB), Y9, Y12
-	VMULPS       Y10, Y5, Y5
-	VMULPS       Y9, Y6, Y6
-	VADDPS       Y5, Y13, Y9
-	VADDPS       Y6, Y12, Y10
-	VPSLLD       $0x17, Y8, Y8
+activateTanh2bulk:
+	VMOVUPS      (BX)(CX*1), Y0
+	VMOVUPS      (R8)(CX*1), Y1
+	VMOVUPS      32(BX)(CX*1), Y2
+	VMOVUPS      32(R8)(CX*1), Y3
+	VADDPS       (SI)(CX*1), Y0, Y0
+	VADDPS       (R9)(CX*1), Y1, Y1
+	VADDPS       32(SI)(CX*1), Y2, Y2
+	VADDPS       32(R9)(CX*1), Y3, Y3
+	VBROADCASTSS constantsAVX2<>+96(SB), Y4
+	VANDNPS      Y0, Y4, Y0
+	VANDNPS      Y1, Y4, Y1
+	VANDNPS      Y2, Y4, Y2
+	VANDNPS      Y3, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+288(SB), Y3
+	VMINPS       Y0, Y3, Y0
+	VMINPS       Y1, Y3, Y1
+	VMINPS       Y2, Y3, Y2
+	VMINPS       Y4, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+352(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  constantsAVX2<>+320(SB), Y0, Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  constantsAVX2<>+320(SB), Y1, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  constantsAVX2<>+320(SB), Y2, Y8
+	VFMADD231PS  constantsAVX2<>+320(SB), Y3, Y5
+	VSUBPS       constantsAVX2<>+352(SB), Y6, Y9
+	VSUBPS       constantsAVX2<>+352(SB), Y7, Y10
+	VSUBPS       constantsAVX2<>+352(SB), Y8, Y11
+	VSUBPS       constantsAVX2<>+352(SB), Y5, Y4
+	VFMADD231PS  constantsAVX2<>+384(SB), Y9, Y0
+	VFMADD231PS  constantsAVX2<>+384(SB), Y10, Y1
+	VFMADD231PS  constantsAVX2<>+384(SB), Y11, Y2
+	VFMADD231PS  constantsAVX2<>+384(SB), Y4, Y3
+	VBROADCASTSS constantsAVX2<>+416(SB), Y4
+	VMOVAPS      Y4, Y9
+	VFMADD231PS  Y0, Y0, Y9
+	VMOVAPS      Y4, Y10
+	VFMADD231PS  Y1, Y1, Y10
+	VMOVAPS      Y4, Y11
+	VFMADD231PS  Y2, Y2, Y11
+	VFMADD231PS  Y3, Y3, Y4
+	VPSLLD       $0x17, Y6, Y6
 	VPSLLD       $0x17, Y7, Y7
-	VBROADCASTSS constantsAVX2<>+704(SB), Y14
-	VFMADD132PS  constantsAVX2<>+672(SB), Y14, Y8
-	VFMADD231PS  constantsAVX2<>+672(SB), Y7, Y14
-	VFMADD231PS  Y9, Y8, Y5
-	VFMADD231PS  Y10, Y14, Y6
-	VFMADD231PS  Y9, Y8, Y13
-	VFMADD231PS  Y10, Y14, Y12
-	VDIVPS       Y13, Y5, Y5
-	VDIVPS       Y12, Y6, Y6
-	VANDPS       Y0, Y3, Y3
-	VANDPS       Y0, Y4, Y4
-	VORPS        Y3, Y5, Y5
-	VORPS        Y4, Y6, Y6
-	VBROADCASTSS constantsAVX2<>+736(SB), Y3
-	VANDNPS      Y5, Y0, Y4
-	VCMPPS       $0x19, Y3, Y4, Y4
-	VANDNPS      Y6, Y0, Y7
-	VCMPPS       $0x19, Y3, Y7, Y7
-	VORPS        Y7, Y4, Y4
-	VTESTPS      Y4, Y4
-	JNE          activateTanh2Settle
-	VMOVUPS      Y5, (DX)(CX*1)
-	VMOVUPS      Y6, (DI)(CX*1)
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y5, Y5
+	VSUBPS       constantsAVX2<>+224(SB), Y6, Y6
+	VSUBPS       constantsAVX2<>+224(SB), Y7, Y7
+	VSUBPS       constantsAVX2<>+224(SB), Y8, Y8
+	VSUBPS       constantsAVX2<>+224(SB), Y5, Y5
+	VMULPS       Y9, Y0, Y0
+	VMULPS       Y10, Y1, Y1
+	VMULPS       Y11, Y2, Y2
+	VMULPS       Y4, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+480(SB), Y13
+	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y9
+	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y10
+	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y11
+	VFMADD231PS  constantsAVX2<>+448(SB), Y4, Y13
+	VADDPS       Y0, Y9, Y4
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y4, Y6, Y9
+	VADDPS       Y1, Y10, Y4
+	VFMADD231PS  Y4, Y7, Y1
+	VFMADD231PS  Y4, Y7, Y10
+	VADDPS       Y2, Y11, Y4
+	VFMADD231PS  Y4, Y8, Y2
+	VFMADD231PS  Y4, Y8, Y11
+	VADDPS       Y3, Y13, Y4
+	VFMADD231PS  Y4, Y5, Y3
+	VFMADD231PS  Y4, Y5, Y13
+	VDIVPS       Y9, Y0, Y0
+	VDIVPS       Y10, Y1, Y1
+	VDIVPS       Y11, Y2, Y2
+	VDIVPS       Y13, Y3, Y3
+	VMOVUPS      (BX)(CX*1), Y4
+	VMOVUPS      (R8)(CX*1), Y5
+	VMOVUPS      32(BX)(CX*1), Y6
+	VMOVUPS      32(R8)(CX*1), Y7
+	VADDPS       (SI)(CX*1), Y4, Y4
+	VADDPS       (R9)(CX*1), Y5, Y5
+	VADDPS       32(SI)(CX*1), Y6, Y6
+	VADDPS       32(R9)(CX*1), Y7, Y7
+	VBROADCASTSS constantsAVX2<>+96(SB), Y8
+	VANDPS       Y4, Y8, Y4
+	VANDPS       Y5, Y8, Y5
+	VANDPS       Y6, Y8, Y6
+	VANDPS       Y7, Y8, Y8
+	VORPS        Y4, Y0, Y0
+	VORPS        Y5, Y1, Y1
+	VORPS        Y6, Y2, Y2
+	VORPS        Y8, Y3, Y3
+	VPADDD       constantsAVX2<>+64(SB), Y0, Y4
+	VPADDD       constantsAVX2<>+64(SB), Y1, Y5
+	VPAND        Y5, Y4, Y4
+	VPADDD       constantsAVX2<>+64(SB), Y2, Y5
+	VPAND        Y5, Y4, Y4
+	VPADDD       constantsAVX2<>+64(SB), Y3, Y5
+	VPAND        Y5, Y4, Y4
+	VPTEST       constantsAVX2<>+128(SB), Y4
+	JCC          activateTanh2bulkSettle
+	VMOVUPS      Y0, (DX)(CX*1)
+	VMOVUPS      Y1, (DI)(CX*1)
+	VMOVUPS      Y2, 32(DX)(CX*1)
+	VMOVUPS      Y3, 32(DI)(CX*1)
 
-activateTanh2Stored:
-	ADDQ $0x20, CX
+activateTanh2bulkStored:
+	ADDQ $0x00000040, CX
+	CMPQ CX, passArgs_bulk+0(AX)
+	JLT  activateTanh2bulk
+
+activateTanh2bulkDone:
 	CMPQ CX, passArgs_whole+0(AX)
-	JLT  activateTanh2Whole
-	CMPQ passArgs_rest+0(AX), $0x00
-	JEQ  activateTanh2Next
+	JGE  activateTanh2wholeDone
 
-activateTanh2Rest:
+activateTanh2whole:
+	VMOVUPS      (BX)(CX*1), Y0
+	VMOVUPS      (R8)(CX*1), Y1
+	VADDPS       (SI)(CX*1), Y0, Y0
+	VADDPS       (R9)(CX*1), Y1, Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VANDNPS      Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+288(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+352(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  constantsAVX2<>+320(SB), Y3, Y6
+	VFMADD231PS  constantsAVX2<>+320(SB), Y4, Y5
+	VSUBPS       constantsAVX2<>+352(SB), Y6, Y7
+	VSUBPS       constantsAVX2<>+352(SB), Y5, Y2
+	VFMADD231PS  constantsAVX2<>+384(SB), Y7, Y3
+	VFMADD231PS  constantsAVX2<>+384(SB), Y2, Y4
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VMOVAPS      Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VFMADD231PS  Y4, Y4, Y2
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y5, Y5
+	VSUBPS       constantsAVX2<>+224(SB), Y6, Y6
+	VSUBPS       constantsAVX2<>+224(SB), Y5, Y5
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+480(SB), Y9
+	VFMADD132PS  constantsAVX2<>+448(SB), Y9, Y7
+	VFMADD231PS  constantsAVX2<>+448(SB), Y2, Y9
+	VADDPS       Y3, Y7, Y2
+	VADDPS       Y4, Y9, Y8
+	VFMADD231PS  Y2, Y6, Y3
+	VFMADD231PS  Y8, Y5, Y4
+	VFMADD231PS  Y2, Y6, Y7
+	VFMADD231PS  Y8, Y5, Y9
+	VDIVPS       Y7, Y3, Y3
+	VDIVPS       Y9, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDPS       Y0, Y2, Y0
+	VANDPS       Y1, Y2, Y2
+	VORPS        Y0, Y3, Y3
+	VORPS        Y2, Y4, Y4
+	VPADDD       constantsAVX2<>+64(SB), Y3, Y0
+	VPADDD       constantsAVX2<>+64(SB), Y4, Y1
+	VPAND        Y1, Y0, Y0
+	VPTEST       constantsAVX2<>+128(SB), Y0
+	JCC          activateTanh2wholeSettle
+	VMOVUPS      Y3, (DX)(CX*1)
+	VMOVUPS      Y4, (DI)(CX*1)
+
+activateTanh2wholeStored:
+	ADDQ $0x00000020, CX
+	CMPQ CX, passArgs_whole+0(AX)
+	JLT  activateTanh2whole
+
+activateTanh2wholeDone:
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          activateTanh2Next
+	VMOVUPS      passArgs_mask+0(AX), Y15
 	CMPQ         passArgs_rest+0(AX), $0x10
 	JGT          activateTanh2Long
-	VMASKMOVPS   (BX)(CX*1), X15, X3
-	VMASKMOVPS   (R8)(CX*1), X15, X4
-	VINSERTF128  $0x01, X4, Y3, Y3
-	VMASKMOVPS   (SI)(CX*1), X15, X5
-	VMASKMOVPS   (R9)(CX*1), X15, X6
-	VINSERTF128  $0x01, X6, Y5, Y5
-	VADDPS       Y5, Y3, Y3
-	VANDNPS      Y3, Y0, Y5
-	VMINPS       Y5, Y1, Y5
-	VBROADCASTSS constantsAVX2<>+160(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y5, Y2, Y8
-	VBROADCASTSS constantsAVX2<>+160(SB), Y9
-	VSUBPS       Y9, Y8, Y10
-	VBROADCASTSS constantsAVX2<>+544(SB), Y11
-	VFMADD231PS  Y10, Y11, Y5
-	VBROADCASTSS constantsAVX2<>+576(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y5, Y5, Y10
-	VBROADCASTSS constantsAVX2<>+608(SB), Y11
-	VBROADCASTSS constantsAVX2<>+640(SB), Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y10, Y11, Y13
-	VMULPS       Y10, Y5, Y5
-	VADDPS       Y5, Y13, Y9
-	VPSLLD       $0x17, Y8, Y8
-	VBROADCASTSS constantsAVX2<>+672(SB), Y11
-	VBROADCASTSS constantsAVX2<>+704(SB), Y14
-	VFMADD213PS  Y14, Y11, Y8
-	VFMADD231PS  Y9, Y8, Y5
-	VFMADD231PS  Y9, Y8, Y13
-	VDIVPS       Y13, Y5, Y5
-	VANDPS       Y0, Y3, Y3
-	VORPS        Y3, Y5, Y5
-	VBROADCASTSS constantsAVX2<>+736(SB), Y3
-	VANDNPS      Y5, Y0, Y4
-	VCMPPS       $0x15, Y3, Y4, Y4
-	VANDPS       Y5, Y4, Y4
-	VCMPPS       $0x03, Y5, Y5, Y5
-	VORPS        Y5, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X5
+	VMASKMOVPS   (BX)(CX*1), X15, X0
+	VMASKMOVPS   (R8)(CX*1), X15, X1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VMASKMOVPS   (SI)(CX*1), X15, X2
+	VMASKMOVPS   (R9)(CX*1), X15, X3
+	VINSERTF128  $0x01, X3, Y2, Y2
+	VADDPS       Y2, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VBROADCASTSS constantsAVX2<>+288(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VBROADCASTSS constantsAVX2<>+320(SB), Y2
+	VBROADCASTSS constantsAVX2<>+352(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y3, Y2, Y6
+	VBROADCASTSS constantsAVX2<>+352(SB), Y2
+	VSUBPS       Y2, Y6, Y7
+	VBROADCASTSS constantsAVX2<>+384(SB), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VMOVAPS      Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VPSLLD       $0x17, Y6, Y6
+	VBROADCASTSS constantsAVX2<>+224(SB), Y8
+	VSUBPS       Y8, Y6, Y6
+	VMULPS       Y7, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+448(SB), Y8
+	VBROADCASTSS constantsAVX2<>+480(SB), Y9
+	VFMADD213PS  Y9, Y8, Y7
+	VADDPS       Y3, Y7, Y2
+	VFMADD231PS  Y2, Y6, Y3
+	VFMADD231PS  Y2, Y6, Y7
+	VDIVPS       Y7, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDPS       Y0, Y2, Y0
+	VORPS        Y0, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y3, Y1, Y2
+	VCMPPS       $0x15, Y0, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X3
 	JMP          activateTanh2Store
 
 activateTanh2Long:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y3
-	VMASKMOVPS   (R8)(CX*1), Y15, Y4
-	VMASKMOVPS   (SI)(CX*1), Y15, Y5
-	VMASKMOVPS   (R9)(CX*1), Y15, Y6
-	VADDPS       Y5, Y3, Y3
-	VADDPS       Y6, Y4, Y4
-	VANDNPS      Y3, Y0, Y5
-	VANDNPS      Y4, Y0, Y6
-	VMINPS       Y5, Y1, Y5
-	VMINPS       Y6, Y1, Y6
-	VBROADCASTSS constantsAVX2<>+160(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y5, Y2, Y8
-	VFMADD231PS  Y6, Y2, Y7
-	VBROADCASTSS constantsAVX2<>+160(SB), Y9
-	VSUBPS       Y9, Y8, Y10
-	VSUBPS       Y9, Y7, Y9
-	VBROADCASTSS constantsAVX2<>+544(SB), Y11
-	VFMADD231PS  Y10, Y11, Y5
-	VFMADD231PS  Y9, Y11, Y6
-	VBROADCASTSS constantsAVX2<>+576(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y5, Y5, Y10
-	VFMADD231PS  Y6, Y6, Y9
-	VBROADCASTSS constantsAVX2<>+608(SB), Y11
-	VBROADCASTSS constantsAVX2<>+640(SB), Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y10, Y11, Y13
-	VFMADD231PS  Y9, Y11, Y12
-	VMULPS       Y10, Y5, Y5
-	VMULPS       Y9, Y6, Y6
-	VADDPS       Y5, Y13, Y9
-	VADDPS       Y6, Y12, Y10
-	VPSLLD       $0x17, Y8, Y8
-	VPSLLD       $0x17, Y7, Y7
-	VBROADCASTSS constantsAVX2<>+672(SB), Y11
-	VBROADCASTSS constantsAVX2<>+704(SB), Y14
-	VFMADD213PS  Y14, Y11, Y8
-	VFMADD231PS  Y7, Y11, Y14
-	VFMADD231PS  Y9, Y8, Y5
-	VFMADD231PS  Y10, Y14, Y6
-	VFMADD231PS  Y9, Y8, Y13
-	VFMADD231PS  Y10, Y14, Y12
-	VDIVPS       Y13, Y5, Y5
-	VDIVPS       Y12, Y6, Y6
-	VANDPS       Y0, Y3, Y3
-	VANDPS       Y0, Y4, Y4
-	VORPS        Y3, Y5, Y5
-	VORPS        Y4, Y6, Y6
-	VBROADCASTSS constantsAVX2<>+736(SB), Y3
-	VANDNPS      Y5, Y0, Y4
-	VCMPPS       $0x15, Y3, Y4, Y4
-	VANDPS       Y5, Y4, Y4
-	VCMPPS       $0x03, Y5, Y5, Y5
-	VORPS        Y5, Y4, Y4
-	VANDNPS      Y6, Y0, Y5
-	VCMPPS       $0x15, Y3, Y5, Y5
-	VANDPS       Y6, Y5, Y5
-	VCMPPS       $0x03, Y6, Y6, Y6
-	VORPS        Y6, Y5, Y5
+	VMASKMOVPS   (BX)(CX*1), Y15, Y0
+	VMASKMOVPS   (R8)(CX*1), Y15, Y1
+	VMASKMOVPS   (SI)(CX*1), Y15, Y2
+	VMASKMOVPS   (R9)(CX*1), Y15, Y3
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VANDNPS      Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+288(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+320(SB), Y2
+	VBROADCASTSS constantsAVX2<>+352(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y3, Y2, Y6
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS constantsAVX2<>+352(SB), Y2
+	VSUBPS       Y2, Y6, Y7
+	VSUBPS       Y2, Y5, Y2
+	VBROADCASTSS constantsAVX2<>+384(SB), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VFMADD231PS  Y2, Y8, Y4
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VMOVAPS      Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VFMADD231PS  Y4, Y4, Y2
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+224(SB), Y8
+	VSUBPS       Y8, Y6, Y6
+	VSUBPS       Y8, Y5, Y5
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+448(SB), Y8
+	VBROADCASTSS constantsAVX2<>+480(SB), Y9
+	VFMADD213PS  Y9, Y8, Y7
+	VFMADD231PS  Y2, Y8, Y9
+	VADDPS       Y3, Y7, Y2
+	VADDPS       Y4, Y9, Y8
+	VFMADD231PS  Y2, Y6, Y3
+	VFMADD231PS  Y8, Y5, Y4
+	VFMADD231PS  Y2, Y6, Y7
+	VFMADD231PS  Y8, Y5, Y9
+	VDIVPS       Y7, Y3, Y3
+	VDIVPS       Y9, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDPS       Y0, Y2, Y0
+	VANDPS       Y1, Y2, Y2
+	VORPS        Y0, Y3, Y3
+	VORPS        Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y3, Y1, Y2
+	VCMPPS       $0x15, Y0, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VANDNPS      Y4, Y1, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VCMPPS       $0x03, Y4, Y4, Y4
+	VORPS        Y4, Y3, Y3
 
 activateTanh2Store:
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          activateTanh2No16
-	VMOVUPS      X4, (DX)(CX*1)
-	VEXTRACTF128 $0x01, Y4, X4
-	VMOVUPS      X5, (DI)(CX*1)
-	VEXTRACTF128 $0x01, Y5, X5
+	VMOVUPS      X2, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y2, X2
+	VMOVUPS      X3, (DI)(CX*1)
+	VEXTRACTF128 $0x01, Y3, X3
 	ADDQ         $0x10, CX
 
 activateTanh2No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
 	JEQ      activateTanh2No8
-	VMOVLPS  X4, (DX)(CX*1)
-	VMOVHLPS X4, X4, X4
-	VMOVLPS  X5, (DI)(CX*1)
-	VMOVHLPS X5, X5, X5
+	VMOVLPS  X2, (DX)(CX*1)
+	VMOVHLPS X2, X2, X2
+	VMOVLPS  X3, (DI)(CX*1)
+	VMOVHLPS X3, X3, X3
 	ADDQ     $0x08, CX
 
 activateTanh2No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
 	JEQ    activateTanh2No4
-	VMOVSS X4, (DX)(CX*1)
-	VMOVSS X5, (DI)(CX*1)
+	VMOVSS X2, (DX)(CX*1)
+	VMOVSS X3, (DI)(CX*1)
 	ADDQ   $0x04, CX
 
 activateTanh2No4:
@@ -2370,34 +3743,58 @@ activateTanh2Next:
 	JGE  activateTanh2Rows
 	JMP  activateTanh2Done
 
-activateTanh2Settle:
-	VANDNPS Y5, Y0, Y4
-	VCMPPS  $0x15, Y3, Y4, Y4
-	VANDPS  Y5, Y4, Y4
-	VCMPPS  $0x03, Y5, Y5, Y5
-	VORPS   Y5, Y4, Y4
-	VANDNPS Y6, Y0, Y5
-	VCMPPS  $0x15, Y3, Y5, Y5
-	VANDPS  Y6, Y5, Y5
-	VCMPPS  $0x03, Y6, Y6, Y6
-	VORPS   Y6, Y5, Y5
-	VMOVUPS Y4, (DX)(CX*1)
-	VMOVUPS Y5, (DI)(CX*1)
-	JMP     activateTanh2Stored
+activateTanh2bulkSettle:
+	VBROADCASTSS constantsAVX2<>+256(SB), Y4
+	VBROADCASTSS constantsAVX2<>+96(SB), Y5
+	VANDNPS      Y0, Y5, Y6
+	VCMPPS       $0x15, Y4, Y6, Y6
+	VANDPS       Y0, Y6, Y6
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y6, Y6
+	VANDNPS      Y1, Y5, Y0
+	VCMPPS       $0x15, Y4, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VANDNPS      Y2, Y5, Y1
+	VCMPPS       $0x15, Y4, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VCMPPS       $0x03, Y2, Y2, Y2
+	VORPS        Y2, Y1, Y1
+	VANDNPS      Y3, Y5, Y2
+	VCMPPS       $0x15, Y4, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VMOVUPS      Y6, (DX)(CX*1)
+	VMOVUPS      Y0, (DI)(CX*1)
+	VMOVUPS      Y1, 32(DX)(CX*1)
+	VMOVUPS      Y2, 32(DI)(CX*1)
+	JMP          activateTanh2bulkStored
+
+activateTanh2wholeSettle:
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y3, Y1, Y2
+	VCMPPS       $0x15, Y0, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VANDNPS      Y4, Y1, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VCMPPS       $0x03, Y4, Y4, Y4
+	VORPS        Y4, Y3, Y3
+	VMOVUPS      Y2, (DX)(CX*1)
+	VMOVUPS      Y3, (DI)(CX*1)
+	JMP          activateTanh2wholeStored
 
 activateTanh2Done:
-	CMPQ         passArgs_rows+0(AX), $0x01
-	JLT          activateTanh1Done
-	VBROADCASTSS constantsAVX2<>+448(SB), Y0
-	VBROADCASTSS constantsAVX2<>+480(SB), Y1
-	VBROADCASTSS constantsAVX2<>+512(SB), Y2
-	VBROADCASTSS constantsAVX2<>+160(SB), Y3
-	VBROADCASTSS constantsAVX2<>+544(SB), Y4
-	VBROADCASTSS constantsAVX2<>+576(SB), Y5
-	VBROADCASTSS constantsAVX2<>+608(SB), Y6
-	VBROADCASTSS constantsAVX2<>+640(SB), Y7
-	VBROADCASTSS constantsAVX2<>+672(SB), Y8
-	VBROADCASTSS constantsAVX2<>+704(SB), Y9
+	CMPQ passArgs_rows+0(AX), $0x01
+	JLT  activateTanh1Done
+	MOVQ passArgs_whole+0(AX), CX
+	ANDQ $-128, CX
+	MOVQ CX, passArgs_bulk+0(AX)
 
 activateTanh1Rows:
 	MOVQ    passArgs_index+0(AX), CX
@@ -2407,90 +3804,220 @@ activateTanh1Rows:
 	ADDQ    $0x04, CX
 	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
-	JEQ     activateTanh1Rest
+	CMPQ    CX, passArgs_bulk+0(AX)
+	JGE     activateTanh1bulkDone
 
-activateTanh1Whole:
-	VMOVUPS      (BX)(CX*1), Y10
-	VADDPS       (SI)(CX*1), Y10, Y10
-	VANDNPS      Y10, Y0, Y11
-	VMINPS       Y11, Y1, Y11
-	VMOVAPS      Y3, Y12
-	VFMADD231PS  Y11, Y2, Y12
-	VSUBPS       Y3, Y12, Y13
-	VFMADD231PS  Y13, Y4, Y11
-	VMOVAPS      Y5, Y13
-	VFMADD231PS  Y11, Y11, Y13
-	VMOVAPS      Y7, Y14
-	VFMADD231PS  Y13, Y6, Y14
-	VMULPS       Y13, Y11, Y11
-	VADDPS       Y11, Y14, Y13
-	VPSLLD       $0x17, Y12, Y12
-	VFMADD213PS  Y9, Y8, Y12
-	VFMADD231PS  Y13, Y12, Y11
-	VFMADD231PS  Y13, Y12, Y14
-	VDIVPS       Y14, Y11, Y11
-	VANDPS       Y0, Y10, Y10
-	VORPS        Y10, Y11, Y11
-	VBROADCASTSS constantsAVX2<>+736(SB), Y10
-	VANDNPS      Y11, Y0, Y12
-	VCMPPS       $0x15, Y10, Y12, Y12
-	VANDPS       Y11, Y12, Y12
-	VCMPPS       $0x03, Y11, Y11, Y11
-	VORPS        Y11, Y12, Y12
-	VMOVUPS      Y12, (DX)(CX*1)
-	ADDQ         $0x20, CX
+activateTanh1bulk:
+	VMOVUPS      (BX)(CX*1), Y0
+	VMOVUPS      32(BX)(CX*1), Y1
+	VMOVUPS      64(BX)(CX*1), Y2
+	VMOVUPS      96(BX)(CX*1), Y3
+	VADDPS       (SI)(CX*1), Y0, Y0
+	VADDPS       32(SI)(CX*1), Y1, Y1
+	VADDPS       64(SI)(CX*1), Y2, Y2
+	VADDPS       96(SI)(CX*1), Y3, Y3
+	VBROADCASTSS constantsAVX2<>+96(SB), Y4
+	VANDNPS      Y0, Y4, Y0
+	VANDNPS      Y1, Y4, Y1
+	VANDNPS      Y2, Y4, Y2
+	VANDNPS      Y3, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+288(SB), Y3
+	VMINPS       Y0, Y3, Y0
+	VMINPS       Y1, Y3, Y1
+	VMINPS       Y2, Y3, Y2
+	VMINPS       Y4, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+352(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  constantsAVX2<>+320(SB), Y0, Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  constantsAVX2<>+320(SB), Y1, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  constantsAVX2<>+320(SB), Y2, Y8
+	VFMADD231PS  constantsAVX2<>+320(SB), Y3, Y5
+	VSUBPS       constantsAVX2<>+352(SB), Y6, Y9
+	VSUBPS       constantsAVX2<>+352(SB), Y7, Y10
+	VSUBPS       constantsAVX2<>+352(SB), Y8, Y11
+	VSUBPS       constantsAVX2<>+352(SB), Y5, Y4
+	VFMADD231PS  constantsAVX2<>+384(SB), Y9, Y0
+	VFMADD231PS  constantsAVX2<>+384(SB), Y10, Y1
+	VFMADD231PS  constantsAVX2<>+384(SB), Y11, Y2
+	VFMADD231PS  constantsAVX2<>+384(SB), Y4, Y3
+	VBROADCASTSS constantsAVX2<>+416(SB), Y4
+	VMOVAPS      Y4, Y9
+	VFMADD231PS  Y0, Y0, Y9
+	VMOVAPS      Y4, Y10
+	VFMADD231PS  Y1, Y1, Y10
+	VMOVAPS      Y4, Y11
+	VFMADD231PS  Y2, Y2, Y11
+	VFMADD231PS  Y3, Y3, Y4
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y5, Y5
+	VSUBPS       constantsAVX2<>+224(SB), Y6, Y6
+	VSUBPS       constantsAVX2<>+224(SB), Y7, Y7
+	VSUBPS       constantsAVX2<>+224(SB), Y8, Y8
+	VSUBPS       constantsAVX2<>+224(SB), Y5, Y5
+	VMULPS       Y9, Y0, Y0
+	VMULPS       Y10, Y1, Y1
+	VMULPS       Y11, Y2, Y2
+	VMULPS       Y4, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+480(SB), Y13
+	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y9
+	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y10
+	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y11
+	VFMADD231PS  constantsAVX2<>+448(SB), Y4, Y13
+	VADDPS       Y0, Y9, Y4
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y4, Y6, Y9
+	VADDPS       Y1, Y10, Y4
+	VFMADD231PS  Y4, Y7, Y1
+	VFMADD231PS  Y4, Y7, Y10
+	VADDPS       Y2, Y11, Y4
+	VFMADD231PS  Y4, Y8, Y2
+	VFMADD231PS  Y4, Y8, Y11
+	VADDPS       Y3, Y13, Y4
+	VFMADD231PS  Y4, Y5, Y3
+	VFMADD231PS  Y4, Y5, Y13
+	VDIVPS       Y9, Y0, Y0
+	VDIVPS       Y10, Y1, Y1
+	VDIVPS       Y11, Y2, Y2
+	VDIVPS       Y13, Y3, Y3
+	VMOVUPS      (BX)(CX*1), Y4
+	VMOVUPS      32(BX)(CX*1), Y5
+	VMOVUPS      64(BX)(CX*1), Y6
+	VMOVUPS      96(BX)(CX*1), Y7
+	VADDPS       (SI)(CX*1), Y4, Y4
+	VADDPS       32(SI)(CX*1), Y5, Y5
+	VADDPS       64(SI)(CX*1), Y6, Y6
+	VADDPS       96(SI)(CX*1), Y7, Y7
+	VBROADCASTSS constantsAVX2<>+96(SB), Y8
+	VANDPS       Y4, Y8, Y4
+	VANDPS       Y5, Y8, Y5
+	VANDPS       Y6, Y8, Y6
+	VANDPS       Y7, Y8, Y8
+	VORPS        Y4, Y0, Y0
+	VORPS        Y5, Y1, Y1
+	VORPS        Y6, Y2, Y2
+	VORPS        Y8, Y3, Y3
+	VPADDD       constantsAVX2<>+64(SB), Y0, Y4
+	VPADDD       constantsAVX2<>+64(SB), Y1, Y5
+	VPAND        Y5, Y4, Y4
+	VPADDD       constantsAVX2<>+64(SB), Y2, Y5
+	VPAND        Y5, Y4, Y4
+	VPADDD       constantsAVX2<>+64(SB), Y3, Y5
+	VPAND        Y5, Y4, Y4
+	VPTEST       constantsAVX2<>+128(SB), Y4
+	JCC          activateTanh1bulkSettle
+	VMOVUPS      Y0, (DX)(CX*1)
+	VMOVUPS      Y1, 32(DX)(CX*1)
+	VMOVUPS      Y2, 64(DX)(CX*1)
+	VMOVUPS      Y3, 96(DX)(CX*1)
+
+activateTanh1bulkStored:
+	ADDQ $0x00000080, CX
+	CMPQ CX, passArgs_bulk+0(AX)
+	JLT  activateTanh1bulk
+
+activateTanh1bulkDone:
+	CMPQ CX, passArgs_whole+0(AX)
+	JGE  activateTanh1wholeDone
+
+activateTanh1whole:
+	VMOVUPS      (BX)(CX*1), Y0
+	VADDPS       (SI)(CX*1), Y0, Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+288(SB), Y2
+	VMINPS       Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+352(SB), Y3
+	VFMADD231PS  constantsAVX2<>+320(SB), Y2, Y3
+	VSUBPS       constantsAVX2<>+352(SB), Y3, Y1
+	VFMADD231PS  constantsAVX2<>+384(SB), Y1, Y2
+	VBROADCASTSS constantsAVX2<>+416(SB), Y1
+	VFMADD231PS  Y2, Y2, Y1
+	VPSLLD       $0x17, Y3, Y3
+	VSUBPS       constantsAVX2<>+224(SB), Y3, Y3
+	VMULPS       Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+480(SB), Y5
+	VFMADD231PS  constantsAVX2<>+448(SB), Y1, Y5
+	VADDPS       Y2, Y5, Y1
+	VFMADD231PS  Y1, Y3, Y2
+	VFMADD231PS  Y1, Y3, Y5
+	VDIVPS       Y5, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDPS       Y0, Y1, Y1
+	VORPS        Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y2, Y1, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y2, Y3, Y3
+	VCMPPS       $0x03, Y2, Y2, Y2
+	VORPS        Y2, Y3, Y3
+	VMOVUPS      Y3, (DX)(CX*1)
+	ADDQ         $0x00000020, CX
 	CMPQ         CX, passArgs_whole+0(AX)
-	JLT          activateTanh1Whole
+	JLT          activateTanh1whole
+
+activateTanh1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          activateTanh1Next
-
-activateTanh1Rest:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y10
-	VMASKMOVPS   (SI)(CX*1), Y15, Y11
-	VADDPS       Y11, Y10, Y10
-	VANDNPS      Y10, Y0, Y11
-	VMINPS       Y11, Y1, Y11
-	VMOVAPS      Y3, Y12
-	VFMADD231PS  Y11, Y2, Y12
-	VSUBPS       Y3, Y12, Y13
-	VFMADD231PS  Y13, Y4, Y11
-	VMOVAPS      Y5, Y13
-	VFMADD231PS  Y11, Y11, Y13
-	VMOVAPS      Y7, Y14
-	VFMADD231PS  Y13, Y6, Y14
-	VMULPS       Y13, Y11, Y11
-	VADDPS       Y11, Y14, Y13
-	VPSLLD       $0x17, Y12, Y12
-	VFMADD213PS  Y9, Y8, Y12
-	VFMADD231PS  Y13, Y12, Y11
-	VFMADD231PS  Y13, Y12, Y14
-	VDIVPS       Y14, Y11, Y11
-	VANDPS       Y0, Y10, Y10
-	VORPS        Y10, Y11, Y11
-	VBROADCASTSS constantsAVX2<>+736(SB), Y10
-	VANDNPS      Y11, Y0, Y12
-	VCMPPS       $0x15, Y10, Y12, Y12
-	VANDPS       Y11, Y12, Y12
-	VCMPPS       $0x03, Y11, Y11, Y11
-	VORPS        Y11, Y12, Y12
+	VMOVUPS      passArgs_mask+0(AX), Y15
+	VMASKMOVPS   (BX)(CX*1), Y15, Y0
+	VMASKMOVPS   (SI)(CX*1), Y15, Y1
+	VADDPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+288(SB), Y2
+	VMINPS       Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+320(SB), Y1
+	VBROADCASTSS constantsAVX2<>+352(SB), Y3
+	VFMADD231PS  Y2, Y1, Y3
+	VBROADCASTSS constantsAVX2<>+352(SB), Y1
+	VSUBPS       Y1, Y3, Y1
+	VBROADCASTSS constantsAVX2<>+384(SB), Y4
+	VFMADD231PS  Y1, Y4, Y2
+	VBROADCASTSS constantsAVX2<>+416(SB), Y1
+	VFMADD231PS  Y2, Y2, Y1
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+224(SB), Y4
+	VSUBPS       Y4, Y3, Y3
+	VMULPS       Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+448(SB), Y4
+	VBROADCASTSS constantsAVX2<>+480(SB), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VADDPS       Y2, Y5, Y1
+	VFMADD231PS  Y1, Y3, Y2
+	VFMADD231PS  Y1, Y3, Y5
+	VDIVPS       Y5, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDPS       Y0, Y1, Y1
+	VORPS        Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y2, Y1, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y2, Y3, Y3
+	VCMPPS       $0x03, Y2, Y2, Y2
+	VORPS        Y2, Y3, Y3
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          activateTanh1No16
-	VMOVUPS      X12, (DX)(CX*1)
-	VEXTRACTF128 $0x01, Y12, X12
+	VMOVUPS      X3, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y3, X3
 	ADDQ         $0x10, CX
 
 activateTanh1No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
 	JEQ      activateTanh1No8
-	VMOVLPS  X12, (DX)(CX*1)
-	VMOVHLPS X12, X12, X12
+	VMOVLPS  X3, (DX)(CX*1)
+	VMOVHLPS X3, X3, X3
 	ADDQ     $0x08, CX
 
 activateTanh1No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
 	JEQ    activateTanh1No4
-	VMOVSS X12, (DX)(CX*1)
+	VMOVSS X3, (DX)(CX*1)
 	ADDQ   $0x04, CX
 
 activateTanh1No4:
@@ -2502,6 +4029,36 @@ activateTanh1Next:
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  activateTanh1Rows
+	JMP  activateTanh1Done
+
+activateTanh1bulkSettle:
+	VBROADCASTSS constantsAVX2<>+256(SB), Y4
+	VBROADCASTSS constantsAVX2<>+96(SB), Y5
+	VANDNPS      Y0, Y5, Y6
+	VCMPPS       $0x15, Y4, Y6, Y6
+	VANDPS       Y0, Y6, Y6
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y6, Y6
+	VANDNPS      Y1, Y5, Y0
+	VCMPPS       $0x15, Y4, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VANDNPS      Y2, Y5, Y1
+	VCMPPS       $0x15, Y4, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VCMPPS       $0x03, Y2, Y2, Y2
+	VORPS        Y2, Y1, Y1
+	VANDNPS      Y3, Y5, Y2
+	VCMPPS       $0x15, Y4, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VMOVUPS      Y6, (DX)(CX*1)
+	VMOVUPS      Y0, 32(DX)(CX*1)
+	VMOVUPS      Y1, 64(DX)(CX*1)
+	VMOVUPS      Y2, 96(DX)(CX*1)
+	JMP          activateTanh1bulkStored
 
 activateTanh1Done:
 	MOVQ $0x00000000, passArgs_index+0(AX)
@@ -2509,120 +4066,119 @@ activateTanh1Done:
 	RET
 
 activateSigmoid:
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_a+0(AX), BX
-	MOVQ         passArgs_b+0(AX), SI
-	CMPQ         passArgs_rows+0(AX), $0x01
-	JLT          activateSigmoid1Done
-	VBROADCASTSS constantsAVX2<>+64(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VBROADCASTSS constantsAVX2<>+128(SB), Y2
-	VBROADCASTSS constantsAVX2<>+160(SB), Y3
-	VBROADCASTSS constantsAVX2<>+192(SB), Y4
-	VBROADCASTSS constantsAVX2<>+224(SB), Y5
-	VBROADCASTSS constantsAVX2<>+256(SB), Y6
-	VBROADCASTSS constantsAVX2<>+288(SB), Y7
-	VBROADCASTSS constantsAVX2<>+320(SB), Y8
-	VBROADCASTSS constantsAVX2<>+352(SB), Y9
+	MOVQ passArgs_index+0(AX), CX
+	MOVQ passArgs_out+0(AX), CX
+	MOVQ passArgs_a+0(AX), DX
+	MOVQ passArgs_b+0(AX), BX
+	MOVQ passArgs_rows+0(AX), DX
+	CMPQ passArgs_rows+0(AX), $0x01
+	JLT  activateSigmoid1Done
 
 activateSigmoid1Rows:
-	MOVQ    passArgs_index+0(AX), CX
-	MOVLQSX (CX), BX
-	IMULQ   passArgs_aStride+0(AX), BX
-	ADDQ    passArgs_a+0(AX), BX
-	ADDQ    $0x04, CX
-	MOVQ    CX, passArgs_index+0(AX)
-	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
-	JEQ     activateSigmoid1Rest
+	MOVQ    passArgs_index+0(AX), SI
+	MOVLQSX (SI), DX
+	IMULQ   passArgs_aStride+0(AX), DX
+	ADDQ    passArgs_a+0(AX), DX
+	ADDQ    $0x04, SI
+	MOVQ    SI, passArgs_index+0(AX)
+	XORQ    SI, SI
+	CMPQ    SI, passArgs_whole+0(AX)
+	JGE     activateSigmoid1wholeDone
 
-activateSigmoid1Whole:
-	VMOVUPS      (BX)(CX*1), Y10
-	VADDPS       (SI)(CX*1), Y10, Y10
-	VMAXPS       Y10, Y0, Y10
-	VMINPS       Y10, Y1, Y10
-	VMOVAPS      Y3, Y11
-	VFMADD231PS  Y10, Y2, Y11
-	VMOVAPS      Y5, Y12
-	VFMADD231PS  Y11, Y4, Y12
-	VFMADD231PS  Y10, Y6, Y12
-	VMOVAPS      Y7, Y10
-	VFMADD231PS  Y12, Y12, Y10
-	VMOVAPS      Y9, Y13
-	VFMADD231PS  Y10, Y8, Y13
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y12, Y10, Y14
-	VFNMADD231PS Y12, Y10, Y13
-	VPSLLD       $0x17, Y11, Y11
-	VFMADD213PS  Y14, Y11, Y13
-	VDIVPS       Y13, Y14, Y14
-	VBROADCASTSS constantsAVX2<>+736(SB), Y10
-	VBROADCASTSS constantsAVX2<>+448(SB), Y11
-	VANDNPS      Y14, Y11, Y12
-	VCMPPS       $0x15, Y10, Y12, Y12
-	VANDPS       Y14, Y12, Y12
-	VCMPPS       $0x03, Y14, Y14, Y14
-	VORPS        Y14, Y12, Y12
-	VMOVUPS      Y12, (DX)(CX*1)
-	ADDQ         $0x20, CX
-	CMPQ         CX, passArgs_whole+0(AX)
-	JLT          activateSigmoid1Whole
+activateSigmoid1whole:
+	VMOVUPS      (DX)(SI*1), Y0
+	VADDPS       (BX)(SI*1), Y0, Y0
+	VBROADCASTSS constantsAVX2<>+512(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+544(SB), Y0
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+608(SB), Y2
+	VFMADD231PS  constantsAVX2<>+576(SB), Y0, Y2
+	VSUBPS       constantsAVX2<>+608(SB), Y2, Y1
+	VFMADD231PS  constantsAVX2<>+640(SB), Y0, Y1
+	VBROADCASTSS constantsAVX2<>+672(SB), Y0
+	VFMADD231PS  Y1, Y1, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+736(SB), Y4
+	VFMADD231PS  constantsAVX2<>+704(SB), Y0, Y4
+	VMOVAPS      Y4, Y3
+	VFMADD231PS  Y1, Y0, Y3
+	VFNMADD231PS Y1, Y0, Y4
+	VFMADD213PS  Y3, Y2, Y4
+	VDIVPS       Y4, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y3, Y1, Y2
+	VCMPPS       $0x15, Y0, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VMOVUPS      Y2, (CX)(SI*1)
+	ADDQ         $0x00000020, SI
+	CMPQ         SI, passArgs_whole+0(AX)
+	JLT          activateSigmoid1whole
+
+activateSigmoid1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          activateSigmoid1Next
-
-activateSigmoid1Rest:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y10
-	VMASKMOVPS   (SI)(CX*1), Y15, Y11
-	VADDPS       Y11, Y10, Y10
-	VMAXPS       Y10, Y0, Y10
-	VMINPS       Y10, Y1, Y10
-	VMOVAPS      Y3, Y11
-	VFMADD231PS  Y10, Y2, Y11
-	VMOVAPS      Y5, Y12
-	VFMADD231PS  Y11, Y4, Y12
-	VFMADD231PS  Y10, Y6, Y12
-	VMOVAPS      Y7, Y10
-	VFMADD231PS  Y12, Y12, Y10
-	VMOVAPS      Y9, Y13
-	VFMADD231PS  Y10, Y8, Y13
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y12, Y10, Y14
-	VFNMADD231PS Y12, Y10, Y13
-	VPSLLD       $0x17, Y11, Y11
-	VFMADD213PS  Y14, Y11, Y13
-	VDIVPS       Y13, Y14, Y14
-	VBROADCASTSS constantsAVX2<>+736(SB), Y10
-	VBROADCASTSS constantsAVX2<>+448(SB), Y11
-	VANDNPS      Y14, Y11, Y12
-	VCMPPS       $0x15, Y10, Y12, Y12
-	VANDPS       Y14, Y12, Y12
-	VCMPPS       $0x03, Y14, Y14, Y14
-	VORPS        Y14, Y12, Y12
+	VMOVUPS      passArgs_mask+0(AX), Y15
+	VMASKMOVPS   (DX)(SI*1), Y15, Y0
+	VMASKMOVPS   (BX)(SI*1), Y15, Y1
+	VADDPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+512(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+544(SB), Y0
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+576(SB), Y1
+	VBROADCASTSS constantsAVX2<>+608(SB), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VBROADCASTSS constantsAVX2<>+608(SB), Y1
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS constantsAVX2<>+640(SB), Y3
+	VFMADD231PS  Y0, Y3, Y1
+	VBROADCASTSS constantsAVX2<>+672(SB), Y0
+	VFMADD231PS  Y1, Y1, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+704(SB), Y3
+	VBROADCASTSS constantsAVX2<>+736(SB), Y4
+	VFMADD231PS  Y0, Y3, Y4
+	VMOVAPS      Y4, Y3
+	VFMADD231PS  Y1, Y0, Y3
+	VFNMADD231PS Y1, Y0, Y4
+	VFMADD213PS  Y3, Y2, Y4
+	VDIVPS       Y4, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y3, Y1, Y2
+	VCMPPS       $0x15, Y0, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          activateSigmoid1No16
-	VMOVUPS      X12, (DX)(CX*1)
-	VEXTRACTF128 $0x01, Y12, X12
-	ADDQ         $0x10, CX
+	VMOVUPS      X2, (CX)(SI*1)
+	VEXTRACTF128 $0x01, Y2, X2
+	ADDQ         $0x10, SI
 
 activateSigmoid1No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
 	JEQ      activateSigmoid1No8
-	VMOVLPS  X12, (DX)(CX*1)
-	VMOVHLPS X12, X12, X12
-	ADDQ     $0x08, CX
+	VMOVLPS  X2, (CX)(SI*1)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, SI
 
 activateSigmoid1No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
 	JEQ    activateSigmoid1No4
-	VMOVSS X12, (DX)(CX*1)
-	ADDQ   $0x04, CX
+	VMOVSS X2, (CX)(SI*1)
+	ADDQ   $0x04, SI
 
 activateSigmoid1No4:
 activateSigmoid1Next:
-	MOVQ passArgs_outStride+0(AX), CX
-	LEAQ (DX)(CX*1), DX
-	MOVQ passArgs_bStride+0(AX), CX
-	LEAQ (SI)(CX*1), SI
+	MOVQ passArgs_outStride+0(AX), SI
+	LEAQ (CX)(SI*1), CX
+	MOVQ passArgs_bStride+0(AX), SI
+	LEAQ (BX)(SI*1), BX
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  activateSigmoid1Rows
@@ -2633,77 +4189,83 @@ activateSigmoid1Done:
 	RET
 
 activateReLU:
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_a+0(AX), BX
-	MOVQ         passArgs_b+0(AX), SI
-	CMPQ         passArgs_rows+0(AX), $0x01
-	JLT          activateReLU1Done
-	VBROADCASTSS constantsAVX2<>+384(SB), Y0
-	VBROADCASTSS constantsAVX2<>+736(SB), Y1
-	VBROADCASTSS constantsAVX2<>+448(SB), Y2
+	MOVQ passArgs_index+0(AX), CX
+	MOVQ passArgs_out+0(AX), CX
+	MOVQ passArgs_a+0(AX), DX
+	MOVQ passArgs_b+0(AX), BX
+	MOVQ passArgs_rows+0(AX), DX
+	CMPQ passArgs_rows+0(AX), $0x01
+	JLT  activateReLU1Done
 
 activateReLU1Rows:
-	MOVQ    passArgs_index+0(AX), CX
-	MOVLQSX (CX), BX
-	IMULQ   passArgs_aStride+0(AX), BX
-	ADDQ    passArgs_a+0(AX), BX
-	ADDQ    $0x04, CX
-	MOVQ    CX, passArgs_index+0(AX)
-	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
-	JEQ     activateReLU1Rest
+	MOVQ    passArgs_index+0(AX), SI
+	MOVLQSX (SI), DX
+	IMULQ   passArgs_aStride+0(AX), DX
+	ADDQ    passArgs_a+0(AX), DX
+	ADDQ    $0x04, SI
+	MOVQ    SI, passArgs_index+0(AX)
+	XORQ    SI, SI
+	CMPQ    SI, passArgs_whole+0(AX)
+	JGE     activateReLU1wholeDone
 
-activateReLU1Whole:
-	VMOVUPS (BX)(CX*1), Y3
-	VADDPS  (SI)(CX*1), Y3, Y3
-	VMAXPS  Y3, Y0, Y3
-	VANDNPS Y3, Y2, Y4
-	VCMPPS  $0x15, Y1, Y4, Y4
-	VANDPS  Y3, Y4, Y4
-	VCMPPS  $0x03, Y3, Y3, Y3
-	VORPS   Y3, Y4, Y4
-	VMOVUPS Y4, (DX)(CX*1)
-	ADDQ    $0x20, CX
-	CMPQ    CX, passArgs_whole+0(AX)
-	JLT     activateReLU1Whole
-	CMPQ    passArgs_rest+0(AX), $0x00
-	JEQ     activateReLU1Next
+activateReLU1whole:
+	VMOVUPS      (DX)(SI*1), Y0
+	VADDPS       (BX)(SI*1), Y0, Y0
+	VBROADCASTSS constantsAVX2<>+192(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y1, Y2, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y1, Y3, Y3
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y3, Y3
+	VMOVUPS      Y3, (CX)(SI*1)
+	ADDQ         $0x00000020, SI
+	CMPQ         SI, passArgs_whole+0(AX)
+	JLT          activateReLU1whole
 
-activateReLU1Rest:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y3
-	VMASKMOVPS   (SI)(CX*1), Y15, Y4
-	VADDPS       Y4, Y3, Y3
-	VMAXPS       Y3, Y0, Y3
-	VANDNPS      Y3, Y2, Y4
-	VCMPPS       $0x15, Y1, Y4, Y4
-	VANDPS       Y3, Y4, Y4
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y4, Y4
+activateReLU1wholeDone:
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          activateReLU1Next
+	VMOVUPS      passArgs_mask+0(AX), Y15
+	VMASKMOVPS   (DX)(SI*1), Y15, Y0
+	VMASKMOVPS   (BX)(SI*1), Y15, Y1
+	VADDPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+192(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y1, Y2, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y1, Y3, Y3
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y3, Y3
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          activateReLU1No16
-	VMOVUPS      X4, (DX)(CX*1)
-	VEXTRACTF128 $0x01, Y4, X4
-	ADDQ         $0x10, CX
+	VMOVUPS      X3, (CX)(SI*1)
+	VEXTRACTF128 $0x01, Y3, X3
+	ADDQ         $0x10, SI
 
 activateReLU1No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
 	JEQ      activateReLU1No8
-	VMOVLPS  X4, (DX)(CX*1)
-	VMOVHLPS X4, X4, X4
-	ADDQ     $0x08, CX
+	VMOVLPS  X3, (CX)(SI*1)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, SI
 
 activateReLU1No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
 	JEQ    activateReLU1No4
-	VMOVSS X4, (DX)(CX*1)
-	ADDQ   $0x04, CX
+	VMOVSS X3, (CX)(SI*1)
+	ADDQ   $0x04, SI
 
 activateReLU1No4:
 activateReLU1Next:
-	MOVQ passArgs_outStride+0(AX), CX
-	LEAQ (DX)(CX*1), DX
-	MOVQ passArgs_bStride+0(AX), CX
-	LEAQ (SI)(CX*1), SI
+	MOVQ passArgs_outStride+0(AX), SI
+	LEAQ (CX)(SI*1), CX
+	MOVQ passArgs_bStride+0(AX), SI
+	LEAQ (BX)(SI*1), BX
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  activateReLU1Rows
@@ -2714,84 +4276,93 @@ activateReLU1Done:
 	RET
 
 activateHardSigmoid:
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_a+0(AX), BX
-	MOVQ         passArgs_b+0(AX), SI
-	CMPQ         passArgs_rows+0(AX), $0x01
-	JLT          activateHardSigmoid1Done
-	VBROADCASTSS passArgs_alpha+0(AX), Y0
-	VBROADCASTSS passArgs_beta+0(AX), Y1
-	VBROADCASTSS constantsAVX2<>+384(SB), Y2
-	VBROADCASTSS constantsAVX2<>+416(SB), Y3
-	VBROADCASTSS constantsAVX2<>+736(SB), Y4
-	VBROADCASTSS constantsAVX2<>+448(SB), Y5
+	MOVQ passArgs_index+0(AX), CX
+	MOVQ passArgs_out+0(AX), CX
+	MOVQ passArgs_a+0(AX), DX
+	MOVQ passArgs_b+0(AX), BX
+	MOVQ passArgs_rows+0(AX), DX
+	CMPQ passArgs_rows+0(AX), $0x01
+	JLT  activateHardSigmoid1Done
 
 activateHardSigmoid1Rows:
-	MOVQ    passArgs_index+0(AX), CX
-	MOVLQSX (CX), BX
-	IMULQ   passArgs_aStride+0(AX), BX
-	ADDQ    passArgs_a+0(AX), BX
-	ADDQ    $0x04, CX
-	MOVQ    CX, passArgs_index+0(AX)
-	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
-	JEQ     activateHardSigmoid1Rest
+	MOVQ    passArgs_index+0(AX), SI
+	MOVLQSX (SI), DX
+	IMULQ   passArgs_aStride+0(AX), DX
+	ADDQ    passArgs_a+0(AX), DX
+	ADDQ    $0x04, SI
+	MOVQ    SI, passArgs_index+0(AX)
+	XORQ    SI, SI
+	CMPQ    SI, passArgs_whole+0(AX)
+	JGE     activateHardSigmoid1wholeDone
 
-activateHardSigmoid1Whole:
-	VMOVUPS     (BX)(CX*1), Y6
-	VADDPS      (SI)(CX*1), Y6, Y6
-	VFMADD213PS Y1, Y0, Y6
-	VMAXPS      Y6, Y2, Y6
-	VMINPS      Y6, Y3, Y6
-	VANDNPS     Y6, Y5, Y7
-	VCMPPS      $0x15, Y4, Y7, Y7
-	VANDPS      Y6, Y7, Y7
-	VCMPPS      $0x03, Y6, Y6, Y6
-	VORPS       Y6, Y7, Y7
-	VMOVUPS     Y7, (DX)(CX*1)
-	ADDQ        $0x20, CX
-	CMPQ        CX, passArgs_whole+0(AX)
-	JLT         activateHardSigmoid1Whole
-	CMPQ        passArgs_rest+0(AX), $0x00
-	JEQ         activateHardSigmoid1Next
+activateHardSigmoid1whole:
+	VMOVUPS      (DX)(SI*1), Y0
+	VADDPS       (BX)(SI*1), Y0, Y0
+	VBROADCASTSS passArgs_alpha+0(AX), Y1
+	VBROADCASTSS passArgs_beta+0(AX), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VBROADCASTSS constantsAVX2<>+192(SB), Y0
+	VMAXPS       Y2, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+160(SB), Y1
+	VMINPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y1, Y2, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y1, Y3, Y3
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y3, Y3
+	VMOVUPS      Y3, (CX)(SI*1)
+	ADDQ         $0x00000020, SI
+	CMPQ         SI, passArgs_whole+0(AX)
+	JLT          activateHardSigmoid1whole
 
-activateHardSigmoid1Rest:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y6
-	VMASKMOVPS   (SI)(CX*1), Y15, Y7
-	VADDPS       Y7, Y6, Y6
-	VFMADD213PS  Y1, Y0, Y6
-	VMAXPS       Y6, Y2, Y6
-	VMINPS       Y6, Y3, Y6
-	VANDNPS      Y6, Y5, Y7
-	VCMPPS       $0x15, Y4, Y7, Y7
-	VANDPS       Y6, Y7, Y7
-	VCMPPS       $0x03, Y6, Y6, Y6
-	VORPS        Y6, Y7, Y7
+activateHardSigmoid1wholeDone:
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          activateHardSigmoid1Next
+	VMOVUPS      passArgs_mask+0(AX), Y15
+	VMASKMOVPS   (DX)(SI*1), Y15, Y0
+	VMASKMOVPS   (BX)(SI*1), Y15, Y1
+	VADDPS       Y1, Y0, Y0
+	VBROADCASTSS passArgs_alpha+0(AX), Y1
+	VBROADCASTSS passArgs_beta+0(AX), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VBROADCASTSS constantsAVX2<>+192(SB), Y0
+	VMAXPS       Y2, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+160(SB), Y1
+	VMINPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y1, Y2, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y1, Y3, Y3
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y3, Y3
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          activateHardSigmoid1No16
-	VMOVUPS      X7, (DX)(CX*1)
-	VEXTRACTF128 $0x01, Y7, X7
-	ADDQ         $0x10, CX
+	VMOVUPS      X3, (CX)(SI*1)
+	VEXTRACTF128 $0x01, Y3, X3
+	ADDQ         $0x10, SI
 
 activateHardSigmoid1No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
 	JEQ      activateHardSigmoid1No8
-	VMOVLPS  X7, (DX)(CX*1)
-	VMOVHLPS X7, X7, X7
-	ADDQ     $0x08, CX
+	VMOVLPS  X3, (CX)(SI*1)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, SI
 
 activateHardSigmoid1No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
 	JEQ    activateHardSigmoid1No4
-	VMOVSS X7, (DX)(CX*1)
-	ADDQ   $0x04, CX
+	VMOVSS X3, (CX)(SI*1)
+	ADDQ   $0x04, SI
 
 activateHardSigmoid1No4:
 activateHardSigmoid1Next:
-	MOVQ passArgs_outStride+0(AX), CX
-	LEAQ (DX)(CX*1), DX
-	MOVQ passArgs_bStride+0(AX), CX
-	LEAQ (SI)(CX*1), SI
+	MOVQ passArgs_outStride+0(AX), SI
+	LEAQ (CX)(SI*1), CX
+	MOVQ passArgs_bStride+0(AX), SI
+	LEAQ (BX)(SI*1), BX
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  activateHardSigmoid1Rows
@@ -2802,27 +4373,417 @@ activateHardSigmoid1Done:
 	RET
 
 blendTanh:
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_p+0(AX), BX
-	MOVQ         passArgs_b+0(AX), SI
-	MOVQ         passArgs_a+0(AX), DI
-	MOVQ         passArgs_q+0(AX), R8
-	MOVQ         passArgs_s+0(AX), R9
-	CMPQ         passArgs_rows+0(AX), $0x02
-	JLT          blendTanh2Done
-	VBROADCASTSS constantsAVX2<>+448(SB), Y0
-	VBROADCASTSS constantsAVX2<>+480(SB), Y1
-	VBROADCASTSS constantsAVX2<>+512(SB), Y2
-	MOVQ         DX, R10
-	ADDQ         passArgs_outStride+0(AX), R10
-	MOVQ         BX, R11
-	ADDQ         passArgs_pStride+0(AX), R11
+	MOVQ passArgs_index+0(AX), CX
+	MOVQ passArgs_out+0(AX), DX
+	MOVQ passArgs_p+0(AX), BX
+	MOVQ passArgs_b+0(AX), SI
+	MOVQ passArgs_a+0(AX), DI
+	MOVQ passArgs_q+0(AX), R8
+	MOVQ passArgs_s+0(AX), R9
+	MOVQ passArgs_rows+0(AX), R10
+	CMPQ R10, $0x08
+	JLT  blendTanh2x4Done
+	CMPQ passArgs_whole+0(AX), $0x00
+	JNE  blendTanh2x4Done
+	CMPQ passArgs_rest+0(AX), $0x08
+	JNE  blendTanh2x4Done
+
+blendTanh2x4Rows:
+	XORQ         R11, R11
+	VBROADCASTSD (BX)(R11*1), Y0
+	MOVQ         BX, R12
+	ADDQ         passArgs_pStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x02, Y15, Y0, Y0
+	ADDQ         passArgs_pStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x04, Y15, Y0, Y0
+	ADDQ         passArgs_pStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x08, Y15, Y0, Y0
+	ADDQ         passArgs_pStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y1
+	ADDQ         passArgs_pStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x02, Y15, Y1, Y1
+	ADDQ         passArgs_pStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x04, Y15, Y1, Y1
+	ADDQ         passArgs_pStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x08, Y15, Y1, Y1
+	VBROADCASTSD (SI)(R11*1), Y2
 	MOVQ         SI, R12
 	ADDQ         passArgs_bStride+0(AX), R12
-	MOVQ         R8, R14
-	ADDQ         passArgs_qStride+0(AX), R14
-	MOVQ         R9, R15
-	ADDQ         passArgs_sStride+0(AX), R15
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x02, Y15, Y2, Y2
+	ADDQ         passArgs_bStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x04, Y15, Y2, Y2
+	ADDQ         passArgs_bStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x08, Y15, Y2, Y2
+	ADDQ         passArgs_bStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y3
+	ADDQ         passArgs_bStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x02, Y15, Y3, Y3
+	ADDQ         passArgs_bStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x04, Y15, Y3, Y3
+	ADDQ         passArgs_bStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x08, Y15, Y3, Y3
+	MOVLQSX      (CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         DI, R12
+	VBROADCASTSD (R12)(R11*1), Y4
+	MOVLQSX      4(CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         DI, R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x02, Y15, Y4, Y4
+	MOVLQSX      8(CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         DI, R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x04, Y15, Y4, Y4
+	MOVLQSX      12(CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         DI, R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x08, Y15, Y4, Y4
+	MOVLQSX      16(CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         DI, R12
+	VBROADCASTSD (R12)(R11*1), Y5
+	MOVLQSX      20(CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         DI, R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x02, Y15, Y5, Y5
+	MOVLQSX      24(CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         DI, R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x04, Y15, Y5, Y5
+	MOVLQSX      28(CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         DI, R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x08, Y15, Y5, Y5
+	VFMADD231PS  Y0, Y2, Y4
+	VFMADD231PS  Y1, Y3, Y5
+	VBROADCASTSS constantsAVX2<>+96(SB), Y0
+	VANDNPS      Y4, Y0, Y1
+	VANDNPS      Y5, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VMINPS       Y0, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+320(SB), Y0
+	VBROADCASTSS constantsAVX2<>+352(SB), Y3
+	VMOVAPS      Y3, Y6
+	VFMADD231PS  Y1, Y0, Y6
+	VFMADD231PS  Y2, Y0, Y3
+	VBROADCASTSS constantsAVX2<>+352(SB), Y0
+	VSUBPS       Y0, Y6, Y7
+	VSUBPS       Y0, Y3, Y0
+	VBROADCASTSS constantsAVX2<>+384(SB), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VFMADD231PS  Y0, Y8, Y2
+	VBROADCASTSS constantsAVX2<>+416(SB), Y0
+	VMOVAPS      Y0, Y7
+	VFMADD231PS  Y1, Y1, Y7
+	VFMADD231PS  Y2, Y2, Y0
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+224(SB), Y8
+	VSUBPS       Y8, Y6, Y6
+	VSUBPS       Y8, Y3, Y3
+	VMULPS       Y7, Y1, Y1
+	VMULPS       Y0, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+448(SB), Y8
+	VBROADCASTSS constantsAVX2<>+480(SB), Y9
+	VFMADD213PS  Y9, Y8, Y7
+	VFMADD231PS  Y0, Y8, Y9
+	VADDPS       Y1, Y7, Y0
+	VADDPS       Y2, Y9, Y8
+	VFMADD231PS  Y0, Y6, Y1
+	VFMADD231PS  Y8, Y3, Y2
+	VFMADD231PS  Y0, Y6, Y7
+	VFMADD231PS  Y8, Y3, Y9
+	VDIVPS       Y7, Y1, Y1
+	VDIVPS       Y9, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y0
+	VANDPS       Y4, Y0, Y4
+	VANDPS       Y5, Y0, Y0
+	VORPS        Y4, Y1, Y1
+	VORPS        Y0, Y2, Y2
+	VBROADCASTSD (R8)(R11*1), Y0
+	MOVQ         R8, R12
+	ADDQ         passArgs_qStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x02, Y15, Y0, Y0
+	ADDQ         passArgs_qStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x04, Y15, Y0, Y0
+	ADDQ         passArgs_qStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x08, Y15, Y0, Y0
+	ADDQ         passArgs_qStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y3
+	ADDQ         passArgs_qStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x02, Y15, Y3, Y3
+	ADDQ         passArgs_qStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x04, Y15, Y3, Y3
+	ADDQ         passArgs_qStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x08, Y15, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+160(SB), Y4
+	VSUBPS       Y0, Y4, Y5
+	VSUBPS       Y3, Y4, Y4
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y4, Y2, Y2
+	VBROADCASTSD (R9)(R11*1), Y4
+	MOVQ         R9, R12
+	ADDQ         passArgs_sStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x02, Y15, Y4, Y4
+	ADDQ         passArgs_sStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x04, Y15, Y4, Y4
+	ADDQ         passArgs_sStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x08, Y15, Y4, Y4
+	ADDQ         passArgs_sStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y5
+	ADDQ         passArgs_sStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x02, Y15, Y5, Y5
+	ADDQ         passArgs_sStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x04, Y15, Y5, Y5
+	ADDQ         passArgs_sStride+0(AX), R12
+	VBROADCASTSD (R12)(R11*1), Y15
+	VBLENDPD     $0x08, Y15, Y5, Y5
+	VFMADD231PS  Y0, Y4, Y1
+	VFMADD231PS  Y3, Y5, Y2
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y3
+	VANDNPS      Y1, Y3, Y4
+	VCMPPS       $0x15, Y0, Y4, Y4
+	VANDPS       Y1, Y4, Y4
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y4, Y4
+	VANDNPS      Y2, Y3, Y1
+	VCMPPS       $0x15, Y0, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VCMPPS       $0x03, Y2, Y2, Y2
+	VORPS        Y2, Y1, Y1
+	VMOVLPS      X4, (DX)(R11*1)
+	MOVQ         DX, R12
+	ADDQ         passArgs_outStride+0(AX), R12
+	VMOVHPS      X4, (R12)(R11*1)
+	ADDQ         passArgs_outStride+0(AX), R12
+	VEXTRACTF128 $0x01, Y4, X4
+	VMOVLPS      X4, (R12)(R11*1)
+	ADDQ         passArgs_outStride+0(AX), R12
+	VMOVHPS      X4, (R12)(R11*1)
+	ADDQ         passArgs_outStride+0(AX), R12
+	VMOVLPS      X1, (R12)(R11*1)
+	ADDQ         passArgs_outStride+0(AX), R12
+	VMOVHPS      X1, (R12)(R11*1)
+	ADDQ         passArgs_outStride+0(AX), R12
+	VEXTRACTF128 $0x01, Y1, X1
+	VMOVLPS      X1, (R12)(R11*1)
+	ADDQ         passArgs_outStride+0(AX), R12
+	VMOVHPS      X1, (R12)(R11*1)
+	IMUL3Q       $0x08, passArgs_outStride+0(AX), R12
+	ADDQ         R12, DX
+	IMUL3Q       $0x08, passArgs_pStride+0(AX), R12
+	ADDQ         R12, BX
+	IMUL3Q       $0x08, passArgs_bStride+0(AX), R12
+	ADDQ         R12, SI
+	ADDQ         $0x20, CX
+	IMUL3Q       $0x08, passArgs_qStride+0(AX), R12
+	ADDQ         R12, R8
+	IMUL3Q       $0x08, passArgs_sStride+0(AX), R12
+	ADDQ         R12, R9
+	SUBQ         $0x08, R10
+	CMPQ         R10, $0x08
+	JGE          blendTanh2x4Rows
+
+blendTanh2x4Done:
+	MOVQ R10, passArgs_rows+0(AX)
+	MOVQ CX, passArgs_index+0(AX)
+	CMPQ R10, $0x04
+	JLT  blendTanh2x2Done
+	CMPQ passArgs_whole+0(AX), $0x00
+	JNE  blendTanh2x2Done
+	CMPQ passArgs_rest+0(AX), $0x10
+	JNE  blendTanh2x2Done
+
+blendTanh2x2Rows:
+	XORQ         R11, R11
+	VMOVUPS      (BX)(R11*1), X0
+	MOVQ         BX, R12
+	ADDQ         passArgs_pStride+0(AX), R12
+	VINSERTF128  $0x01, (R12)(R11*1), Y0, Y0
+	ADDQ         passArgs_pStride+0(AX), R12
+	VMOVUPS      (R12)(R11*1), X1
+	ADDQ         passArgs_pStride+0(AX), R12
+	VINSERTF128  $0x01, (R12)(R11*1), Y1, Y1
+	VMOVUPS      (SI)(R11*1), X2
+	MOVQ         SI, R12
+	ADDQ         passArgs_bStride+0(AX), R12
+	VINSERTF128  $0x01, (R12)(R11*1), Y2, Y2
+	ADDQ         passArgs_bStride+0(AX), R12
+	VMOVUPS      (R12)(R11*1), X3
+	ADDQ         passArgs_bStride+0(AX), R12
+	VINSERTF128  $0x01, (R12)(R11*1), Y3, Y3
+	MOVLQSX      (CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         DI, R12
+	VMOVUPS      (R12)(R11*1), X4
+	MOVLQSX      4(CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         DI, R12
+	VINSERTF128  $0x01, (R12)(R11*1), Y4, Y4
+	MOVLQSX      8(CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         DI, R12
+	VMOVUPS      (R12)(R11*1), X5
+	MOVLQSX      12(CX), R12
+	IMULQ        passArgs_aStride+0(AX), R12
+	ADDQ         DI, R12
+	VINSERTF128  $0x01, (R12)(R11*1), Y5, Y5
+	VFMADD231PS  Y0, Y2, Y4
+	VFMADD231PS  Y1, Y3, Y5
+	VBROADCASTSS constantsAVX2<>+96(SB), Y0
+	VANDNPS      Y4, Y0, Y1
+	VANDNPS      Y5, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VMINPS       Y0, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+320(SB), Y0
+	VBROADCASTSS constantsAVX2<>+352(SB), Y3
+	VMOVAPS      Y3, Y6
+	VFMADD231PS  Y1, Y0, Y6
+	VFMADD231PS  Y2, Y0, Y3
+	VBROADCASTSS constantsAVX2<>+352(SB), Y0
+	VSUBPS       Y0, Y6, Y7
+	VSUBPS       Y0, Y3, Y0
+	VBROADCASTSS constantsAVX2<>+384(SB), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VFMADD231PS  Y0, Y8, Y2
+	VBROADCASTSS constantsAVX2<>+416(SB), Y0
+	VMOVAPS      Y0, Y7
+	VFMADD231PS  Y1, Y1, Y7
+	VFMADD231PS  Y2, Y2, Y0
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+224(SB), Y8
+	VSUBPS       Y8, Y6, Y6
+	VSUBPS       Y8, Y3, Y3
+	VMULPS       Y7, Y1, Y1
+	VMULPS       Y0, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+448(SB), Y8
+	VBROADCASTSS constantsAVX2<>+480(SB), Y9
+	VFMADD213PS  Y9, Y8, Y7
+	VFMADD231PS  Y0, Y8, Y9
+	VADDPS       Y1, Y7, Y0
+	VADDPS       Y2, Y9, Y8
+	VFMADD231PS  Y0, Y6, Y1
+	VFMADD231PS  Y8, Y3, Y2
+	VFMADD231PS  Y0, Y6, Y7
+	VFMADD231PS  Y8, Y3, Y9
+	VDIVPS       Y7, Y1, Y1
+	VDIVPS       Y9, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y0
+	VANDPS       Y4, Y0, Y4
+	VANDPS       Y5, Y0, Y0
+	VORPS        Y4, Y1, Y1
+	VORPS        Y0, Y2, Y2
+	VMOVUPS      (R8)(R11*1), X0
+	MOVQ         R8, R12
+	ADDQ         passArgs_qStride+0(AX), R12
+	VINSERTF128  $0x01, (R12)(R11*1), Y0, Y0
+	ADDQ         passArgs_qStride+0(AX), R12
+	VMOVUPS      (R12)(R11*1), X3
+	ADDQ         passArgs_qStride+0(AX), R12
+	VINSERTF128  $0x01, (R12)(R11*1), Y3, Y3
+	VBROADCASTSS constantsAVX2<>+160(SB), Y4
+	VSUBPS       Y0, Y4, Y5
+	VSUBPS       Y3, Y4, Y4
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y4, Y2, Y2
+	VMOVUPS      (R9)(R11*1), X4
+	MOVQ         R9, R12
+	ADDQ         passArgs_sStride+0(AX), R12
+	VINSERTF128  $0x01, (R12)(R11*1), Y4, Y4
+	ADDQ         passArgs_sStride+0(AX), R12
+	VMOVUPS      (R12)(R11*1), X5
+	ADDQ         passArgs_sStride+0(AX), R12
+	VINSERTF128  $0x01, (R12)(R11*1), Y5, Y5
+	VFMADD231PS  Y0, Y4, Y1
+	VFMADD231PS  Y3, Y5, Y2
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y3
+	VANDNPS      Y1, Y3, Y4
+	VCMPPS       $0x15, Y0, Y4, Y4
+	VANDPS       Y1, Y4, Y4
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y4, Y4
+	VANDNPS      Y2, Y3, Y1
+	VCMPPS       $0x15, Y0, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VCMPPS       $0x03, Y2, Y2, Y2
+	VORPS        Y2, Y1, Y1
+	VMOVUPS      X4, (DX)(R11*1)
+	MOVQ         DX, R12
+	ADDQ         passArgs_outStride+0(AX), R12
+	VEXTRACTF128 $0x01, Y4, X4
+	VMOVUPS      X4, (R12)(R11*1)
+	ADDQ         passArgs_outStride+0(AX), R12
+	VMOVUPS      X1, (R12)(R11*1)
+	ADDQ         passArgs_outStride+0(AX), R12
+	VEXTRACTF128 $0x01, Y1, X1
+	VMOVUPS      X1, (R12)(R11*1)
+	IMUL3Q       $0x04, passArgs_outStride+0(AX), R12
+	ADDQ         R12, DX
+	IMUL3Q       $0x04, passArgs_pStride+0(AX), R12
+	ADDQ         R12, BX
+	IMUL3Q       $0x04, passArgs_bStride+0(AX), R12
+	ADDQ         R12, SI
+	ADDQ         $0x10, CX
+	IMUL3Q       $0x04, passArgs_qStride+0(AX), R12
+	ADDQ         R12, R8
+	IMUL3Q       $0x04, passArgs_sStride+0(AX), R12
+	ADDQ         R12, R9
+	SUBQ         $0x04, R10
+	CMPQ         R10, $0x04
+	JGE          blendTanh2x2Rows
+
+blendTanh2x2Done:
+	MOVQ R10, passArgs_rows+0(AX)
+	MOVQ CX, passArgs_index+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x02
+	JLT  blendTanh2Done
+	MOVQ passArgs_whole+0(AX), CX
+	ANDQ $-64, CX
+	MOVQ CX, passArgs_bulk+0(AX)
+	MOVQ DX, R10
+	ADDQ passArgs_outStride+0(AX), R10
+	MOVQ BX, R11
+	ADDQ passArgs_pStride+0(AX), R11
+	MOVQ SI, R12
+	ADDQ passArgs_bStride+0(AX), R12
+	MOVQ R8, R14
+	ADDQ passArgs_qStride+0(AX), R14
+	MOVQ R9, R15
+	ADDQ passArgs_sStride+0(AX), R15
 
 blendTanh2Rows:
 	MOVQ    passArgs_index+0(AX), CX
@@ -2835,239 +4796,385 @@ blendTanh2Rows:
 	ADDQ    $0x08, CX
 	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
-	JEQ     blendTanh2Rest
+	CMPQ    CX, passArgs_bulk+0(AX)
+	JGE     blendTanh2bulkDone
 
-blendTanh2Whole:
-	VMOVUPS      (BX)(CX*1), Y3
-	VMOVUPS      (R11)(CX*1), Y4
-	VMOVUPS      (DI)(CX*1), Y7
-	VMOVUPS      (R13)(CX*1), Y8
-	VFMADD231PS  (SI)(CX*1), Y3, Y7
-	VFMADD231PS  (R12)(CX*1), Y4, Y8
-	VANDNPS      Y7, Y0, Y3
-	VANDNPS      Y8, Y0, Y4
-	VMINPS       Y3, Y1, Y3
-	VMINPS       Y4, Y1, Y4
-	VBROADCASTSS constantsAVX2<>+160(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y3, Y2, Y6
-	VFMADD231PS  Y4, Y2, Y5
-	VSUBPS       constantsAVX2<>+160(SB), Y6, Y10
-	VSUBPS       constantsAVX2<>+160(SB), Y5, Y9
-	VFMADD231PS  constantsAVX2<>+544(SB), Y10, Y3
-	VFMADD231PS  constantsAVX2<>+544(SB), Y9, Y4
-	VBROADCASTSS constantsAVX2<>+576(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y3, Y3, Y10
-	VFMADD231PS  Y4, Y4, Y9
-	VBROADCASTSS constantsAVX2<>+640(SB), Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  constantsAVX2<>+608(SB), Y10, Y13
-	VFMADD231PS  constantsAVX2<>+608(SB), Y9, Y12
-	VMULPS       Y10, Y3, Y3
-	VMULPS       Y9, Y4, Y4
-	VADDPS       Y3, Y13, Y9
-	VADDPS       Y4, Y12, Y10
-	VPSLLD       $0x17, Y6, Y6
+blendTanh2bulk:
+	VMOVUPS      (BX)(CX*1), Y0
+	VMOVUPS      (R11)(CX*1), Y1
+	VMOVUPS      32(BX)(CX*1), Y2
+	VMOVUPS      32(R11)(CX*1), Y3
+	VMOVUPS      (DI)(CX*1), Y8
+	VMOVUPS      (R13)(CX*1), Y9
+	VMOVUPS      32(DI)(CX*1), Y10
+	VMOVUPS      32(R13)(CX*1), Y11
+	VFMADD231PS  (SI)(CX*1), Y0, Y8
+	VFMADD231PS  (R12)(CX*1), Y1, Y9
+	VFMADD231PS  32(SI)(CX*1), Y2, Y10
+	VFMADD231PS  32(R12)(CX*1), Y3, Y11
+	VBROADCASTSS constantsAVX2<>+96(SB), Y0
+	VANDNPS      Y8, Y0, Y8
+	VANDNPS      Y9, Y0, Y9
+	VANDNPS      Y10, Y0, Y10
+	VANDNPS      Y11, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y1
+	VMINPS       Y8, Y1, Y8
+	VMINPS       Y9, Y1, Y9
+	VMINPS       Y10, Y1, Y10
+	VMINPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+352(SB), Y2
+	VMOVAPS      Y2, Y3
+	VFMADD231PS  constantsAVX2<>+320(SB), Y8, Y3
+	VMOVAPS      Y2, Y4
+	VFMADD231PS  constantsAVX2<>+320(SB), Y9, Y4
+	VMOVAPS      Y2, Y5
+	VFMADD231PS  constantsAVX2<>+320(SB), Y10, Y5
+	VFMADD231PS  constantsAVX2<>+320(SB), Y1, Y2
+	VSUBPS       constantsAVX2<>+352(SB), Y3, Y6
+	VSUBPS       constantsAVX2<>+352(SB), Y4, Y7
+	VSUBPS       constantsAVX2<>+352(SB), Y5, Y11
+	VSUBPS       constantsAVX2<>+352(SB), Y2, Y0
+	VFMADD231PS  constantsAVX2<>+384(SB), Y6, Y8
+	VFMADD231PS  constantsAVX2<>+384(SB), Y7, Y9
+	VFMADD231PS  constantsAVX2<>+384(SB), Y11, Y10
+	VFMADD231PS  constantsAVX2<>+384(SB), Y0, Y1
+	VBROADCASTSS constantsAVX2<>+416(SB), Y0
+	VMOVAPS      Y0, Y6
+	VFMADD231PS  Y8, Y8, Y6
+	VMOVAPS      Y0, Y7
+	VFMADD231PS  Y9, Y9, Y7
+	VMOVAPS      Y0, Y11
+	VFMADD231PS  Y10, Y10, Y11
+	VFMADD231PS  Y1, Y1, Y0
+	VPSLLD       $0x17, Y3, Y3
+	VPSLLD       $0x17, Y4, Y4
 	VPSLLD       $0x17, Y5, Y5
-	VBROADCASTSS constantsAVX2<>+704(SB), Y14
-	VFMADD132PS  constantsAVX2<>+672(SB), Y14, Y6
-	VFMADD231PS  constantsAVX2<>+672(SB), Y5, Y14
-	VFMADD231PS  Y9, Y6, Y3
-	VFMADD231PS  Y10, Y14, Y4
-	VFMADD231PS  Y9, Y6, Y13
-	VFMADD231PS  Y10, Y14, Y12
-	VDIVPS       Y13, Y3, Y3
-	VDIVPS       Y12, Y4, Y4
-	VANDPS       Y0, Y7, Y7
-	VANDPS       Y0, Y8, Y8
-	VORPS        Y7, Y3, Y3
-	VORPS        Y8, Y4, Y4
-	VMOVUPS      (R8)(CX*1), Y5
-	VMOVUPS      (R14)(CX*1), Y6
-	VBROADCASTSS constantsAVX2<>+416(SB), Y7
-	VSUBPS       Y5, Y7, Y8
-	VSUBPS       Y6, Y7, Y7
-	VMULPS       Y8, Y3, Y3
-	VMULPS       Y7, Y4, Y4
-	VFMADD231PS  (R9)(CX*1), Y5, Y3
-	VFMADD231PS  (R15)(CX*1), Y6, Y4
-	VBROADCASTSS constantsAVX2<>+736(SB), Y5
-	VANDNPS      Y3, Y0, Y6
-	VCMPPS       $0x19, Y5, Y6, Y6
-	VANDNPS      Y4, Y0, Y7
-	VCMPPS       $0x19, Y5, Y7, Y7
-	VORPS        Y7, Y6, Y6
-	VTESTPS      Y6, Y6
-	JNE          blendTanh2Settle
-	VMOVUPS      Y3, (DX)(CX*1)
-	VMOVUPS      Y4, (R10)(CX*1)
+	VPSLLD       $0x17, Y2, Y2
+	VSUBPS       constantsAVX2<>+224(SB), Y3, Y3
+	VSUBPS       constantsAVX2<>+224(SB), Y4, Y4
+	VSUBPS       constantsAVX2<>+224(SB), Y5, Y5
+	VSUBPS       constantsAVX2<>+224(SB), Y2, Y2
+	VMULPS       Y6, Y8, Y8
+	VMULPS       Y7, Y9, Y9
+	VMULPS       Y11, Y10, Y10
+	VMULPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+480(SB), Y13
+	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y6
+	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y7
+	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y11
+	VFMADD231PS  constantsAVX2<>+448(SB), Y0, Y13
+	VADDPS       Y8, Y6, Y0
+	VFMADD231PS  Y0, Y3, Y8
+	VFMADD231PS  Y0, Y3, Y6
+	VADDPS       Y9, Y7, Y0
+	VFMADD231PS  Y0, Y4, Y9
+	VFMADD231PS  Y0, Y4, Y7
+	VADDPS       Y10, Y11, Y0
+	VFMADD231PS  Y0, Y5, Y10
+	VFMADD231PS  Y0, Y5, Y11
+	VADDPS       Y1, Y13, Y0
+	VFMADD231PS  Y0, Y2, Y1
+	VFMADD231PS  Y0, Y2, Y13
+	VDIVPS       Y6, Y8, Y8
+	VDIVPS       Y7, Y9, Y9
+	VDIVPS       Y11, Y10, Y10
+	VDIVPS       Y13, Y1, Y1
+	VMOVUPS      (BX)(CX*1), Y0
+	VMOVUPS      (R11)(CX*1), Y2
+	VMOVUPS      32(BX)(CX*1), Y3
+	VMOVUPS      32(R11)(CX*1), Y4
+	VMOVUPS      (DI)(CX*1), Y12
+	VFMADD231PS  (SI)(CX*1), Y0, Y12
+	VMOVUPS      (R13)(CX*1), Y0
+	VFMADD231PS  (R12)(CX*1), Y2, Y0
+	VMOVUPS      32(DI)(CX*1), Y2
+	VFMADD231PS  32(SI)(CX*1), Y3, Y2
+	VMOVUPS      32(R13)(CX*1), Y3
+	VFMADD231PS  32(R12)(CX*1), Y4, Y3
+	VBROADCASTSS constantsAVX2<>+96(SB), Y4
+	VANDPS       Y12, Y4, Y12
+	VANDPS       Y0, Y4, Y0
+	VANDPS       Y2, Y4, Y2
+	VANDPS       Y3, Y4, Y4
+	VORPS        Y12, Y8, Y8
+	VORPS        Y0, Y9, Y9
+	VORPS        Y2, Y10, Y10
+	VORPS        Y4, Y1, Y1
+	VMOVUPS      (R8)(CX*1), Y0
+	VMOVUPS      (R14)(CX*1), Y2
+	VMOVUPS      32(R8)(CX*1), Y3
+	VMOVUPS      32(R14)(CX*1), Y4
+	VBROADCASTSS constantsAVX2<>+160(SB), Y5
+	VSUBPS       Y0, Y5, Y6
+	VSUBPS       Y2, Y5, Y7
+	VSUBPS       Y3, Y5, Y11
+	VSUBPS       Y4, Y5, Y5
+	VMULPS       Y6, Y8, Y8
+	VMULPS       Y7, Y9, Y9
+	VMULPS       Y11, Y10, Y10
+	VMULPS       Y5, Y1, Y1
+	VFMADD231PS  (R9)(CX*1), Y0, Y8
+	VFMADD231PS  (R15)(CX*1), Y2, Y9
+	VFMADD231PS  32(R9)(CX*1), Y3, Y10
+	VFMADD231PS  32(R15)(CX*1), Y4, Y1
+	VPADDD       constantsAVX2<>+64(SB), Y8, Y0
+	VPADDD       constantsAVX2<>+64(SB), Y9, Y2
+	VPAND        Y2, Y0, Y0
+	VPADDD       constantsAVX2<>+64(SB), Y10, Y2
+	VPAND        Y2, Y0, Y0
+	VPADDD       constantsAVX2<>+64(SB), Y1, Y2
+	VPAND        Y2, Y0, Y0
+	VPTEST       constantsAVX2<>+128(SB), Y0
+	JCC          blendTanh2bulkSettle
+	VMOVUPS      Y8, (DX)(CX*1)
+	VMOVUPS      Y9, (R10)(CX*1)
+	VMOVUPS      Y10, 32(DX)(CX*1)
+	VMOVUPS      Y1, 32(R10)(CX*1)
 
-blendTanh2Stored:
-	ADDQ $0x20, CX
+blendTanh2bulkStored:
+	ADDQ $0x00000040, CX
+	CMPQ CX, passArgs_bulk+0(AX)
+	JLT  blendTanh2bulk
+
+blendTanh2bulkDone:
 	CMPQ CX, passArgs_whole+0(AX)
-	JLT  blendTanh2Whole
-	CMPQ passArgs_rest+0(AX), $0x00
-	JEQ  blendTanh2Next
+	JGE  blendTanh2wholeDone
 
-blendTanh2Rest:
+blendTanh2whole:
+	VMOVUPS      (BX)(CX*1), Y0
+	VMOVUPS      (R11)(CX*1), Y1
+	VMOVUPS      (DI)(CX*1), Y4
+	VMOVUPS      (R13)(CX*1), Y5
+	VFMADD231PS  (SI)(CX*1), Y0, Y4
+	VFMADD231PS  (R12)(CX*1), Y1, Y5
+	VBROADCASTSS constantsAVX2<>+96(SB), Y0
+	VANDNPS      Y4, Y0, Y1
+	VANDNPS      Y5, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VMINPS       Y0, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+352(SB), Y3
+	VMOVAPS      Y3, Y6
+	VFMADD231PS  constantsAVX2<>+320(SB), Y1, Y6
+	VFMADD231PS  constantsAVX2<>+320(SB), Y2, Y3
+	VSUBPS       constantsAVX2<>+352(SB), Y6, Y7
+	VSUBPS       constantsAVX2<>+352(SB), Y3, Y0
+	VFMADD231PS  constantsAVX2<>+384(SB), Y7, Y1
+	VFMADD231PS  constantsAVX2<>+384(SB), Y0, Y2
+	VBROADCASTSS constantsAVX2<>+416(SB), Y0
+	VMOVAPS      Y0, Y7
+	VFMADD231PS  Y1, Y1, Y7
+	VFMADD231PS  Y2, Y2, Y0
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y3, Y3
+	VSUBPS       constantsAVX2<>+224(SB), Y6, Y6
+	VSUBPS       constantsAVX2<>+224(SB), Y3, Y3
+	VMULPS       Y7, Y1, Y1
+	VMULPS       Y0, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+480(SB), Y9
+	VFMADD132PS  constantsAVX2<>+448(SB), Y9, Y7
+	VFMADD231PS  constantsAVX2<>+448(SB), Y0, Y9
+	VADDPS       Y1, Y7, Y0
+	VADDPS       Y2, Y9, Y8
+	VFMADD231PS  Y0, Y6, Y1
+	VFMADD231PS  Y8, Y3, Y2
+	VFMADD231PS  Y0, Y6, Y7
+	VFMADD231PS  Y8, Y3, Y9
+	VDIVPS       Y7, Y1, Y1
+	VDIVPS       Y9, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y0
+	VANDPS       Y4, Y0, Y4
+	VANDPS       Y5, Y0, Y0
+	VORPS        Y4, Y1, Y1
+	VORPS        Y0, Y2, Y2
+	VMOVUPS      (R8)(CX*1), Y0
+	VMOVUPS      (R14)(CX*1), Y3
+	VBROADCASTSS constantsAVX2<>+160(SB), Y4
+	VSUBPS       Y0, Y4, Y5
+	VSUBPS       Y3, Y4, Y4
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y4, Y2, Y2
+	VFMADD231PS  (R9)(CX*1), Y0, Y1
+	VFMADD231PS  (R15)(CX*1), Y3, Y2
+	VPADDD       constantsAVX2<>+64(SB), Y1, Y0
+	VPADDD       constantsAVX2<>+64(SB), Y2, Y3
+	VPAND        Y3, Y0, Y0
+	VPTEST       constantsAVX2<>+128(SB), Y0
+	JCC          blendTanh2wholeSettle
+	VMOVUPS      Y1, (DX)(CX*1)
+	VMOVUPS      Y2, (R10)(CX*1)
+
+blendTanh2wholeStored:
+	ADDQ $0x00000020, CX
+	CMPQ CX, passArgs_whole+0(AX)
+	JLT  blendTanh2whole
+
+blendTanh2wholeDone:
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          blendTanh2Next
+	VMOVUPS      passArgs_mask+0(AX), Y15
 	CMPQ         passArgs_rest+0(AX), $0x10
 	JGT          blendTanh2Long
-	VMASKMOVPS   (BX)(CX*1), X15, X3
-	VMASKMOVPS   (R11)(CX*1), X15, X4
-	VINSERTF128  $0x01, X4, Y3, Y3
-	VMASKMOVPS   (SI)(CX*1), X15, X5
-	VMASKMOVPS   (R12)(CX*1), X15, X6
-	VINSERTF128  $0x01, X6, Y5, Y5
-	VMASKMOVPS   (DI)(CX*1), X15, X7
-	VMASKMOVPS   (R13)(CX*1), X15, X8
-	VINSERTF128  $0x01, X8, Y7, Y7
-	VFMADD231PS  Y3, Y5, Y7
-	VANDNPS      Y7, Y0, Y3
-	VMINPS       Y3, Y1, Y3
-	VBROADCASTSS constantsAVX2<>+160(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y3, Y2, Y6
-	VBROADCASTSS constantsAVX2<>+160(SB), Y9
-	VSUBPS       Y9, Y6, Y10
-	VBROADCASTSS constantsAVX2<>+544(SB), Y11
-	VFMADD231PS  Y10, Y11, Y3
-	VBROADCASTSS constantsAVX2<>+576(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y3, Y3, Y10
-	VBROADCASTSS constantsAVX2<>+608(SB), Y11
-	VBROADCASTSS constantsAVX2<>+640(SB), Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y10, Y11, Y13
-	VMULPS       Y10, Y3, Y3
-	VADDPS       Y3, Y13, Y9
+	VMASKMOVPS   (BX)(CX*1), X15, X0
+	VMASKMOVPS   (R11)(CX*1), X15, X1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VMASKMOVPS   (SI)(CX*1), X15, X2
+	VMASKMOVPS   (R12)(CX*1), X15, X3
+	VINSERTF128  $0x01, X3, Y2, Y2
+	VMASKMOVPS   (DI)(CX*1), X15, X4
+	VMASKMOVPS   (R13)(CX*1), X15, X5
+	VINSERTF128  $0x01, X5, Y4, Y4
+	VFMADD231PS  Y0, Y2, Y4
+	VBROADCASTSS constantsAVX2<>+96(SB), Y0
+	VANDNPS      Y4, Y0, Y1
+	VBROADCASTSS constantsAVX2<>+288(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS constantsAVX2<>+320(SB), Y0
+	VBROADCASTSS constantsAVX2<>+352(SB), Y3
+	VMOVAPS      Y3, Y6
+	VFMADD231PS  Y1, Y0, Y6
+	VBROADCASTSS constantsAVX2<>+352(SB), Y0
+	VSUBPS       Y0, Y6, Y7
+	VBROADCASTSS constantsAVX2<>+384(SB), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS constantsAVX2<>+416(SB), Y0
+	VMOVAPS      Y0, Y7
+	VFMADD231PS  Y1, Y1, Y7
 	VPSLLD       $0x17, Y6, Y6
-	VBROADCASTSS constantsAVX2<>+672(SB), Y11
-	VBROADCASTSS constantsAVX2<>+704(SB), Y14
-	VFMADD213PS  Y14, Y11, Y6
-	VFMADD231PS  Y9, Y6, Y3
-	VFMADD231PS  Y9, Y6, Y13
-	VDIVPS       Y13, Y3, Y3
-	VANDPS       Y0, Y7, Y7
-	VORPS        Y7, Y3, Y3
-	VMASKMOVPS   (R8)(CX*1), X15, X5
-	VMASKMOVPS   (R14)(CX*1), X15, X6
-	VINSERTF128  $0x01, X6, Y5, Y5
-	VBROADCASTSS constantsAVX2<>+416(SB), Y7
-	VSUBPS       Y5, Y7, Y8
-	VMULPS       Y8, Y3, Y3
-	VMASKMOVPS   (R9)(CX*1), X15, X7
-	VMASKMOVPS   (R15)(CX*1), X15, X8
-	VINSERTF128  $0x01, X8, Y7, Y7
-	VFMADD231PS  Y5, Y7, Y3
-	VBROADCASTSS constantsAVX2<>+736(SB), Y5
-	VANDNPS      Y3, Y0, Y6
-	VCMPPS       $0x15, Y5, Y6, Y6
-	VANDPS       Y3, Y6, Y6
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y6, Y6
-	VEXTRACTF128 $0x01, Y6, X3
+	VBROADCASTSS constantsAVX2<>+224(SB), Y8
+	VSUBPS       Y8, Y6, Y6
+	VMULPS       Y7, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+448(SB), Y8
+	VBROADCASTSS constantsAVX2<>+480(SB), Y9
+	VFMADD213PS  Y9, Y8, Y7
+	VADDPS       Y1, Y7, Y0
+	VFMADD231PS  Y0, Y6, Y1
+	VFMADD231PS  Y0, Y6, Y7
+	VDIVPS       Y7, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y0
+	VANDPS       Y4, Y0, Y4
+	VORPS        Y4, Y1, Y1
+	VMASKMOVPS   (R8)(CX*1), X15, X0
+	VMASKMOVPS   (R14)(CX*1), X15, X3
+	VINSERTF128  $0x01, X3, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+160(SB), Y4
+	VSUBPS       Y0, Y4, Y5
+	VMULPS       Y5, Y1, Y1
+	VMASKMOVPS   (R9)(CX*1), X15, X4
+	VMASKMOVPS   (R15)(CX*1), X15, X5
+	VINSERTF128  $0x01, X5, Y4, Y4
+	VFMADD231PS  Y0, Y4, Y1
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y3
+	VANDNPS      Y1, Y3, Y4
+	VCMPPS       $0x15, Y0, Y4, Y4
+	VANDPS       Y1, Y4, Y4
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X1
 	JMP          blendTanh2Store
 
 blendTanh2Long:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y3
-	VMASKMOVPS   (R11)(CX*1), Y15, Y4
-	VMASKMOVPS   (SI)(CX*1), Y15, Y5
-	VMASKMOVPS   (R12)(CX*1), Y15, Y6
-	VMASKMOVPS   (DI)(CX*1), Y15, Y7
-	VMASKMOVPS   (R13)(CX*1), Y15, Y8
-	VFMADD231PS  Y3, Y5, Y7
-	VFMADD231PS  Y4, Y6, Y8
-	VANDNPS      Y7, Y0, Y3
-	VANDNPS      Y8, Y0, Y4
-	VMINPS       Y3, Y1, Y3
-	VMINPS       Y4, Y1, Y4
-	VBROADCASTSS constantsAVX2<>+160(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y3, Y2, Y6
-	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS constantsAVX2<>+160(SB), Y9
-	VSUBPS       Y9, Y6, Y10
-	VSUBPS       Y9, Y5, Y9
-	VBROADCASTSS constantsAVX2<>+544(SB), Y11
-	VFMADD231PS  Y10, Y11, Y3
-	VFMADD231PS  Y9, Y11, Y4
-	VBROADCASTSS constantsAVX2<>+576(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y3, Y3, Y10
-	VFMADD231PS  Y4, Y4, Y9
-	VBROADCASTSS constantsAVX2<>+608(SB), Y11
-	VBROADCASTSS constantsAVX2<>+640(SB), Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y10, Y11, Y13
-	VFMADD231PS  Y9, Y11, Y12
-	VMULPS       Y10, Y3, Y3
-	VMULPS       Y9, Y4, Y4
-	VADDPS       Y3, Y13, Y9
-	VADDPS       Y4, Y12, Y10
+	VMASKMOVPS   (BX)(CX*1), Y15, Y0
+	VMASKMOVPS   (R11)(CX*1), Y15, Y1
+	VMASKMOVPS   (SI)(CX*1), Y15, Y2
+	VMASKMOVPS   (R12)(CX*1), Y15, Y3
+	VMASKMOVPS   (DI)(CX*1), Y15, Y4
+	VMASKMOVPS   (R13)(CX*1), Y15, Y5
+	VFMADD231PS  Y0, Y2, Y4
+	VFMADD231PS  Y1, Y3, Y5
+	VBROADCASTSS constantsAVX2<>+96(SB), Y0
+	VANDNPS      Y4, Y0, Y1
+	VANDNPS      Y5, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VMINPS       Y0, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+320(SB), Y0
+	VBROADCASTSS constantsAVX2<>+352(SB), Y3
+	VMOVAPS      Y3, Y6
+	VFMADD231PS  Y1, Y0, Y6
+	VFMADD231PS  Y2, Y0, Y3
+	VBROADCASTSS constantsAVX2<>+352(SB), Y0
+	VSUBPS       Y0, Y6, Y7
+	VSUBPS       Y0, Y3, Y0
+	VBROADCASTSS constantsAVX2<>+384(SB), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VFMADD231PS  Y0, Y8, Y2
+	VBROADCASTSS constantsAVX2<>+416(SB), Y0
+	VMOVAPS      Y0, Y7
+	VFMADD231PS  Y1, Y1, Y7
+	VFMADD231PS  Y2, Y2, Y0
 	VPSLLD       $0x17, Y6, Y6
-	VPSLLD       $0x17, Y5, Y5
-	VBROADCASTSS constantsAVX2<>+672(SB), Y11
-	VBROADCASTSS constantsAVX2<>+704(SB), Y14
-	VFMADD213PS  Y14, Y11, Y6
-	VFMADD231PS  Y5, Y11, Y14
-	VFMADD231PS  Y9, Y6, Y3
-	VFMADD231PS  Y10, Y14, Y4
-	VFMADD231PS  Y9, Y6, Y13
-	VFMADD231PS  Y10, Y14, Y12
-	VDIVPS       Y13, Y3, Y3
-	VDIVPS       Y12, Y4, Y4
-	VANDPS       Y0, Y7, Y7
-	VANDPS       Y0, Y8, Y8
-	VORPS        Y7, Y3, Y3
-	VORPS        Y8, Y4, Y4
-	VMASKMOVPS   (R8)(CX*1), Y15, Y5
-	VMASKMOVPS   (R14)(CX*1), Y15, Y6
-	VBROADCASTSS constantsAVX2<>+416(SB), Y7
-	VSUBPS       Y5, Y7, Y8
-	VSUBPS       Y6, Y7, Y7
-	VMULPS       Y8, Y3, Y3
-	VMULPS       Y7, Y4, Y4
-	VMASKMOVPS   (R9)(CX*1), Y15, Y7
-	VMASKMOVPS   (R15)(CX*1), Y15, Y8
-	VFMADD231PS  Y5, Y7, Y3
-	VFMADD231PS  Y6, Y8, Y4
-	VBROADCASTSS constantsAVX2<>+736(SB), Y5
-	VANDNPS      Y3, Y0, Y6
-	VCMPPS       $0x15, Y5, Y6, Y6
-	VANDPS       Y3, Y6, Y6
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y6, Y6
-	VANDNPS      Y4, Y0, Y3
-	VCMPPS       $0x15, Y5, Y3, Y3
-	VANDPS       Y4, Y3, Y3
-	VCMPPS       $0x03, Y4, Y4, Y4
-	VORPS        Y4, Y3, Y3
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+224(SB), Y8
+	VSUBPS       Y8, Y6, Y6
+	VSUBPS       Y8, Y3, Y3
+	VMULPS       Y7, Y1, Y1
+	VMULPS       Y0, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+448(SB), Y8
+	VBROADCASTSS constantsAVX2<>+480(SB), Y9
+	VFMADD213PS  Y9, Y8, Y7
+	VFMADD231PS  Y0, Y8, Y9
+	VADDPS       Y1, Y7, Y0
+	VADDPS       Y2, Y9, Y8
+	VFMADD231PS  Y0, Y6, Y1
+	VFMADD231PS  Y8, Y3, Y2
+	VFMADD231PS  Y0, Y6, Y7
+	VFMADD231PS  Y8, Y3, Y9
+	VDIVPS       Y7, Y1, Y1
+	VDIVPS       Y9, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y0
+	VANDPS       Y4, Y0, Y4
+	VANDPS       Y5, Y0, Y0
+	VORPS        Y4, Y1, Y1
+	VORPS        Y0, Y2, Y2
+	VMASKMOVPS   (R8)(CX*1), Y15, Y0
+	VMASKMOVPS   (R14)(CX*1), Y15, Y3
+	VBROADCASTSS constantsAVX2<>+160(SB), Y4
+	VSUBPS       Y0, Y4, Y5
+	VSUBPS       Y3, Y4, Y4
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y4, Y2, Y2
+	VMASKMOVPS   (R9)(CX*1), Y15, Y4
+	VMASKMOVPS   (R15)(CX*1), Y15, Y5
+	VFMADD231PS  Y0, Y4, Y1
+	VFMADD231PS  Y3, Y5, Y2
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y3
+	VANDNPS      Y1, Y3, Y4
+	VCMPPS       $0x15, Y0, Y4, Y4
+	VANDPS       Y1, Y4, Y4
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y4, Y4
+	VANDNPS      Y2, Y3, Y1
+	VCMPPS       $0x15, Y0, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VCMPPS       $0x03, Y2, Y2, Y2
+	VORPS        Y2, Y1, Y1
 
 blendTanh2Store:
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          blendTanh2No16
-	VMOVUPS      X6, (DX)(CX*1)
-	VEXTRACTF128 $0x01, Y6, X6
-	VMOVUPS      X3, (R10)(CX*1)
-	VEXTRACTF128 $0x01, Y3, X3
+	VMOVUPS      X4, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y4, X4
+	VMOVUPS      X1, (R10)(CX*1)
+	VEXTRACTF128 $0x01, Y1, X1
 	ADDQ         $0x10, CX
 
 blendTanh2No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
 	JEQ      blendTanh2No8
-	VMOVLPS  X6, (DX)(CX*1)
-	VMOVHLPS X6, X6, X6
-	VMOVLPS  X3, (R10)(CX*1)
-	VMOVHLPS X3, X3, X3
+	VMOVLPS  X4, (DX)(CX*1)
+	VMOVHLPS X4, X4, X4
+	VMOVLPS  X1, (R10)(CX*1)
+	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, CX
 
 blendTanh2No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
 	JEQ    blendTanh2No4
-	VMOVSS X6, (DX)(CX*1)
-	VMOVSS X3, (R10)(CX*1)
+	VMOVSS X4, (DX)(CX*1)
+	VMOVSS X1, (R10)(CX*1)
 	ADDQ   $0x04, CX
 
 blendTanh2No4:
@@ -3092,34 +5199,58 @@ blendTanh2Next:
 	JGE  blendTanh2Rows
 	JMP  blendTanh2Done
 
-blendTanh2Settle:
-	VANDNPS Y3, Y0, Y6
-	VCMPPS  $0x15, Y5, Y6, Y6
-	VANDPS  Y3, Y6, Y6
-	VCMPPS  $0x03, Y3, Y3, Y3
-	VORPS   Y3, Y6, Y6
-	VANDNPS Y4, Y0, Y3
-	VCMPPS  $0x15, Y5, Y3, Y3
-	VANDPS  Y4, Y3, Y3
-	VCMPPS  $0x03, Y4, Y4, Y4
-	VORPS   Y4, Y3, Y3
-	VMOVUPS Y6, (DX)(CX*1)
-	VMOVUPS Y3, (R10)(CX*1)
-	JMP     blendTanh2Stored
+blendTanh2bulkSettle:
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y8, Y2, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y8, Y3, Y3
+	VCMPPS       $0x03, Y8, Y8, Y8
+	VORPS        Y8, Y3, Y3
+	VANDNPS      Y9, Y2, Y4
+	VCMPPS       $0x15, Y0, Y4, Y4
+	VANDPS       Y9, Y4, Y4
+	VCMPPS       $0x03, Y9, Y9, Y9
+	VORPS        Y9, Y4, Y4
+	VANDNPS      Y10, Y2, Y5
+	VCMPPS       $0x15, Y0, Y5, Y5
+	VANDPS       Y10, Y5, Y5
+	VCMPPS       $0x03, Y10, Y10, Y10
+	VORPS        Y10, Y5, Y5
+	VANDNPS      Y1, Y2, Y6
+	VCMPPS       $0x15, Y0, Y6, Y6
+	VANDPS       Y1, Y6, Y6
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y6, Y6
+	VMOVUPS      Y3, (DX)(CX*1)
+	VMOVUPS      Y4, (R10)(CX*1)
+	VMOVUPS      Y5, 32(DX)(CX*1)
+	VMOVUPS      Y6, 32(R10)(CX*1)
+	JMP          blendTanh2bulkStored
+
+blendTanh2wholeSettle:
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y3
+	VANDNPS      Y1, Y3, Y4
+	VCMPPS       $0x15, Y0, Y4, Y4
+	VANDPS       Y1, Y4, Y4
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y4, Y4
+	VANDNPS      Y2, Y3, Y1
+	VCMPPS       $0x15, Y0, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VCMPPS       $0x03, Y2, Y2, Y2
+	VORPS        Y2, Y1, Y1
+	VMOVUPS      Y4, (DX)(CX*1)
+	VMOVUPS      Y1, (R10)(CX*1)
+	JMP          blendTanh2wholeStored
 
 blendTanh2Done:
-	CMPQ         passArgs_rows+0(AX), $0x01
-	JLT          blendTanh1Done
-	VBROADCASTSS constantsAVX2<>+448(SB), Y0
-	VBROADCASTSS constantsAVX2<>+480(SB), Y1
-	VBROADCASTSS constantsAVX2<>+512(SB), Y2
-	VBROADCASTSS constantsAVX2<>+160(SB), Y3
-	VBROADCASTSS constantsAVX2<>+544(SB), Y4
-	VBROADCASTSS constantsAVX2<>+576(SB), Y5
-	VBROADCASTSS constantsAVX2<>+608(SB), Y6
-	VBROADCASTSS constantsAVX2<>+640(SB), Y7
-	VBROADCASTSS constantsAVX2<>+672(SB), Y8
-	VBROADCASTSS constantsAVX2<>+704(SB), Y9
+	CMPQ passArgs_rows+0(AX), $0x01
+	JLT  blendTanh1Done
+	MOVQ passArgs_whole+0(AX), CX
+	ANDQ $-128, CX
+	MOVQ CX, passArgs_bulk+0(AX)
 
 blendTanh1Rows:
 	MOVQ    passArgs_index+0(AX), CX
@@ -3129,103 +5260,258 @@ blendTanh1Rows:
 	ADDQ    $0x04, CX
 	MOVQ    CX, passArgs_index+0(AX)
 	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
-	JEQ     blendTanh1Rest
+	CMPQ    CX, passArgs_bulk+0(AX)
+	JGE     blendTanh1bulkDone
 
-blendTanh1Whole:
-	VMOVUPS      (BX)(CX*1), Y10
-	VMOVUPS      (DI)(CX*1), Y12
-	VFMADD231PS  (SI)(CX*1), Y10, Y12
-	VANDNPS      Y12, Y0, Y10
+blendTanh1bulk:
+	VMOVUPS      (BX)(CX*1), Y0
+	VMOVUPS      32(BX)(CX*1), Y1
+	VMOVUPS      64(BX)(CX*1), Y2
+	VMOVUPS      96(BX)(CX*1), Y3
+	VMOVUPS      (DI)(CX*1), Y8
+	VMOVUPS      32(DI)(CX*1), Y9
+	VMOVUPS      64(DI)(CX*1), Y10
+	VMOVUPS      96(DI)(CX*1), Y11
+	VFMADD231PS  (SI)(CX*1), Y0, Y8
+	VFMADD231PS  32(SI)(CX*1), Y1, Y9
+	VFMADD231PS  64(SI)(CX*1), Y2, Y10
+	VFMADD231PS  96(SI)(CX*1), Y3, Y11
+	VBROADCASTSS constantsAVX2<>+96(SB), Y0
+	VANDNPS      Y8, Y0, Y8
+	VANDNPS      Y9, Y0, Y9
+	VANDNPS      Y10, Y0, Y10
+	VANDNPS      Y11, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y1
+	VMINPS       Y8, Y1, Y8
+	VMINPS       Y9, Y1, Y9
 	VMINPS       Y10, Y1, Y10
-	VMOVAPS      Y3, Y11
-	VFMADD231PS  Y10, Y2, Y11
-	VSUBPS       Y3, Y11, Y13
-	VFMADD231PS  Y13, Y4, Y10
-	VMOVAPS      Y5, Y13
-	VFMADD231PS  Y10, Y10, Y13
-	VMOVAPS      Y7, Y14
-	VFMADD231PS  Y13, Y6, Y14
-	VMULPS       Y13, Y10, Y10
-	VADDPS       Y10, Y14, Y13
-	VPSLLD       $0x17, Y11, Y11
-	VFMADD213PS  Y9, Y8, Y11
-	VFMADD231PS  Y13, Y11, Y10
-	VFMADD231PS  Y13, Y11, Y14
-	VDIVPS       Y14, Y10, Y10
-	VANDPS       Y0, Y12, Y12
-	VORPS        Y12, Y10, Y10
-	VMOVUPS      (R8)(CX*1), Y11
-	VBROADCASTSS constantsAVX2<>+416(SB), Y12
-	VSUBPS       Y11, Y12, Y12
-	VMULPS       Y12, Y10, Y10
-	VFMADD231PS  (R9)(CX*1), Y11, Y10
-	VBROADCASTSS constantsAVX2<>+736(SB), Y11
-	VANDNPS      Y10, Y0, Y12
-	VCMPPS       $0x15, Y11, Y12, Y12
-	VANDPS       Y10, Y12, Y12
-	VCMPPS       $0x03, Y10, Y10, Y10
-	VORPS        Y10, Y12, Y12
-	VMOVUPS      Y12, (DX)(CX*1)
-	ADDQ         $0x20, CX
+	VMINPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+352(SB), Y2
+	VMOVAPS      Y2, Y3
+	VFMADD231PS  constantsAVX2<>+320(SB), Y8, Y3
+	VMOVAPS      Y2, Y4
+	VFMADD231PS  constantsAVX2<>+320(SB), Y9, Y4
+	VMOVAPS      Y2, Y5
+	VFMADD231PS  constantsAVX2<>+320(SB), Y10, Y5
+	VFMADD231PS  constantsAVX2<>+320(SB), Y1, Y2
+	VSUBPS       constantsAVX2<>+352(SB), Y3, Y6
+	VSUBPS       constantsAVX2<>+352(SB), Y4, Y7
+	VSUBPS       constantsAVX2<>+352(SB), Y5, Y11
+	VSUBPS       constantsAVX2<>+352(SB), Y2, Y0
+	VFMADD231PS  constantsAVX2<>+384(SB), Y6, Y8
+	VFMADD231PS  constantsAVX2<>+384(SB), Y7, Y9
+	VFMADD231PS  constantsAVX2<>+384(SB), Y11, Y10
+	VFMADD231PS  constantsAVX2<>+384(SB), Y0, Y1
+	VBROADCASTSS constantsAVX2<>+416(SB), Y0
+	VMOVAPS      Y0, Y6
+	VFMADD231PS  Y8, Y8, Y6
+	VMOVAPS      Y0, Y7
+	VFMADD231PS  Y9, Y9, Y7
+	VMOVAPS      Y0, Y11
+	VFMADD231PS  Y10, Y10, Y11
+	VFMADD231PS  Y1, Y1, Y0
+	VPSLLD       $0x17, Y3, Y3
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y5, Y5
+	VPSLLD       $0x17, Y2, Y2
+	VSUBPS       constantsAVX2<>+224(SB), Y3, Y3
+	VSUBPS       constantsAVX2<>+224(SB), Y4, Y4
+	VSUBPS       constantsAVX2<>+224(SB), Y5, Y5
+	VSUBPS       constantsAVX2<>+224(SB), Y2, Y2
+	VMULPS       Y6, Y8, Y8
+	VMULPS       Y7, Y9, Y9
+	VMULPS       Y11, Y10, Y10
+	VMULPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+480(SB), Y13
+	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y6
+	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y7
+	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y11
+	VFMADD231PS  constantsAVX2<>+448(SB), Y0, Y13
+	VADDPS       Y8, Y6, Y0
+	VFMADD231PS  Y0, Y3, Y8
+	VFMADD231PS  Y0, Y3, Y6
+	VADDPS       Y9, Y7, Y0
+	VFMADD231PS  Y0, Y4, Y9
+	VFMADD231PS  Y0, Y4, Y7
+	VADDPS       Y10, Y11, Y0
+	VFMADD231PS  Y0, Y5, Y10
+	VFMADD231PS  Y0, Y5, Y11
+	VADDPS       Y1, Y13, Y0
+	VFMADD231PS  Y0, Y2, Y1
+	VFMADD231PS  Y0, Y2, Y13
+	VDIVPS       Y6, Y8, Y8
+	VDIVPS       Y7, Y9, Y9
+	VDIVPS       Y11, Y10, Y10
+	VDIVPS       Y13, Y1, Y1
+	VMOVUPS      (BX)(CX*1), Y0
+	VMOVUPS      32(BX)(CX*1), Y2
+	VMOVUPS      64(BX)(CX*1), Y3
+	VMOVUPS      96(BX)(CX*1), Y4
+	VMOVUPS      (DI)(CX*1), Y12
+	VFMADD231PS  (SI)(CX*1), Y0, Y12
+	VMOVUPS      32(DI)(CX*1), Y0
+	VFMADD231PS  32(SI)(CX*1), Y2, Y0
+	VMOVUPS      64(DI)(CX*1), Y2
+	VFMADD231PS  64(SI)(CX*1), Y3, Y2
+	VMOVUPS      96(DI)(CX*1), Y3
+	VFMADD231PS  96(SI)(CX*1), Y4, Y3
+	VBROADCASTSS constantsAVX2<>+96(SB), Y4
+	VANDPS       Y12, Y4, Y12
+	VANDPS       Y0, Y4, Y0
+	VANDPS       Y2, Y4, Y2
+	VANDPS       Y3, Y4, Y4
+	VORPS        Y12, Y8, Y8
+	VORPS        Y0, Y9, Y9
+	VORPS        Y2, Y10, Y10
+	VORPS        Y4, Y1, Y1
+	VMOVUPS      (R8)(CX*1), Y0
+	VMOVUPS      32(R8)(CX*1), Y2
+	VMOVUPS      64(R8)(CX*1), Y3
+	VMOVUPS      96(R8)(CX*1), Y4
+	VBROADCASTSS constantsAVX2<>+160(SB), Y5
+	VSUBPS       Y0, Y5, Y6
+	VSUBPS       Y2, Y5, Y7
+	VSUBPS       Y3, Y5, Y11
+	VSUBPS       Y4, Y5, Y5
+	VMULPS       Y6, Y8, Y8
+	VMULPS       Y7, Y9, Y9
+	VMULPS       Y11, Y10, Y10
+	VMULPS       Y5, Y1, Y1
+	VFMADD231PS  (R9)(CX*1), Y0, Y8
+	VFMADD231PS  32(R9)(CX*1), Y2, Y9
+	VFMADD231PS  64(R9)(CX*1), Y3, Y10
+	VFMADD231PS  96(R9)(CX*1), Y4, Y1
+	VPADDD       constantsAVX2<>+64(SB), Y8, Y0
+	VPADDD       constantsAVX2<>+64(SB), Y9, Y2
+	VPAND        Y2, Y0, Y0
+	VPADDD       constantsAVX2<>+64(SB), Y10, Y2
+	VPAND        Y2, Y0, Y0
+	VPADDD       constantsAVX2<>+64(SB), Y1, Y2
+	VPAND        Y2, Y0, Y0
+	VPTEST       constantsAVX2<>+128(SB), Y0
+	JCC          blendTanh1bulkSettle
+	VMOVUPS      Y8, (DX)(CX*1)
+	VMOVUPS      Y9, 32(DX)(CX*1)
+	VMOVUPS      Y10, 64(DX)(CX*1)
+	VMOVUPS      Y1, 96(DX)(CX*1)
+
+blendTanh1bulkStored:
+	ADDQ $0x00000080, CX
+	CMPQ CX, passArgs_bulk+0(AX)
+	JLT  blendTanh1bulk
+
+blendTanh1bulkDone:
+	CMPQ CX, passArgs_whole+0(AX)
+	JGE  blendTanh1wholeDone
+
+blendTanh1whole:
+	VMOVUPS      (BX)(CX*1), Y0
+	VMOVUPS      (DI)(CX*1), Y2
+	VFMADD231PS  (SI)(CX*1), Y0, Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y0
+	VANDNPS      Y2, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y1
+	VMINPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+352(SB), Y3
+	VFMADD231PS  constantsAVX2<>+320(SB), Y1, Y3
+	VSUBPS       constantsAVX2<>+352(SB), Y3, Y0
+	VFMADD231PS  constantsAVX2<>+384(SB), Y0, Y1
+	VBROADCASTSS constantsAVX2<>+416(SB), Y0
+	VFMADD231PS  Y1, Y1, Y0
+	VPSLLD       $0x17, Y3, Y3
+	VSUBPS       constantsAVX2<>+224(SB), Y3, Y3
+	VMULPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+480(SB), Y5
+	VFMADD231PS  constantsAVX2<>+448(SB), Y0, Y5
+	VADDPS       Y1, Y5, Y0
+	VFMADD231PS  Y0, Y3, Y1
+	VFMADD231PS  Y0, Y3, Y5
+	VDIVPS       Y5, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y0
+	VANDPS       Y2, Y0, Y0
+	VORPS        Y0, Y1, Y1
+	VMOVUPS      (R8)(CX*1), Y0
+	VBROADCASTSS constantsAVX2<>+160(SB), Y2
+	VSUBPS       Y0, Y2, Y2
+	VMULPS       Y2, Y1, Y1
+	VFMADD231PS  (R9)(CX*1), Y0, Y1
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y1, Y2, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y1, Y3, Y3
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y3, Y3
+	VMOVUPS      Y3, (DX)(CX*1)
+	ADDQ         $0x00000020, CX
 	CMPQ         CX, passArgs_whole+0(AX)
-	JLT          blendTanh1Whole
+	JLT          blendTanh1whole
+
+blendTanh1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          blendTanh1Next
-
-blendTanh1Rest:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y10
-	VMASKMOVPS   (SI)(CX*1), Y15, Y11
-	VMASKMOVPS   (DI)(CX*1), Y15, Y12
-	VFMADD231PS  Y10, Y11, Y12
-	VANDNPS      Y12, Y0, Y10
-	VMINPS       Y10, Y1, Y10
-	VMOVAPS      Y3, Y11
-	VFMADD231PS  Y10, Y2, Y11
-	VSUBPS       Y3, Y11, Y13
-	VFMADD231PS  Y13, Y4, Y10
-	VMOVAPS      Y5, Y13
-	VFMADD231PS  Y10, Y10, Y13
-	VMOVAPS      Y7, Y14
-	VFMADD231PS  Y13, Y6, Y14
-	VMULPS       Y13, Y10, Y10
-	VADDPS       Y10, Y14, Y13
-	VPSLLD       $0x17, Y11, Y11
-	VFMADD213PS  Y9, Y8, Y11
-	VFMADD231PS  Y13, Y11, Y10
-	VFMADD231PS  Y13, Y11, Y14
-	VDIVPS       Y14, Y10, Y10
-	VANDPS       Y0, Y12, Y12
-	VORPS        Y12, Y10, Y10
-	VMASKMOVPS   (R8)(CX*1), Y15, Y11
-	VBROADCASTSS constantsAVX2<>+416(SB), Y12
-	VSUBPS       Y11, Y12, Y12
-	VMULPS       Y12, Y10, Y10
-	VMASKMOVPS   (R9)(CX*1), Y15, Y12
-	VFMADD231PS  Y11, Y12, Y10
-	VBROADCASTSS constantsAVX2<>+736(SB), Y11
-	VANDNPS      Y10, Y0, Y12
-	VCMPPS       $0x15, Y11, Y12, Y12
-	VANDPS       Y10, Y12, Y12
-	VCMPPS       $0x03, Y10, Y10, Y10
-	VORPS        Y10, Y12, Y12
+	VMOVUPS      passArgs_mask+0(AX), Y15
+	VMASKMOVPS   (BX)(CX*1), Y15, Y0
+	VMASKMOVPS   (SI)(CX*1), Y15, Y1
+	VMASKMOVPS   (DI)(CX*1), Y15, Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y0
+	VANDNPS      Y2, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y1
+	VMINPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+320(SB), Y0
+	VBROADCASTSS constantsAVX2<>+352(SB), Y3
+	VFMADD231PS  Y1, Y0, Y3
+	VBROADCASTSS constantsAVX2<>+352(SB), Y0
+	VSUBPS       Y0, Y3, Y0
+	VBROADCASTSS constantsAVX2<>+384(SB), Y4
+	VFMADD231PS  Y0, Y4, Y1
+	VBROADCASTSS constantsAVX2<>+416(SB), Y0
+	VFMADD231PS  Y1, Y1, Y0
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+224(SB), Y4
+	VSUBPS       Y4, Y3, Y3
+	VMULPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+448(SB), Y4
+	VBROADCASTSS constantsAVX2<>+480(SB), Y5
+	VFMADD231PS  Y0, Y4, Y5
+	VADDPS       Y1, Y5, Y0
+	VFMADD231PS  Y0, Y3, Y1
+	VFMADD231PS  Y0, Y3, Y5
+	VDIVPS       Y5, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y0
+	VANDPS       Y2, Y0, Y0
+	VORPS        Y0, Y1, Y1
+	VMASKMOVPS   (R8)(CX*1), Y15, Y0
+	VBROADCASTSS constantsAVX2<>+160(SB), Y2
+	VSUBPS       Y0, Y2, Y2
+	VMULPS       Y2, Y1, Y1
+	VMASKMOVPS   (R9)(CX*1), Y15, Y2
+	VFMADD231PS  Y0, Y2, Y1
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y1, Y2, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y1, Y3, Y3
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y3, Y3
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          blendTanh1No16
-	VMOVUPS      X12, (DX)(CX*1)
-	VEXTRACTF128 $0x01, Y12, X12
+	VMOVUPS      X3, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y3, X3
 	ADDQ         $0x10, CX
 
 blendTanh1No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
 	JEQ      blendTanh1No8
-	VMOVLPS  X12, (DX)(CX*1)
-	VMOVHLPS X12, X12, X12
+	VMOVLPS  X3, (DX)(CX*1)
+	VMOVHLPS X3, X3, X3
 	ADDQ     $0x08, CX
 
 blendTanh1No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
 	JEQ    blendTanh1No4
-	VMOVSS X12, (DX)(CX*1)
+	VMOVSS X3, (DX)(CX*1)
 	ADDQ   $0x04, CX
 
 blendTanh1No4:
@@ -3243,6 +5529,36 @@ blendTanh1Next:
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  blendTanh1Rows
+	JMP  blendTanh1Done
+
+blendTanh1bulkSettle:
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y8, Y2, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y8, Y3, Y3
+	VCMPPS       $0x03, Y8, Y8, Y8
+	VORPS        Y8, Y3, Y3
+	VANDNPS      Y9, Y2, Y4
+	VCMPPS       $0x15, Y0, Y4, Y4
+	VANDPS       Y9, Y4, Y4
+	VCMPPS       $0x03, Y9, Y9, Y9
+	VORPS        Y9, Y4, Y4
+	VANDNPS      Y10, Y2, Y5
+	VCMPPS       $0x15, Y0, Y5, Y5
+	VANDPS       Y10, Y5, Y5
+	VCMPPS       $0x03, Y10, Y10, Y10
+	VORPS        Y10, Y5, Y5
+	VANDNPS      Y1, Y2, Y6
+	VCMPPS       $0x15, Y0, Y6, Y6
+	VANDPS       Y1, Y6, Y6
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y6, Y6
+	VMOVUPS      Y3, (DX)(CX*1)
+	VMOVUPS      Y4, 32(DX)(CX*1)
+	VMOVUPS      Y5, 64(DX)(CX*1)
+	VMOVUPS      Y6, 96(DX)(CX*1)
+	JMP          blendTanh1bulkStored
 
 blendTanh1Done:
 	MOVQ $0x00000000, passArgs_index+0(AX)
@@ -3250,142 +5566,141 @@ blendTanh1Done:
 	RET
 
 blendSigmoid:
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_p+0(AX), BX
-	MOVQ         passArgs_b+0(AX), SI
-	MOVQ         passArgs_a+0(AX), DI
-	MOVQ         passArgs_q+0(AX), R8
-	MOVQ         passArgs_s+0(AX), R9
-	CMPQ         passArgs_rows+0(AX), $0x01
-	JLT          blendSigmoid1Done
-	VBROADCASTSS constantsAVX2<>+64(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VBROADCASTSS constantsAVX2<>+128(SB), Y2
-	VBROADCASTSS constantsAVX2<>+160(SB), Y3
-	VBROADCASTSS constantsAVX2<>+192(SB), Y4
-	VBROADCASTSS constantsAVX2<>+224(SB), Y5
-	VBROADCASTSS constantsAVX2<>+256(SB), Y6
-	VBROADCASTSS constantsAVX2<>+288(SB), Y7
-	VBROADCASTSS constantsAVX2<>+320(SB), Y8
-	VBROADCASTSS constantsAVX2<>+352(SB), Y9
+	MOVQ passArgs_index+0(AX), CX
+	MOVQ passArgs_out+0(AX), CX
+	MOVQ passArgs_p+0(AX), DX
+	MOVQ passArgs_b+0(AX), BX
+	MOVQ passArgs_a+0(AX), SI
+	MOVQ passArgs_q+0(AX), DI
+	MOVQ passArgs_s+0(AX), R8
+	MOVQ passArgs_rows+0(AX), SI
+	CMPQ passArgs_rows+0(AX), $0x01
+	JLT  blendSigmoid1Done
 
 blendSigmoid1Rows:
-	MOVQ    passArgs_index+0(AX), CX
-	MOVLQSX (CX), DI
-	IMULQ   passArgs_aStride+0(AX), DI
-	ADDQ    passArgs_a+0(AX), DI
-	ADDQ    $0x04, CX
-	MOVQ    CX, passArgs_index+0(AX)
-	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
-	JEQ     blendSigmoid1Rest
+	MOVQ    passArgs_index+0(AX), R9
+	MOVLQSX (R9), SI
+	IMULQ   passArgs_aStride+0(AX), SI
+	ADDQ    passArgs_a+0(AX), SI
+	ADDQ    $0x04, R9
+	MOVQ    R9, passArgs_index+0(AX)
+	XORQ    R9, R9
+	CMPQ    R9, passArgs_whole+0(AX)
+	JGE     blendSigmoid1wholeDone
 
-blendSigmoid1Whole:
-	VMOVUPS      (BX)(CX*1), Y10
-	VMOVUPS      (DI)(CX*1), Y12
-	VFMADD231PS  (SI)(CX*1), Y10, Y12
-	VMAXPS       Y12, Y0, Y12
-	VMINPS       Y12, Y1, Y12
-	VMOVAPS      Y3, Y10
-	VFMADD231PS  Y12, Y2, Y10
-	VMOVAPS      Y5, Y11
-	VFMADD231PS  Y10, Y4, Y11
-	VFMADD231PS  Y12, Y6, Y11
-	VMOVAPS      Y7, Y12
-	VFMADD231PS  Y11, Y11, Y12
-	VMOVAPS      Y9, Y13
-	VFMADD231PS  Y12, Y8, Y13
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y11, Y12, Y14
-	VFNMADD231PS Y11, Y12, Y13
-	VPSLLD       $0x17, Y10, Y10
-	VFMADD213PS  Y14, Y10, Y13
-	VDIVPS       Y13, Y14, Y14
-	VMOVUPS      (R8)(CX*1), Y10
-	VBROADCASTSS constantsAVX2<>+416(SB), Y11
-	VSUBPS       Y10, Y11, Y11
-	VMULPS       Y11, Y14, Y14
-	VFMADD231PS  (R9)(CX*1), Y10, Y14
-	VBROADCASTSS constantsAVX2<>+736(SB), Y10
-	VBROADCASTSS constantsAVX2<>+448(SB), Y11
-	VANDNPS      Y14, Y11, Y12
-	VCMPPS       $0x15, Y10, Y12, Y12
-	VANDPS       Y14, Y12, Y12
-	VCMPPS       $0x03, Y14, Y14, Y14
-	VORPS        Y14, Y12, Y12
-	VMOVUPS      Y12, (DX)(CX*1)
-	ADDQ         $0x20, CX
-	CMPQ         CX, passArgs_whole+0(AX)
-	JLT          blendSigmoid1Whole
+blendSigmoid1whole:
+	VMOVUPS      (DX)(R9*1), Y0
+	VMOVUPS      (SI)(R9*1), Y2
+	VFMADD231PS  (BX)(R9*1), Y0, Y2
+	VBROADCASTSS constantsAVX2<>+512(SB), Y0
+	VMAXPS       Y2, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+544(SB), Y1
+	VMINPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+608(SB), Y2
+	VFMADD231PS  constantsAVX2<>+576(SB), Y1, Y2
+	VSUBPS       constantsAVX2<>+608(SB), Y2, Y0
+	VFMADD231PS  constantsAVX2<>+640(SB), Y1, Y0
+	VBROADCASTSS constantsAVX2<>+672(SB), Y1
+	VFMADD231PS  Y0, Y0, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+736(SB), Y4
+	VFMADD231PS  constantsAVX2<>+704(SB), Y1, Y4
+	VMOVAPS      Y4, Y3
+	VFMADD231PS  Y0, Y1, Y3
+	VFNMADD231PS Y0, Y1, Y4
+	VFMADD213PS  Y3, Y2, Y4
+	VDIVPS       Y4, Y3, Y3
+	VMOVUPS      (DI)(R9*1), Y0
+	VBROADCASTSS constantsAVX2<>+160(SB), Y1
+	VSUBPS       Y0, Y1, Y1
+	VMULPS       Y1, Y3, Y3
+	VFMADD231PS  (R8)(R9*1), Y0, Y3
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y3, Y1, Y2
+	VCMPPS       $0x15, Y0, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VMOVUPS      Y2, (CX)(R9*1)
+	ADDQ         $0x00000020, R9
+	CMPQ         R9, passArgs_whole+0(AX)
+	JLT          blendSigmoid1whole
+
+blendSigmoid1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          blendSigmoid1Next
-
-blendSigmoid1Rest:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y10
-	VMASKMOVPS   (SI)(CX*1), Y15, Y11
-	VMASKMOVPS   (DI)(CX*1), Y15, Y12
-	VFMADD231PS  Y10, Y11, Y12
-	VMAXPS       Y12, Y0, Y12
-	VMINPS       Y12, Y1, Y12
-	VMOVAPS      Y3, Y10
-	VFMADD231PS  Y12, Y2, Y10
-	VMOVAPS      Y5, Y11
-	VFMADD231PS  Y10, Y4, Y11
-	VFMADD231PS  Y12, Y6, Y11
-	VMOVAPS      Y7, Y12
-	VFMADD231PS  Y11, Y11, Y12
-	VMOVAPS      Y9, Y13
-	VFMADD231PS  Y12, Y8, Y13
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y11, Y12, Y14
-	VFNMADD231PS Y11, Y12, Y13
-	VPSLLD       $0x17, Y10, Y10
-	VFMADD213PS  Y14, Y10, Y13
-	VDIVPS       Y13, Y14, Y14
-	VMASKMOVPS   (R8)(CX*1), Y15, Y10
-	VBROADCASTSS constantsAVX2<>+416(SB), Y11
-	VSUBPS       Y10, Y11, Y11
-	VMULPS       Y11, Y14, Y14
-	VMASKMOVPS   (R9)(CX*1), Y15, Y11
-	VFMADD231PS  Y10, Y11, Y14
-	VBROADCASTSS constantsAVX2<>+736(SB), Y10
-	VBROADCASTSS constantsAVX2<>+448(SB), Y11
-	VANDNPS      Y14, Y11, Y12
-	VCMPPS       $0x15, Y10, Y12, Y12
-	VANDPS       Y14, Y12, Y12
-	VCMPPS       $0x03, Y14, Y14, Y14
-	VORPS        Y14, Y12, Y12
+	VMOVUPS      passArgs_mask+0(AX), Y15
+	VMASKMOVPS   (DX)(R9*1), Y15, Y0
+	VMASKMOVPS   (BX)(R9*1), Y15, Y1
+	VMASKMOVPS   (SI)(R9*1), Y15, Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VBROADCASTSS constantsAVX2<>+512(SB), Y0
+	VMAXPS       Y2, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+544(SB), Y1
+	VMINPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+576(SB), Y0
+	VBROADCASTSS constantsAVX2<>+608(SB), Y2
+	VFMADD231PS  Y1, Y0, Y2
+	VBROADCASTSS constantsAVX2<>+608(SB), Y0
+	VSUBPS       Y0, Y2, Y0
+	VBROADCASTSS constantsAVX2<>+640(SB), Y3
+	VFMADD231PS  Y1, Y3, Y0
+	VBROADCASTSS constantsAVX2<>+672(SB), Y1
+	VFMADD231PS  Y0, Y0, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+704(SB), Y3
+	VBROADCASTSS constantsAVX2<>+736(SB), Y4
+	VFMADD231PS  Y1, Y3, Y4
+	VMOVAPS      Y4, Y3
+	VFMADD231PS  Y0, Y1, Y3
+	VFNMADD231PS Y0, Y1, Y4
+	VFMADD213PS  Y3, Y2, Y4
+	VDIVPS       Y4, Y3, Y3
+	VMASKMOVPS   (DI)(R9*1), Y15, Y0
+	VBROADCASTSS constantsAVX2<>+160(SB), Y1
+	VSUBPS       Y0, Y1, Y1
+	VMULPS       Y1, Y3, Y3
+	VMASKMOVPS   (R8)(R9*1), Y15, Y1
+	VFMADD231PS  Y0, Y1, Y3
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y3, Y1, Y2
+	VCMPPS       $0x15, Y0, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          blendSigmoid1No16
-	VMOVUPS      X12, (DX)(CX*1)
-	VEXTRACTF128 $0x01, Y12, X12
-	ADDQ         $0x10, CX
+	VMOVUPS      X2, (CX)(R9*1)
+	VEXTRACTF128 $0x01, Y2, X2
+	ADDQ         $0x10, R9
 
 blendSigmoid1No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
 	JEQ      blendSigmoid1No8
-	VMOVLPS  X12, (DX)(CX*1)
-	VMOVHLPS X12, X12, X12
-	ADDQ     $0x08, CX
+	VMOVLPS  X2, (CX)(R9*1)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, R9
 
 blendSigmoid1No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
 	JEQ    blendSigmoid1No4
-	VMOVSS X12, (DX)(CX*1)
-	ADDQ   $0x04, CX
+	VMOVSS X2, (CX)(R9*1)
+	ADDQ   $0x04, R9
 
 blendSigmoid1No4:
 blendSigmoid1Next:
-	MOVQ passArgs_outStride+0(AX), CX
-	LEAQ (DX)(CX*1), DX
-	MOVQ passArgs_pStride+0(AX), CX
-	LEAQ (BX)(CX*1), BX
-	MOVQ passArgs_bStride+0(AX), CX
-	LEAQ (SI)(CX*1), SI
-	MOVQ passArgs_qStride+0(AX), CX
-	LEAQ (R8)(CX*1), R8
-	MOVQ passArgs_sStride+0(AX), CX
-	LEAQ (R9)(CX*1), R9
+	MOVQ passArgs_outStride+0(AX), R9
+	LEAQ (CX)(R9*1), CX
+	MOVQ passArgs_pStride+0(AX), R9
+	LEAQ (DX)(R9*1), DX
+	MOVQ passArgs_bStride+0(AX), R9
+	LEAQ (BX)(R9*1), BX
+	MOVQ passArgs_qStride+0(AX), R9
+	LEAQ (DI)(R9*1), DI
+	MOVQ passArgs_sStride+0(AX), R9
+	LEAQ (R8)(R9*1), R8
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  blendSigmoid1Rows
@@ -3396,98 +5711,105 @@ blendSigmoid1Done:
 	RET
 
 blendReLU:
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_p+0(AX), BX
-	MOVQ         passArgs_b+0(AX), SI
-	MOVQ         passArgs_a+0(AX), DI
-	MOVQ         passArgs_q+0(AX), R8
-	MOVQ         passArgs_s+0(AX), R9
-	CMPQ         passArgs_rows+0(AX), $0x01
-	JLT          blendReLU1Done
-	VBROADCASTSS constantsAVX2<>+384(SB), Y0
-	VBROADCASTSS constantsAVX2<>+416(SB), Y1
-	VBROADCASTSS constantsAVX2<>+736(SB), Y2
-	VBROADCASTSS constantsAVX2<>+448(SB), Y3
+	MOVQ passArgs_index+0(AX), CX
+	MOVQ passArgs_out+0(AX), CX
+	MOVQ passArgs_p+0(AX), DX
+	MOVQ passArgs_b+0(AX), BX
+	MOVQ passArgs_a+0(AX), SI
+	MOVQ passArgs_q+0(AX), DI
+	MOVQ passArgs_s+0(AX), R8
+	MOVQ passArgs_rows+0(AX), SI
+	CMPQ passArgs_rows+0(AX), $0x01
+	JLT  blendReLU1Done
 
 blendReLU1Rows:
-	MOVQ    passArgs_index+0(AX), CX
-	MOVLQSX (CX), DI
-	IMULQ   passArgs_aStride+0(AX), DI
-	ADDQ    passArgs_a+0(AX), DI
-	ADDQ    $0x04, CX
-	MOVQ    CX, passArgs_index+0(AX)
-	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
-	JEQ     blendReLU1Rest
+	MOVQ    passArgs_index+0(AX), R9
+	MOVLQSX (R9), SI
+	IMULQ   passArgs_aStride+0(AX), SI
+	ADDQ    passArgs_a+0(AX), SI
+	ADDQ    $0x04, R9
+	MOVQ    R9, passArgs_index+0(AX)
+	XORQ    R9, R9
+	CMPQ    R9, passArgs_whole+0(AX)
+	JGE     blendReLU1wholeDone
 
-blendReLU1Whole:
-	VMOVUPS     (BX)(CX*1), Y4
-	VMOVUPS     (DI)(CX*1), Y6
-	VFMADD231PS (SI)(CX*1), Y4, Y6
-	VMAXPS      Y6, Y0, Y6
-	VMOVUPS     (R8)(CX*1), Y4
-	VSUBPS      Y4, Y1, Y5
-	VMULPS      Y5, Y6, Y6
-	VFMADD231PS (R9)(CX*1), Y4, Y6
-	VANDNPS     Y6, Y3, Y4
-	VCMPPS      $0x15, Y2, Y4, Y4
-	VANDPS      Y6, Y4, Y4
-	VCMPPS      $0x03, Y6, Y6, Y6
-	VORPS       Y6, Y4, Y4
-	VMOVUPS     Y4, (DX)(CX*1)
-	ADDQ        $0x20, CX
-	CMPQ        CX, passArgs_whole+0(AX)
-	JLT         blendReLU1Whole
-	CMPQ        passArgs_rest+0(AX), $0x00
-	JEQ         blendReLU1Next
+blendReLU1whole:
+	VMOVUPS      (DX)(R9*1), Y0
+	VMOVUPS      (SI)(R9*1), Y2
+	VFMADD231PS  (BX)(R9*1), Y0, Y2
+	VBROADCASTSS constantsAVX2<>+192(SB), Y0
+	VMAXPS       Y2, Y0, Y0
+	VMOVUPS      (DI)(R9*1), Y1
+	VBROADCASTSS constantsAVX2<>+160(SB), Y2
+	VSUBPS       Y1, Y2, Y2
+	VMULPS       Y2, Y0, Y0
+	VFMADD231PS  (R8)(R9*1), Y1, Y0
+	VBROADCASTSS constantsAVX2<>+256(SB), Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VCMPPS       $0x15, Y1, Y3, Y3
+	VANDPS       Y0, Y3, Y3
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y3, Y3
+	VMOVUPS      Y3, (CX)(R9*1)
+	ADDQ         $0x00000020, R9
+	CMPQ         R9, passArgs_whole+0(AX)
+	JLT          blendReLU1whole
 
-blendReLU1Rest:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y4
-	VMASKMOVPS   (SI)(CX*1), Y15, Y5
-	VMASKMOVPS   (DI)(CX*1), Y15, Y6
-	VFMADD231PS  Y4, Y5, Y6
-	VMAXPS       Y6, Y0, Y6
-	VMASKMOVPS   (R8)(CX*1), Y15, Y4
-	VSUBPS       Y4, Y1, Y5
-	VMULPS       Y5, Y6, Y6
-	VMASKMOVPS   (R9)(CX*1), Y15, Y5
-	VFMADD231PS  Y4, Y5, Y6
-	VANDNPS      Y6, Y3, Y4
-	VCMPPS       $0x15, Y2, Y4, Y4
-	VANDPS       Y6, Y4, Y4
-	VCMPPS       $0x03, Y6, Y6, Y6
-	VORPS        Y6, Y4, Y4
+blendReLU1wholeDone:
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          blendReLU1Next
+	VMOVUPS      passArgs_mask+0(AX), Y15
+	VMASKMOVPS   (DX)(R9*1), Y15, Y0
+	VMASKMOVPS   (BX)(R9*1), Y15, Y1
+	VMASKMOVPS   (SI)(R9*1), Y15, Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VBROADCASTSS constantsAVX2<>+192(SB), Y0
+	VMAXPS       Y2, Y0, Y0
+	VMASKMOVPS   (DI)(R9*1), Y15, Y1
+	VBROADCASTSS constantsAVX2<>+160(SB), Y2
+	VSUBPS       Y1, Y2, Y2
+	VMULPS       Y2, Y0, Y0
+	VMASKMOVPS   (R8)(R9*1), Y15, Y2
+	VFMADD231PS  Y1, Y2, Y0
+	VBROADCASTSS constantsAVX2<>+256(SB), Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VCMPPS       $0x15, Y1, Y3, Y3
+	VANDPS       Y0, Y3, Y3
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y3, Y3
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          blendReLU1No16
-	VMOVUPS      X4, (DX)(CX*1)
-	VEXTRACTF128 $0x01, Y4, X4
-	ADDQ         $0x10, CX
+	VMOVUPS      X3, (CX)(R9*1)
+	VEXTRACTF128 $0x01, Y3, X3
+	ADDQ         $0x10, R9
 
 blendReLU1No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
 	JEQ      blendReLU1No8
-	VMOVLPS  X4, (DX)(CX*1)
-	VMOVHLPS X4, X4, X4
-	ADDQ     $0x08, CX
+	VMOVLPS  X3, (CX)(R9*1)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, R9
 
 blendReLU1No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
 	JEQ    blendReLU1No4
-	VMOVSS X4, (DX)(CX*1)
-	ADDQ   $0x04, CX
+	VMOVSS X3, (CX)(R9*1)
+	ADDQ   $0x04, R9
 
 blendReLU1No4:
 blendReLU1Next:
-	MOVQ passArgs_outStride+0(AX), CX
-	LEAQ (DX)(CX*1), DX
-	MOVQ passArgs_pStride+0(AX), CX
-	LEAQ (BX)(CX*1), BX
-	MOVQ passArgs_bStride+0(AX), CX
-	LEAQ (SI)(CX*1), SI
-	MOVQ passArgs_qStride+0(AX), CX
-	LEAQ (R8)(CX*1), R8
-	MOVQ passArgs_sStride+0(AX), CX
-	LEAQ (R9)(CX*1), R9
+	MOVQ passArgs_outStride+0(AX), R9
+	LEAQ (CX)(R9*1), CX
+	MOVQ passArgs_pStride+0(AX), R9
+	LEAQ (DX)(R9*1), DX
+	MOVQ passArgs_bStride+0(AX), R9
+	LEAQ (BX)(R9*1), BX
+	MOVQ passArgs_qStride+0(AX), R9
+	LEAQ (DI)(R9*1), DI
+	MOVQ passArgs_sStride+0(AX), R9
+	LEAQ (R8)(R9*1), R8
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  blendReLU1Rows
@@ -3497,416 +5819,1553 @@ blendReLU1Done:
 	VZEROUPPER
 	RET
 
+accumulateIdentity:
+	MOVQ passArgs_index+0(AX), CX
+	MOVQ passArgs_out+0(AX), DX
+	MOVQ passArgs_b+0(AX), BX
+	MOVQ passArgs_p+0(AX), SI
+	MOVQ passArgs_q+0(AX), DI
+	MOVQ passArgs_s+0(AX), R8
+	MOVQ passArgs_rows+0(AX), R9
+	CMPQ R9, $0x08
+	JLT  accumulateIdentity2x4Done
+	CMPQ passArgs_whole+0(AX), $0x00
+	JNE  accumulateIdentity2x4Done
+	CMPQ passArgs_rest+0(AX), $0x08
+	JNE  accumulateIdentity2x4Done
+
+accumulateIdentity2x4Rows:
+	XORQ         R10, R10
+	VBROADCASTSD (BX)(R10*1), Y0
+	MOVQ         BX, R11
+	ADDQ         passArgs_bStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x02, Y15, Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x04, Y15, Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x08, Y15, Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y1
+	ADDQ         passArgs_bStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x02, Y15, Y1, Y1
+	ADDQ         passArgs_bStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x04, Y15, Y1, Y1
+	ADDQ         passArgs_bStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x08, Y15, Y1, Y1
+	VBROADCASTSD (SI)(R10*1), Y2
+	MOVQ         SI, R11
+	ADDQ         passArgs_pStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x02, Y15, Y2, Y2
+	ADDQ         passArgs_pStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x04, Y15, Y2, Y2
+	ADDQ         passArgs_pStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x08, Y15, Y2, Y2
+	ADDQ         passArgs_pStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y3
+	ADDQ         passArgs_pStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x02, Y15, Y3, Y3
+	ADDQ         passArgs_pStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x04, Y15, Y3, Y3
+	ADDQ         passArgs_pStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x08, Y15, Y3, Y3
+	VMULPS       Y2, Y0, Y0
+	VMULPS       Y3, Y1, Y1
+	VBROADCASTSD (DI)(R10*1), Y2
+	MOVQ         DI, R11
+	ADDQ         passArgs_qStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x02, Y15, Y2, Y2
+	ADDQ         passArgs_qStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x04, Y15, Y2, Y2
+	ADDQ         passArgs_qStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x08, Y15, Y2, Y2
+	ADDQ         passArgs_qStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y3
+	ADDQ         passArgs_qStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x02, Y15, Y3, Y3
+	ADDQ         passArgs_qStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x04, Y15, Y3, Y3
+	ADDQ         passArgs_qStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x08, Y15, Y3, Y3
+	VBROADCASTSD (R8)(R10*1), Y4
+	MOVQ         R8, R11
+	ADDQ         passArgs_sStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x02, Y15, Y4, Y4
+	ADDQ         passArgs_sStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x04, Y15, Y4, Y4
+	ADDQ         passArgs_sStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x08, Y15, Y4, Y4
+	ADDQ         passArgs_sStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y5
+	ADDQ         passArgs_sStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x02, Y15, Y5, Y5
+	ADDQ         passArgs_sStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x04, Y15, Y5, Y5
+	ADDQ         passArgs_sStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x08, Y15, Y5, Y5
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y5, Y1
+	VBROADCASTSS constantsAVX2<>+256(SB), Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y3
+	VANDNPS      Y0, Y3, Y4
+	VCMPPS       $0x15, Y2, Y4, Y4
+	VANDPS       Y0, Y4, Y4
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y4, Y4
+	VANDNPS      Y1, Y3, Y0
+	VCMPPS       $0x15, Y2, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VMOVLPS      X4, (DX)(R10*1)
+	MOVQ         DX, R11
+	ADDQ         passArgs_outStride+0(AX), R11
+	VMOVHPS      X4, (R11)(R10*1)
+	ADDQ         passArgs_outStride+0(AX), R11
+	VEXTRACTF128 $0x01, Y4, X4
+	VMOVLPS      X4, (R11)(R10*1)
+	ADDQ         passArgs_outStride+0(AX), R11
+	VMOVHPS      X4, (R11)(R10*1)
+	ADDQ         passArgs_outStride+0(AX), R11
+	VMOVLPS      X0, (R11)(R10*1)
+	ADDQ         passArgs_outStride+0(AX), R11
+	VMOVHPS      X0, (R11)(R10*1)
+	ADDQ         passArgs_outStride+0(AX), R11
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVLPS      X0, (R11)(R10*1)
+	ADDQ         passArgs_outStride+0(AX), R11
+	VMOVHPS      X0, (R11)(R10*1)
+	IMUL3Q       $0x08, passArgs_outStride+0(AX), R11
+	ADDQ         R11, DX
+	IMUL3Q       $0x08, passArgs_bStride+0(AX), R11
+	ADDQ         R11, BX
+	IMUL3Q       $0x08, passArgs_pStride+0(AX), R11
+	ADDQ         R11, SI
+	IMUL3Q       $0x08, passArgs_qStride+0(AX), R11
+	ADDQ         R11, DI
+	IMUL3Q       $0x08, passArgs_sStride+0(AX), R11
+	ADDQ         R11, R8
+	SUBQ         $0x08, R9
+	CMPQ         R9, $0x08
+	JGE          accumulateIdentity2x4Rows
+
+accumulateIdentity2x4Done:
+	MOVQ R9, passArgs_rows+0(AX)
+	MOVQ CX, passArgs_index+0(AX)
+	CMPQ R9, $0x04
+	JLT  accumulateIdentity2x2Done
+	CMPQ passArgs_whole+0(AX), $0x00
+	JNE  accumulateIdentity2x2Done
+	CMPQ passArgs_rest+0(AX), $0x10
+	JNE  accumulateIdentity2x2Done
+
+accumulateIdentity2x2Rows:
+	XORQ         R10, R10
+	VMOVUPS      (BX)(R10*1), X0
+	MOVQ         BX, R11
+	ADDQ         passArgs_bStride+0(AX), R11
+	VINSERTF128  $0x01, (R11)(R10*1), Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R11
+	VMOVUPS      (R11)(R10*1), X1
+	ADDQ         passArgs_bStride+0(AX), R11
+	VINSERTF128  $0x01, (R11)(R10*1), Y1, Y1
+	VMOVUPS      (SI)(R10*1), X2
+	MOVQ         SI, R11
+	ADDQ         passArgs_pStride+0(AX), R11
+	VINSERTF128  $0x01, (R11)(R10*1), Y2, Y2
+	ADDQ         passArgs_pStride+0(AX), R11
+	VMOVUPS      (R11)(R10*1), X3
+	ADDQ         passArgs_pStride+0(AX), R11
+	VINSERTF128  $0x01, (R11)(R10*1), Y3, Y3
+	VMULPS       Y2, Y0, Y0
+	VMULPS       Y3, Y1, Y1
+	VMOVUPS      (DI)(R10*1), X2
+	MOVQ         DI, R11
+	ADDQ         passArgs_qStride+0(AX), R11
+	VINSERTF128  $0x01, (R11)(R10*1), Y2, Y2
+	ADDQ         passArgs_qStride+0(AX), R11
+	VMOVUPS      (R11)(R10*1), X3
+	ADDQ         passArgs_qStride+0(AX), R11
+	VINSERTF128  $0x01, (R11)(R10*1), Y3, Y3
+	VMOVUPS      (R8)(R10*1), X4
+	MOVQ         R8, R11
+	ADDQ         passArgs_sStride+0(AX), R11
+	VINSERTF128  $0x01, (R11)(R10*1), Y4, Y4
+	ADDQ         passArgs_sStride+0(AX), R11
+	VMOVUPS      (R11)(R10*1), X5
+	ADDQ         passArgs_sStride+0(AX), R11
+	VINSERTF128  $0x01, (R11)(R10*1), Y5, Y5
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y5, Y1
+	VBROADCASTSS constantsAVX2<>+256(SB), Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y3
+	VANDNPS      Y0, Y3, Y4
+	VCMPPS       $0x15, Y2, Y4, Y4
+	VANDPS       Y0, Y4, Y4
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y4, Y4
+	VANDNPS      Y1, Y3, Y0
+	VCMPPS       $0x15, Y2, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VMOVUPS      X4, (DX)(R10*1)
+	MOVQ         DX, R11
+	ADDQ         passArgs_outStride+0(AX), R11
+	VEXTRACTF128 $0x01, Y4, X4
+	VMOVUPS      X4, (R11)(R10*1)
+	ADDQ         passArgs_outStride+0(AX), R11
+	VMOVUPS      X0, (R11)(R10*1)
+	ADDQ         passArgs_outStride+0(AX), R11
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVUPS      X0, (R11)(R10*1)
+	IMUL3Q       $0x04, passArgs_outStride+0(AX), R11
+	ADDQ         R11, DX
+	IMUL3Q       $0x04, passArgs_bStride+0(AX), R11
+	ADDQ         R11, BX
+	IMUL3Q       $0x04, passArgs_pStride+0(AX), R11
+	ADDQ         R11, SI
+	IMUL3Q       $0x04, passArgs_qStride+0(AX), R11
+	ADDQ         R11, DI
+	IMUL3Q       $0x04, passArgs_sStride+0(AX), R11
+	ADDQ         R11, R8
+	SUBQ         $0x04, R9
+	CMPQ         R9, $0x04
+	JGE          accumulateIdentity2x2Rows
+
+accumulateIdentity2x2Done:
+	MOVQ R9, passArgs_rows+0(AX)
+	MOVQ CX, passArgs_index+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x02
+	JLT  accumulateIdentity2Done
+	MOVQ passArgs_whole+0(AX), CX
+	ANDQ $-64, CX
+	MOVQ CX, passArgs_bulk+0(AX)
+	MOVQ DX, R9
+	ADDQ passArgs_outStride+0(AX), R9
+	MOVQ BX, R10
+	ADDQ passArgs_bStride+0(AX), R10
+	MOVQ SI, R11
+	ADDQ passArgs_pStride+0(AX), R11
+	MOVQ DI, R12
+	ADDQ passArgs_qStride+0(AX), R12
+	MOVQ R8, R13
+	ADDQ passArgs_sStride+0(AX), R13
+
+accumulateIdentity2Rows:
+	XORQ CX, CX
+	CMPQ CX, passArgs_bulk+0(AX)
+	JGE  accumulateIdentity2bulkDone
+
+accumulateIdentity2bulk:
+	VMOVUPS      (BX)(CX*1), Y0
+	VMOVUPS      (R10)(CX*1), Y1
+	VMOVUPS      32(BX)(CX*1), Y2
+	VMOVUPS      32(R10)(CX*1), Y3
+	VMULPS       (SI)(CX*1), Y0, Y0
+	VMULPS       (R11)(CX*1), Y1, Y1
+	VMULPS       32(SI)(CX*1), Y2, Y2
+	VMULPS       32(R11)(CX*1), Y3, Y3
+	VMOVUPS      (DI)(CX*1), Y4
+	VMOVUPS      (R12)(CX*1), Y5
+	VMOVUPS      32(DI)(CX*1), Y6
+	VMOVUPS      32(R12)(CX*1), Y7
+	VFMADD231PS  (R8)(CX*1), Y4, Y0
+	VFMADD231PS  (R13)(CX*1), Y5, Y1
+	VFMADD231PS  32(R8)(CX*1), Y6, Y2
+	VFMADD231PS  32(R13)(CX*1), Y7, Y3
+	VBROADCASTSS constantsAVX2<>+256(SB), Y4
+	VBROADCASTSS constantsAVX2<>+96(SB), Y5
+	VANDNPS      Y0, Y5, Y6
+	VCMPPS       $0x15, Y4, Y6, Y6
+	VANDPS       Y0, Y6, Y6
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y6, Y6
+	VANDNPS      Y1, Y5, Y0
+	VCMPPS       $0x15, Y4, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VANDNPS      Y2, Y5, Y1
+	VCMPPS       $0x15, Y4, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VCMPPS       $0x03, Y2, Y2, Y2
+	VORPS        Y2, Y1, Y1
+	VANDNPS      Y3, Y5, Y2
+	VCMPPS       $0x15, Y4, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VMOVUPS      Y6, (DX)(CX*1)
+	VMOVUPS      Y0, (R9)(CX*1)
+	VMOVUPS      Y1, 32(DX)(CX*1)
+	VMOVUPS      Y2, 32(R9)(CX*1)
+	ADDQ         $0x00000040, CX
+	CMPQ         CX, passArgs_bulk+0(AX)
+	JLT          accumulateIdentity2bulk
+
+accumulateIdentity2bulkDone:
+	CMPQ CX, passArgs_whole+0(AX)
+	JGE  accumulateIdentity2wholeDone
+
+accumulateIdentity2whole:
+	VMOVUPS      (BX)(CX*1), Y0
+	VMOVUPS      (R10)(CX*1), Y1
+	VMULPS       (SI)(CX*1), Y0, Y0
+	VMULPS       (R11)(CX*1), Y1, Y1
+	VMOVUPS      (DI)(CX*1), Y2
+	VMOVUPS      (R12)(CX*1), Y3
+	VFMADD231PS  (R8)(CX*1), Y2, Y0
+	VFMADD231PS  (R13)(CX*1), Y3, Y1
+	VBROADCASTSS constantsAVX2<>+256(SB), Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y3
+	VANDNPS      Y0, Y3, Y4
+	VCMPPS       $0x15, Y2, Y4, Y4
+	VANDPS       Y0, Y4, Y4
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y4, Y4
+	VANDNPS      Y1, Y3, Y0
+	VCMPPS       $0x15, Y2, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VMOVUPS      Y4, (DX)(CX*1)
+	VMOVUPS      Y0, (R9)(CX*1)
+	ADDQ         $0x00000020, CX
+	CMPQ         CX, passArgs_whole+0(AX)
+	JLT          accumulateIdentity2whole
+
+accumulateIdentity2wholeDone:
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          accumulateIdentity2Next
+	VMOVUPS      passArgs_mask+0(AX), Y15
+	CMPQ         passArgs_rest+0(AX), $0x10
+	JGT          accumulateIdentity2Long
+	VMASKMOVPS   (BX)(CX*1), X15, X0
+	VMASKMOVPS   (R10)(CX*1), X15, X1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VMASKMOVPS   (SI)(CX*1), X15, X2
+	VMASKMOVPS   (R11)(CX*1), X15, X3
+	VINSERTF128  $0x01, X3, Y2, Y2
+	VMULPS       Y2, Y0, Y0
+	VMASKMOVPS   (DI)(CX*1), X15, X2
+	VMASKMOVPS   (R12)(CX*1), X15, X3
+	VINSERTF128  $0x01, X3, Y2, Y2
+	VMASKMOVPS   (R8)(CX*1), X15, X4
+	VMASKMOVPS   (R13)(CX*1), X15, X5
+	VINSERTF128  $0x01, X5, Y4, Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VBROADCASTSS constantsAVX2<>+256(SB), Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y3
+	VANDNPS      Y0, Y3, Y4
+	VCMPPS       $0x15, Y2, Y4, Y4
+	VANDPS       Y0, Y4, Y4
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X0
+	JMP          accumulateIdentity2Store
+
+accumulateIdentity2Long:
+	VMASKMOVPS   (BX)(CX*1), Y15, Y0
+	VMASKMOVPS   (R10)(CX*1), Y15, Y1
+	VMASKMOVPS   (SI)(CX*1), Y15, Y2
+	VMASKMOVPS   (R11)(CX*1), Y15, Y3
+	VMULPS       Y2, Y0, Y0
+	VMULPS       Y3, Y1, Y1
+	VMASKMOVPS   (DI)(CX*1), Y15, Y2
+	VMASKMOVPS   (R12)(CX*1), Y15, Y3
+	VMASKMOVPS   (R8)(CX*1), Y15, Y4
+	VMASKMOVPS   (R13)(CX*1), Y15, Y5
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y5, Y1
+	VBROADCASTSS constantsAVX2<>+256(SB), Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y3
+	VANDNPS      Y0, Y3, Y4
+	VCMPPS       $0x15, Y2, Y4, Y4
+	VANDPS       Y0, Y4, Y4
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y4, Y4
+	VANDNPS      Y1, Y3, Y0
+	VCMPPS       $0x15, Y2, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
+
+accumulateIdentity2Store:
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          accumulateIdentity2No16
+	VMOVUPS      X4, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y4, X4
+	VMOVUPS      X0, (R9)(CX*1)
+	VEXTRACTF128 $0x01, Y0, X0
+	ADDQ         $0x10, CX
+
+accumulateIdentity2No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      accumulateIdentity2No8
+	VMOVLPS  X4, (DX)(CX*1)
+	VMOVHLPS X4, X4, X4
+	VMOVLPS  X0, (R9)(CX*1)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, CX
+
+accumulateIdentity2No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    accumulateIdentity2No4
+	VMOVSS X4, (DX)(CX*1)
+	VMOVSS X0, (R9)(CX*1)
+	ADDQ   $0x04, CX
+
+accumulateIdentity2No4:
+accumulateIdentity2Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*2), DX
+	LEAQ (R9)(CX*2), R9
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (BX)(CX*2), BX
+	LEAQ (R10)(CX*2), R10
+	MOVQ passArgs_pStride+0(AX), CX
+	LEAQ (SI)(CX*2), SI
+	LEAQ (R11)(CX*2), R11
+	MOVQ passArgs_qStride+0(AX), CX
+	LEAQ (DI)(CX*2), DI
+	LEAQ (R12)(CX*2), R12
+	MOVQ passArgs_sStride+0(AX), CX
+	LEAQ (R8)(CX*2), R8
+	LEAQ (R13)(CX*2), R13
+	SUBQ $0x02, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x02
+	JGE  accumulateIdentity2Rows
+
+accumulateIdentity2Done:
+	CMPQ passArgs_rows+0(AX), $0x01
+	JLT  accumulateIdentity1Done
+	MOVQ passArgs_whole+0(AX), CX
+	ANDQ $-128, CX
+	MOVQ CX, passArgs_bulk+0(AX)
+
+accumulateIdentity1Rows:
+	XORQ CX, CX
+	CMPQ CX, passArgs_bulk+0(AX)
+	JGE  accumulateIdentity1bulkDone
+
+accumulateIdentity1bulk:
+	VMOVUPS      (BX)(CX*1), Y0
+	VMOVUPS      32(BX)(CX*1), Y1
+	VMOVUPS      64(BX)(CX*1), Y2
+	VMOVUPS      96(BX)(CX*1), Y3
+	VMULPS       (SI)(CX*1), Y0, Y0
+	VMULPS       32(SI)(CX*1), Y1, Y1
+	VMULPS       64(SI)(CX*1), Y2, Y2
+	VMULPS       96(SI)(CX*1), Y3, Y3
+	VMOVUPS      (DI)(CX*1), Y4
+	VMOVUPS      32(DI)(CX*1), Y5
+	VMOVUPS      64(DI)(CX*1), Y6
+	VMOVUPS      96(DI)(CX*1), Y7
+	VFMADD231PS  (R8)(CX*1), Y4, Y0
+	VFMADD231PS  32(R8)(CX*1), Y5, Y1
+	VFMADD231PS  64(R8)(CX*1), Y6, Y2
+	VFMADD231PS  96(R8)(CX*1), Y7, Y3
+	VBROADCASTSS constantsAVX2<>+256(SB), Y4
+	VBROADCASTSS constantsAVX2<>+96(SB), Y5
+	VANDNPS      Y0, Y5, Y6
+	VCMPPS       $0x15, Y4, Y6, Y6
+	VANDPS       Y0, Y6, Y6
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y6, Y6
+	VANDNPS      Y1, Y5, Y0
+	VCMPPS       $0x15, Y4, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VANDNPS      Y2, Y5, Y1
+	VCMPPS       $0x15, Y4, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VCMPPS       $0x03, Y2, Y2, Y2
+	VORPS        Y2, Y1, Y1
+	VANDNPS      Y3, Y5, Y2
+	VCMPPS       $0x15, Y4, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VMOVUPS      Y6, (DX)(CX*1)
+	VMOVUPS      Y0, 32(DX)(CX*1)
+	VMOVUPS      Y1, 64(DX)(CX*1)
+	VMOVUPS      Y2, 96(DX)(CX*1)
+	ADDQ         $0x00000080, CX
+	CMPQ         CX, passArgs_bulk+0(AX)
+	JLT          accumulateIdentity1bulk
+
+accumulateIdentity1bulkDone:
+	CMPQ CX, passArgs_whole+0(AX)
+	JGE  accumulateIdentity1wholeDone
+
+accumulateIdentity1whole:
+	VMOVUPS      (BX)(CX*1), Y0
+	VMULPS       (SI)(CX*1), Y0, Y0
+	VMOVUPS      (DI)(CX*1), Y1
+	VFMADD231PS  (R8)(CX*1), Y1, Y0
+	VBROADCASTSS constantsAVX2<>+256(SB), Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VCMPPS       $0x15, Y1, Y3, Y3
+	VANDPS       Y0, Y3, Y3
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y3, Y3
+	VMOVUPS      Y3, (DX)(CX*1)
+	ADDQ         $0x00000020, CX
+	CMPQ         CX, passArgs_whole+0(AX)
+	JLT          accumulateIdentity1whole
+
+accumulateIdentity1wholeDone:
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          accumulateIdentity1Next
+	VMOVUPS      passArgs_mask+0(AX), Y15
+	VMASKMOVPS   (BX)(CX*1), Y15, Y0
+	VMASKMOVPS   (SI)(CX*1), Y15, Y1
+	VMULPS       Y1, Y0, Y0
+	VMASKMOVPS   (DI)(CX*1), Y15, Y1
+	VMASKMOVPS   (R8)(CX*1), Y15, Y2
+	VFMADD231PS  Y1, Y2, Y0
+	VBROADCASTSS constantsAVX2<>+256(SB), Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VCMPPS       $0x15, Y1, Y3, Y3
+	VANDPS       Y0, Y3, Y3
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y3, Y3
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          accumulateIdentity1No16
+	VMOVUPS      X3, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y3, X3
+	ADDQ         $0x10, CX
+
+accumulateIdentity1No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      accumulateIdentity1No8
+	VMOVLPS  X3, (DX)(CX*1)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, CX
+
+accumulateIdentity1No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    accumulateIdentity1No4
+	VMOVSS X3, (DX)(CX*1)
+	ADDQ   $0x04, CX
+
+accumulateIdentity1No4:
+accumulateIdentity1Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*1), DX
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (BX)(CX*1), BX
+	MOVQ passArgs_pStride+0(AX), CX
+	LEAQ (SI)(CX*1), SI
+	MOVQ passArgs_qStride+0(AX), CX
+	LEAQ (DI)(CX*1), DI
+	MOVQ passArgs_sStride+0(AX), CX
+	LEAQ (R8)(CX*1), R8
+	SUBQ $0x01, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x01
+	JGE  accumulateIdentity1Rows
+
+accumulateIdentity1Done:
+	MOVQ $0x00000000, passArgs_index+0(AX)
+	VZEROUPPER
+	RET
+
 accumulateTanh:
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_a+0(AX), BX
-	MOVQ         passArgs_b+0(AX), SI
-	MOVQ         passArgs_p+0(AX), DI
-	MOVQ         passArgs_q+0(AX), R8
-	MOVQ         passArgs_s+0(AX), R9
-	CMPQ         passArgs_rows+0(AX), $0x02
-	JLT          accumulateTanh2Done
-	VBROADCASTSS constantsAVX2<>+448(SB), Y0
-	VBROADCASTSS constantsAVX2<>+480(SB), Y1
-	VBROADCASTSS constantsAVX2<>+512(SB), Y2
-	MOVQ         DX, R10
-	ADDQ         passArgs_outStride+0(AX), R10
-	MOVQ         SI, R12
-	ADDQ         passArgs_bStride+0(AX), R12
-	MOVQ         DI, R13
-	ADDQ         passArgs_pStride+0(AX), R13
-	MOVQ         R8, R14
-	ADDQ         passArgs_qStride+0(AX), R14
-	MOVQ         R9, R15
-	ADDQ         passArgs_sStride+0(AX), R15
+	MOVQ passArgs_index+0(AX), CX
+	MOVQ passArgs_out+0(AX), DX
+	MOVQ passArgs_b+0(AX), BX
+	MOVQ passArgs_p+0(AX), SI
+	MOVQ passArgs_q+0(AX), DI
+	MOVQ passArgs_s+0(AX), R8
+	MOVQ passArgs_rows+0(AX), R9
+	CMPQ R9, $0x08
+	JLT  accumulateTanh2x4Done
+	CMPQ passArgs_whole+0(AX), $0x00
+	JNE  accumulateTanh2x4Done
+	CMPQ passArgs_rest+0(AX), $0x08
+	JNE  accumulateTanh2x4Done
+
+accumulateTanh2x4Rows:
+	XORQ         R10, R10
+	VBROADCASTSD (BX)(R10*1), Y0
+	MOVQ         BX, R11
+	ADDQ         passArgs_bStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x02, Y15, Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x04, Y15, Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x08, Y15, Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y1
+	ADDQ         passArgs_bStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x02, Y15, Y1, Y1
+	ADDQ         passArgs_bStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x04, Y15, Y1, Y1
+	ADDQ         passArgs_bStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x08, Y15, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VANDNPS      Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+288(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+320(SB), Y2
+	VBROADCASTSS constantsAVX2<>+352(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y3, Y2, Y6
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS constantsAVX2<>+352(SB), Y2
+	VSUBPS       Y2, Y6, Y7
+	VSUBPS       Y2, Y5, Y2
+	VBROADCASTSS constantsAVX2<>+384(SB), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VFMADD231PS  Y2, Y8, Y4
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VMOVAPS      Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VFMADD231PS  Y4, Y4, Y2
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+224(SB), Y8
+	VSUBPS       Y8, Y6, Y6
+	VSUBPS       Y8, Y5, Y5
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+448(SB), Y8
+	VBROADCASTSS constantsAVX2<>+480(SB), Y9
+	VFMADD213PS  Y9, Y8, Y7
+	VFMADD231PS  Y2, Y8, Y9
+	VADDPS       Y3, Y7, Y2
+	VADDPS       Y4, Y9, Y8
+	VFMADD231PS  Y2, Y6, Y3
+	VFMADD231PS  Y8, Y5, Y4
+	VFMADD231PS  Y2, Y6, Y7
+	VFMADD231PS  Y8, Y5, Y9
+	VDIVPS       Y7, Y3, Y3
+	VDIVPS       Y9, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDPS       Y0, Y2, Y0
+	VANDPS       Y1, Y2, Y2
+	VORPS        Y0, Y3, Y3
+	VORPS        Y2, Y4, Y4
+	VBROADCASTSD (SI)(R10*1), Y0
+	MOVQ         SI, R11
+	ADDQ         passArgs_pStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x02, Y15, Y0, Y0
+	ADDQ         passArgs_pStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x04, Y15, Y0, Y0
+	ADDQ         passArgs_pStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x08, Y15, Y0, Y0
+	ADDQ         passArgs_pStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y1
+	ADDQ         passArgs_pStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x02, Y15, Y1, Y1
+	ADDQ         passArgs_pStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x04, Y15, Y1, Y1
+	ADDQ         passArgs_pStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x08, Y15, Y1, Y1
+	VMULPS       Y0, Y3, Y3
+	VMULPS       Y1, Y4, Y4
+	VBROADCASTSD (DI)(R10*1), Y0
+	MOVQ         DI, R11
+	ADDQ         passArgs_qStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x02, Y15, Y0, Y0
+	ADDQ         passArgs_qStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x04, Y15, Y0, Y0
+	ADDQ         passArgs_qStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x08, Y15, Y0, Y0
+	ADDQ         passArgs_qStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y1
+	ADDQ         passArgs_qStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x02, Y15, Y1, Y1
+	ADDQ         passArgs_qStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x04, Y15, Y1, Y1
+	ADDQ         passArgs_qStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x08, Y15, Y1, Y1
+	VBROADCASTSD (R8)(R10*1), Y2
+	MOVQ         R8, R11
+	ADDQ         passArgs_sStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x02, Y15, Y2, Y2
+	ADDQ         passArgs_sStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x04, Y15, Y2, Y2
+	ADDQ         passArgs_sStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x08, Y15, Y2, Y2
+	ADDQ         passArgs_sStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y5
+	ADDQ         passArgs_sStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x02, Y15, Y5, Y5
+	ADDQ         passArgs_sStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x04, Y15, Y5, Y5
+	ADDQ         passArgs_sStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y15
+	VBLENDPD     $0x08, Y15, Y5, Y5
+	VFMADD231PS  Y0, Y2, Y3
+	VFMADD231PS  Y1, Y5, Y4
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y3, Y1, Y2
+	VCMPPS       $0x15, Y0, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VANDNPS      Y4, Y1, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VCMPPS       $0x03, Y4, Y4, Y4
+	VORPS        Y4, Y3, Y3
+	VMOVLPS      X2, (DX)(R10*1)
+	MOVQ         DX, R11
+	ADDQ         passArgs_outStride+0(AX), R11
+	VMOVHPS      X2, (R11)(R10*1)
+	ADDQ         passArgs_outStride+0(AX), R11
+	VEXTRACTF128 $0x01, Y2, X2
+	VMOVLPS      X2, (R11)(R10*1)
+	ADDQ         passArgs_outStride+0(AX), R11
+	VMOVHPS      X2, (R11)(R10*1)
+	ADDQ         passArgs_outStride+0(AX), R11
+	VMOVLPS      X3, (R11)(R10*1)
+	ADDQ         passArgs_outStride+0(AX), R11
+	VMOVHPS      X3, (R11)(R10*1)
+	ADDQ         passArgs_outStride+0(AX), R11
+	VEXTRACTF128 $0x01, Y3, X3
+	VMOVLPS      X3, (R11)(R10*1)
+	ADDQ         passArgs_outStride+0(AX), R11
+	VMOVHPS      X3, (R11)(R10*1)
+	IMUL3Q       $0x08, passArgs_outStride+0(AX), R11
+	ADDQ         R11, DX
+	IMUL3Q       $0x08, passArgs_bStride+0(AX), R11
+	ADDQ         R11, BX
+	IMUL3Q       $0x08, passArgs_pStride+0(AX), R11
+	ADDQ         R11, SI
+	IMUL3Q       $0x08, passArgs_qStride+0(AX), R11
+	ADDQ         R11, DI
+	IMUL3Q       $0x08, passArgs_sStride+0(AX), R11
+	ADDQ         R11, R8
+	SUBQ         $0x08, R9
+	CMPQ         R9, $0x08
+	JGE          accumulateTanh2x4Rows
+
+accumulateTanh2x4Done:
+	MOVQ R9, passArgs_rows+0(AX)
+	MOVQ CX, passArgs_index+0(AX)
+	CMPQ R9, $0x04
+	JLT  accumulateTanh2x2Done
+	CMPQ passArgs_whole+0(AX), $0x00
+	JNE  accumulateTanh2x2Done
+	CMPQ passArgs_rest+0(AX), $0x10
+	JNE  accumulateTanh2x2Done
+
+accumulateTanh2x2Rows:
+	XORQ         R10, R10
+	VMOVUPS      (BX)(R10*1), X0
+	MOVQ         BX, R11
+	ADDQ         passArgs_bStride+0(AX), R11
+	VINSERTF128  $0x01, (R11)(R10*1), Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R11
+	VMOVUPS      (R11)(R10*1), X1
+	ADDQ         passArgs_bStride+0(AX), R11
+	VINSERTF128  $0x01, (R11)(R10*1), Y1, Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VANDNPS      Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+288(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+320(SB), Y2
+	VBROADCASTSS constantsAVX2<>+352(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y3, Y2, Y6
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS constantsAVX2<>+352(SB), Y2
+	VSUBPS       Y2, Y6, Y7
+	VSUBPS       Y2, Y5, Y2
+	VBROADCASTSS constantsAVX2<>+384(SB), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VFMADD231PS  Y2, Y8, Y4
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VMOVAPS      Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VFMADD231PS  Y4, Y4, Y2
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+224(SB), Y8
+	VSUBPS       Y8, Y6, Y6
+	VSUBPS       Y8, Y5, Y5
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+448(SB), Y8
+	VBROADCASTSS constantsAVX2<>+480(SB), Y9
+	VFMADD213PS  Y9, Y8, Y7
+	VFMADD231PS  Y2, Y8, Y9
+	VADDPS       Y3, Y7, Y2
+	VADDPS       Y4, Y9, Y8
+	VFMADD231PS  Y2, Y6, Y3
+	VFMADD231PS  Y8, Y5, Y4
+	VFMADD231PS  Y2, Y6, Y7
+	VFMADD231PS  Y8, Y5, Y9
+	VDIVPS       Y7, Y3, Y3
+	VDIVPS       Y9, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDPS       Y0, Y2, Y0
+	VANDPS       Y1, Y2, Y2
+	VORPS        Y0, Y3, Y3
+	VORPS        Y2, Y4, Y4
+	VMOVUPS      (SI)(R10*1), X0
+	MOVQ         SI, R11
+	ADDQ         passArgs_pStride+0(AX), R11
+	VINSERTF128  $0x01, (R11)(R10*1), Y0, Y0
+	ADDQ         passArgs_pStride+0(AX), R11
+	VMOVUPS      (R11)(R10*1), X1
+	ADDQ         passArgs_pStride+0(AX), R11
+	VINSERTF128  $0x01, (R11)(R10*1), Y1, Y1
+	VMULPS       Y0, Y3, Y3
+	VMULPS       Y1, Y4, Y4
+	VMOVUPS      (DI)(R10*1), X0
+	MOVQ         DI, R11
+	ADDQ         passArgs_qStride+0(AX), R11
+	VINSERTF128  $0x01, (R11)(R10*1), Y0, Y0
+	ADDQ         passArgs_qStride+0(AX), R11
+	VMOVUPS      (R11)(R10*1), X1
+	ADDQ         passArgs_qStride+0(AX), R11
+	VINSERTF128  $0x01, (R11)(R10*1), Y1, Y1
+	VMOVUPS      (R8)(R10*1), X2
+	MOVQ         R8, R11
+	ADDQ         passArgs_sStride+0(AX), R11
+	VINSERTF128  $0x01, (R11)(R10*1), Y2, Y2
+	ADDQ         passArgs_sStride+0(AX), R11
+	VMOVUPS      (R11)(R10*1), X5
+	ADDQ         passArgs_sStride+0(AX), R11
+	VINSERTF128  $0x01, (R11)(R10*1), Y5, Y5
+	VFMADD231PS  Y0, Y2, Y3
+	VFMADD231PS  Y1, Y5, Y4
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y3, Y1, Y2
+	VCMPPS       $0x15, Y0, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VANDNPS      Y4, Y1, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VCMPPS       $0x03, Y4, Y4, Y4
+	VORPS        Y4, Y3, Y3
+	VMOVUPS      X2, (DX)(R10*1)
+	MOVQ         DX, R11
+	ADDQ         passArgs_outStride+0(AX), R11
+	VEXTRACTF128 $0x01, Y2, X2
+	VMOVUPS      X2, (R11)(R10*1)
+	ADDQ         passArgs_outStride+0(AX), R11
+	VMOVUPS      X3, (R11)(R10*1)
+	ADDQ         passArgs_outStride+0(AX), R11
+	VEXTRACTF128 $0x01, Y3, X3
+	VMOVUPS      X3, (R11)(R10*1)
+	IMUL3Q       $0x04, passArgs_outStride+0(AX), R11
+	ADDQ         R11, DX
+	IMUL3Q       $0x04, passArgs_bStride+0(AX), R11
+	ADDQ         R11, BX
+	IMUL3Q       $0x04, passArgs_pStride+0(AX), R11
+	ADDQ         R11, SI
+	IMUL3Q       $0x04, passArgs_qStride+0(AX), R11
+	ADDQ         R11, DI
+	IMUL3Q       $0x04, passArgs_sStride+0(AX), R11
+	ADDQ         R11, R8
+	SUBQ         $0x04, R9
+	CMPQ         R9, $0x04
+	JGE          accumulateTanh2x2Rows
+
+accumulateTanh2x2Done:
+	MOVQ R9, passArgs_rows+0(AX)
+	MOVQ CX, passArgs_index+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x02
+	JLT  accumulateTanh2Done
+	MOVQ passArgs_whole+0(AX), CX
+	ANDQ $-64, CX
+	MOVQ CX, passArgs_bulk+0(AX)
+	MOVQ DX, R9
+	ADDQ passArgs_outStride+0(AX), R9
+	MOVQ BX, R10
+	ADDQ passArgs_bStride+0(AX), R10
+	MOVQ SI, R11
+	ADDQ passArgs_pStride+0(AX), R11
+	MOVQ DI, R12
+	ADDQ passArgs_qStride+0(AX), R12
+	MOVQ R8, R13
+	ADDQ passArgs_sStride+0(AX), R13
 
 accumulateTanh2Rows:
-	MOVQ    passArgs_index+0(AX), CX
-	MOVLQSX (CX), BX
-	IMULQ   passArgs_aStride+0(AX), BX
-	ADDQ    passArgs_a+0(AX), BX
-	MOVLQSX 4(CX), R11
-	IMULQ   passArgs_aStride+0(AX), R11
-	ADDQ    passArgs_a+0(AX), R11
-	ADDQ    $0x08, CX
-	MOVQ    CX, passArgs_index+0(AX)
-	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
-	JEQ     accumulateTanh2Rest
+	XORQ CX, CX
+	CMPQ CX, passArgs_bulk+0(AX)
+	JGE  accumulateTanh2bulkDone
 
-accumulateTanh2Whole:
-	VMOVUPS      (BX)(CX*1), Y3
-	VMOVUPS      (R11)(CX*1), Y4
-	VADDPS       (SI)(CX*1), Y3, Y3
-	VADDPS       (R12)(CX*1), Y4, Y4
-	VANDNPS      Y3, Y0, Y5
-	VANDNPS      Y4, Y0, Y6
-	VMINPS       Y5, Y1, Y5
-	VMINPS       Y6, Y1, Y6
-	VBROADCASTSS constantsAVX2<>+160(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y5, Y2, Y8
-	VFMADD231PS  Y6, Y2, Y7
-	VSUBPS       constantsAVX2<>+160(SB), Y8, Y10
-	VSUBPS       constantsAVX2<>+160(SB), Y7, Y9
-	VFMADD231PS  constantsAVX2<>+544(SB), Y10, Y5
-	VFMADD231PS  constantsAVX2<>+544(SB), Y9, Y6
-	VBROADCASTSS constantsAVX2<>+576(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y5, Y5, Y10
-	VFMADD231PS  Y6, Y6, Y9
-	VBROADCASTSS constantsAVX2<>+640(SB), Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  constantsAVX2<>+608(SB), Y10, Y13
-	VFMADD231PS  constantsAVX2<>+608(SB), Y9, Y12
-	VMULPS       Y10, Y5, Y5
-	VMULPS       Y9, Y6, Y6
-	VADDPS       Y5, Y13, Y9
-	VADDPS       Y6, Y12, Y10
-	VPSLLD       $0x17, Y8, Y8
+accumulateTanh2bulk:
+	VBROADCASTSS constantsAVX2<>+96(SB), Y4
+	VANDNPS      (BX)(CX*1), Y4, Y0
+	VANDNPS      (R10)(CX*1), Y4, Y1
+	VANDNPS      32(BX)(CX*1), Y4, Y2
+	VANDNPS      32(R10)(CX*1), Y4, Y4
+	VBROADCASTSS constantsAVX2<>+288(SB), Y3
+	VMINPS       Y0, Y3, Y0
+	VMINPS       Y1, Y3, Y1
+	VMINPS       Y2, Y3, Y2
+	VMINPS       Y4, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+352(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  constantsAVX2<>+320(SB), Y0, Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  constantsAVX2<>+320(SB), Y1, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  constantsAVX2<>+320(SB), Y2, Y8
+	VFMADD231PS  constantsAVX2<>+320(SB), Y3, Y5
+	VSUBPS       constantsAVX2<>+352(SB), Y6, Y9
+	VSUBPS       constantsAVX2<>+352(SB), Y7, Y10
+	VSUBPS       constantsAVX2<>+352(SB), Y8, Y11
+	VSUBPS       constantsAVX2<>+352(SB), Y5, Y4
+	VFMADD231PS  constantsAVX2<>+384(SB), Y9, Y0
+	VFMADD231PS  constantsAVX2<>+384(SB), Y10, Y1
+	VFMADD231PS  constantsAVX2<>+384(SB), Y11, Y2
+	VFMADD231PS  constantsAVX2<>+384(SB), Y4, Y3
+	VBROADCASTSS constantsAVX2<>+416(SB), Y4
+	VMOVAPS      Y4, Y9
+	VFMADD231PS  Y0, Y0, Y9
+	VMOVAPS      Y4, Y10
+	VFMADD231PS  Y1, Y1, Y10
+	VMOVAPS      Y4, Y11
+	VFMADD231PS  Y2, Y2, Y11
+	VFMADD231PS  Y3, Y3, Y4
+	VPSLLD       $0x17, Y6, Y6
 	VPSLLD       $0x17, Y7, Y7
-	VBROADCASTSS constantsAVX2<>+704(SB), Y14
-	VFMADD132PS  constantsAVX2<>+672(SB), Y14, Y8
-	VFMADD231PS  constantsAVX2<>+672(SB), Y7, Y14
-	VFMADD231PS  Y9, Y8, Y5
-	VFMADD231PS  Y10, Y14, Y6
-	VFMADD231PS  Y9, Y8, Y13
-	VFMADD231PS  Y10, Y14, Y12
-	VDIVPS       Y13, Y5, Y5
-	VDIVPS       Y12, Y6, Y6
-	VANDPS       Y0, Y3, Y3
-	VANDPS       Y0, Y4, Y4
-	VORPS        Y3, Y5, Y5
-	VORPS        Y4, Y6, Y6
-	VMULPS       (DI)(CX*1), Y5, Y5
-	VMULPS       (R13)(CX*1), Y6, Y6
-	VMOVUPS      (R8)(CX*1), Y3
-	VMOVUPS      (R14)(CX*1), Y4
-	VFMADD231PS  (R9)(CX*1), Y3, Y5
-	VFMADD231PS  (R15)(CX*1), Y4, Y6
-	VBROADCASTSS constantsAVX2<>+736(SB), Y3
-	VANDNPS      Y5, Y0, Y4
-	VCMPPS       $0x19, Y3, Y4, Y4
-	VANDNPS      Y6, Y0, Y7
-	VCMPPS       $0x19, Y3, Y7, Y7
-	VORPS        Y7, Y4, Y4
-	VTESTPS      Y4, Y4
-	JNE          accumulateTanh2Settle
-	VMOVUPS      Y5, (DX)(CX*1)
-	VMOVUPS      Y6, (R10)(CX*1)
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y5, Y5
+	VSUBPS       constantsAVX2<>+224(SB), Y6, Y6
+	VSUBPS       constantsAVX2<>+224(SB), Y7, Y7
+	VSUBPS       constantsAVX2<>+224(SB), Y8, Y8
+	VSUBPS       constantsAVX2<>+224(SB), Y5, Y5
+	VMULPS       Y9, Y0, Y0
+	VMULPS       Y10, Y1, Y1
+	VMULPS       Y11, Y2, Y2
+	VMULPS       Y4, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+480(SB), Y13
+	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y9
+	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y10
+	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y11
+	VFMADD231PS  constantsAVX2<>+448(SB), Y4, Y13
+	VADDPS       Y0, Y9, Y4
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y4, Y6, Y9
+	VADDPS       Y1, Y10, Y4
+	VFMADD231PS  Y4, Y7, Y1
+	VFMADD231PS  Y4, Y7, Y10
+	VADDPS       Y2, Y11, Y4
+	VFMADD231PS  Y4, Y8, Y2
+	VFMADD231PS  Y4, Y8, Y11
+	VADDPS       Y3, Y13, Y4
+	VFMADD231PS  Y4, Y5, Y3
+	VFMADD231PS  Y4, Y5, Y13
+	VDIVPS       Y9, Y0, Y0
+	VDIVPS       Y10, Y1, Y1
+	VDIVPS       Y11, Y2, Y2
+	VDIVPS       Y13, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+96(SB), Y8
+	VANDPS       (BX)(CX*1), Y8, Y4
+	VANDPS       (R10)(CX*1), Y8, Y5
+	VANDPS       32(BX)(CX*1), Y8, Y6
+	VANDPS       32(R10)(CX*1), Y8, Y8
+	VORPS        Y4, Y0, Y0
+	VORPS        Y5, Y1, Y1
+	VORPS        Y6, Y2, Y2
+	VORPS        Y8, Y3, Y3
+	VMULPS       (SI)(CX*1), Y0, Y0
+	VMULPS       (R11)(CX*1), Y1, Y1
+	VMULPS       32(SI)(CX*1), Y2, Y2
+	VMULPS       32(R11)(CX*1), Y3, Y3
+	VMOVUPS      (DI)(CX*1), Y4
+	VMOVUPS      (R12)(CX*1), Y5
+	VMOVUPS      32(DI)(CX*1), Y6
+	VMOVUPS      32(R12)(CX*1), Y7
+	VFMADD231PS  (R8)(CX*1), Y4, Y0
+	VFMADD231PS  (R13)(CX*1), Y5, Y1
+	VFMADD231PS  32(R8)(CX*1), Y6, Y2
+	VFMADD231PS  32(R13)(CX*1), Y7, Y3
+	VPADDD       constantsAVX2<>+64(SB), Y0, Y4
+	VPADDD       constantsAVX2<>+64(SB), Y1, Y5
+	VPAND        Y5, Y4, Y4
+	VPADDD       constantsAVX2<>+64(SB), Y2, Y5
+	VPAND        Y5, Y4, Y4
+	VPADDD       constantsAVX2<>+64(SB), Y3, Y5
+	VPAND        Y5, Y4, Y4
+	VPTEST       constantsAVX2<>+128(SB), Y4
+	JCC          accumulateTanh2bulkSettle
+	VMOVUPS      Y0, (DX)(CX*1)
+	VMOVUPS      Y1, (R9)(CX*1)
+	VMOVUPS      Y2, 32(DX)(CX*1)
+	VMOVUPS      Y3, 32(R9)(CX*1)
 
-accumulateTanh2Stored:
-	ADDQ $0x20, CX
+accumulateTanh2bulkStored:
+	ADDQ $0x00000040, CX
+	CMPQ CX, passArgs_bulk+0(AX)
+	JLT  accumulateTanh2bulk
+
+accumulateTanh2bulkDone:
 	CMPQ CX, passArgs_whole+0(AX)
-	JLT  accumulateTanh2Whole
-	CMPQ passArgs_rest+0(AX), $0x00
-	JEQ  accumulateTanh2Next
+	JGE  accumulateTanh2wholeDone
 
-accumulateTanh2Rest:
+accumulateTanh2whole:
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      (BX)(CX*1), Y2, Y3
+	VANDNPS      (R10)(CX*1), Y2, Y2
+	VBROADCASTSS constantsAVX2<>+288(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+352(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  constantsAVX2<>+320(SB), Y3, Y6
+	VFMADD231PS  constantsAVX2<>+320(SB), Y4, Y5
+	VSUBPS       constantsAVX2<>+352(SB), Y6, Y7
+	VSUBPS       constantsAVX2<>+352(SB), Y5, Y2
+	VFMADD231PS  constantsAVX2<>+384(SB), Y7, Y3
+	VFMADD231PS  constantsAVX2<>+384(SB), Y2, Y4
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VMOVAPS      Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VFMADD231PS  Y4, Y4, Y2
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y5, Y5
+	VSUBPS       constantsAVX2<>+224(SB), Y6, Y6
+	VSUBPS       constantsAVX2<>+224(SB), Y5, Y5
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+480(SB), Y9
+	VFMADD132PS  constantsAVX2<>+448(SB), Y9, Y7
+	VFMADD231PS  constantsAVX2<>+448(SB), Y2, Y9
+	VADDPS       Y3, Y7, Y2
+	VADDPS       Y4, Y9, Y8
+	VFMADD231PS  Y2, Y6, Y3
+	VFMADD231PS  Y8, Y5, Y4
+	VFMADD231PS  Y2, Y6, Y7
+	VFMADD231PS  Y8, Y5, Y9
+	VDIVPS       Y7, Y3, Y3
+	VDIVPS       Y9, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDPS       (BX)(CX*1), Y2, Y0
+	VANDPS       (R10)(CX*1), Y2, Y2
+	VORPS        Y0, Y3, Y3
+	VORPS        Y2, Y4, Y4
+	VMULPS       (SI)(CX*1), Y3, Y3
+	VMULPS       (R11)(CX*1), Y4, Y4
+	VMOVUPS      (DI)(CX*1), Y0
+	VMOVUPS      (R12)(CX*1), Y1
+	VFMADD231PS  (R8)(CX*1), Y0, Y3
+	VFMADD231PS  (R13)(CX*1), Y1, Y4
+	VPADDD       constantsAVX2<>+64(SB), Y3, Y0
+	VPADDD       constantsAVX2<>+64(SB), Y4, Y1
+	VPAND        Y1, Y0, Y0
+	VPTEST       constantsAVX2<>+128(SB), Y0
+	JCC          accumulateTanh2wholeSettle
+	VMOVUPS      Y3, (DX)(CX*1)
+	VMOVUPS      Y4, (R9)(CX*1)
+
+accumulateTanh2wholeStored:
+	ADDQ $0x00000020, CX
+	CMPQ CX, passArgs_whole+0(AX)
+	JLT  accumulateTanh2whole
+
+accumulateTanh2wholeDone:
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          accumulateTanh2Next
+	VMOVUPS      passArgs_mask+0(AX), Y15
 	CMPQ         passArgs_rest+0(AX), $0x10
 	JGT          accumulateTanh2Long
-	VMASKMOVPS   (BX)(CX*1), X15, X3
-	VMASKMOVPS   (R11)(CX*1), X15, X4
-	VINSERTF128  $0x01, X4, Y3, Y3
-	VMASKMOVPS   (SI)(CX*1), X15, X5
-	VMASKMOVPS   (R12)(CX*1), X15, X6
-	VINSERTF128  $0x01, X6, Y5, Y5
-	VADDPS       Y5, Y3, Y3
-	VANDNPS      Y3, Y0, Y5
-	VMINPS       Y5, Y1, Y5
-	VBROADCASTSS constantsAVX2<>+160(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y5, Y2, Y8
-	VBROADCASTSS constantsAVX2<>+160(SB), Y9
-	VSUBPS       Y9, Y8, Y10
-	VBROADCASTSS constantsAVX2<>+544(SB), Y11
-	VFMADD231PS  Y10, Y11, Y5
-	VBROADCASTSS constantsAVX2<>+576(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y5, Y5, Y10
-	VBROADCASTSS constantsAVX2<>+608(SB), Y11
-	VBROADCASTSS constantsAVX2<>+640(SB), Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y10, Y11, Y13
-	VMULPS       Y10, Y5, Y5
-	VADDPS       Y5, Y13, Y9
-	VPSLLD       $0x17, Y8, Y8
-	VBROADCASTSS constantsAVX2<>+672(SB), Y11
-	VBROADCASTSS constantsAVX2<>+704(SB), Y14
-	VFMADD213PS  Y14, Y11, Y8
-	VFMADD231PS  Y9, Y8, Y5
-	VFMADD231PS  Y9, Y8, Y13
-	VDIVPS       Y13, Y5, Y5
-	VANDPS       Y0, Y3, Y3
-	VORPS        Y3, Y5, Y5
-	VMASKMOVPS   (DI)(CX*1), X15, X3
-	VMASKMOVPS   (R13)(CX*1), X15, X4
-	VINSERTF128  $0x01, X4, Y3, Y3
-	VMULPS       Y3, Y5, Y5
-	VMASKMOVPS   (R8)(CX*1), X15, X3
-	VMASKMOVPS   (R14)(CX*1), X15, X4
-	VINSERTF128  $0x01, X4, Y3, Y3
-	VMASKMOVPS   (R9)(CX*1), X15, X7
-	VMASKMOVPS   (R15)(CX*1), X15, X8
-	VINSERTF128  $0x01, X8, Y7, Y7
-	VFMADD231PS  Y3, Y7, Y5
-	VBROADCASTSS constantsAVX2<>+736(SB), Y3
-	VANDNPS      Y5, Y0, Y4
-	VCMPPS       $0x15, Y3, Y4, Y4
-	VANDPS       Y5, Y4, Y4
-	VCMPPS       $0x03, Y5, Y5, Y5
-	VORPS        Y5, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X5
+	VMASKMOVPS   (BX)(CX*1), X15, X0
+	VMASKMOVPS   (R10)(CX*1), X15, X1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VBROADCASTSS constantsAVX2<>+288(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VBROADCASTSS constantsAVX2<>+320(SB), Y2
+	VBROADCASTSS constantsAVX2<>+352(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y3, Y2, Y6
+	VBROADCASTSS constantsAVX2<>+352(SB), Y2
+	VSUBPS       Y2, Y6, Y7
+	VBROADCASTSS constantsAVX2<>+384(SB), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VMOVAPS      Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VPSLLD       $0x17, Y6, Y6
+	VBROADCASTSS constantsAVX2<>+224(SB), Y8
+	VSUBPS       Y8, Y6, Y6
+	VMULPS       Y7, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+448(SB), Y8
+	VBROADCASTSS constantsAVX2<>+480(SB), Y9
+	VFMADD213PS  Y9, Y8, Y7
+	VADDPS       Y3, Y7, Y2
+	VFMADD231PS  Y2, Y6, Y3
+	VFMADD231PS  Y2, Y6, Y7
+	VDIVPS       Y7, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDPS       Y0, Y2, Y0
+	VORPS        Y0, Y3, Y3
+	VMASKMOVPS   (SI)(CX*1), X15, X0
+	VMASKMOVPS   (R11)(CX*1), X15, X1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VMULPS       Y0, Y3, Y3
+	VMASKMOVPS   (DI)(CX*1), X15, X0
+	VMASKMOVPS   (R12)(CX*1), X15, X1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VMASKMOVPS   (R8)(CX*1), X15, X2
+	VMASKMOVPS   (R13)(CX*1), X15, X5
+	VINSERTF128  $0x01, X5, Y2, Y2
+	VFMADD231PS  Y0, Y2, Y3
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y3, Y1, Y2
+	VCMPPS       $0x15, Y0, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X3
 	JMP          accumulateTanh2Store
 
 accumulateTanh2Long:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y3
-	VMASKMOVPS   (R11)(CX*1), Y15, Y4
-	VMASKMOVPS   (SI)(CX*1), Y15, Y5
-	VMASKMOVPS   (R12)(CX*1), Y15, Y6
-	VADDPS       Y5, Y3, Y3
-	VADDPS       Y6, Y4, Y4
-	VANDNPS      Y3, Y0, Y5
-	VANDNPS      Y4, Y0, Y6
-	VMINPS       Y5, Y1, Y5
-	VMINPS       Y6, Y1, Y6
-	VBROADCASTSS constantsAVX2<>+160(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y5, Y2, Y8
-	VFMADD231PS  Y6, Y2, Y7
-	VBROADCASTSS constantsAVX2<>+160(SB), Y9
-	VSUBPS       Y9, Y8, Y10
-	VSUBPS       Y9, Y7, Y9
-	VBROADCASTSS constantsAVX2<>+544(SB), Y11
-	VFMADD231PS  Y10, Y11, Y5
-	VFMADD231PS  Y9, Y11, Y6
-	VBROADCASTSS constantsAVX2<>+576(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y5, Y5, Y10
-	VFMADD231PS  Y6, Y6, Y9
-	VBROADCASTSS constantsAVX2<>+608(SB), Y11
-	VBROADCASTSS constantsAVX2<>+640(SB), Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y10, Y11, Y13
-	VFMADD231PS  Y9, Y11, Y12
-	VMULPS       Y10, Y5, Y5
-	VMULPS       Y9, Y6, Y6
-	VADDPS       Y5, Y13, Y9
-	VADDPS       Y6, Y12, Y10
-	VPSLLD       $0x17, Y8, Y8
-	VPSLLD       $0x17, Y7, Y7
-	VBROADCASTSS constantsAVX2<>+672(SB), Y11
-	VBROADCASTSS constantsAVX2<>+704(SB), Y14
-	VFMADD213PS  Y14, Y11, Y8
-	VFMADD231PS  Y7, Y11, Y14
-	VFMADD231PS  Y9, Y8, Y5
-	VFMADD231PS  Y10, Y14, Y6
-	VFMADD231PS  Y9, Y8, Y13
-	VFMADD231PS  Y10, Y14, Y12
-	VDIVPS       Y13, Y5, Y5
-	VDIVPS       Y12, Y6, Y6
-	VANDPS       Y0, Y3, Y3
-	VANDPS       Y0, Y4, Y4
-	VORPS        Y3, Y5, Y5
-	VORPS        Y4, Y6, Y6
-	VMASKMOVPS   (DI)(CX*1), Y15, Y3
-	VMASKMOVPS   (R13)(CX*1), Y15, Y4
-	VMULPS       Y3, Y5, Y5
-	VMULPS       Y4, Y6, Y6
-	VMASKMOVPS   (R8)(CX*1), Y15, Y3
-	VMASKMOVPS   (R14)(CX*1), Y15, Y4
-	VMASKMOVPS   (R9)(CX*1), Y15, Y7
-	VMASKMOVPS   (R15)(CX*1), Y15, Y8
-	VFMADD231PS  Y3, Y7, Y5
-	VFMADD231PS  Y4, Y8, Y6
-	VBROADCASTSS constantsAVX2<>+736(SB), Y3
-	VANDNPS      Y5, Y0, Y4
-	VCMPPS       $0x15, Y3, Y4, Y4
-	VANDPS       Y5, Y4, Y4
-	VCMPPS       $0x03, Y5, Y5, Y5
-	VORPS        Y5, Y4, Y4
-	VANDNPS      Y6, Y0, Y5
-	VCMPPS       $0x15, Y3, Y5, Y5
-	VANDPS       Y6, Y5, Y5
-	VCMPPS       $0x03, Y6, Y6, Y6
-	VORPS        Y6, Y5, Y5
+	VMASKMOVPS   (BX)(CX*1), Y15, Y0
+	VMASKMOVPS   (R10)(CX*1), Y15, Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VANDNPS      Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+288(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+320(SB), Y2
+	VBROADCASTSS constantsAVX2<>+352(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y3, Y2, Y6
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS constantsAVX2<>+352(SB), Y2
+	VSUBPS       Y2, Y6, Y7
+	VSUBPS       Y2, Y5, Y2
+	VBROADCASTSS constantsAVX2<>+384(SB), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VFMADD231PS  Y2, Y8, Y4
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VMOVAPS      Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VFMADD231PS  Y4, Y4, Y2
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+224(SB), Y8
+	VSUBPS       Y8, Y6, Y6
+	VSUBPS       Y8, Y5, Y5
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+448(SB), Y8
+	VBROADCASTSS constantsAVX2<>+480(SB), Y9
+	VFMADD213PS  Y9, Y8, Y7
+	VFMADD231PS  Y2, Y8, Y9
+	VADDPS       Y3, Y7, Y2
+	VADDPS       Y4, Y9, Y8
+	VFMADD231PS  Y2, Y6, Y3
+	VFMADD231PS  Y8, Y5, Y4
+	VFMADD231PS  Y2, Y6, Y7
+	VFMADD231PS  Y8, Y5, Y9
+	VDIVPS       Y7, Y3, Y3
+	VDIVPS       Y9, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDPS       Y0, Y2, Y0
+	VANDPS       Y1, Y2, Y2
+	VORPS        Y0, Y3, Y3
+	VORPS        Y2, Y4, Y4
+	VMASKMOVPS   (SI)(CX*1), Y15, Y0
+	VMASKMOVPS   (R11)(CX*1), Y15, Y1
+	VMULPS       Y0, Y3, Y3
+	VMULPS       Y1, Y4, Y4
+	VMASKMOVPS   (DI)(CX*1), Y15, Y0
+	VMASKMOVPS   (R12)(CX*1), Y15, Y1
+	VMASKMOVPS   (R8)(CX*1), Y15, Y2
+	VMASKMOVPS   (R13)(CX*1), Y15, Y5
+	VFMADD231PS  Y0, Y2, Y3
+	VFMADD231PS  Y1, Y5, Y4
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y3, Y1, Y2
+	VCMPPS       $0x15, Y0, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VANDNPS      Y4, Y1, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VCMPPS       $0x03, Y4, Y4, Y4
+	VORPS        Y4, Y3, Y3
 
 accumulateTanh2Store:
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          accumulateTanh2No16
-	VMOVUPS      X4, (DX)(CX*1)
-	VEXTRACTF128 $0x01, Y4, X4
-	VMOVUPS      X5, (R10)(CX*1)
-	VEXTRACTF128 $0x01, Y5, X5
+	VMOVUPS      X2, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y2, X2
+	VMOVUPS      X3, (R9)(CX*1)
+	VEXTRACTF128 $0x01, Y3, X3
 	ADDQ         $0x10, CX
 
 accumulateTanh2No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
 	JEQ      accumulateTanh2No8
-	VMOVLPS  X4, (DX)(CX*1)
-	VMOVHLPS X4, X4, X4
-	VMOVLPS  X5, (R10)(CX*1)
-	VMOVHLPS X5, X5, X5
+	VMOVLPS  X2, (DX)(CX*1)
+	VMOVHLPS X2, X2, X2
+	VMOVLPS  X3, (R9)(CX*1)
+	VMOVHLPS X3, X3, X3
 	ADDQ     $0x08, CX
 
 accumulateTanh2No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
 	JEQ    accumulateTanh2No4
-	VMOVSS X4, (DX)(CX*1)
-	VMOVSS X5, (R10)(CX*1)
+	VMOVSS X2, (DX)(CX*1)
+	VMOVSS X3, (R9)(CX*1)
 	ADDQ   $0x04, CX
 
 accumulateTanh2No4:
 accumulateTanh2Next:
 	MOVQ passArgs_outStride+0(AX), CX
 	LEAQ (DX)(CX*2), DX
-	LEAQ (R10)(CX*2), R10
-	MOVQ passArgs_bStride+0(AX), CX
-	LEAQ (SI)(CX*2), SI
-	LEAQ (R12)(CX*2), R12
-	MOVQ passArgs_pStride+0(AX), CX
-	LEAQ (DI)(CX*2), DI
-	LEAQ (R13)(CX*2), R13
-	MOVQ passArgs_qStride+0(AX), CX
-	LEAQ (R8)(CX*2), R8
-	LEAQ (R14)(CX*2), R14
-	MOVQ passArgs_sStride+0(AX), CX
 	LEAQ (R9)(CX*2), R9
-	LEAQ (R15)(CX*2), R15
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (BX)(CX*2), BX
+	LEAQ (R10)(CX*2), R10
+	MOVQ passArgs_pStride+0(AX), CX
+	LEAQ (SI)(CX*2), SI
+	LEAQ (R11)(CX*2), R11
+	MOVQ passArgs_qStride+0(AX), CX
+	LEAQ (DI)(CX*2), DI
+	LEAQ (R12)(CX*2), R12
+	MOVQ passArgs_sStride+0(AX), CX
+	LEAQ (R8)(CX*2), R8
+	LEAQ (R13)(CX*2), R13
 	SUBQ $0x02, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x02
 	JGE  accumulateTanh2Rows
 	JMP  accumulateTanh2Done
 
-accumulateTanh2Settle:
-	VANDNPS Y5, Y0, Y4
-	VCMPPS  $0x15, Y3, Y4, Y4
-	VANDPS  Y5, Y4, Y4
-	VCMPPS  $0x03, Y5, Y5, Y5
-	VORPS   Y5, Y4, Y4
-	VANDNPS Y6, Y0, Y5
-	VCMPPS  $0x15, Y3, Y5, Y5
-	VANDPS  Y6, Y5, Y5
-	VCMPPS  $0x03, Y6, Y6, Y6
-	VORPS   Y6, Y5, Y5
-	VMOVUPS Y4, (DX)(CX*1)
-	VMOVUPS Y5, (R10)(CX*1)
-	JMP     accumulateTanh2Stored
+accumulateTanh2bulkSettle:
+	VBROADCASTSS constantsAVX2<>+256(SB), Y4
+	VBROADCASTSS constantsAVX2<>+96(SB), Y5
+	VANDNPS      Y0, Y5, Y6
+	VCMPPS       $0x15, Y4, Y6, Y6
+	VANDPS       Y0, Y6, Y6
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y6, Y6
+	VANDNPS      Y1, Y5, Y0
+	VCMPPS       $0x15, Y4, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VANDNPS      Y2, Y5, Y1
+	VCMPPS       $0x15, Y4, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VCMPPS       $0x03, Y2, Y2, Y2
+	VORPS        Y2, Y1, Y1
+	VANDNPS      Y3, Y5, Y2
+	VCMPPS       $0x15, Y4, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VMOVUPS      Y6, (DX)(CX*1)
+	VMOVUPS      Y0, (R9)(CX*1)
+	VMOVUPS      Y1, 32(DX)(CX*1)
+	VMOVUPS      Y2, 32(R9)(CX*1)
+	JMP          accumulateTanh2bulkStored
+
+accumulateTanh2wholeSettle:
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y3, Y1, Y2
+	VCMPPS       $0x15, Y0, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VANDNPS      Y4, Y1, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VCMPPS       $0x03, Y4, Y4, Y4
+	VORPS        Y4, Y3, Y3
+	VMOVUPS      Y2, (DX)(CX*1)
+	VMOVUPS      Y3, (R9)(CX*1)
+	JMP          accumulateTanh2wholeStored
 
 accumulateTanh2Done:
-	CMPQ         passArgs_rows+0(AX), $0x01
-	JLT          accumulateTanh1Done
-	VBROADCASTSS constantsAVX2<>+448(SB), Y0
-	VBROADCASTSS constantsAVX2<>+480(SB), Y1
-	VBROADCASTSS constantsAVX2<>+512(SB), Y2
-	VBROADCASTSS constantsAVX2<>+160(SB), Y3
-	VBROADCASTSS constantsAVX2<>+544(SB), Y4
-	VBROADCASTSS constantsAVX2<>+576(SB), Y5
-	VBROADCASTSS constantsAVX2<>+608(SB), Y6
-	VBROADCASTSS constantsAVX2<>+640(SB), Y7
-	VBROADCASTSS constantsAVX2<>+672(SB), Y8
-	VBROADCASTSS constantsAVX2<>+704(SB), Y9
+	CMPQ passArgs_rows+0(AX), $0x01
+	JLT  accumulateTanh1Done
+	MOVQ passArgs_whole+0(AX), CX
+	ANDQ $-128, CX
+	MOVQ CX, passArgs_bulk+0(AX)
 
 accumulateTanh1Rows:
-	MOVQ    passArgs_index+0(AX), CX
-	MOVLQSX (CX), BX
-	IMULQ   passArgs_aStride+0(AX), BX
-	ADDQ    passArgs_a+0(AX), BX
-	ADDQ    $0x04, CX
-	MOVQ    CX, passArgs_index+0(AX)
-	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
-	JEQ     accumulateTanh1Rest
+	XORQ CX, CX
+	CMPQ CX, passArgs_bulk+0(AX)
+	JGE  accumulateTanh1bulkDone
 
-accumulateTanh1Whole:
-	VMOVUPS      (BX)(CX*1), Y10
-	VADDPS       (SI)(CX*1), Y10, Y10
-	VANDNPS      Y10, Y0, Y11
-	VMINPS       Y11, Y1, Y11
-	VMOVAPS      Y3, Y12
-	VFMADD231PS  Y11, Y2, Y12
-	VSUBPS       Y3, Y12, Y13
-	VFMADD231PS  Y13, Y4, Y11
-	VMOVAPS      Y5, Y13
-	VFMADD231PS  Y11, Y11, Y13
-	VMOVAPS      Y7, Y14
-	VFMADD231PS  Y13, Y6, Y14
-	VMULPS       Y13, Y11, Y11
-	VADDPS       Y11, Y14, Y13
-	VPSLLD       $0x17, Y12, Y12
-	VFMADD213PS  Y9, Y8, Y12
-	VFMADD231PS  Y13, Y12, Y11
-	VFMADD231PS  Y13, Y12, Y14
-	VDIVPS       Y14, Y11, Y11
-	VANDPS       Y0, Y10, Y10
-	VORPS        Y10, Y11, Y11
-	VMULPS       (DI)(CX*1), Y11, Y11
-	VMOVUPS      (R8)(CX*1), Y10
-	VFMADD231PS  (R9)(CX*1), Y10, Y11
-	VBROADCASTSS constantsAVX2<>+736(SB), Y10
-	VANDNPS      Y11, Y0, Y12
-	VCMPPS       $0x15, Y10, Y12, Y12
-	VANDPS       Y11, Y12, Y12
-	VCMPPS       $0x03, Y11, Y11, Y11
-	VORPS        Y11, Y12, Y12
-	VMOVUPS      Y12, (DX)(CX*1)
-	ADDQ         $0x20, CX
+accumulateTanh1bulk:
+	VBROADCASTSS constantsAVX2<>+96(SB), Y4
+	VANDNPS      (BX)(CX*1), Y4, Y0
+	VANDNPS      32(BX)(CX*1), Y4, Y1
+	VANDNPS      64(BX)(CX*1), Y4, Y2
+	VANDNPS      96(BX)(CX*1), Y4, Y4
+	VBROADCASTSS constantsAVX2<>+288(SB), Y3
+	VMINPS       Y0, Y3, Y0
+	VMINPS       Y1, Y3, Y1
+	VMINPS       Y2, Y3, Y2
+	VMINPS       Y4, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+352(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  constantsAVX2<>+320(SB), Y0, Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  constantsAVX2<>+320(SB), Y1, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  constantsAVX2<>+320(SB), Y2, Y8
+	VFMADD231PS  constantsAVX2<>+320(SB), Y3, Y5
+	VSUBPS       constantsAVX2<>+352(SB), Y6, Y9
+	VSUBPS       constantsAVX2<>+352(SB), Y7, Y10
+	VSUBPS       constantsAVX2<>+352(SB), Y8, Y11
+	VSUBPS       constantsAVX2<>+352(SB), Y5, Y4
+	VFMADD231PS  constantsAVX2<>+384(SB), Y9, Y0
+	VFMADD231PS  constantsAVX2<>+384(SB), Y10, Y1
+	VFMADD231PS  constantsAVX2<>+384(SB), Y11, Y2
+	VFMADD231PS  constantsAVX2<>+384(SB), Y4, Y3
+	VBROADCASTSS constantsAVX2<>+416(SB), Y4
+	VMOVAPS      Y4, Y9
+	VFMADD231PS  Y0, Y0, Y9
+	VMOVAPS      Y4, Y10
+	VFMADD231PS  Y1, Y1, Y10
+	VMOVAPS      Y4, Y11
+	VFMADD231PS  Y2, Y2, Y11
+	VFMADD231PS  Y3, Y3, Y4
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y5, Y5
+	VSUBPS       constantsAVX2<>+224(SB), Y6, Y6
+	VSUBPS       constantsAVX2<>+224(SB), Y7, Y7
+	VSUBPS       constantsAVX2<>+224(SB), Y8, Y8
+	VSUBPS       constantsAVX2<>+224(SB), Y5, Y5
+	VMULPS       Y9, Y0, Y0
+	VMULPS       Y10, Y1, Y1
+	VMULPS       Y11, Y2, Y2
+	VMULPS       Y4, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+480(SB), Y13
+	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y9
+	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y10
+	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y11
+	VFMADD231PS  constantsAVX2<>+448(SB), Y4, Y13
+	VADDPS       Y0, Y9, Y4
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y4, Y6, Y9
+	VADDPS       Y1, Y10, Y4
+	VFMADD231PS  Y4, Y7, Y1
+	VFMADD231PS  Y4, Y7, Y10
+	VADDPS       Y2, Y11, Y4
+	VFMADD231PS  Y4, Y8, Y2
+	VFMADD231PS  Y4, Y8, Y11
+	VADDPS       Y3, Y13, Y4
+	VFMADD231PS  Y4, Y5, Y3
+	VFMADD231PS  Y4, Y5, Y13
+	VDIVPS       Y9, Y0, Y0
+	VDIVPS       Y10, Y1, Y1
+	VDIVPS       Y11, Y2, Y2
+	VDIVPS       Y13, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+96(SB), Y8
+	VANDPS       (BX)(CX*1), Y8, Y4
+	VANDPS       32(BX)(CX*1), Y8, Y5
+	VANDPS       64(BX)(CX*1), Y8, Y6
+	VANDPS       96(BX)(CX*1), Y8, Y8
+	VORPS        Y4, Y0, Y0
+	VORPS        Y5, Y1, Y1
+	VORPS        Y6, Y2, Y2
+	VORPS        Y8, Y3, Y3
+	VMULPS       (SI)(CX*1), Y0, Y0
+	VMULPS       32(SI)(CX*1), Y1, Y1
+	VMULPS       64(SI)(CX*1), Y2, Y2
+	VMULPS       96(SI)(CX*1), Y3, Y3
+	VMOVUPS      (DI)(CX*1), Y4
+	VMOVUPS      32(DI)(CX*1), Y5
+	VMOVUPS      64(DI)(CX*1), Y6
+	VMOVUPS      96(DI)(CX*1), Y7
+	VFMADD231PS  (R8)(CX*1), Y4, Y0
+	VFMADD231PS  32(R8)(CX*1), Y5, Y1
+	VFMADD231PS  64(R8)(CX*1), Y6, Y2
+	VFMADD231PS  96(R8)(CX*1), Y7, Y3
+	VPADDD       constantsAVX2<>+64(SB), Y0, Y4
+	VPADDD       constantsAVX2<>+64(SB), Y1, Y5
+	VPAND        Y5, Y4, Y4
+	VPADDD       constantsAVX2<>+64(SB), Y2, Y5
+	VPAND        Y5, Y4, Y4
+	VPADDD       constantsAVX2<>+64(SB), Y3, Y5
+	VPAND        Y5, Y4, Y4
+	VPTEST       constantsAVX2<>+128(SB), Y4
+	JCC          accumulateTanh1bulkSettle
+	VMOVUPS      Y0, (DX)(CX*1)
+	VMOVUPS      Y1, 32(DX)(CX*1)
+	VMOVUPS      Y2, 64(DX)(CX*1)
+	VMOVUPS      Y3, 96(DX)(CX*1)
+
+accumulateTanh1bulkStored:
+	ADDQ $0x00000080, CX
+	CMPQ CX, passArgs_bulk+0(AX)
+	JLT  accumulateTanh1bulk
+
+accumulateTanh1bulkDone:
+	CMPQ CX, passArgs_whole+0(AX)
+	JGE  accumulateTanh1wholeDone
+
+accumulateTanh1whole:
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      (BX)(CX*1), Y1, Y1
+	VBROADCASTSS constantsAVX2<>+288(SB), Y2
+	VMINPS       Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+352(SB), Y3
+	VFMADD231PS  constantsAVX2<>+320(SB), Y2, Y3
+	VSUBPS       constantsAVX2<>+352(SB), Y3, Y1
+	VFMADD231PS  constantsAVX2<>+384(SB), Y1, Y2
+	VBROADCASTSS constantsAVX2<>+416(SB), Y1
+	VFMADD231PS  Y2, Y2, Y1
+	VPSLLD       $0x17, Y3, Y3
+	VSUBPS       constantsAVX2<>+224(SB), Y3, Y3
+	VMULPS       Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+480(SB), Y5
+	VFMADD231PS  constantsAVX2<>+448(SB), Y1, Y5
+	VADDPS       Y2, Y5, Y1
+	VFMADD231PS  Y1, Y3, Y2
+	VFMADD231PS  Y1, Y3, Y5
+	VDIVPS       Y5, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDPS       (BX)(CX*1), Y1, Y1
+	VORPS        Y1, Y2, Y2
+	VMULPS       (SI)(CX*1), Y2, Y2
+	VMOVUPS      (DI)(CX*1), Y0
+	VFMADD231PS  (R8)(CX*1), Y0, Y2
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y2, Y1, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y2, Y3, Y3
+	VCMPPS       $0x03, Y2, Y2, Y2
+	VORPS        Y2, Y3, Y3
+	VMOVUPS      Y3, (DX)(CX*1)
+	ADDQ         $0x00000020, CX
 	CMPQ         CX, passArgs_whole+0(AX)
-	JLT          accumulateTanh1Whole
+	JLT          accumulateTanh1whole
+
+accumulateTanh1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          accumulateTanh1Next
-
-accumulateTanh1Rest:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y10
-	VMASKMOVPS   (SI)(CX*1), Y15, Y11
-	VADDPS       Y11, Y10, Y10
-	VANDNPS      Y10, Y0, Y11
-	VMINPS       Y11, Y1, Y11
-	VMOVAPS      Y3, Y12
-	VFMADD231PS  Y11, Y2, Y12
-	VSUBPS       Y3, Y12, Y13
-	VFMADD231PS  Y13, Y4, Y11
-	VMOVAPS      Y5, Y13
-	VFMADD231PS  Y11, Y11, Y13
-	VMOVAPS      Y7, Y14
-	VFMADD231PS  Y13, Y6, Y14
-	VMULPS       Y13, Y11, Y11
-	VADDPS       Y11, Y14, Y13
-	VPSLLD       $0x17, Y12, Y12
-	VFMADD213PS  Y9, Y8, Y12
-	VFMADD231PS  Y13, Y12, Y11
-	VFMADD231PS  Y13, Y12, Y14
-	VDIVPS       Y14, Y11, Y11
-	VANDPS       Y0, Y10, Y10
-	VORPS        Y10, Y11, Y11
-	VMASKMOVPS   (DI)(CX*1), Y15, Y10
-	VMULPS       Y10, Y11, Y11
-	VMASKMOVPS   (R8)(CX*1), Y15, Y10
-	VMASKMOVPS   (R9)(CX*1), Y15, Y12
-	VFMADD231PS  Y10, Y12, Y11
-	VBROADCASTSS constantsAVX2<>+736(SB), Y10
-	VANDNPS      Y11, Y0, Y12
-	VCMPPS       $0x15, Y10, Y12, Y12
-	VANDPS       Y11, Y12, Y12
-	VCMPPS       $0x03, Y11, Y11, Y11
-	VORPS        Y11, Y12, Y12
+	VMOVUPS      passArgs_mask+0(AX), Y15
+	VMASKMOVPS   (BX)(CX*1), Y15, Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+288(SB), Y2
+	VMINPS       Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+320(SB), Y1
+	VBROADCASTSS constantsAVX2<>+352(SB), Y3
+	VFMADD231PS  Y2, Y1, Y3
+	VBROADCASTSS constantsAVX2<>+352(SB), Y1
+	VSUBPS       Y1, Y3, Y1
+	VBROADCASTSS constantsAVX2<>+384(SB), Y4
+	VFMADD231PS  Y1, Y4, Y2
+	VBROADCASTSS constantsAVX2<>+416(SB), Y1
+	VFMADD231PS  Y2, Y2, Y1
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+224(SB), Y4
+	VSUBPS       Y4, Y3, Y3
+	VMULPS       Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+448(SB), Y4
+	VBROADCASTSS constantsAVX2<>+480(SB), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VADDPS       Y2, Y5, Y1
+	VFMADD231PS  Y1, Y3, Y2
+	VFMADD231PS  Y1, Y3, Y5
+	VDIVPS       Y5, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDPS       Y0, Y1, Y1
+	VORPS        Y1, Y2, Y2
+	VMASKMOVPS   (SI)(CX*1), Y15, Y0
+	VMULPS       Y0, Y2, Y2
+	VMASKMOVPS   (DI)(CX*1), Y15, Y0
+	VMASKMOVPS   (R8)(CX*1), Y15, Y1
+	VFMADD231PS  Y0, Y1, Y2
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y2, Y1, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y2, Y3, Y3
+	VCMPPS       $0x03, Y2, Y2, Y2
+	VORPS        Y2, Y3, Y3
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          accumulateTanh1No16
-	VMOVUPS      X12, (DX)(CX*1)
-	VEXTRACTF128 $0x01, Y12, X12
+	VMOVUPS      X3, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y3, X3
 	ADDQ         $0x10, CX
 
 accumulateTanh1No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
 	JEQ      accumulateTanh1No8
-	VMOVLPS  X12, (DX)(CX*1)
-	VMOVHLPS X12, X12, X12
+	VMOVLPS  X3, (DX)(CX*1)
+	VMOVHLPS X3, X3, X3
 	ADDQ     $0x08, CX
 
 accumulateTanh1No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
 	JEQ    accumulateTanh1No4
-	VMOVSS X12, (DX)(CX*1)
+	VMOVSS X3, (DX)(CX*1)
 	ADDQ   $0x04, CX
 
 accumulateTanh1No4:
@@ -3914,16 +7373,46 @@ accumulateTanh1Next:
 	MOVQ passArgs_outStride+0(AX), CX
 	LEAQ (DX)(CX*1), DX
 	MOVQ passArgs_bStride+0(AX), CX
-	LEAQ (SI)(CX*1), SI
+	LEAQ (BX)(CX*1), BX
 	MOVQ passArgs_pStride+0(AX), CX
-	LEAQ (DI)(CX*1), DI
+	LEAQ (SI)(CX*1), SI
 	MOVQ passArgs_qStride+0(AX), CX
-	LEAQ (R8)(CX*1), R8
+	LEAQ (DI)(CX*1), DI
 	MOVQ passArgs_sStride+0(AX), CX
-	LEAQ (R9)(CX*1), R9
+	LEAQ (R8)(CX*1), R8
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  accumulateTanh1Rows
+	JMP  accumulateTanh1Done
+
+accumulateTanh1bulkSettle:
+	VBROADCASTSS constantsAVX2<>+256(SB), Y4
+	VBROADCASTSS constantsAVX2<>+96(SB), Y5
+	VANDNPS      Y0, Y5, Y6
+	VCMPPS       $0x15, Y4, Y6, Y6
+	VANDPS       Y0, Y6, Y6
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y6, Y6
+	VANDNPS      Y1, Y5, Y0
+	VCMPPS       $0x15, Y4, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VANDNPS      Y2, Y5, Y1
+	VCMPPS       $0x15, Y4, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VCMPPS       $0x03, Y2, Y2, Y2
+	VORPS        Y2, Y1, Y1
+	VANDNPS      Y3, Y5, Y2
+	VCMPPS       $0x15, Y4, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VMOVUPS      Y6, (DX)(CX*1)
+	VMOVUPS      Y0, 32(DX)(CX*1)
+	VMOVUPS      Y1, 64(DX)(CX*1)
+	VMOVUPS      Y2, 96(DX)(CX*1)
+	JMP          accumulateTanh1bulkStored
 
 accumulateTanh1Done:
 	MOVQ $0x00000000, passArgs_index+0(AX)
@@ -3931,137 +7420,126 @@ accumulateTanh1Done:
 	RET
 
 accumulateSigmoid:
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_a+0(AX), BX
-	MOVQ         passArgs_b+0(AX), SI
-	MOVQ         passArgs_p+0(AX), DI
-	MOVQ         passArgs_q+0(AX), R8
-	MOVQ         passArgs_s+0(AX), R9
-	CMPQ         passArgs_rows+0(AX), $0x01
-	JLT          accumulateSigmoid1Done
-	VBROADCASTSS constantsAVX2<>+64(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VBROADCASTSS constantsAVX2<>+128(SB), Y2
-	VBROADCASTSS constantsAVX2<>+160(SB), Y3
-	VBROADCASTSS constantsAVX2<>+192(SB), Y4
-	VBROADCASTSS constantsAVX2<>+224(SB), Y5
-	VBROADCASTSS constantsAVX2<>+256(SB), Y6
-	VBROADCASTSS constantsAVX2<>+288(SB), Y7
-	VBROADCASTSS constantsAVX2<>+320(SB), Y8
-	VBROADCASTSS constantsAVX2<>+352(SB), Y9
+	MOVQ passArgs_index+0(AX), CX
+	MOVQ passArgs_out+0(AX), CX
+	MOVQ passArgs_b+0(AX), DX
+	MOVQ passArgs_p+0(AX), BX
+	MOVQ passArgs_q+0(AX), SI
+	MOVQ passArgs_s+0(AX), DI
+	MOVQ passArgs_rows+0(AX), R8
+	CMPQ passArgs_rows+0(AX), $0x01
+	JLT  accumulateSigmoid1Done
 
 accumulateSigmoid1Rows:
-	MOVQ    passArgs_index+0(AX), CX
-	MOVLQSX (CX), BX
-	IMULQ   passArgs_aStride+0(AX), BX
-	ADDQ    passArgs_a+0(AX), BX
-	ADDQ    $0x04, CX
-	MOVQ    CX, passArgs_index+0(AX)
-	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
-	JEQ     accumulateSigmoid1Rest
+	XORQ R8, R8
+	CMPQ R8, passArgs_whole+0(AX)
+	JGE  accumulateSigmoid1wholeDone
 
-accumulateSigmoid1Whole:
-	VMOVUPS      (BX)(CX*1), Y10
-	VADDPS       (SI)(CX*1), Y10, Y10
-	VMAXPS       Y10, Y0, Y10
-	VMINPS       Y10, Y1, Y10
-	VMOVAPS      Y3, Y11
-	VFMADD231PS  Y10, Y2, Y11
-	VMOVAPS      Y5, Y12
-	VFMADD231PS  Y11, Y4, Y12
-	VFMADD231PS  Y10, Y6, Y12
-	VMOVAPS      Y7, Y10
-	VFMADD231PS  Y12, Y12, Y10
-	VMOVAPS      Y9, Y13
-	VFMADD231PS  Y10, Y8, Y13
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y12, Y10, Y14
-	VFNMADD231PS Y12, Y10, Y13
-	VPSLLD       $0x17, Y11, Y11
-	VFMADD213PS  Y14, Y11, Y13
-	VDIVPS       Y13, Y14, Y14
-	VMULPS       (DI)(CX*1), Y14, Y14
-	VMOVUPS      (R8)(CX*1), Y10
-	VFMADD231PS  (R9)(CX*1), Y10, Y14
-	VBROADCASTSS constantsAVX2<>+736(SB), Y10
-	VBROADCASTSS constantsAVX2<>+448(SB), Y11
-	VANDNPS      Y14, Y11, Y12
-	VCMPPS       $0x15, Y10, Y12, Y12
-	VANDPS       Y14, Y12, Y12
-	VCMPPS       $0x03, Y14, Y14, Y14
-	VORPS        Y14, Y12, Y12
-	VMOVUPS      Y12, (DX)(CX*1)
-	ADDQ         $0x20, CX
-	CMPQ         CX, passArgs_whole+0(AX)
-	JLT          accumulateSigmoid1Whole
+accumulateSigmoid1whole:
+	VMOVUPS      (DX)(R8*1), Y0
+	VBROADCASTSS constantsAVX2<>+512(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+544(SB), Y0
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+608(SB), Y2
+	VFMADD231PS  constantsAVX2<>+576(SB), Y0, Y2
+	VSUBPS       constantsAVX2<>+608(SB), Y2, Y1
+	VFMADD231PS  constantsAVX2<>+640(SB), Y0, Y1
+	VBROADCASTSS constantsAVX2<>+672(SB), Y0
+	VFMADD231PS  Y1, Y1, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+736(SB), Y4
+	VFMADD231PS  constantsAVX2<>+704(SB), Y0, Y4
+	VMOVAPS      Y4, Y3
+	VFMADD231PS  Y1, Y0, Y3
+	VFNMADD231PS Y1, Y0, Y4
+	VFMADD213PS  Y3, Y2, Y4
+	VDIVPS       Y4, Y3, Y3
+	VMULPS       (BX)(R8*1), Y3, Y3
+	VMOVUPS      (SI)(R8*1), Y0
+	VFMADD231PS  (DI)(R8*1), Y0, Y3
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y3, Y1, Y2
+	VCMPPS       $0x15, Y0, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VMOVUPS      Y2, (CX)(R8*1)
+	ADDQ         $0x00000020, R8
+	CMPQ         R8, passArgs_whole+0(AX)
+	JLT          accumulateSigmoid1whole
+
+accumulateSigmoid1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          accumulateSigmoid1Next
-
-accumulateSigmoid1Rest:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y10
-	VMASKMOVPS   (SI)(CX*1), Y15, Y11
-	VADDPS       Y11, Y10, Y10
-	VMAXPS       Y10, Y0, Y10
-	VMINPS       Y10, Y1, Y10
-	VMOVAPS      Y3, Y11
-	VFMADD231PS  Y10, Y2, Y11
-	VMOVAPS      Y5, Y12
-	VFMADD231PS  Y11, Y4, Y12
-	VFMADD231PS  Y10, Y6, Y12
-	VMOVAPS      Y7, Y10
-	VFMADD231PS  Y12, Y12, Y10
-	VMOVAPS      Y9, Y13
-	VFMADD231PS  Y10, Y8, Y13
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y12, Y10, Y14
-	VFNMADD231PS Y12, Y10, Y13
-	VPSLLD       $0x17, Y11, Y11
-	VFMADD213PS  Y14, Y11, Y13
-	VDIVPS       Y13, Y14, Y14
-	VMASKMOVPS   (DI)(CX*1), Y15, Y10
-	VMULPS       Y10, Y14, Y14
-	VMASKMOVPS   (R8)(CX*1), Y15, Y10
-	VMASKMOVPS   (R9)(CX*1), Y15, Y11
-	VFMADD231PS  Y10, Y11, Y14
-	VBROADCASTSS constantsAVX2<>+736(SB), Y10
-	VBROADCASTSS constantsAVX2<>+448(SB), Y11
-	VANDNPS      Y14, Y11, Y12
-	VCMPPS       $0x15, Y10, Y12, Y12
-	VANDPS       Y14, Y12, Y12
-	VCMPPS       $0x03, Y14, Y14, Y14
-	VORPS        Y14, Y12, Y12
+	VMOVUPS      passArgs_mask+0(AX), Y15
+	VMASKMOVPS   (DX)(R8*1), Y15, Y0
+	VBROADCASTSS constantsAVX2<>+512(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+544(SB), Y0
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+576(SB), Y1
+	VBROADCASTSS constantsAVX2<>+608(SB), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VBROADCASTSS constantsAVX2<>+608(SB), Y1
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS constantsAVX2<>+640(SB), Y3
+	VFMADD231PS  Y0, Y3, Y1
+	VBROADCASTSS constantsAVX2<>+672(SB), Y0
+	VFMADD231PS  Y1, Y1, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+704(SB), Y3
+	VBROADCASTSS constantsAVX2<>+736(SB), Y4
+	VFMADD231PS  Y0, Y3, Y4
+	VMOVAPS      Y4, Y3
+	VFMADD231PS  Y1, Y0, Y3
+	VFNMADD231PS Y1, Y0, Y4
+	VFMADD213PS  Y3, Y2, Y4
+	VDIVPS       Y4, Y3, Y3
+	VMASKMOVPS   (BX)(R8*1), Y15, Y0
+	VMULPS       Y0, Y3, Y3
+	VMASKMOVPS   (SI)(R8*1), Y15, Y0
+	VMASKMOVPS   (DI)(R8*1), Y15, Y1
+	VFMADD231PS  Y0, Y1, Y3
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y3, Y1, Y2
+	VCMPPS       $0x15, Y0, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          accumulateSigmoid1No16
-	VMOVUPS      X12, (DX)(CX*1)
-	VEXTRACTF128 $0x01, Y12, X12
-	ADDQ         $0x10, CX
+	VMOVUPS      X2, (CX)(R8*1)
+	VEXTRACTF128 $0x01, Y2, X2
+	ADDQ         $0x10, R8
 
 accumulateSigmoid1No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
 	JEQ      accumulateSigmoid1No8
-	VMOVLPS  X12, (DX)(CX*1)
-	VMOVHLPS X12, X12, X12
-	ADDQ     $0x08, CX
+	VMOVLPS  X2, (CX)(R8*1)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, R8
 
 accumulateSigmoid1No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
 	JEQ    accumulateSigmoid1No4
-	VMOVSS X12, (DX)(CX*1)
-	ADDQ   $0x04, CX
+	VMOVSS X2, (CX)(R8*1)
+	ADDQ   $0x04, R8
 
 accumulateSigmoid1No4:
 accumulateSigmoid1Next:
-	MOVQ passArgs_outStride+0(AX), CX
-	LEAQ (DX)(CX*1), DX
-	MOVQ passArgs_bStride+0(AX), CX
-	LEAQ (SI)(CX*1), SI
-	MOVQ passArgs_pStride+0(AX), CX
-	LEAQ (DI)(CX*1), DI
-	MOVQ passArgs_qStride+0(AX), CX
-	LEAQ (R8)(CX*1), R8
-	MOVQ passArgs_sStride+0(AX), CX
-	LEAQ (R9)(CX*1), R9
+	MOVQ passArgs_outStride+0(AX), R8
+	LEAQ (CX)(R8*1), CX
+	MOVQ passArgs_bStride+0(AX), R8
+	LEAQ (DX)(R8*1), DX
+	MOVQ passArgs_pStride+0(AX), R8
+	LEAQ (BX)(R8*1), BX
+	MOVQ passArgs_qStride+0(AX), R8
+	LEAQ (SI)(R8*1), SI
+	MOVQ passArgs_sStride+0(AX), R8
+	LEAQ (DI)(R8*1), DI
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  accumulateSigmoid1Rows
@@ -4072,94 +7550,90 @@ accumulateSigmoid1Done:
 	RET
 
 accumulateReLU:
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_a+0(AX), BX
-	MOVQ         passArgs_b+0(AX), SI
-	MOVQ         passArgs_p+0(AX), DI
-	MOVQ         passArgs_q+0(AX), R8
-	MOVQ         passArgs_s+0(AX), R9
-	CMPQ         passArgs_rows+0(AX), $0x01
-	JLT          accumulateReLU1Done
-	VBROADCASTSS constantsAVX2<>+384(SB), Y0
-	VBROADCASTSS constantsAVX2<>+736(SB), Y1
-	VBROADCASTSS constantsAVX2<>+448(SB), Y2
+	MOVQ passArgs_index+0(AX), CX
+	MOVQ passArgs_out+0(AX), CX
+	MOVQ passArgs_b+0(AX), DX
+	MOVQ passArgs_p+0(AX), BX
+	MOVQ passArgs_q+0(AX), SI
+	MOVQ passArgs_s+0(AX), DI
+	MOVQ passArgs_rows+0(AX), R8
+	CMPQ passArgs_rows+0(AX), $0x01
+	JLT  accumulateReLU1Done
 
 accumulateReLU1Rows:
-	MOVQ    passArgs_index+0(AX), CX
-	MOVLQSX (CX), BX
-	IMULQ   passArgs_aStride+0(AX), BX
-	ADDQ    passArgs_a+0(AX), BX
-	ADDQ    $0x04, CX
-	MOVQ    CX, passArgs_index+0(AX)
-	XORQ    CX, CX
-	CMPQ    passArgs_whole+0(AX), $0x00
-	JEQ     accumulateReLU1Rest
+	XORQ R8, R8
+	CMPQ R8, passArgs_whole+0(AX)
+	JGE  accumulateReLU1wholeDone
 
-accumulateReLU1Whole:
-	VMOVUPS     (BX)(CX*1), Y3
-	VADDPS      (SI)(CX*1), Y3, Y3
-	VMAXPS      Y3, Y0, Y3
-	VMULPS      (DI)(CX*1), Y3, Y3
-	VMOVUPS     (R8)(CX*1), Y4
-	VFMADD231PS (R9)(CX*1), Y4, Y3
-	VANDNPS     Y3, Y2, Y4
-	VCMPPS      $0x15, Y1, Y4, Y4
-	VANDPS      Y3, Y4, Y4
-	VCMPPS      $0x03, Y3, Y3, Y3
-	VORPS       Y3, Y4, Y4
-	VMOVUPS     Y4, (DX)(CX*1)
-	ADDQ        $0x20, CX
-	CMPQ        CX, passArgs_whole+0(AX)
-	JLT         accumulateReLU1Whole
-	CMPQ        passArgs_rest+0(AX), $0x00
-	JEQ         accumulateReLU1Next
+accumulateReLU1whole:
+	VMOVUPS      (DX)(R8*1), Y0
+	VBROADCASTSS constantsAVX2<>+192(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VMULPS       (BX)(R8*1), Y1, Y1
+	VMOVUPS      (SI)(R8*1), Y0
+	VFMADD231PS  (DI)(R8*1), Y0, Y1
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y1, Y2, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y1, Y3, Y3
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y3, Y3
+	VMOVUPS      Y3, (CX)(R8*1)
+	ADDQ         $0x00000020, R8
+	CMPQ         R8, passArgs_whole+0(AX)
+	JLT          accumulateReLU1whole
 
-accumulateReLU1Rest:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y3
-	VMASKMOVPS   (SI)(CX*1), Y15, Y4
-	VADDPS       Y4, Y3, Y3
-	VMAXPS       Y3, Y0, Y3
-	VMASKMOVPS   (DI)(CX*1), Y15, Y4
-	VMULPS       Y4, Y3, Y3
-	VMASKMOVPS   (R8)(CX*1), Y15, Y4
-	VMASKMOVPS   (R9)(CX*1), Y15, Y5
-	VFMADD231PS  Y4, Y5, Y3
-	VANDNPS      Y3, Y2, Y4
-	VCMPPS       $0x15, Y1, Y4, Y4
-	VANDPS       Y3, Y4, Y4
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y4, Y4
+accumulateReLU1wholeDone:
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          accumulateReLU1Next
+	VMOVUPS      passArgs_mask+0(AX), Y15
+	VMASKMOVPS   (DX)(R8*1), Y15, Y0
+	VBROADCASTSS constantsAVX2<>+192(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VMASKMOVPS   (BX)(R8*1), Y15, Y0
+	VMULPS       Y0, Y1, Y1
+	VMASKMOVPS   (SI)(R8*1), Y15, Y0
+	VMASKMOVPS   (DI)(R8*1), Y15, Y2
+	VFMADD231PS  Y0, Y2, Y1
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y1, Y2, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y1, Y3, Y3
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y3, Y3
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          accumulateReLU1No16
-	VMOVUPS      X4, (DX)(CX*1)
-	VEXTRACTF128 $0x01, Y4, X4
-	ADDQ         $0x10, CX
+	VMOVUPS      X3, (CX)(R8*1)
+	VEXTRACTF128 $0x01, Y3, X3
+	ADDQ         $0x10, R8
 
 accumulateReLU1No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
 	JEQ      accumulateReLU1No8
-	VMOVLPS  X4, (DX)(CX*1)
-	VMOVHLPS X4, X4, X4
-	ADDQ     $0x08, CX
+	VMOVLPS  X3, (CX)(R8*1)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, R8
 
 accumulateReLU1No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
 	JEQ    accumulateReLU1No4
-	VMOVSS X4, (DX)(CX*1)
-	ADDQ   $0x04, CX
+	VMOVSS X3, (CX)(R8*1)
+	ADDQ   $0x04, R8
 
 accumulateReLU1No4:
 accumulateReLU1Next:
-	MOVQ passArgs_outStride+0(AX), CX
-	LEAQ (DX)(CX*1), DX
-	MOVQ passArgs_bStride+0(AX), CX
-	LEAQ (SI)(CX*1), SI
-	MOVQ passArgs_pStride+0(AX), CX
-	LEAQ (DI)(CX*1), DI
-	MOVQ passArgs_qStride+0(AX), CX
-	LEAQ (R8)(CX*1), R8
-	MOVQ passArgs_sStride+0(AX), CX
-	LEAQ (R9)(CX*1), R9
+	MOVQ passArgs_outStride+0(AX), R8
+	LEAQ (CX)(R8*1), CX
+	MOVQ passArgs_bStride+0(AX), R8
+	LEAQ (DX)(R8*1), DX
+	MOVQ passArgs_pStride+0(AX), R8
+	LEAQ (BX)(R8*1), BX
+	MOVQ passArgs_qStride+0(AX), R8
+	LEAQ (SI)(R8*1), SI
+	MOVQ passArgs_sStride+0(AX), R8
+	LEAQ (DI)(R8*1), DI
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  accumulateReLU1Rows
@@ -4170,91 +7644,304 @@ accumulateReLU1Done:
 	RET
 
 scaleIdentity:
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_b+0(AX), BX
-	MOVQ         passArgs_p+0(AX), SI
-	CMPQ         passArgs_rows+0(AX), $0x02
-	JLT          scaleIdentity2Done
-	VBROADCASTSS constantsAVX2<>+736(SB), Y0
-	VBROADCASTSS constantsAVX2<>+448(SB), Y1
-	MOVQ         DX, DI
-	ADDQ         passArgs_outStride+0(AX), DI
-	MOVQ         BX, R8
-	ADDQ         passArgs_bStride+0(AX), R8
+	MOVQ passArgs_index+0(AX), CX
+	MOVQ passArgs_out+0(AX), DX
+	MOVQ passArgs_b+0(AX), BX
+	MOVQ passArgs_p+0(AX), SI
+	MOVQ passArgs_rows+0(AX), DI
+	CMPQ DI, $0x08
+	JLT  scaleIdentity2x4Done
+	CMPQ passArgs_whole+0(AX), $0x00
+	JNE  scaleIdentity2x4Done
+	CMPQ passArgs_rest+0(AX), $0x08
+	JNE  scaleIdentity2x4Done
+
+scaleIdentity2x4Rows:
+	XORQ         R8, R8
+	VBROADCASTSD (BX)(R8*1), Y0
+	MOVQ         BX, R9
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x02, Y15, Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x04, Y15, Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x08, Y15, Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y1
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x02, Y15, Y1, Y1
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x04, Y15, Y1, Y1
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x08, Y15, Y1, Y1
+	VBROADCASTSD (SI)(R8*1), Y2
 	MOVQ         SI, R9
 	ADDQ         passArgs_pStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x02, Y15, Y2, Y2
+	ADDQ         passArgs_pStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x04, Y15, Y2, Y2
+	ADDQ         passArgs_pStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x08, Y15, Y2, Y2
+	ADDQ         passArgs_pStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y3
+	ADDQ         passArgs_pStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x02, Y15, Y3, Y3
+	ADDQ         passArgs_pStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x04, Y15, Y3, Y3
+	ADDQ         passArgs_pStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x08, Y15, Y3, Y3
+	VMULPS       Y2, Y0, Y0
+	VMULPS       Y3, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+256(SB), Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y3
+	VANDNPS      Y0, Y3, Y4
+	VCMPPS       $0x15, Y2, Y4, Y4
+	VANDPS       Y0, Y4, Y4
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y4, Y4
+	VANDNPS      Y1, Y3, Y0
+	VCMPPS       $0x15, Y2, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VMOVLPS      X4, (DX)(R8*1)
+	MOVQ         DX, R9
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVHPS      X4, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VEXTRACTF128 $0x01, Y4, X4
+	VMOVLPS      X4, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVHPS      X4, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVLPS      X0, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVHPS      X0, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVLPS      X0, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVHPS      X0, (R9)(R8*1)
+	IMUL3Q       $0x08, passArgs_outStride+0(AX), R9
+	ADDQ         R9, DX
+	IMUL3Q       $0x08, passArgs_bStride+0(AX), R9
+	ADDQ         R9, BX
+	IMUL3Q       $0x08, passArgs_pStride+0(AX), R9
+	ADDQ         R9, SI
+	SUBQ         $0x08, DI
+	CMPQ         DI, $0x08
+	JGE          scaleIdentity2x4Rows
+
+scaleIdentity2x4Done:
+	MOVQ DI, passArgs_rows+0(AX)
+	MOVQ CX, passArgs_index+0(AX)
+	CMPQ DI, $0x04
+	JLT  scaleIdentity2x2Done
+	CMPQ passArgs_whole+0(AX), $0x00
+	JNE  scaleIdentity2x2Done
+	CMPQ passArgs_rest+0(AX), $0x10
+	JNE  scaleIdentity2x2Done
+
+scaleIdentity2x2Rows:
+	XORQ         R8, R8
+	VMOVUPS      (BX)(R8*1), X0
+	MOVQ         BX, R9
+	ADDQ         passArgs_bStride+0(AX), R9
+	VINSERTF128  $0x01, (R9)(R8*1), Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS      (R9)(R8*1), X1
+	ADDQ         passArgs_bStride+0(AX), R9
+	VINSERTF128  $0x01, (R9)(R8*1), Y1, Y1
+	VMOVUPS      (SI)(R8*1), X2
+	MOVQ         SI, R9
+	ADDQ         passArgs_pStride+0(AX), R9
+	VINSERTF128  $0x01, (R9)(R8*1), Y2, Y2
+	ADDQ         passArgs_pStride+0(AX), R9
+	VMOVUPS      (R9)(R8*1), X3
+	ADDQ         passArgs_pStride+0(AX), R9
+	VINSERTF128  $0x01, (R9)(R8*1), Y3, Y3
+	VMULPS       Y2, Y0, Y0
+	VMULPS       Y3, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+256(SB), Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y3
+	VANDNPS      Y0, Y3, Y4
+	VCMPPS       $0x15, Y2, Y4, Y4
+	VANDPS       Y0, Y4, Y4
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y4, Y4
+	VANDNPS      Y1, Y3, Y0
+	VCMPPS       $0x15, Y2, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VMOVUPS      X4, (DX)(R8*1)
+	MOVQ         DX, R9
+	ADDQ         passArgs_outStride+0(AX), R9
+	VEXTRACTF128 $0x01, Y4, X4
+	VMOVUPS      X4, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      X0, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVUPS      X0, (R9)(R8*1)
+	IMUL3Q       $0x04, passArgs_outStride+0(AX), R9
+	ADDQ         R9, DX
+	IMUL3Q       $0x04, passArgs_bStride+0(AX), R9
+	ADDQ         R9, BX
+	IMUL3Q       $0x04, passArgs_pStride+0(AX), R9
+	ADDQ         R9, SI
+	SUBQ         $0x04, DI
+	CMPQ         DI, $0x04
+	JGE          scaleIdentity2x2Rows
+
+scaleIdentity2x2Done:
+	MOVQ DI, passArgs_rows+0(AX)
+	MOVQ CX, passArgs_index+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x02
+	JLT  scaleIdentity2Done
+	MOVQ passArgs_whole+0(AX), CX
+	ANDQ $-64, CX
+	MOVQ CX, passArgs_bulk+0(AX)
+	MOVQ DX, DI
+	ADDQ passArgs_outStride+0(AX), DI
+	MOVQ BX, R8
+	ADDQ passArgs_bStride+0(AX), R8
+	MOVQ SI, R9
+	ADDQ passArgs_pStride+0(AX), R9
 
 scaleIdentity2Rows:
 	XORQ CX, CX
-	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  scaleIdentity2Rest
+	CMPQ CX, passArgs_bulk+0(AX)
+	JGE  scaleIdentity2bulkDone
 
-scaleIdentity2Whole:
-	VMOVUPS (BX)(CX*1), Y2
-	VMOVUPS (R8)(CX*1), Y3
-	VMULPS  (SI)(CX*1), Y2, Y2
-	VMULPS  (R9)(CX*1), Y3, Y3
-	VANDNPS Y2, Y1, Y4
-	VCMPPS  $0x15, Y0, Y4, Y4
-	VANDPS  Y2, Y4, Y4
-	VCMPPS  $0x03, Y2, Y2, Y2
-	VORPS   Y2, Y4, Y4
-	VANDNPS Y3, Y1, Y2
-	VCMPPS  $0x15, Y0, Y2, Y2
-	VANDPS  Y3, Y2, Y2
-	VCMPPS  $0x03, Y3, Y3, Y3
-	VORPS   Y3, Y2, Y2
-	VMOVUPS Y4, (DX)(CX*1)
-	VMOVUPS Y2, (DI)(CX*1)
-	ADDQ    $0x20, CX
-	CMPQ    CX, passArgs_whole+0(AX)
-	JLT     scaleIdentity2Whole
-	CMPQ    passArgs_rest+0(AX), $0x00
-	JEQ     scaleIdentity2Next
+scaleIdentity2bulk:
+	VMOVUPS      (BX)(CX*1), Y0
+	VMOVUPS      (R8)(CX*1), Y1
+	VMOVUPS      32(BX)(CX*1), Y2
+	VMOVUPS      32(R8)(CX*1), Y3
+	VMULPS       (SI)(CX*1), Y0, Y0
+	VMULPS       (R9)(CX*1), Y1, Y1
+	VMULPS       32(SI)(CX*1), Y2, Y2
+	VMULPS       32(R9)(CX*1), Y3, Y3
+	VBROADCASTSS constantsAVX2<>+256(SB), Y4
+	VBROADCASTSS constantsAVX2<>+96(SB), Y5
+	VANDNPS      Y0, Y5, Y6
+	VCMPPS       $0x15, Y4, Y6, Y6
+	VANDPS       Y0, Y6, Y6
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y6, Y6
+	VANDNPS      Y1, Y5, Y0
+	VCMPPS       $0x15, Y4, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VANDNPS      Y2, Y5, Y1
+	VCMPPS       $0x15, Y4, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VCMPPS       $0x03, Y2, Y2, Y2
+	VORPS        Y2, Y1, Y1
+	VANDNPS      Y3, Y5, Y2
+	VCMPPS       $0x15, Y4, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VMOVUPS      Y6, (DX)(CX*1)
+	VMOVUPS      Y0, (DI)(CX*1)
+	VMOVUPS      Y1, 32(DX)(CX*1)
+	VMOVUPS      Y2, 32(DI)(CX*1)
+	ADDQ         $0x00000040, CX
+	CMPQ         CX, passArgs_bulk+0(AX)
+	JLT          scaleIdentity2bulk
 
-scaleIdentity2Rest:
+scaleIdentity2bulkDone:
+	CMPQ CX, passArgs_whole+0(AX)
+	JGE  scaleIdentity2wholeDone
+
+scaleIdentity2whole:
+	VMOVUPS      (BX)(CX*1), Y0
+	VMOVUPS      (R8)(CX*1), Y1
+	VMULPS       (SI)(CX*1), Y0, Y0
+	VMULPS       (R9)(CX*1), Y1, Y1
+	VBROADCASTSS constantsAVX2<>+256(SB), Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y3
+	VANDNPS      Y0, Y3, Y4
+	VCMPPS       $0x15, Y2, Y4, Y4
+	VANDPS       Y0, Y4, Y4
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y4, Y4
+	VANDNPS      Y1, Y3, Y0
+	VCMPPS       $0x15, Y2, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VMOVUPS      Y4, (DX)(CX*1)
+	VMOVUPS      Y0, (DI)(CX*1)
+	ADDQ         $0x00000020, CX
+	CMPQ         CX, passArgs_whole+0(AX)
+	JLT          scaleIdentity2whole
+
+scaleIdentity2wholeDone:
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          scaleIdentity2Next
+	VMOVUPS      passArgs_mask+0(AX), Y15
 	CMPQ         passArgs_rest+0(AX), $0x10
 	JGT          scaleIdentity2Long
-	VMASKMOVPS   (BX)(CX*1), X15, X2
-	VMASKMOVPS   (R8)(CX*1), X15, X3
+	VMASKMOVPS   (BX)(CX*1), X15, X0
+	VMASKMOVPS   (R8)(CX*1), X15, X1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VMASKMOVPS   (SI)(CX*1), X15, X2
+	VMASKMOVPS   (R9)(CX*1), X15, X3
 	VINSERTF128  $0x01, X3, Y2, Y2
-	VMASKMOVPS   (SI)(CX*1), X15, X4
-	VMASKMOVPS   (R9)(CX*1), X15, X5
-	VINSERTF128  $0x01, X5, Y4, Y4
-	VMULPS       Y4, Y2, Y2
-	VANDNPS      Y2, Y1, Y4
-	VCMPPS       $0x15, Y0, Y4, Y4
-	VANDPS       Y2, Y4, Y4
-	VCMPPS       $0x03, Y2, Y2, Y2
-	VORPS        Y2, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X2
+	VMULPS       Y2, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+256(SB), Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y3
+	VANDNPS      Y0, Y3, Y4
+	VCMPPS       $0x15, Y2, Y4, Y4
+	VANDPS       Y0, Y4, Y4
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X0
 	JMP          scaleIdentity2Store
 
 scaleIdentity2Long:
-	VMASKMOVPS (BX)(CX*1), Y15, Y2
-	VMASKMOVPS (R8)(CX*1), Y15, Y3
-	VMASKMOVPS (SI)(CX*1), Y15, Y4
-	VMASKMOVPS (R9)(CX*1), Y15, Y5
-	VMULPS     Y4, Y2, Y2
-	VMULPS     Y5, Y3, Y3
-	VANDNPS    Y2, Y1, Y4
-	VCMPPS     $0x15, Y0, Y4, Y4
-	VANDPS     Y2, Y4, Y4
-	VCMPPS     $0x03, Y2, Y2, Y2
-	VORPS      Y2, Y4, Y4
-	VANDNPS    Y3, Y1, Y2
-	VCMPPS     $0x15, Y0, Y2, Y2
-	VANDPS     Y3, Y2, Y2
-	VCMPPS     $0x03, Y3, Y3, Y3
-	VORPS      Y3, Y2, Y2
+	VMASKMOVPS   (BX)(CX*1), Y15, Y0
+	VMASKMOVPS   (R8)(CX*1), Y15, Y1
+	VMASKMOVPS   (SI)(CX*1), Y15, Y2
+	VMASKMOVPS   (R9)(CX*1), Y15, Y3
+	VMULPS       Y2, Y0, Y0
+	VMULPS       Y3, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+256(SB), Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y3
+	VANDNPS      Y0, Y3, Y4
+	VCMPPS       $0x15, Y2, Y4, Y4
+	VANDPS       Y0, Y4, Y4
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y4, Y4
+	VANDNPS      Y1, Y3, Y0
+	VCMPPS       $0x15, Y2, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
 
 scaleIdentity2Store:
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          scaleIdentity2No16
 	VMOVUPS      X4, (DX)(CX*1)
 	VEXTRACTF128 $0x01, Y4, X4
-	VMOVUPS      X2, (DI)(CX*1)
-	VEXTRACTF128 $0x01, Y2, X2
+	VMOVUPS      X0, (DI)(CX*1)
+	VEXTRACTF128 $0x01, Y0, X0
 	ADDQ         $0x10, CX
 
 scaleIdentity2No16:
@@ -4262,15 +7949,15 @@ scaleIdentity2No16:
 	JEQ      scaleIdentity2No8
 	VMOVLPS  X4, (DX)(CX*1)
 	VMOVHLPS X4, X4, X4
-	VMOVLPS  X2, (DI)(CX*1)
-	VMOVHLPS X2, X2, X2
+	VMOVLPS  X0, (DI)(CX*1)
+	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, CX
 
 scaleIdentity2No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
 	JEQ    scaleIdentity2No4
 	VMOVSS X4, (DX)(CX*1)
-	VMOVSS X2, (DI)(CX*1)
+	VMOVSS X0, (DI)(CX*1)
 	ADDQ   $0x04, CX
 
 scaleIdentity2No4:
@@ -4289,40 +7976,89 @@ scaleIdentity2Next:
 	JGE  scaleIdentity2Rows
 
 scaleIdentity2Done:
-	CMPQ         passArgs_rows+0(AX), $0x01
-	JLT          scaleIdentity1Done
-	VBROADCASTSS constantsAVX2<>+736(SB), Y0
-	VBROADCASTSS constantsAVX2<>+448(SB), Y1
+	CMPQ passArgs_rows+0(AX), $0x01
+	JLT  scaleIdentity1Done
+	MOVQ passArgs_whole+0(AX), CX
+	ANDQ $-128, CX
+	MOVQ CX, passArgs_bulk+0(AX)
 
 scaleIdentity1Rows:
 	XORQ CX, CX
-	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  scaleIdentity1Rest
+	CMPQ CX, passArgs_bulk+0(AX)
+	JGE  scaleIdentity1bulkDone
 
-scaleIdentity1Whole:
-	VMOVUPS (BX)(CX*1), Y2
-	VMULPS  (SI)(CX*1), Y2, Y2
-	VANDNPS Y2, Y1, Y3
-	VCMPPS  $0x15, Y0, Y3, Y3
-	VANDPS  Y2, Y3, Y3
-	VCMPPS  $0x03, Y2, Y2, Y2
-	VORPS   Y2, Y3, Y3
-	VMOVUPS Y3, (DX)(CX*1)
-	ADDQ    $0x20, CX
-	CMPQ    CX, passArgs_whole+0(AX)
-	JLT     scaleIdentity1Whole
-	CMPQ    passArgs_rest+0(AX), $0x00
-	JEQ     scaleIdentity1Next
-
-scaleIdentity1Rest:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y2
-	VMASKMOVPS   (SI)(CX*1), Y15, Y3
-	VMULPS       Y3, Y2, Y2
-	VANDNPS      Y2, Y1, Y3
-	VCMPPS       $0x15, Y0, Y3, Y3
-	VANDPS       Y2, Y3, Y3
+scaleIdentity1bulk:
+	VMOVUPS      (BX)(CX*1), Y0
+	VMOVUPS      32(BX)(CX*1), Y1
+	VMOVUPS      64(BX)(CX*1), Y2
+	VMOVUPS      96(BX)(CX*1), Y3
+	VMULPS       (SI)(CX*1), Y0, Y0
+	VMULPS       32(SI)(CX*1), Y1, Y1
+	VMULPS       64(SI)(CX*1), Y2, Y2
+	VMULPS       96(SI)(CX*1), Y3, Y3
+	VBROADCASTSS constantsAVX2<>+256(SB), Y4
+	VBROADCASTSS constantsAVX2<>+96(SB), Y5
+	VANDNPS      Y0, Y5, Y6
+	VCMPPS       $0x15, Y4, Y6, Y6
+	VANDPS       Y0, Y6, Y6
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y6, Y6
+	VANDNPS      Y1, Y5, Y0
+	VCMPPS       $0x15, Y4, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VANDNPS      Y2, Y5, Y1
+	VCMPPS       $0x15, Y4, Y1, Y1
+	VANDPS       Y2, Y1, Y1
 	VCMPPS       $0x03, Y2, Y2, Y2
-	VORPS        Y2, Y3, Y3
+	VORPS        Y2, Y1, Y1
+	VANDNPS      Y3, Y5, Y2
+	VCMPPS       $0x15, Y4, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VMOVUPS      Y6, (DX)(CX*1)
+	VMOVUPS      Y0, 32(DX)(CX*1)
+	VMOVUPS      Y1, 64(DX)(CX*1)
+	VMOVUPS      Y2, 96(DX)(CX*1)
+	ADDQ         $0x00000080, CX
+	CMPQ         CX, passArgs_bulk+0(AX)
+	JLT          scaleIdentity1bulk
+
+scaleIdentity1bulkDone:
+	CMPQ CX, passArgs_whole+0(AX)
+	JGE  scaleIdentity1wholeDone
+
+scaleIdentity1whole:
+	VMOVUPS      (BX)(CX*1), Y0
+	VMULPS       (SI)(CX*1), Y0, Y0
+	VBROADCASTSS constantsAVX2<>+256(SB), Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VCMPPS       $0x15, Y1, Y3, Y3
+	VANDPS       Y0, Y3, Y3
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y3, Y3
+	VMOVUPS      Y3, (DX)(CX*1)
+	ADDQ         $0x00000020, CX
+	CMPQ         CX, passArgs_whole+0(AX)
+	JLT          scaleIdentity1whole
+
+scaleIdentity1wholeDone:
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          scaleIdentity1Next
+	VMOVUPS      passArgs_mask+0(AX), Y15
+	VMASKMOVPS   (BX)(CX*1), Y15, Y0
+	VMASKMOVPS   (SI)(CX*1), Y15, Y1
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+256(SB), Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VCMPPS       $0x15, Y1, Y3, Y3
+	VANDPS       Y0, Y3, Y3
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y3, Y3
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          scaleIdentity1No16
 	VMOVUPS      X3, (DX)(CX*1)
@@ -4360,219 +8096,578 @@ scaleIdentity1Done:
 	RET
 
 scaleTanh:
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_b+0(AX), BX
-	MOVQ         passArgs_p+0(AX), SI
-	CMPQ         passArgs_rows+0(AX), $0x02
-	JLT          scaleTanh2Done
-	VBROADCASTSS constantsAVX2<>+448(SB), Y0
-	VBROADCASTSS constantsAVX2<>+480(SB), Y1
-	VBROADCASTSS constantsAVX2<>+512(SB), Y2
-	MOVQ         DX, DI
-	ADDQ         passArgs_outStride+0(AX), DI
-	MOVQ         BX, R8
-	ADDQ         passArgs_bStride+0(AX), R8
+	MOVQ passArgs_index+0(AX), CX
+	MOVQ passArgs_out+0(AX), DX
+	MOVQ passArgs_b+0(AX), BX
+	MOVQ passArgs_p+0(AX), SI
+	MOVQ passArgs_rows+0(AX), DI
+	CMPQ DI, $0x08
+	JLT  scaleTanh2x4Done
+	CMPQ passArgs_whole+0(AX), $0x00
+	JNE  scaleTanh2x4Done
+	CMPQ passArgs_rest+0(AX), $0x08
+	JNE  scaleTanh2x4Done
+
+scaleTanh2x4Rows:
+	XORQ         R8, R8
+	VBROADCASTSD (BX)(R8*1), Y0
+	MOVQ         BX, R9
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x02, Y15, Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x04, Y15, Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x08, Y15, Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y1
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x02, Y15, Y1, Y1
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x04, Y15, Y1, Y1
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x08, Y15, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VANDNPS      Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+288(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+320(SB), Y2
+	VBROADCASTSS constantsAVX2<>+352(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y3, Y2, Y6
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS constantsAVX2<>+352(SB), Y2
+	VSUBPS       Y2, Y6, Y7
+	VSUBPS       Y2, Y5, Y2
+	VBROADCASTSS constantsAVX2<>+384(SB), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VFMADD231PS  Y2, Y8, Y4
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VMOVAPS      Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VFMADD231PS  Y4, Y4, Y2
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+224(SB), Y8
+	VSUBPS       Y8, Y6, Y6
+	VSUBPS       Y8, Y5, Y5
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+448(SB), Y8
+	VBROADCASTSS constantsAVX2<>+480(SB), Y9
+	VFMADD213PS  Y9, Y8, Y7
+	VFMADD231PS  Y2, Y8, Y9
+	VADDPS       Y3, Y7, Y2
+	VADDPS       Y4, Y9, Y8
+	VFMADD231PS  Y2, Y6, Y3
+	VFMADD231PS  Y8, Y5, Y4
+	VFMADD231PS  Y2, Y6, Y7
+	VFMADD231PS  Y8, Y5, Y9
+	VDIVPS       Y7, Y3, Y3
+	VDIVPS       Y9, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDPS       Y0, Y2, Y0
+	VANDPS       Y1, Y2, Y2
+	VORPS        Y0, Y3, Y3
+	VORPS        Y2, Y4, Y4
+	VBROADCASTSD (SI)(R8*1), Y0
 	MOVQ         SI, R9
 	ADDQ         passArgs_pStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x02, Y15, Y0, Y0
+	ADDQ         passArgs_pStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x04, Y15, Y0, Y0
+	ADDQ         passArgs_pStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x08, Y15, Y0, Y0
+	ADDQ         passArgs_pStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y1
+	ADDQ         passArgs_pStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x02, Y15, Y1, Y1
+	ADDQ         passArgs_pStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x04, Y15, Y1, Y1
+	ADDQ         passArgs_pStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y15
+	VBLENDPD     $0x08, Y15, Y1, Y1
+	VMULPS       Y0, Y3, Y3
+	VMULPS       Y1, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y3, Y1, Y2
+	VCMPPS       $0x15, Y0, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VANDNPS      Y4, Y1, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VCMPPS       $0x03, Y4, Y4, Y4
+	VORPS        Y4, Y3, Y3
+	VMOVLPS      X2, (DX)(R8*1)
+	MOVQ         DX, R9
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVHPS      X2, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VEXTRACTF128 $0x01, Y2, X2
+	VMOVLPS      X2, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVHPS      X2, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVLPS      X3, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVHPS      X3, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VEXTRACTF128 $0x01, Y3, X3
+	VMOVLPS      X3, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVHPS      X3, (R9)(R8*1)
+	IMUL3Q       $0x08, passArgs_outStride+0(AX), R9
+	ADDQ         R9, DX
+	IMUL3Q       $0x08, passArgs_bStride+0(AX), R9
+	ADDQ         R9, BX
+	IMUL3Q       $0x08, passArgs_pStride+0(AX), R9
+	ADDQ         R9, SI
+	SUBQ         $0x08, DI
+	CMPQ         DI, $0x08
+	JGE          scaleTanh2x4Rows
+
+scaleTanh2x4Done:
+	MOVQ DI, passArgs_rows+0(AX)
+	MOVQ CX, passArgs_index+0(AX)
+	CMPQ DI, $0x04
+	JLT  scaleTanh2x2Done
+	CMPQ passArgs_whole+0(AX), $0x00
+	JNE  scaleTanh2x2Done
+	CMPQ passArgs_rest+0(AX), $0x10
+	JNE  scaleTanh2x2Done
+
+scaleTanh2x2Rows:
+	XORQ         R8, R8
+	VMOVUPS      (BX)(R8*1), X0
+	MOVQ         BX, R9
+	ADDQ         passArgs_bStride+0(AX), R9
+	VINSERTF128  $0x01, (R9)(R8*1), Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS      (R9)(R8*1), X1
+	ADDQ         passArgs_bStride+0(AX), R9
+	VINSERTF128  $0x01, (R9)(R8*1), Y1, Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VANDNPS      Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+288(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+320(SB), Y2
+	VBROADCASTSS constantsAVX2<>+352(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y3, Y2, Y6
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS constantsAVX2<>+352(SB), Y2
+	VSUBPS       Y2, Y6, Y7
+	VSUBPS       Y2, Y5, Y2
+	VBROADCASTSS constantsAVX2<>+384(SB), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VFMADD231PS  Y2, Y8, Y4
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VMOVAPS      Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VFMADD231PS  Y4, Y4, Y2
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+224(SB), Y8
+	VSUBPS       Y8, Y6, Y6
+	VSUBPS       Y8, Y5, Y5
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+448(SB), Y8
+	VBROADCASTSS constantsAVX2<>+480(SB), Y9
+	VFMADD213PS  Y9, Y8, Y7
+	VFMADD231PS  Y2, Y8, Y9
+	VADDPS       Y3, Y7, Y2
+	VADDPS       Y4, Y9, Y8
+	VFMADD231PS  Y2, Y6, Y3
+	VFMADD231PS  Y8, Y5, Y4
+	VFMADD231PS  Y2, Y6, Y7
+	VFMADD231PS  Y8, Y5, Y9
+	VDIVPS       Y7, Y3, Y3
+	VDIVPS       Y9, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDPS       Y0, Y2, Y0
+	VANDPS       Y1, Y2, Y2
+	VORPS        Y0, Y3, Y3
+	VORPS        Y2, Y4, Y4
+	VMOVUPS      (SI)(R8*1), X0
+	MOVQ         SI, R9
+	ADDQ         passArgs_pStride+0(AX), R9
+	VINSERTF128  $0x01, (R9)(R8*1), Y0, Y0
+	ADDQ         passArgs_pStride+0(AX), R9
+	VMOVUPS      (R9)(R8*1), X1
+	ADDQ         passArgs_pStride+0(AX), R9
+	VINSERTF128  $0x01, (R9)(R8*1), Y1, Y1
+	VMULPS       Y0, Y3, Y3
+	VMULPS       Y1, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y3, Y1, Y2
+	VCMPPS       $0x15, Y0, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VANDNPS      Y4, Y1, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VCMPPS       $0x03, Y4, Y4, Y4
+	VORPS        Y4, Y3, Y3
+	VMOVUPS      X2, (DX)(R8*1)
+	MOVQ         DX, R9
+	ADDQ         passArgs_outStride+0(AX), R9
+	VEXTRACTF128 $0x01, Y2, X2
+	VMOVUPS      X2, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      X3, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VEXTRACTF128 $0x01, Y3, X3
+	VMOVUPS      X3, (R9)(R8*1)
+	IMUL3Q       $0x04, passArgs_outStride+0(AX), R9
+	ADDQ         R9, DX
+	IMUL3Q       $0x04, passArgs_bStride+0(AX), R9
+	ADDQ         R9, BX
+	IMUL3Q       $0x04, passArgs_pStride+0(AX), R9
+	ADDQ         R9, SI
+	SUBQ         $0x04, DI
+	CMPQ         DI, $0x04
+	JGE          scaleTanh2x2Rows
+
+scaleTanh2x2Done:
+	MOVQ DI, passArgs_rows+0(AX)
+	MOVQ CX, passArgs_index+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x02
+	JLT  scaleTanh2Done
+	MOVQ passArgs_whole+0(AX), CX
+	ANDQ $-64, CX
+	MOVQ CX, passArgs_bulk+0(AX)
+	MOVQ DX, DI
+	ADDQ passArgs_outStride+0(AX), DI
+	MOVQ BX, R8
+	ADDQ passArgs_bStride+0(AX), R8
+	MOVQ SI, R9
+	ADDQ passArgs_pStride+0(AX), R9
 
 scaleTanh2Rows:
 	XORQ CX, CX
-	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  scaleTanh2Rest
+	CMPQ CX, passArgs_bulk+0(AX)
+	JGE  scaleTanh2bulkDone
 
-scaleTanh2Whole:
-	VMOVUPS      (BX)(CX*1), Y3
-	VMOVUPS      (R8)(CX*1), Y4
-	VANDNPS      Y3, Y0, Y5
-	VANDNPS      Y4, Y0, Y6
-	VMINPS       Y5, Y1, Y5
-	VMINPS       Y6, Y1, Y6
-	VBROADCASTSS constantsAVX2<>+160(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y5, Y2, Y8
-	VFMADD231PS  Y6, Y2, Y7
-	VSUBPS       constantsAVX2<>+160(SB), Y8, Y10
-	VSUBPS       constantsAVX2<>+160(SB), Y7, Y9
-	VFMADD231PS  constantsAVX2<>+544(SB), Y10, Y5
-	VFMADD231PS  constantsAVX2<>+544(SB), Y9, Y6
-	VBROADCASTSS constantsAVX2<>+576(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y5, Y5, Y10
-	VFMADD231PS  Y6, Y6, Y9
-	VBROADCASTSS constantsAVX2<>+640(SB), Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  constantsAVX2<>+608(SB), Y10, Y13
-	VFMADD231PS  constantsAVX2<>+608(SB), Y9, Y12
-	VMULPS       Y10, Y5, Y5
-	VMULPS       Y9, Y6, Y6
-	VADDPS       Y5, Y13, Y9
-	VADDPS       Y6, Y12, Y10
-	VPSLLD       $0x17, Y8, Y8
+scaleTanh2bulk:
+	VBROADCASTSS constantsAVX2<>+96(SB), Y4
+	VANDNPS      (BX)(CX*1), Y4, Y0
+	VANDNPS      (R8)(CX*1), Y4, Y1
+	VANDNPS      32(BX)(CX*1), Y4, Y2
+	VANDNPS      32(R8)(CX*1), Y4, Y4
+	VBROADCASTSS constantsAVX2<>+288(SB), Y3
+	VMINPS       Y0, Y3, Y0
+	VMINPS       Y1, Y3, Y1
+	VMINPS       Y2, Y3, Y2
+	VMINPS       Y4, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+352(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  constantsAVX2<>+320(SB), Y0, Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  constantsAVX2<>+320(SB), Y1, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  constantsAVX2<>+320(SB), Y2, Y8
+	VFMADD231PS  constantsAVX2<>+320(SB), Y3, Y5
+	VSUBPS       constantsAVX2<>+352(SB), Y6, Y9
+	VSUBPS       constantsAVX2<>+352(SB), Y7, Y10
+	VSUBPS       constantsAVX2<>+352(SB), Y8, Y11
+	VSUBPS       constantsAVX2<>+352(SB), Y5, Y4
+	VFMADD231PS  constantsAVX2<>+384(SB), Y9, Y0
+	VFMADD231PS  constantsAVX2<>+384(SB), Y10, Y1
+	VFMADD231PS  constantsAVX2<>+384(SB), Y11, Y2
+	VFMADD231PS  constantsAVX2<>+384(SB), Y4, Y3
+	VBROADCASTSS constantsAVX2<>+416(SB), Y4
+	VMOVAPS      Y4, Y9
+	VFMADD231PS  Y0, Y0, Y9
+	VMOVAPS      Y4, Y10
+	VFMADD231PS  Y1, Y1, Y10
+	VMOVAPS      Y4, Y11
+	VFMADD231PS  Y2, Y2, Y11
+	VFMADD231PS  Y3, Y3, Y4
+	VPSLLD       $0x17, Y6, Y6
 	VPSLLD       $0x17, Y7, Y7
-	VBROADCASTSS constantsAVX2<>+704(SB), Y14
-	VFMADD132PS  constantsAVX2<>+672(SB), Y14, Y8
-	VFMADD231PS  constantsAVX2<>+672(SB), Y7, Y14
-	VFMADD231PS  Y9, Y8, Y5
-	VFMADD231PS  Y10, Y14, Y6
-	VFMADD231PS  Y9, Y8, Y13
-	VFMADD231PS  Y10, Y14, Y12
-	VDIVPS       Y13, Y5, Y5
-	VDIVPS       Y12, Y6, Y6
-	VANDPS       Y0, Y3, Y3
-	VANDPS       Y0, Y4, Y4
-	VORPS        Y3, Y5, Y5
-	VORPS        Y4, Y6, Y6
-	VMULPS       (SI)(CX*1), Y5, Y5
-	VMULPS       (R9)(CX*1), Y6, Y6
-	VBROADCASTSS constantsAVX2<>+736(SB), Y3
-	VANDNPS      Y5, Y0, Y4
-	VCMPPS       $0x19, Y3, Y4, Y4
-	VANDNPS      Y6, Y0, Y7
-	VCMPPS       $0x19, Y3, Y7, Y7
-	VORPS        Y7, Y4, Y4
-	VTESTPS      Y4, Y4
-	JNE          scaleTanh2Settle
-	VMOVUPS      Y5, (DX)(CX*1)
-	VMOVUPS      Y6, (DI)(CX*1)
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y5, Y5
+	VSUBPS       constantsAVX2<>+224(SB), Y6, Y6
+	VSUBPS       constantsAVX2<>+224(SB), Y7, Y7
+	VSUBPS       constantsAVX2<>+224(SB), Y8, Y8
+	VSUBPS       constantsAVX2<>+224(SB), Y5, Y5
+	VMULPS       Y9, Y0, Y0
+	VMULPS       Y10, Y1, Y1
+	VMULPS       Y11, Y2, Y2
+	VMULPS       Y4, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+480(SB), Y13
+	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y9
+	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y10
+	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y11
+	VFMADD231PS  constantsAVX2<>+448(SB), Y4, Y13
+	VADDPS       Y0, Y9, Y4
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y4, Y6, Y9
+	VADDPS       Y1, Y10, Y4
+	VFMADD231PS  Y4, Y7, Y1
+	VFMADD231PS  Y4, Y7, Y10
+	VADDPS       Y2, Y11, Y4
+	VFMADD231PS  Y4, Y8, Y2
+	VFMADD231PS  Y4, Y8, Y11
+	VADDPS       Y3, Y13, Y4
+	VFMADD231PS  Y4, Y5, Y3
+	VFMADD231PS  Y4, Y5, Y13
+	VDIVPS       Y9, Y0, Y0
+	VDIVPS       Y10, Y1, Y1
+	VDIVPS       Y11, Y2, Y2
+	VDIVPS       Y13, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+96(SB), Y8
+	VANDPS       (BX)(CX*1), Y8, Y4
+	VANDPS       (R8)(CX*1), Y8, Y5
+	VANDPS       32(BX)(CX*1), Y8, Y6
+	VANDPS       32(R8)(CX*1), Y8, Y8
+	VORPS        Y4, Y0, Y0
+	VORPS        Y5, Y1, Y1
+	VORPS        Y6, Y2, Y2
+	VORPS        Y8, Y3, Y3
+	VMULPS       (SI)(CX*1), Y0, Y0
+	VMULPS       (R9)(CX*1), Y1, Y1
+	VMULPS       32(SI)(CX*1), Y2, Y2
+	VMULPS       32(R9)(CX*1), Y3, Y3
+	VPADDD       constantsAVX2<>+64(SB), Y0, Y4
+	VPADDD       constantsAVX2<>+64(SB), Y1, Y5
+	VPAND        Y5, Y4, Y4
+	VPADDD       constantsAVX2<>+64(SB), Y2, Y5
+	VPAND        Y5, Y4, Y4
+	VPADDD       constantsAVX2<>+64(SB), Y3, Y5
+	VPAND        Y5, Y4, Y4
+	VPTEST       constantsAVX2<>+128(SB), Y4
+	JCC          scaleTanh2bulkSettle
+	VMOVUPS      Y0, (DX)(CX*1)
+	VMOVUPS      Y1, (DI)(CX*1)
+	VMOVUPS      Y2, 32(DX)(CX*1)
+	VMOVUPS      Y3, 32(DI)(CX*1)
 
-scaleTanh2Stored:
-	ADDQ $0x20, CX
+scaleTanh2bulkStored:
+	ADDQ $0x00000040, CX
+	CMPQ CX, passArgs_bulk+0(AX)
+	JLT  scaleTanh2bulk
+
+scaleTanh2bulkDone:
 	CMPQ CX, passArgs_whole+0(AX)
-	JLT  scaleTanh2Whole
-	CMPQ passArgs_rest+0(AX), $0x00
-	JEQ  scaleTanh2Next
+	JGE  scaleTanh2wholeDone
 
-scaleTanh2Rest:
+scaleTanh2whole:
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      (BX)(CX*1), Y2, Y3
+	VANDNPS      (R8)(CX*1), Y2, Y2
+	VBROADCASTSS constantsAVX2<>+288(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+352(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  constantsAVX2<>+320(SB), Y3, Y6
+	VFMADD231PS  constantsAVX2<>+320(SB), Y4, Y5
+	VSUBPS       constantsAVX2<>+352(SB), Y6, Y7
+	VSUBPS       constantsAVX2<>+352(SB), Y5, Y2
+	VFMADD231PS  constantsAVX2<>+384(SB), Y7, Y3
+	VFMADD231PS  constantsAVX2<>+384(SB), Y2, Y4
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VMOVAPS      Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VFMADD231PS  Y4, Y4, Y2
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y5, Y5
+	VSUBPS       constantsAVX2<>+224(SB), Y6, Y6
+	VSUBPS       constantsAVX2<>+224(SB), Y5, Y5
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+480(SB), Y9
+	VFMADD132PS  constantsAVX2<>+448(SB), Y9, Y7
+	VFMADD231PS  constantsAVX2<>+448(SB), Y2, Y9
+	VADDPS       Y3, Y7, Y2
+	VADDPS       Y4, Y9, Y8
+	VFMADD231PS  Y2, Y6, Y3
+	VFMADD231PS  Y8, Y5, Y4
+	VFMADD231PS  Y2, Y6, Y7
+	VFMADD231PS  Y8, Y5, Y9
+	VDIVPS       Y7, Y3, Y3
+	VDIVPS       Y9, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDPS       (BX)(CX*1), Y2, Y0
+	VANDPS       (R8)(CX*1), Y2, Y2
+	VORPS        Y0, Y3, Y3
+	VORPS        Y2, Y4, Y4
+	VMULPS       (SI)(CX*1), Y3, Y3
+	VMULPS       (R9)(CX*1), Y4, Y4
+	VPADDD       constantsAVX2<>+64(SB), Y3, Y0
+	VPADDD       constantsAVX2<>+64(SB), Y4, Y1
+	VPAND        Y1, Y0, Y0
+	VPTEST       constantsAVX2<>+128(SB), Y0
+	JCC          scaleTanh2wholeSettle
+	VMOVUPS      Y3, (DX)(CX*1)
+	VMOVUPS      Y4, (DI)(CX*1)
+
+scaleTanh2wholeStored:
+	ADDQ $0x00000020, CX
+	CMPQ CX, passArgs_whole+0(AX)
+	JLT  scaleTanh2whole
+
+scaleTanh2wholeDone:
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          scaleTanh2Next
+	VMOVUPS      passArgs_mask+0(AX), Y15
 	CMPQ         passArgs_rest+0(AX), $0x10
 	JGT          scaleTanh2Long
-	VMASKMOVPS   (BX)(CX*1), X15, X3
-	VMASKMOVPS   (R8)(CX*1), X15, X4
-	VINSERTF128  $0x01, X4, Y3, Y3
-	VANDNPS      Y3, Y0, Y5
-	VMINPS       Y5, Y1, Y5
-	VBROADCASTSS constantsAVX2<>+160(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y5, Y2, Y8
-	VBROADCASTSS constantsAVX2<>+160(SB), Y9
-	VSUBPS       Y9, Y8, Y10
-	VBROADCASTSS constantsAVX2<>+544(SB), Y11
-	VFMADD231PS  Y10, Y11, Y5
-	VBROADCASTSS constantsAVX2<>+576(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y5, Y5, Y10
-	VBROADCASTSS constantsAVX2<>+608(SB), Y11
-	VBROADCASTSS constantsAVX2<>+640(SB), Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y10, Y11, Y13
-	VMULPS       Y10, Y5, Y5
-	VADDPS       Y5, Y13, Y9
-	VPSLLD       $0x17, Y8, Y8
-	VBROADCASTSS constantsAVX2<>+672(SB), Y11
-	VBROADCASTSS constantsAVX2<>+704(SB), Y14
-	VFMADD213PS  Y14, Y11, Y8
-	VFMADD231PS  Y9, Y8, Y5
-	VFMADD231PS  Y9, Y8, Y13
-	VDIVPS       Y13, Y5, Y5
-	VANDPS       Y0, Y3, Y3
-	VORPS        Y3, Y5, Y5
-	VMASKMOVPS   (SI)(CX*1), X15, X3
-	VMASKMOVPS   (R9)(CX*1), X15, X4
-	VINSERTF128  $0x01, X4, Y3, Y3
-	VMULPS       Y3, Y5, Y5
-	VBROADCASTSS constantsAVX2<>+736(SB), Y3
-	VANDNPS      Y5, Y0, Y4
-	VCMPPS       $0x15, Y3, Y4, Y4
-	VANDPS       Y5, Y4, Y4
-	VCMPPS       $0x03, Y5, Y5, Y5
-	VORPS        Y5, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X5
+	VMASKMOVPS   (BX)(CX*1), X15, X0
+	VMASKMOVPS   (R8)(CX*1), X15, X1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VBROADCASTSS constantsAVX2<>+288(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VBROADCASTSS constantsAVX2<>+320(SB), Y2
+	VBROADCASTSS constantsAVX2<>+352(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y3, Y2, Y6
+	VBROADCASTSS constantsAVX2<>+352(SB), Y2
+	VSUBPS       Y2, Y6, Y7
+	VBROADCASTSS constantsAVX2<>+384(SB), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VMOVAPS      Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VPSLLD       $0x17, Y6, Y6
+	VBROADCASTSS constantsAVX2<>+224(SB), Y8
+	VSUBPS       Y8, Y6, Y6
+	VMULPS       Y7, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+448(SB), Y8
+	VBROADCASTSS constantsAVX2<>+480(SB), Y9
+	VFMADD213PS  Y9, Y8, Y7
+	VADDPS       Y3, Y7, Y2
+	VFMADD231PS  Y2, Y6, Y3
+	VFMADD231PS  Y2, Y6, Y7
+	VDIVPS       Y7, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDPS       Y0, Y2, Y0
+	VORPS        Y0, Y3, Y3
+	VMASKMOVPS   (SI)(CX*1), X15, X0
+	VMASKMOVPS   (R9)(CX*1), X15, X1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VMULPS       Y0, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y3, Y1, Y2
+	VCMPPS       $0x15, Y0, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X3
 	JMP          scaleTanh2Store
 
 scaleTanh2Long:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y3
-	VMASKMOVPS   (R8)(CX*1), Y15, Y4
-	VANDNPS      Y3, Y0, Y5
-	VANDNPS      Y4, Y0, Y6
-	VMINPS       Y5, Y1, Y5
-	VMINPS       Y6, Y1, Y6
-	VBROADCASTSS constantsAVX2<>+160(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y5, Y2, Y8
-	VFMADD231PS  Y6, Y2, Y7
-	VBROADCASTSS constantsAVX2<>+160(SB), Y9
-	VSUBPS       Y9, Y8, Y10
-	VSUBPS       Y9, Y7, Y9
-	VBROADCASTSS constantsAVX2<>+544(SB), Y11
-	VFMADD231PS  Y10, Y11, Y5
-	VFMADD231PS  Y9, Y11, Y6
-	VBROADCASTSS constantsAVX2<>+576(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y5, Y5, Y10
-	VFMADD231PS  Y6, Y6, Y9
-	VBROADCASTSS constantsAVX2<>+608(SB), Y11
-	VBROADCASTSS constantsAVX2<>+640(SB), Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y10, Y11, Y13
-	VFMADD231PS  Y9, Y11, Y12
-	VMULPS       Y10, Y5, Y5
-	VMULPS       Y9, Y6, Y6
-	VADDPS       Y5, Y13, Y9
-	VADDPS       Y6, Y12, Y10
-	VPSLLD       $0x17, Y8, Y8
-	VPSLLD       $0x17, Y7, Y7
-	VBROADCASTSS constantsAVX2<>+672(SB), Y11
-	VBROADCASTSS constantsAVX2<>+704(SB), Y14
-	VFMADD213PS  Y14, Y11, Y8
-	VFMADD231PS  Y7, Y11, Y14
-	VFMADD231PS  Y9, Y8, Y5
-	VFMADD231PS  Y10, Y14, Y6
-	VFMADD231PS  Y9, Y8, Y13
-	VFMADD231PS  Y10, Y14, Y12
-	VDIVPS       Y13, Y5, Y5
-	VDIVPS       Y12, Y6, Y6
-	VANDPS       Y0, Y3, Y3
-	VANDPS       Y0, Y4, Y4
-	VORPS        Y3, Y5, Y5
-	VORPS        Y4, Y6, Y6
-	VMASKMOVPS   (SI)(CX*1), Y15, Y3
-	VMASKMOVPS   (R9)(CX*1), Y15, Y4
-	VMULPS       Y3, Y5, Y5
-	VMULPS       Y4, Y6, Y6
-	VBROADCASTSS constantsAVX2<>+736(SB), Y3
-	VANDNPS      Y5, Y0, Y4
-	VCMPPS       $0x15, Y3, Y4, Y4
-	VANDPS       Y5, Y4, Y4
-	VCMPPS       $0x03, Y5, Y5, Y5
-	VORPS        Y5, Y4, Y4
-	VANDNPS      Y6, Y0, Y5
-	VCMPPS       $0x15, Y3, Y5, Y5
-	VANDPS       Y6, Y5, Y5
-	VCMPPS       $0x03, Y6, Y6, Y6
-	VORPS        Y6, Y5, Y5
+	VMASKMOVPS   (BX)(CX*1), Y15, Y0
+	VMASKMOVPS   (R8)(CX*1), Y15, Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VANDNPS      Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+288(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMINPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+320(SB), Y2
+	VBROADCASTSS constantsAVX2<>+352(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y3, Y2, Y6
+	VFMADD231PS  Y4, Y2, Y5
+	VBROADCASTSS constantsAVX2<>+352(SB), Y2
+	VSUBPS       Y2, Y6, Y7
+	VSUBPS       Y2, Y5, Y2
+	VBROADCASTSS constantsAVX2<>+384(SB), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VFMADD231PS  Y2, Y8, Y4
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VMOVAPS      Y2, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VFMADD231PS  Y4, Y4, Y2
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+224(SB), Y8
+	VSUBPS       Y8, Y6, Y6
+	VSUBPS       Y8, Y5, Y5
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+448(SB), Y8
+	VBROADCASTSS constantsAVX2<>+480(SB), Y9
+	VFMADD213PS  Y9, Y8, Y7
+	VFMADD231PS  Y2, Y8, Y9
+	VADDPS       Y3, Y7, Y2
+	VADDPS       Y4, Y9, Y8
+	VFMADD231PS  Y2, Y6, Y3
+	VFMADD231PS  Y8, Y5, Y4
+	VFMADD231PS  Y2, Y6, Y7
+	VFMADD231PS  Y8, Y5, Y9
+	VDIVPS       Y7, Y3, Y3
+	VDIVPS       Y9, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDPS       Y0, Y2, Y0
+	VANDPS       Y1, Y2, Y2
+	VORPS        Y0, Y3, Y3
+	VORPS        Y2, Y4, Y4
+	VMASKMOVPS   (SI)(CX*1), Y15, Y0
+	VMASKMOVPS   (R9)(CX*1), Y15, Y1
+	VMULPS       Y0, Y3, Y3
+	VMULPS       Y1, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y3, Y1, Y2
+	VCMPPS       $0x15, Y0, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VANDNPS      Y4, Y1, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VCMPPS       $0x03, Y4, Y4, Y4
+	VORPS        Y4, Y3, Y3
 
 scaleTanh2Store:
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          scaleTanh2No16
-	VMOVUPS      X4, (DX)(CX*1)
-	VEXTRACTF128 $0x01, Y4, X4
-	VMOVUPS      X5, (DI)(CX*1)
-	VEXTRACTF128 $0x01, Y5, X5
+	VMOVUPS      X2, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y2, X2
+	VMOVUPS      X3, (DI)(CX*1)
+	VEXTRACTF128 $0x01, Y3, X3
 	ADDQ         $0x10, CX
 
 scaleTanh2No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
 	JEQ      scaleTanh2No8
-	VMOVLPS  X4, (DX)(CX*1)
-	VMOVHLPS X4, X4, X4
-	VMOVLPS  X5, (DI)(CX*1)
-	VMOVHLPS X5, X5, X5
+	VMOVLPS  X2, (DX)(CX*1)
+	VMOVHLPS X2, X2, X2
+	VMOVLPS  X3, (DI)(CX*1)
+	VMOVHLPS X3, X3, X3
 	ADDQ     $0x08, CX
 
 scaleTanh2No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
 	JEQ    scaleTanh2No4
-	VMOVSS X4, (DX)(CX*1)
-	VMOVSS X5, (DI)(CX*1)
+	VMOVSS X2, (DX)(CX*1)
+	VMOVSS X3, (DI)(CX*1)
 	ADDQ   $0x04, CX
 
 scaleTanh2No4:
@@ -4591,121 +8686,262 @@ scaleTanh2Next:
 	JGE  scaleTanh2Rows
 	JMP  scaleTanh2Done
 
-scaleTanh2Settle:
-	VANDNPS Y5, Y0, Y4
-	VCMPPS  $0x15, Y3, Y4, Y4
-	VANDPS  Y5, Y4, Y4
-	VCMPPS  $0x03, Y5, Y5, Y5
-	VORPS   Y5, Y4, Y4
-	VANDNPS Y6, Y0, Y5
-	VCMPPS  $0x15, Y3, Y5, Y5
-	VANDPS  Y6, Y5, Y5
-	VCMPPS  $0x03, Y6, Y6, Y6
-	VORPS   Y6, Y5, Y5
-	VMOVUPS Y4, (DX)(CX*1)
-	VMOVUPS Y5, (DI)(CX*1)
-	JMP     scaleTanh2Stored
+scaleTanh2bulkSettle:
+	VBROADCASTSS constantsAVX2<>+256(SB), Y4
+	VBROADCASTSS constantsAVX2<>+96(SB), Y5
+	VANDNPS      Y0, Y5, Y6
+	VCMPPS       $0x15, Y4, Y6, Y6
+	VANDPS       Y0, Y6, Y6
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y6, Y6
+	VANDNPS      Y1, Y5, Y0
+	VCMPPS       $0x15, Y4, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VANDNPS      Y2, Y5, Y1
+	VCMPPS       $0x15, Y4, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VCMPPS       $0x03, Y2, Y2, Y2
+	VORPS        Y2, Y1, Y1
+	VANDNPS      Y3, Y5, Y2
+	VCMPPS       $0x15, Y4, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VMOVUPS      Y6, (DX)(CX*1)
+	VMOVUPS      Y0, (DI)(CX*1)
+	VMOVUPS      Y1, 32(DX)(CX*1)
+	VMOVUPS      Y2, 32(DI)(CX*1)
+	JMP          scaleTanh2bulkStored
+
+scaleTanh2wholeSettle:
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y3, Y1, Y2
+	VCMPPS       $0x15, Y0, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VANDNPS      Y4, Y1, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VCMPPS       $0x03, Y4, Y4, Y4
+	VORPS        Y4, Y3, Y3
+	VMOVUPS      Y2, (DX)(CX*1)
+	VMOVUPS      Y3, (DI)(CX*1)
+	JMP          scaleTanh2wholeStored
 
 scaleTanh2Done:
-	CMPQ         passArgs_rows+0(AX), $0x01
-	JLT          scaleTanh1Done
-	VBROADCASTSS constantsAVX2<>+448(SB), Y0
-	VBROADCASTSS constantsAVX2<>+480(SB), Y1
-	VBROADCASTSS constantsAVX2<>+512(SB), Y2
-	VBROADCASTSS constantsAVX2<>+160(SB), Y3
-	VBROADCASTSS constantsAVX2<>+544(SB), Y4
-	VBROADCASTSS constantsAVX2<>+576(SB), Y5
-	VBROADCASTSS constantsAVX2<>+608(SB), Y6
-	VBROADCASTSS constantsAVX2<>+640(SB), Y7
-	VBROADCASTSS constantsAVX2<>+672(SB), Y8
-	VBROADCASTSS constantsAVX2<>+704(SB), Y9
+	CMPQ passArgs_rows+0(AX), $0x01
+	JLT  scaleTanh1Done
+	MOVQ passArgs_whole+0(AX), CX
+	ANDQ $-128, CX
+	MOVQ CX, passArgs_bulk+0(AX)
 
 scaleTanh1Rows:
 	XORQ CX, CX
-	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  scaleTanh1Rest
+	CMPQ CX, passArgs_bulk+0(AX)
+	JGE  scaleTanh1bulkDone
 
-scaleTanh1Whole:
-	VMOVUPS      (BX)(CX*1), Y10
-	VANDNPS      Y10, Y0, Y11
-	VMINPS       Y11, Y1, Y11
-	VMOVAPS      Y3, Y12
-	VFMADD231PS  Y11, Y2, Y12
-	VSUBPS       Y3, Y12, Y13
-	VFMADD231PS  Y13, Y4, Y11
-	VMOVAPS      Y5, Y13
-	VFMADD231PS  Y11, Y11, Y13
-	VMOVAPS      Y7, Y14
-	VFMADD231PS  Y13, Y6, Y14
-	VMULPS       Y13, Y11, Y11
-	VADDPS       Y11, Y14, Y13
-	VPSLLD       $0x17, Y12, Y12
-	VFMADD213PS  Y9, Y8, Y12
-	VFMADD231PS  Y13, Y12, Y11
-	VFMADD231PS  Y13, Y12, Y14
-	VDIVPS       Y14, Y11, Y11
-	VANDPS       Y0, Y10, Y10
-	VORPS        Y10, Y11, Y11
-	VMULPS       (SI)(CX*1), Y11, Y11
-	VBROADCASTSS constantsAVX2<>+736(SB), Y10
-	VANDNPS      Y11, Y0, Y12
-	VCMPPS       $0x15, Y10, Y12, Y12
-	VANDPS       Y11, Y12, Y12
-	VCMPPS       $0x03, Y11, Y11, Y11
-	VORPS        Y11, Y12, Y12
-	VMOVUPS      Y12, (DX)(CX*1)
-	ADDQ         $0x20, CX
+scaleTanh1bulk:
+	VBROADCASTSS constantsAVX2<>+96(SB), Y4
+	VANDNPS      (BX)(CX*1), Y4, Y0
+	VANDNPS      32(BX)(CX*1), Y4, Y1
+	VANDNPS      64(BX)(CX*1), Y4, Y2
+	VANDNPS      96(BX)(CX*1), Y4, Y4
+	VBROADCASTSS constantsAVX2<>+288(SB), Y3
+	VMINPS       Y0, Y3, Y0
+	VMINPS       Y1, Y3, Y1
+	VMINPS       Y2, Y3, Y2
+	VMINPS       Y4, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+352(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  constantsAVX2<>+320(SB), Y0, Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  constantsAVX2<>+320(SB), Y1, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  constantsAVX2<>+320(SB), Y2, Y8
+	VFMADD231PS  constantsAVX2<>+320(SB), Y3, Y5
+	VSUBPS       constantsAVX2<>+352(SB), Y6, Y9
+	VSUBPS       constantsAVX2<>+352(SB), Y7, Y10
+	VSUBPS       constantsAVX2<>+352(SB), Y8, Y11
+	VSUBPS       constantsAVX2<>+352(SB), Y5, Y4
+	VFMADD231PS  constantsAVX2<>+384(SB), Y9, Y0
+	VFMADD231PS  constantsAVX2<>+384(SB), Y10, Y1
+	VFMADD231PS  constantsAVX2<>+384(SB), Y11, Y2
+	VFMADD231PS  constantsAVX2<>+384(SB), Y4, Y3
+	VBROADCASTSS constantsAVX2<>+416(SB), Y4
+	VMOVAPS      Y4, Y9
+	VFMADD231PS  Y0, Y0, Y9
+	VMOVAPS      Y4, Y10
+	VFMADD231PS  Y1, Y1, Y10
+	VMOVAPS      Y4, Y11
+	VFMADD231PS  Y2, Y2, Y11
+	VFMADD231PS  Y3, Y3, Y4
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y5, Y5
+	VSUBPS       constantsAVX2<>+224(SB), Y6, Y6
+	VSUBPS       constantsAVX2<>+224(SB), Y7, Y7
+	VSUBPS       constantsAVX2<>+224(SB), Y8, Y8
+	VSUBPS       constantsAVX2<>+224(SB), Y5, Y5
+	VMULPS       Y9, Y0, Y0
+	VMULPS       Y10, Y1, Y1
+	VMULPS       Y11, Y2, Y2
+	VMULPS       Y4, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+480(SB), Y13
+	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y9
+	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y10
+	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y11
+	VFMADD231PS  constantsAVX2<>+448(SB), Y4, Y13
+	VADDPS       Y0, Y9, Y4
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y4, Y6, Y9
+	VADDPS       Y1, Y10, Y4
+	VFMADD231PS  Y4, Y7, Y1
+	VFMADD231PS  Y4, Y7, Y10
+	VADDPS       Y2, Y11, Y4
+	VFMADD231PS  Y4, Y8, Y2
+	VFMADD231PS  Y4, Y8, Y11
+	VADDPS       Y3, Y13, Y4
+	VFMADD231PS  Y4, Y5, Y3
+	VFMADD231PS  Y4, Y5, Y13
+	VDIVPS       Y9, Y0, Y0
+	VDIVPS       Y10, Y1, Y1
+	VDIVPS       Y11, Y2, Y2
+	VDIVPS       Y13, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+96(SB), Y8
+	VANDPS       (BX)(CX*1), Y8, Y4
+	VANDPS       32(BX)(CX*1), Y8, Y5
+	VANDPS       64(BX)(CX*1), Y8, Y6
+	VANDPS       96(BX)(CX*1), Y8, Y8
+	VORPS        Y4, Y0, Y0
+	VORPS        Y5, Y1, Y1
+	VORPS        Y6, Y2, Y2
+	VORPS        Y8, Y3, Y3
+	VMULPS       (SI)(CX*1), Y0, Y0
+	VMULPS       32(SI)(CX*1), Y1, Y1
+	VMULPS       64(SI)(CX*1), Y2, Y2
+	VMULPS       96(SI)(CX*1), Y3, Y3
+	VPADDD       constantsAVX2<>+64(SB), Y0, Y4
+	VPADDD       constantsAVX2<>+64(SB), Y1, Y5
+	VPAND        Y5, Y4, Y4
+	VPADDD       constantsAVX2<>+64(SB), Y2, Y5
+	VPAND        Y5, Y4, Y4
+	VPADDD       constantsAVX2<>+64(SB), Y3, Y5
+	VPAND        Y5, Y4, Y4
+	VPTEST       constantsAVX2<>+128(SB), Y4
+	JCC          scaleTanh1bulkSettle
+	VMOVUPS      Y0, (DX)(CX*1)
+	VMOVUPS      Y1, 32(DX)(CX*1)
+	VMOVUPS      Y2, 64(DX)(CX*1)
+	VMOVUPS      Y3, 96(DX)(CX*1)
+
+scaleTanh1bulkStored:
+	ADDQ $0x00000080, CX
+	CMPQ CX, passArgs_bulk+0(AX)
+	JLT  scaleTanh1bulk
+
+scaleTanh1bulkDone:
+	CMPQ CX, passArgs_whole+0(AX)
+	JGE  scaleTanh1wholeDone
+
+scaleTanh1whole:
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      (BX)(CX*1), Y1, Y1
+	VBROADCASTSS constantsAVX2<>+288(SB), Y2
+	VMINPS       Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+352(SB), Y3
+	VFMADD231PS  constantsAVX2<>+320(SB), Y2, Y3
+	VSUBPS       constantsAVX2<>+352(SB), Y3, Y1
+	VFMADD231PS  constantsAVX2<>+384(SB), Y1, Y2
+	VBROADCASTSS constantsAVX2<>+416(SB), Y1
+	VFMADD231PS  Y2, Y2, Y1
+	VPSLLD       $0x17, Y3, Y3
+	VSUBPS       constantsAVX2<>+224(SB), Y3, Y3
+	VMULPS       Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+480(SB), Y5
+	VFMADD231PS  constantsAVX2<>+448(SB), Y1, Y5
+	VADDPS       Y2, Y5, Y1
+	VFMADD231PS  Y1, Y3, Y2
+	VFMADD231PS  Y1, Y3, Y5
+	VDIVPS       Y5, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDPS       (BX)(CX*1), Y1, Y1
+	VORPS        Y1, Y2, Y2
+	VMULPS       (SI)(CX*1), Y2, Y2
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y2, Y1, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y2, Y3, Y3
+	VCMPPS       $0x03, Y2, Y2, Y2
+	VORPS        Y2, Y3, Y3
+	VMOVUPS      Y3, (DX)(CX*1)
+	ADDQ         $0x00000020, CX
 	CMPQ         CX, passArgs_whole+0(AX)
-	JLT          scaleTanh1Whole
+	JLT          scaleTanh1whole
+
+scaleTanh1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          scaleTanh1Next
-
-scaleTanh1Rest:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y10
-	VANDNPS      Y10, Y0, Y11
-	VMINPS       Y11, Y1, Y11
-	VMOVAPS      Y3, Y12
-	VFMADD231PS  Y11, Y2, Y12
-	VSUBPS       Y3, Y12, Y13
-	VFMADD231PS  Y13, Y4, Y11
-	VMOVAPS      Y5, Y13
-	VFMADD231PS  Y11, Y11, Y13
-	VMOVAPS      Y7, Y14
-	VFMADD231PS  Y13, Y6, Y14
-	VMULPS       Y13, Y11, Y11
-	VADDPS       Y11, Y14, Y13
-	VPSLLD       $0x17, Y12, Y12
-	VFMADD213PS  Y9, Y8, Y12
-	VFMADD231PS  Y13, Y12, Y11
-	VFMADD231PS  Y13, Y12, Y14
-	VDIVPS       Y14, Y11, Y11
-	VANDPS       Y0, Y10, Y10
-	VORPS        Y10, Y11, Y11
-	VMASKMOVPS   (SI)(CX*1), Y15, Y10
-	VMULPS       Y10, Y11, Y11
-	VBROADCASTSS constantsAVX2<>+736(SB), Y10
-	VANDNPS      Y11, Y0, Y12
-	VCMPPS       $0x15, Y10, Y12, Y12
-	VANDPS       Y11, Y12, Y12
-	VCMPPS       $0x03, Y11, Y11, Y11
-	VORPS        Y11, Y12, Y12
+	VMOVUPS      passArgs_mask+0(AX), Y15
+	VMASKMOVPS   (BX)(CX*1), Y15, Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+288(SB), Y2
+	VMINPS       Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+320(SB), Y1
+	VBROADCASTSS constantsAVX2<>+352(SB), Y3
+	VFMADD231PS  Y2, Y1, Y3
+	VBROADCASTSS constantsAVX2<>+352(SB), Y1
+	VSUBPS       Y1, Y3, Y1
+	VBROADCASTSS constantsAVX2<>+384(SB), Y4
+	VFMADD231PS  Y1, Y4, Y2
+	VBROADCASTSS constantsAVX2<>+416(SB), Y1
+	VFMADD231PS  Y2, Y2, Y1
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+224(SB), Y4
+	VSUBPS       Y4, Y3, Y3
+	VMULPS       Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+448(SB), Y4
+	VBROADCASTSS constantsAVX2<>+480(SB), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VADDPS       Y2, Y5, Y1
+	VFMADD231PS  Y1, Y3, Y2
+	VFMADD231PS  Y1, Y3, Y5
+	VDIVPS       Y5, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDPS       Y0, Y1, Y1
+	VORPS        Y1, Y2, Y2
+	VMASKMOVPS   (SI)(CX*1), Y15, Y0
+	VMULPS       Y0, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y2, Y1, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y2, Y3, Y3
+	VCMPPS       $0x03, Y2, Y2, Y2
+	VORPS        Y2, Y3, Y3
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          scaleTanh1No16
-	VMOVUPS      X12, (DX)(CX*1)
-	VEXTRACTF128 $0x01, Y12, X12
+	VMOVUPS      X3, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y3, X3
 	ADDQ         $0x10, CX
 
 scaleTanh1No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
 	JEQ      scaleTanh1No8
-	VMOVLPS  X12, (DX)(CX*1)
-	VMOVHLPS X12, X12, X12
+	VMOVLPS  X3, (DX)(CX*1)
+	VMOVHLPS X3, X3, X3
 	ADDQ     $0x08, CX
 
 scaleTanh1No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
 	JEQ    scaleTanh1No4
-	VMOVSS X12, (DX)(CX*1)
+	VMOVSS X3, (DX)(CX*1)
 	ADDQ   $0x04, CX
 
 scaleTanh1No4:
@@ -4719,6 +8955,36 @@ scaleTanh1Next:
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  scaleTanh1Rows
+	JMP  scaleTanh1Done
+
+scaleTanh1bulkSettle:
+	VBROADCASTSS constantsAVX2<>+256(SB), Y4
+	VBROADCASTSS constantsAVX2<>+96(SB), Y5
+	VANDNPS      Y0, Y5, Y6
+	VCMPPS       $0x15, Y4, Y6, Y6
+	VANDPS       Y0, Y6, Y6
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y6, Y6
+	VANDNPS      Y1, Y5, Y0
+	VCMPPS       $0x15, Y4, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VANDNPS      Y2, Y5, Y1
+	VCMPPS       $0x15, Y4, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VCMPPS       $0x03, Y2, Y2, Y2
+	VORPS        Y2, Y1, Y1
+	VANDNPS      Y3, Y5, Y2
+	VCMPPS       $0x15, Y4, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VMOVUPS      Y6, (DX)(CX*1)
+	VMOVUPS      Y0, 32(DX)(CX*1)
+	VMOVUPS      Y1, 64(DX)(CX*1)
+	VMOVUPS      Y2, 96(DX)(CX*1)
+	JMP          scaleTanh1bulkStored
 
 scaleTanh1Done:
 	MOVQ $0x00000000, passArgs_index+0(AX)
@@ -4726,116 +8992,115 @@ scaleTanh1Done:
 	RET
 
 scaleSigmoid:
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_b+0(AX), BX
-	MOVQ         passArgs_p+0(AX), SI
-	CMPQ         passArgs_rows+0(AX), $0x01
-	JLT          scaleSigmoid1Done
-	VBROADCASTSS constantsAVX2<>+64(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VBROADCASTSS constantsAVX2<>+128(SB), Y2
-	VBROADCASTSS constantsAVX2<>+160(SB), Y3
-	VBROADCASTSS constantsAVX2<>+192(SB), Y4
-	VBROADCASTSS constantsAVX2<>+224(SB), Y5
-	VBROADCASTSS constantsAVX2<>+256(SB), Y6
-	VBROADCASTSS constantsAVX2<>+288(SB), Y7
-	VBROADCASTSS constantsAVX2<>+320(SB), Y8
-	VBROADCASTSS constantsAVX2<>+352(SB), Y9
+	MOVQ passArgs_index+0(AX), CX
+	MOVQ passArgs_out+0(AX), CX
+	MOVQ passArgs_b+0(AX), DX
+	MOVQ passArgs_p+0(AX), BX
+	MOVQ passArgs_rows+0(AX), SI
+	CMPQ passArgs_rows+0(AX), $0x01
+	JLT  scaleSigmoid1Done
 
 scaleSigmoid1Rows:
-	XORQ CX, CX
-	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  scaleSigmoid1Rest
+	XORQ SI, SI
+	CMPQ SI, passArgs_whole+0(AX)
+	JGE  scaleSigmoid1wholeDone
 
-scaleSigmoid1Whole:
-	VMOVUPS      (BX)(CX*1), Y10
-	VMAXPS       Y10, Y0, Y10
-	VMINPS       Y10, Y1, Y10
-	VMOVAPS      Y3, Y11
-	VFMADD231PS  Y10, Y2, Y11
-	VMOVAPS      Y5, Y12
-	VFMADD231PS  Y11, Y4, Y12
-	VFMADD231PS  Y10, Y6, Y12
-	VMOVAPS      Y7, Y10
-	VFMADD231PS  Y12, Y12, Y10
-	VMOVAPS      Y9, Y13
-	VFMADD231PS  Y10, Y8, Y13
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y12, Y10, Y14
-	VFNMADD231PS Y12, Y10, Y13
-	VPSLLD       $0x17, Y11, Y11
-	VFMADD213PS  Y14, Y11, Y13
-	VDIVPS       Y13, Y14, Y14
-	VMULPS       (SI)(CX*1), Y14, Y14
-	VBROADCASTSS constantsAVX2<>+736(SB), Y10
-	VBROADCASTSS constantsAVX2<>+448(SB), Y11
-	VANDNPS      Y14, Y11, Y12
-	VCMPPS       $0x15, Y10, Y12, Y12
-	VANDPS       Y14, Y12, Y12
-	VCMPPS       $0x03, Y14, Y14, Y14
-	VORPS        Y14, Y12, Y12
-	VMOVUPS      Y12, (DX)(CX*1)
-	ADDQ         $0x20, CX
-	CMPQ         CX, passArgs_whole+0(AX)
-	JLT          scaleSigmoid1Whole
+scaleSigmoid1whole:
+	VMOVUPS      (DX)(SI*1), Y0
+	VBROADCASTSS constantsAVX2<>+512(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+544(SB), Y0
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+608(SB), Y2
+	VFMADD231PS  constantsAVX2<>+576(SB), Y0, Y2
+	VSUBPS       constantsAVX2<>+608(SB), Y2, Y1
+	VFMADD231PS  constantsAVX2<>+640(SB), Y0, Y1
+	VBROADCASTSS constantsAVX2<>+672(SB), Y0
+	VFMADD231PS  Y1, Y1, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+736(SB), Y4
+	VFMADD231PS  constantsAVX2<>+704(SB), Y0, Y4
+	VMOVAPS      Y4, Y3
+	VFMADD231PS  Y1, Y0, Y3
+	VFNMADD231PS Y1, Y0, Y4
+	VFMADD213PS  Y3, Y2, Y4
+	VDIVPS       Y4, Y3, Y3
+	VMULPS       (BX)(SI*1), Y3, Y3
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y3, Y1, Y2
+	VCMPPS       $0x15, Y0, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VMOVUPS      Y2, (CX)(SI*1)
+	ADDQ         $0x00000020, SI
+	CMPQ         SI, passArgs_whole+0(AX)
+	JLT          scaleSigmoid1whole
+
+scaleSigmoid1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          scaleSigmoid1Next
-
-scaleSigmoid1Rest:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y10
-	VMAXPS       Y10, Y0, Y10
-	VMINPS       Y10, Y1, Y10
-	VMOVAPS      Y3, Y11
-	VFMADD231PS  Y10, Y2, Y11
-	VMOVAPS      Y5, Y12
-	VFMADD231PS  Y11, Y4, Y12
-	VFMADD231PS  Y10, Y6, Y12
-	VMOVAPS      Y7, Y10
-	VFMADD231PS  Y12, Y12, Y10
-	VMOVAPS      Y9, Y13
-	VFMADD231PS  Y10, Y8, Y13
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y12, Y10, Y14
-	VFNMADD231PS Y12, Y10, Y13
-	VPSLLD       $0x17, Y11, Y11
-	VFMADD213PS  Y14, Y11, Y13
-	VDIVPS       Y13, Y14, Y14
-	VMASKMOVPS   (SI)(CX*1), Y15, Y10
-	VMULPS       Y10, Y14, Y14
-	VBROADCASTSS constantsAVX2<>+736(SB), Y10
-	VBROADCASTSS constantsAVX2<>+448(SB), Y11
-	VANDNPS      Y14, Y11, Y12
-	VCMPPS       $0x15, Y10, Y12, Y12
-	VANDPS       Y14, Y12, Y12
-	VCMPPS       $0x03, Y14, Y14, Y14
-	VORPS        Y14, Y12, Y12
+	VMOVUPS      passArgs_mask+0(AX), Y15
+	VMASKMOVPS   (DX)(SI*1), Y15, Y0
+	VBROADCASTSS constantsAVX2<>+512(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+544(SB), Y0
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+576(SB), Y1
+	VBROADCASTSS constantsAVX2<>+608(SB), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VBROADCASTSS constantsAVX2<>+608(SB), Y1
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS constantsAVX2<>+640(SB), Y3
+	VFMADD231PS  Y0, Y3, Y1
+	VBROADCASTSS constantsAVX2<>+672(SB), Y0
+	VFMADD231PS  Y1, Y1, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+704(SB), Y3
+	VBROADCASTSS constantsAVX2<>+736(SB), Y4
+	VFMADD231PS  Y0, Y3, Y4
+	VMOVAPS      Y4, Y3
+	VFMADD231PS  Y1, Y0, Y3
+	VFNMADD231PS Y1, Y0, Y4
+	VFMADD213PS  Y3, Y2, Y4
+	VDIVPS       Y4, Y3, Y3
+	VMASKMOVPS   (BX)(SI*1), Y15, Y0
+	VMULPS       Y0, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y3, Y1, Y2
+	VCMPPS       $0x15, Y0, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          scaleSigmoid1No16
-	VMOVUPS      X12, (DX)(CX*1)
-	VEXTRACTF128 $0x01, Y12, X12
-	ADDQ         $0x10, CX
+	VMOVUPS      X2, (CX)(SI*1)
+	VEXTRACTF128 $0x01, Y2, X2
+	ADDQ         $0x10, SI
 
 scaleSigmoid1No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
 	JEQ      scaleSigmoid1No8
-	VMOVLPS  X12, (DX)(CX*1)
-	VMOVHLPS X12, X12, X12
-	ADDQ     $0x08, CX
+	VMOVLPS  X2, (CX)(SI*1)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, SI
 
 scaleSigmoid1No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
 	JEQ    scaleSigmoid1No4
-	VMOVSS X12, (DX)(CX*1)
-	ADDQ   $0x04, CX
+	VMOVSS X2, (CX)(SI*1)
+	ADDQ   $0x04, SI
 
 scaleSigmoid1No4:
 scaleSigmoid1Next:
-	MOVQ passArgs_outStride+0(AX), CX
-	LEAQ (DX)(CX*1), DX
-	MOVQ passArgs_bStride+0(AX), CX
-	LEAQ (BX)(CX*1), BX
-	MOVQ passArgs_pStride+0(AX), CX
-	LEAQ (SI)(CX*1), SI
+	MOVQ passArgs_outStride+0(AX), SI
+	LEAQ (CX)(SI*1), CX
+	MOVQ passArgs_bStride+0(AX), SI
+	LEAQ (DX)(SI*1), DX
+	MOVQ passArgs_pStride+0(AX), SI
+	LEAQ (BX)(SI*1), BX
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  scaleSigmoid1Rows
@@ -4846,78 +9111,774 @@ scaleSigmoid1Done:
 	RET
 
 scaleReLU:
-	MOVQ         passArgs_out+0(AX), DX
-	MOVQ         passArgs_b+0(AX), BX
-	MOVQ         passArgs_p+0(AX), SI
-	CMPQ         passArgs_rows+0(AX), $0x01
-	JLT          scaleReLU1Done
-	VBROADCASTSS constantsAVX2<>+384(SB), Y0
-	VBROADCASTSS constantsAVX2<>+736(SB), Y1
-	VBROADCASTSS constantsAVX2<>+448(SB), Y2
+	MOVQ passArgs_index+0(AX), CX
+	MOVQ passArgs_out+0(AX), CX
+	MOVQ passArgs_b+0(AX), DX
+	MOVQ passArgs_p+0(AX), BX
+	MOVQ passArgs_rows+0(AX), SI
+	CMPQ passArgs_rows+0(AX), $0x01
+	JLT  scaleReLU1Done
 
 scaleReLU1Rows:
-	XORQ CX, CX
-	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  scaleReLU1Rest
+	XORQ SI, SI
+	CMPQ SI, passArgs_whole+0(AX)
+	JGE  scaleReLU1wholeDone
 
-scaleReLU1Whole:
-	VMOVUPS (BX)(CX*1), Y3
-	VMAXPS  Y3, Y0, Y3
-	VMULPS  (SI)(CX*1), Y3, Y3
-	VANDNPS Y3, Y2, Y4
-	VCMPPS  $0x15, Y1, Y4, Y4
-	VANDPS  Y3, Y4, Y4
-	VCMPPS  $0x03, Y3, Y3, Y3
-	VORPS   Y3, Y4, Y4
-	VMOVUPS Y4, (DX)(CX*1)
-	ADDQ    $0x20, CX
-	CMPQ    CX, passArgs_whole+0(AX)
-	JLT     scaleReLU1Whole
-	CMPQ    passArgs_rest+0(AX), $0x00
-	JEQ     scaleReLU1Next
+scaleReLU1whole:
+	VMOVUPS      (DX)(SI*1), Y0
+	VBROADCASTSS constantsAVX2<>+192(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VMULPS       (BX)(SI*1), Y1, Y1
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y1, Y2, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y1, Y3, Y3
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y3, Y3
+	VMOVUPS      Y3, (CX)(SI*1)
+	ADDQ         $0x00000020, SI
+	CMPQ         SI, passArgs_whole+0(AX)
+	JLT          scaleReLU1whole
 
-scaleReLU1Rest:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y3
-	VMAXPS       Y3, Y0, Y3
-	VMASKMOVPS   (SI)(CX*1), Y15, Y4
-	VMULPS       Y4, Y3, Y3
-	VANDNPS      Y3, Y2, Y4
-	VCMPPS       $0x15, Y1, Y4, Y4
-	VANDPS       Y3, Y4, Y4
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y4, Y4
+scaleReLU1wholeDone:
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          scaleReLU1Next
+	VMOVUPS      passArgs_mask+0(AX), Y15
+	VMASKMOVPS   (DX)(SI*1), Y15, Y0
+	VBROADCASTSS constantsAVX2<>+192(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VMASKMOVPS   (BX)(SI*1), Y15, Y0
+	VMULPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y1, Y2, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y1, Y3, Y3
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y3, Y3
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          scaleReLU1No16
-	VMOVUPS      X4, (DX)(CX*1)
-	VEXTRACTF128 $0x01, Y4, X4
-	ADDQ         $0x10, CX
+	VMOVUPS      X3, (CX)(SI*1)
+	VEXTRACTF128 $0x01, Y3, X3
+	ADDQ         $0x10, SI
 
 scaleReLU1No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
 	JEQ      scaleReLU1No8
-	VMOVLPS  X4, (DX)(CX*1)
-	VMOVHLPS X4, X4, X4
-	ADDQ     $0x08, CX
+	VMOVLPS  X3, (CX)(SI*1)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, SI
 
 scaleReLU1No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
 	JEQ    scaleReLU1No4
-	VMOVSS X4, (DX)(CX*1)
-	ADDQ   $0x04, CX
+	VMOVSS X3, (CX)(SI*1)
+	ADDQ   $0x04, SI
 
 scaleReLU1No4:
 scaleReLU1Next:
-	MOVQ passArgs_outStride+0(AX), CX
-	LEAQ (DX)(CX*1), DX
-	MOVQ passArgs_bStride+0(AX), CX
-	LEAQ (BX)(CX*1), BX
-	MOVQ passArgs_pStride+0(AX), CX
-	LEAQ (SI)(CX*1), SI
+	MOVQ passArgs_outStride+0(AX), SI
+	LEAQ (CX)(SI*1), CX
+	MOVQ passArgs_bStride+0(AX), SI
+	LEAQ (DX)(SI*1), DX
+	MOVQ passArgs_pStride+0(AX), SI
+	LEAQ (BX)(SI*1), BX
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  scaleReLU1Rows
 
 scaleReLU1Done:
+	MOVQ $0x00000000, passArgs_index+0(AX)
+	VZEROUPPER
+	RET
+
+squashSigmoid:
+	MOVQ passArgs_index+0(AX), CX
+	MOVQ passArgs_out+0(AX), DX
+	MOVQ passArgs_b+0(AX), BX
+	MOVQ passArgs_rows+0(AX), SI
+	CMPQ SI, $0x08
+	JLT  squashSigmoid2x4Done
+	CMPQ passArgs_whole+0(AX), $0x00
+	JNE  squashSigmoid2x4Done
+	CMPQ passArgs_rest+0(AX), $0x08
+	JNE  squashSigmoid2x4Done
+
+squashSigmoid2x4Rows:
+	XORQ         DI, DI
+	VBROADCASTSD (BX)(DI*1), Y0
+	MOVQ         BX, R8
+	ADDQ         passArgs_bStride+0(AX), R8
+	VBROADCASTSD (R8)(DI*1), Y15
+	VBLENDPD     $0x02, Y15, Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R8
+	VBROADCASTSD (R8)(DI*1), Y15
+	VBLENDPD     $0x04, Y15, Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R8
+	VBROADCASTSD (R8)(DI*1), Y15
+	VBLENDPD     $0x08, Y15, Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R8
+	VBROADCASTSD (R8)(DI*1), Y1
+	ADDQ         passArgs_bStride+0(AX), R8
+	VBROADCASTSD (R8)(DI*1), Y15
+	VBLENDPD     $0x02, Y15, Y1, Y1
+	ADDQ         passArgs_bStride+0(AX), R8
+	VBROADCASTSD (R8)(DI*1), Y15
+	VBLENDPD     $0x04, Y15, Y1, Y1
+	ADDQ         passArgs_bStride+0(AX), R8
+	VBROADCASTSD (R8)(DI*1), Y15
+	VBLENDPD     $0x08, Y15, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+512(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+544(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VMINPS       Y2, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+576(SB), Y2
+	VBROADCASTSS constantsAVX2<>+608(SB), Y3
+	VMOVAPS      Y3, Y4
+	VFMADD231PS  Y0, Y2, Y4
+	VFMADD231PS  Y1, Y2, Y3
+	VBROADCASTSS constantsAVX2<>+608(SB), Y2
+	VSUBPS       Y2, Y4, Y5
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constantsAVX2<>+640(SB), Y6
+	VFMADD231PS  Y0, Y6, Y5
+	VFMADD231PS  Y1, Y6, Y2
+	VBROADCASTSS constantsAVX2<>+672(SB), Y0
+	VMOVAPS      Y0, Y1
+	VFMADD231PS  Y5, Y5, Y1
+	VFMADD231PS  Y2, Y2, Y0
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+704(SB), Y6
+	VBROADCASTSS constantsAVX2<>+736(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y1, Y6, Y8
+	VFMADD231PS  Y0, Y6, Y7
+	VMOVAPS      Y8, Y6
+	VFMADD231PS  Y5, Y1, Y6
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y2, Y0, Y9
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y2, Y0, Y7
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y9, Y3, Y7
+	VDIVPS       Y8, Y6, Y6
+	VDIVPS       Y7, Y9, Y9
+	VMOVLPS      X6, (DX)(DI*1)
+	MOVQ         DX, R8
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVHPS      X6, (R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VEXTRACTF128 $0x01, Y6, X6
+	VMOVLPS      X6, (R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVHPS      X6, (R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVLPS      X9, (R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVHPS      X9, (R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VEXTRACTF128 $0x01, Y9, X9
+	VMOVLPS      X9, (R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVHPS      X9, (R8)(DI*1)
+	IMUL3Q       $0x08, passArgs_outStride+0(AX), R8
+	ADDQ         R8, DX
+	IMUL3Q       $0x08, passArgs_bStride+0(AX), R8
+	ADDQ         R8, BX
+	SUBQ         $0x08, SI
+	CMPQ         SI, $0x08
+	JGE          squashSigmoid2x4Rows
+
+squashSigmoid2x4Done:
+	MOVQ SI, passArgs_rows+0(AX)
+	MOVQ CX, passArgs_index+0(AX)
+	CMPQ SI, $0x04
+	JLT  squashSigmoid2x2Done
+	CMPQ passArgs_whole+0(AX), $0x00
+	JNE  squashSigmoid2x2Done
+	CMPQ passArgs_rest+0(AX), $0x10
+	JNE  squashSigmoid2x2Done
+
+squashSigmoid2x2Rows:
+	XORQ         DI, DI
+	VMOVUPS      (BX)(DI*1), X0
+	MOVQ         BX, R8
+	ADDQ         passArgs_bStride+0(AX), R8
+	VINSERTF128  $0x01, (R8)(DI*1), Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS      (R8)(DI*1), X1
+	ADDQ         passArgs_bStride+0(AX), R8
+	VINSERTF128  $0x01, (R8)(DI*1), Y1, Y1
+	VBROADCASTSS constantsAVX2<>+512(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+544(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VMINPS       Y2, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+576(SB), Y2
+	VBROADCASTSS constantsAVX2<>+608(SB), Y3
+	VMOVAPS      Y3, Y4
+	VFMADD231PS  Y0, Y2, Y4
+	VFMADD231PS  Y1, Y2, Y3
+	VBROADCASTSS constantsAVX2<>+608(SB), Y2
+	VSUBPS       Y2, Y4, Y5
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constantsAVX2<>+640(SB), Y6
+	VFMADD231PS  Y0, Y6, Y5
+	VFMADD231PS  Y1, Y6, Y2
+	VBROADCASTSS constantsAVX2<>+672(SB), Y0
+	VMOVAPS      Y0, Y1
+	VFMADD231PS  Y5, Y5, Y1
+	VFMADD231PS  Y2, Y2, Y0
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+704(SB), Y6
+	VBROADCASTSS constantsAVX2<>+736(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y1, Y6, Y8
+	VFMADD231PS  Y0, Y6, Y7
+	VMOVAPS      Y8, Y6
+	VFMADD231PS  Y5, Y1, Y6
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y2, Y0, Y9
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y2, Y0, Y7
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y9, Y3, Y7
+	VDIVPS       Y8, Y6, Y6
+	VDIVPS       Y7, Y9, Y9
+	VMOVUPS      X6, (DX)(DI*1)
+	MOVQ         DX, R8
+	ADDQ         passArgs_outStride+0(AX), R8
+	VEXTRACTF128 $0x01, Y6, X6
+	VMOVUPS      X6, (R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      X9, (R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VEXTRACTF128 $0x01, Y9, X9
+	VMOVUPS      X9, (R8)(DI*1)
+	IMUL3Q       $0x04, passArgs_outStride+0(AX), R8
+	ADDQ         R8, DX
+	IMUL3Q       $0x04, passArgs_bStride+0(AX), R8
+	ADDQ         R8, BX
+	SUBQ         $0x04, SI
+	CMPQ         SI, $0x04
+	JGE          squashSigmoid2x2Rows
+
+squashSigmoid2x2Done:
+	MOVQ SI, passArgs_rows+0(AX)
+	MOVQ CX, passArgs_index+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x02
+	JLT  squashSigmoid2Done
+	MOVQ passArgs_whole+0(AX), CX
+	ANDQ $-64, CX
+	MOVQ CX, passArgs_bulk+0(AX)
+	MOVQ DX, SI
+	ADDQ passArgs_outStride+0(AX), SI
+	MOVQ BX, DI
+	ADDQ passArgs_bStride+0(AX), DI
+
+squashSigmoid2Rows:
+	XORQ CX, CX
+	CMPQ CX, passArgs_bulk+0(AX)
+	JGE  squashSigmoid2bulkDone
+
+squashSigmoid2bulk:
+	VMOVUPS      (BX)(CX*1), Y0
+	VMOVUPS      (DI)(CX*1), Y1
+	VMOVUPS      32(BX)(CX*1), Y2
+	VMOVUPS      32(DI)(CX*1), Y3
+	VBROADCASTSS constantsAVX2<>+512(SB), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+544(SB), Y3
+	VMINPS       Y0, Y3, Y0
+	VMINPS       Y1, Y3, Y1
+	VMINPS       Y2, Y3, Y2
+	VMINPS       Y4, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+608(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  constantsAVX2<>+576(SB), Y0, Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  constantsAVX2<>+576(SB), Y1, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  constantsAVX2<>+576(SB), Y2, Y8
+	VFMADD231PS  constantsAVX2<>+576(SB), Y3, Y5
+	VSUBPS       constantsAVX2<>+608(SB), Y6, Y9
+	VSUBPS       constantsAVX2<>+608(SB), Y7, Y10
+	VSUBPS       constantsAVX2<>+608(SB), Y8, Y11
+	VSUBPS       constantsAVX2<>+608(SB), Y5, Y4
+	VFMADD231PS  constantsAVX2<>+640(SB), Y0, Y9
+	VFMADD231PS  constantsAVX2<>+640(SB), Y1, Y10
+	VFMADD231PS  constantsAVX2<>+640(SB), Y2, Y11
+	VFMADD231PS  constantsAVX2<>+640(SB), Y3, Y4
+	VBROADCASTSS constantsAVX2<>+672(SB), Y0
+	VMOVAPS      Y0, Y1
+	VFMADD231PS  Y9, Y9, Y1
+	VMOVAPS      Y0, Y2
+	VFMADD231PS  Y10, Y10, Y2
+	VMOVAPS      Y0, Y3
+	VFMADD231PS  Y11, Y11, Y3
+	VFMADD231PS  Y4, Y4, Y0
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+736(SB), Y13
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  constantsAVX2<>+704(SB), Y1, Y14
+	VMOVAPS      Y14, Y15
+	VFMADD231PS  Y9, Y1, Y15
+	VFNMADD231PS Y9, Y1, Y14
+	VMOVAPS      Y13, Y1
+	VFMADD231PS  constantsAVX2<>+704(SB), Y2, Y1
+	VMOVAPS      Y1, Y9
+	VFMADD231PS  Y10, Y2, Y9
+	VFNMADD231PS Y10, Y2, Y1
+	VMOVAPS      Y13, Y2
+	VFMADD231PS  constantsAVX2<>+704(SB), Y3, Y2
+	VMOVAPS      Y2, Y10
+	VFMADD231PS  Y11, Y3, Y10
+	VFNMADD231PS Y11, Y3, Y2
+	VFMADD231PS  constantsAVX2<>+704(SB), Y0, Y13
+	VMOVAPS      Y13, Y3
+	VFMADD231PS  Y4, Y0, Y3
+	VFNMADD231PS Y4, Y0, Y13
+	VFMADD213PS  Y15, Y6, Y14
+	VFMADD213PS  Y9, Y7, Y1
+	VFMADD213PS  Y10, Y8, Y2
+	VFMADD213PS  Y3, Y5, Y13
+	VDIVPS       Y14, Y15, Y15
+	VDIVPS       Y1, Y9, Y9
+	VDIVPS       Y2, Y10, Y10
+	VDIVPS       Y13, Y3, Y3
+	VMOVUPS      Y15, (DX)(CX*1)
+	VMOVUPS      Y9, (SI)(CX*1)
+	VMOVUPS      Y10, 32(DX)(CX*1)
+	VMOVUPS      Y3, 32(SI)(CX*1)
+	ADDQ         $0x00000040, CX
+	CMPQ         CX, passArgs_bulk+0(AX)
+	JLT          squashSigmoid2bulk
+
+squashSigmoid2bulkDone:
+	CMPQ CX, passArgs_whole+0(AX)
+	JGE  squashSigmoid2wholeDone
+
+squashSigmoid2whole:
+	VMOVUPS      (BX)(CX*1), Y0
+	VMOVUPS      (DI)(CX*1), Y1
+	VBROADCASTSS constantsAVX2<>+512(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+544(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VMINPS       Y2, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+608(SB), Y3
+	VMOVAPS      Y3, Y4
+	VFMADD231PS  constantsAVX2<>+576(SB), Y0, Y4
+	VFMADD231PS  constantsAVX2<>+576(SB), Y1, Y3
+	VSUBPS       constantsAVX2<>+608(SB), Y4, Y5
+	VSUBPS       constantsAVX2<>+608(SB), Y3, Y2
+	VFMADD231PS  constantsAVX2<>+640(SB), Y0, Y5
+	VFMADD231PS  constantsAVX2<>+640(SB), Y1, Y2
+	VBROADCASTSS constantsAVX2<>+672(SB), Y0
+	VMOVAPS      Y0, Y1
+	VFMADD231PS  Y5, Y5, Y1
+	VFMADD231PS  Y2, Y2, Y0
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+736(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  constantsAVX2<>+704(SB), Y1, Y8
+	VFMADD231PS  constantsAVX2<>+704(SB), Y0, Y7
+	VMOVAPS      Y8, Y6
+	VFMADD231PS  Y5, Y1, Y6
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y2, Y0, Y9
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y2, Y0, Y7
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y9, Y3, Y7
+	VDIVPS       Y8, Y6, Y6
+	VDIVPS       Y7, Y9, Y9
+	VMOVUPS      Y6, (DX)(CX*1)
+	VMOVUPS      Y9, (SI)(CX*1)
+	ADDQ         $0x00000020, CX
+	CMPQ         CX, passArgs_whole+0(AX)
+	JLT          squashSigmoid2whole
+
+squashSigmoid2wholeDone:
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          squashSigmoid2Next
+	VMOVUPS      passArgs_mask+0(AX), Y15
+	CMPQ         passArgs_rest+0(AX), $0x10
+	JGT          squashSigmoid2Long
+	VMASKMOVPS   (BX)(CX*1), X15, X0
+	VMASKMOVPS   (DI)(CX*1), X15, X1
+	VINSERTF128  $0x01, X1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+512(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VBROADCASTSS constantsAVX2<>+544(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VBROADCASTSS constantsAVX2<>+576(SB), Y2
+	VBROADCASTSS constantsAVX2<>+608(SB), Y3
+	VMOVAPS      Y3, Y4
+	VFMADD231PS  Y0, Y2, Y4
+	VBROADCASTSS constantsAVX2<>+608(SB), Y2
+	VSUBPS       Y2, Y4, Y5
+	VBROADCASTSS constantsAVX2<>+640(SB), Y6
+	VFMADD231PS  Y0, Y6, Y5
+	VBROADCASTSS constantsAVX2<>+672(SB), Y0
+	VMOVAPS      Y0, Y1
+	VFMADD231PS  Y5, Y5, Y1
+	VPSLLD       $0x17, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+704(SB), Y6
+	VBROADCASTSS constantsAVX2<>+736(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y1, Y6, Y8
+	VMOVAPS      Y8, Y6
+	VFMADD231PS  Y5, Y1, Y6
+	VFNMADD231PS Y5, Y1, Y8
+	VFMADD213PS  Y6, Y4, Y8
+	VDIVPS       Y8, Y6, Y6
+	VEXTRACTF128 $0x01, Y6, X9
+	JMP          squashSigmoid2Store
+
+squashSigmoid2Long:
+	VMASKMOVPS   (BX)(CX*1), Y15, Y0
+	VMASKMOVPS   (DI)(CX*1), Y15, Y1
+	VBROADCASTSS constantsAVX2<>+512(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+544(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VMINPS       Y2, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+576(SB), Y2
+	VBROADCASTSS constantsAVX2<>+608(SB), Y3
+	VMOVAPS      Y3, Y4
+	VFMADD231PS  Y0, Y2, Y4
+	VFMADD231PS  Y1, Y2, Y3
+	VBROADCASTSS constantsAVX2<>+608(SB), Y2
+	VSUBPS       Y2, Y4, Y5
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constantsAVX2<>+640(SB), Y6
+	VFMADD231PS  Y0, Y6, Y5
+	VFMADD231PS  Y1, Y6, Y2
+	VBROADCASTSS constantsAVX2<>+672(SB), Y0
+	VMOVAPS      Y0, Y1
+	VFMADD231PS  Y5, Y5, Y1
+	VFMADD231PS  Y2, Y2, Y0
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+704(SB), Y6
+	VBROADCASTSS constantsAVX2<>+736(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y1, Y6, Y8
+	VFMADD231PS  Y0, Y6, Y7
+	VMOVAPS      Y8, Y6
+	VFMADD231PS  Y5, Y1, Y6
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y2, Y0, Y9
+	VFNMADD231PS Y5, Y1, Y8
+	VFNMADD231PS Y2, Y0, Y7
+	VFMADD213PS  Y6, Y4, Y8
+	VFMADD213PS  Y9, Y3, Y7
+	VDIVPS       Y8, Y6, Y6
+	VDIVPS       Y7, Y9, Y9
+
+squashSigmoid2Store:
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          squashSigmoid2No16
+	VMOVUPS      X6, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y6, X6
+	VMOVUPS      X9, (SI)(CX*1)
+	VEXTRACTF128 $0x01, Y9, X9
+	ADDQ         $0x10, CX
+
+squashSigmoid2No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      squashSigmoid2No8
+	VMOVLPS  X6, (DX)(CX*1)
+	VMOVHLPS X6, X6, X6
+	VMOVLPS  X9, (SI)(CX*1)
+	VMOVHLPS X9, X9, X9
+	ADDQ     $0x08, CX
+
+squashSigmoid2No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    squashSigmoid2No4
+	VMOVSS X6, (DX)(CX*1)
+	VMOVSS X9, (SI)(CX*1)
+	ADDQ   $0x04, CX
+
+squashSigmoid2No4:
+squashSigmoid2Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*2), DX
+	LEAQ (SI)(CX*2), SI
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (BX)(CX*2), BX
+	LEAQ (DI)(CX*2), DI
+	SUBQ $0x02, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x02
+	JGE  squashSigmoid2Rows
+
+squashSigmoid2Done:
+	CMPQ passArgs_rows+0(AX), $0x01
+	JLT  squashSigmoid1Done
+	MOVQ passArgs_whole+0(AX), CX
+	ANDQ $-128, CX
+	MOVQ CX, passArgs_bulk+0(AX)
+
+squashSigmoid1Rows:
+	XORQ CX, CX
+	CMPQ CX, passArgs_bulk+0(AX)
+	JGE  squashSigmoid1bulkDone
+
+squashSigmoid1bulk:
+	VMOVUPS      (BX)(CX*1), Y0
+	VMOVUPS      32(BX)(CX*1), Y1
+	VMOVUPS      64(BX)(CX*1), Y2
+	VMOVUPS      96(BX)(CX*1), Y3
+	VBROADCASTSS constantsAVX2<>+512(SB), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+544(SB), Y3
+	VMINPS       Y0, Y3, Y0
+	VMINPS       Y1, Y3, Y1
+	VMINPS       Y2, Y3, Y2
+	VMINPS       Y4, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+608(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  constantsAVX2<>+576(SB), Y0, Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  constantsAVX2<>+576(SB), Y1, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  constantsAVX2<>+576(SB), Y2, Y8
+	VFMADD231PS  constantsAVX2<>+576(SB), Y3, Y5
+	VSUBPS       constantsAVX2<>+608(SB), Y6, Y9
+	VSUBPS       constantsAVX2<>+608(SB), Y7, Y10
+	VSUBPS       constantsAVX2<>+608(SB), Y8, Y11
+	VSUBPS       constantsAVX2<>+608(SB), Y5, Y4
+	VFMADD231PS  constantsAVX2<>+640(SB), Y0, Y9
+	VFMADD231PS  constantsAVX2<>+640(SB), Y1, Y10
+	VFMADD231PS  constantsAVX2<>+640(SB), Y2, Y11
+	VFMADD231PS  constantsAVX2<>+640(SB), Y3, Y4
+	VBROADCASTSS constantsAVX2<>+672(SB), Y0
+	VMOVAPS      Y0, Y1
+	VFMADD231PS  Y9, Y9, Y1
+	VMOVAPS      Y0, Y2
+	VFMADD231PS  Y10, Y10, Y2
+	VMOVAPS      Y0, Y3
+	VFMADD231PS  Y11, Y11, Y3
+	VFMADD231PS  Y4, Y4, Y0
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+736(SB), Y13
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  constantsAVX2<>+704(SB), Y1, Y14
+	VMOVAPS      Y14, Y15
+	VFMADD231PS  Y9, Y1, Y15
+	VFNMADD231PS Y9, Y1, Y14
+	VMOVAPS      Y13, Y1
+	VFMADD231PS  constantsAVX2<>+704(SB), Y2, Y1
+	VMOVAPS      Y1, Y9
+	VFMADD231PS  Y10, Y2, Y9
+	VFNMADD231PS Y10, Y2, Y1
+	VMOVAPS      Y13, Y2
+	VFMADD231PS  constantsAVX2<>+704(SB), Y3, Y2
+	VMOVAPS      Y2, Y10
+	VFMADD231PS  Y11, Y3, Y10
+	VFNMADD231PS Y11, Y3, Y2
+	VFMADD231PS  constantsAVX2<>+704(SB), Y0, Y13
+	VMOVAPS      Y13, Y3
+	VFMADD231PS  Y4, Y0, Y3
+	VFNMADD231PS Y4, Y0, Y13
+	VFMADD213PS  Y15, Y6, Y14
+	VFMADD213PS  Y9, Y7, Y1
+	VFMADD213PS  Y10, Y8, Y2
+	VFMADD213PS  Y3, Y5, Y13
+	VDIVPS       Y14, Y15, Y15
+	VDIVPS       Y1, Y9, Y9
+	VDIVPS       Y2, Y10, Y10
+	VDIVPS       Y13, Y3, Y3
+	VMOVUPS      Y15, (DX)(CX*1)
+	VMOVUPS      Y9, 32(DX)(CX*1)
+	VMOVUPS      Y10, 64(DX)(CX*1)
+	VMOVUPS      Y3, 96(DX)(CX*1)
+	ADDQ         $0x00000080, CX
+	CMPQ         CX, passArgs_bulk+0(AX)
+	JLT          squashSigmoid1bulk
+
+squashSigmoid1bulkDone:
+	CMPQ CX, passArgs_whole+0(AX)
+	JGE  squashSigmoid1wholeDone
+
+squashSigmoid1whole:
+	VMOVUPS      (BX)(CX*1), Y0
+	VBROADCASTSS constantsAVX2<>+512(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+544(SB), Y0
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+608(SB), Y2
+	VFMADD231PS  constantsAVX2<>+576(SB), Y0, Y2
+	VSUBPS       constantsAVX2<>+608(SB), Y2, Y1
+	VFMADD231PS  constantsAVX2<>+640(SB), Y0, Y1
+	VBROADCASTSS constantsAVX2<>+672(SB), Y0
+	VFMADD231PS  Y1, Y1, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+736(SB), Y4
+	VFMADD231PS  constantsAVX2<>+704(SB), Y0, Y4
+	VMOVAPS      Y4, Y3
+	VFMADD231PS  Y1, Y0, Y3
+	VFNMADD231PS Y1, Y0, Y4
+	VFMADD213PS  Y3, Y2, Y4
+	VDIVPS       Y4, Y3, Y3
+	VMOVUPS      Y3, (DX)(CX*1)
+	ADDQ         $0x00000020, CX
+	CMPQ         CX, passArgs_whole+0(AX)
+	JLT          squashSigmoid1whole
+
+squashSigmoid1wholeDone:
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          squashSigmoid1Next
+	VMOVUPS      passArgs_mask+0(AX), Y15
+	VMASKMOVPS   (BX)(CX*1), Y15, Y0
+	VBROADCASTSS constantsAVX2<>+512(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+544(SB), Y0
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+576(SB), Y1
+	VBROADCASTSS constantsAVX2<>+608(SB), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VBROADCASTSS constantsAVX2<>+608(SB), Y1
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS constantsAVX2<>+640(SB), Y3
+	VFMADD231PS  Y0, Y3, Y1
+	VBROADCASTSS constantsAVX2<>+672(SB), Y0
+	VFMADD231PS  Y1, Y1, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+704(SB), Y3
+	VBROADCASTSS constantsAVX2<>+736(SB), Y4
+	VFMADD231PS  Y0, Y3, Y4
+	VMOVAPS      Y4, Y3
+	VFMADD231PS  Y1, Y0, Y3
+	VFNMADD231PS Y1, Y0, Y4
+	VFMADD213PS  Y3, Y2, Y4
+	VDIVPS       Y4, Y3, Y3
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          squashSigmoid1No16
+	VMOVUPS      X3, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y3, X3
+	ADDQ         $0x10, CX
+
+squashSigmoid1No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      squashSigmoid1No8
+	VMOVLPS  X3, (DX)(CX*1)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, CX
+
+squashSigmoid1No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    squashSigmoid1No4
+	VMOVSS X3, (DX)(CX*1)
+	ADDQ   $0x04, CX
+
+squashSigmoid1No4:
+squashSigmoid1Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*1), DX
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (BX)(CX*1), BX
+	SUBQ $0x01, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x01
+	JGE  squashSigmoid1Rows
+
+squashSigmoid1Done:
+	MOVQ $0x00000000, passArgs_index+0(AX)
+	VZEROUPPER
+	RET
+
+squashHardSigmoid:
+	MOVQ passArgs_index+0(AX), CX
+	MOVQ passArgs_out+0(AX), CX
+	MOVQ passArgs_b+0(AX), DX
+	MOVQ passArgs_rows+0(AX), BX
+	CMPQ passArgs_rows+0(AX), $0x01
+	JLT  squashHardSigmoid1Done
+
+squashHardSigmoid1Rows:
+	XORQ BX, BX
+	CMPQ BX, passArgs_whole+0(AX)
+	JGE  squashHardSigmoid1wholeDone
+
+squashHardSigmoid1whole:
+	VMOVUPS      (DX)(BX*1), Y0
+	VBROADCASTSS passArgs_alpha+0(AX), Y1
+	VBROADCASTSS passArgs_beta+0(AX), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VBROADCASTSS constantsAVX2<>+192(SB), Y0
+	VMAXPS       Y2, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+160(SB), Y1
+	VMINPS       Y0, Y1, Y1
+	VMOVUPS      Y1, (CX)(BX*1)
+	ADDQ         $0x00000020, BX
+	CMPQ         BX, passArgs_whole+0(AX)
+	JLT          squashHardSigmoid1whole
+
+squashHardSigmoid1wholeDone:
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          squashHardSigmoid1Next
+	VMOVUPS      passArgs_mask+0(AX), Y15
+	VMASKMOVPS   (DX)(BX*1), Y15, Y0
+	VBROADCASTSS passArgs_alpha+0(AX), Y1
+	VBROADCASTSS passArgs_beta+0(AX), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VBROADCASTSS constantsAVX2<>+192(SB), Y0
+	VMAXPS       Y2, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+160(SB), Y1
+	VMINPS       Y0, Y1, Y1
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          squashHardSigmoid1No16
+	VMOVUPS      X1, (CX)(BX*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	ADDQ         $0x10, BX
+
+squashHardSigmoid1No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      squashHardSigmoid1No8
+	VMOVLPS  X1, (CX)(BX*1)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, BX
+
+squashHardSigmoid1No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    squashHardSigmoid1No4
+	VMOVSS X1, (CX)(BX*1)
+	ADDQ   $0x04, BX
+
+squashHardSigmoid1No4:
+squashHardSigmoid1Next:
+	MOVQ passArgs_outStride+0(AX), BX
+	LEAQ (CX)(BX*1), CX
+	MOVQ passArgs_bStride+0(AX), BX
+	LEAQ (DX)(BX*1), DX
+	SUBQ $0x01, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x01
+	JGE  squashHardSigmoid1Rows
+
+squashHardSigmoid1Done:
 	MOVQ $0x00000000, passArgs_index+0(AX)
 	VZEROUPPER
 	RET

@@ -50,7 +50,12 @@ TEXT ·tileNEON(SB), NOSPLIT, $0-8
 	BEQ tile1x8
 
 tile8x1:
-	MOVD tileArgs_bias(R0), R1
+	MOVD tileArgs_first(R0), R3
+
+tile8x1Rows:
+	MOVD tileArgs_start(R0), R1
+	MOVD tileArgs_index(R0), R4
+	CBNZ R4, tile8x1Indexed
 	FMOVQ 0(R1), F0
 	FMOVQ 0(R1), F1
 	FMOVQ 0(R1), F2
@@ -59,8 +64,44 @@ tile8x1:
 	FMOVQ 0(R1), F5
 	FMOVQ 0(R1), F6
 	FMOVQ 0(R1), F7
-	MOVD tileArgs_x(R0), R4
-	MOVD tileArgs_xStride(R0), R2
+	B tile8x1Started
+
+tile8x1Indexed:
+	MOVD tileArgs_startStride(R0), R2
+	ADD R3<<2, R4
+	MOVW 0(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F0
+	MOVW 4(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F1
+	MOVW 8(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F2
+	MOVW 12(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F3
+	MOVW 16(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F4
+	MOVW 20(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F5
+	MOVW 24(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F6
+	MOVW 28(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F7
+
+tile8x1Started:
+	ADD $tileArgs_factors, R0, R19
+	MOVD tileArgs_count(R0), R20
+
+tile8x1Factors:
+	MOVD factorArgs_x(R19), R4
+	MOVD factorArgs_xStride(R19), R2
+	MADD R2, R4, R3, R4
 	ADD R2, R4, R5
 	ADD R2, R5, R6
 	ADD R2, R6, R7
@@ -68,11 +109,9 @@ tile8x1:
 	ADD R2, R8, R9
 	ADD R2, R9, R10
 	ADD R2, R10, R11
-	ADD R2, R11, R1
-	MOVD R1, tileArgs_x(R0)
-	MOVD tileArgs_w(R0), R12
-	MOVD tileArgs_wStride(R0), R2
-	MOVD tileArgs_depth(R0), R1
+	MOVD factorArgs_w(R19), R12
+	MOVD factorArgs_wStride(R19), R2
+	MOVD factorArgs_depth(R19), R1
 
 tile8x1Term:
 	FMOVQ.P 16(R12), F16
@@ -94,8 +133,12 @@ tile8x1Term:
 	WORD $0x4f8f1207 // fmla.4s[0] v7, v16, v15
 	SUBS $1, R1
 	BNE tile8x1Term
+	ADD $factorArgs__size, R19
+	SUBS $1, R20
+	BNE tile8x1Factors
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
+	MADD R2, R1, R3, R1
 	FMOVQ F0, 0(R1)
 	ADD R2, R1
 	FMOVQ F1, 0(R1)
@@ -112,17 +155,19 @@ tile8x1Term:
 	ADD R2, R1
 	FMOVQ F7, 0(R1)
 	ADD R2, R1
-	MOVD R1, tileArgs_out(R0)
-	MOVD tileArgs_count(R0), R1
-	SUBS $1, R1
-	MOVD R1, tileArgs_count(R0)
-	BNE tile8x1
-	MOVD ZR, tileArgs_out(R0)
-	MOVD ZR, tileArgs_x(R0)
+	ADD $8, R3
+	MOVD tileArgs_end(R0), R1
+	CMP R1, R3
+	BLT tile8x1Rows
 	RET
 
 tile8x2:
-	MOVD tileArgs_bias(R0), R1
+	MOVD tileArgs_first(R0), R3
+
+tile8x2Rows:
+	MOVD tileArgs_start(R0), R1
+	MOVD tileArgs_index(R0), R4
+	CBNZ R4, tile8x2Indexed
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 0(R1), F2
@@ -139,8 +184,52 @@ tile8x2:
 	FMOVQ 16(R1), F13
 	FMOVQ 0(R1), F14
 	FMOVQ 16(R1), F15
-	MOVD tileArgs_x(R0), R4
-	MOVD tileArgs_xStride(R0), R2
+	B tile8x2Started
+
+tile8x2Indexed:
+	MOVD tileArgs_startStride(R0), R2
+	ADD R3<<2, R4
+	MOVW 0(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	MOVW 4(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F3
+	MOVW 8(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	MOVW 12(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F6
+	FMOVQ 16(R5), F7
+	MOVW 16(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	MOVW 20(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F10
+	FMOVQ 16(R5), F11
+	MOVW 24(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	MOVW 28(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F14
+	FMOVQ 16(R5), F15
+
+tile8x2Started:
+	ADD $tileArgs_factors, R0, R19
+	MOVD tileArgs_count(R0), R20
+
+tile8x2Factors:
+	MOVD factorArgs_x(R19), R4
+	MOVD factorArgs_xStride(R19), R2
+	MADD R2, R4, R3, R4
 	ADD R2, R4, R5
 	ADD R2, R5, R6
 	ADD R2, R6, R7
@@ -148,12 +237,10 @@ tile8x2:
 	ADD R2, R8, R9
 	ADD R2, R9, R10
 	ADD R2, R10, R11
-	ADD R2, R11, R1
-	MOVD R1, tileArgs_x(R0)
-	MOVD tileArgs_w(R0), R12
-	MOVD tileArgs_wStride(R0), R2
+	MOVD factorArgs_w(R19), R12
+	MOVD factorArgs_wStride(R19), R2
 	ADD R2, R12, R13
-	MOVD tileArgs_depth(R0), R1
+	MOVD factorArgs_depth(R19), R1
 
 tile8x2Term:
 	FMOVQ.P 16(R12), F24
@@ -184,8 +271,12 @@ tile8x2Term:
 	WORD $0x4f97132f // fmla.4s[0] v15, v25, v23
 	SUBS $1, R1
 	BNE tile8x2Term
+	ADD $factorArgs__size, R19
+	SUBS $1, R20
+	BNE tile8x2Factors
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
+	MADD R2, R1, R3, R1
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD R2, R1
@@ -210,31 +301,55 @@ tile8x2Term:
 	FMOVQ F14, 0(R1)
 	FMOVQ F15, 16(R1)
 	ADD R2, R1
-	MOVD R1, tileArgs_out(R0)
-	MOVD tileArgs_count(R0), R1
-	SUBS $1, R1
-	MOVD R1, tileArgs_count(R0)
-	BNE tile8x2
-	MOVD ZR, tileArgs_out(R0)
-	MOVD ZR, tileArgs_x(R0)
+	ADD $8, R3
+	MOVD tileArgs_end(R0), R1
+	CMP R1, R3
+	BLT tile8x2Rows
 	RET
 
 tile4x1:
-	MOVD tileArgs_bias(R0), R1
+	MOVD tileArgs_first(R0), R3
+
+tile4x1Rows:
+	MOVD tileArgs_start(R0), R1
+	MOVD tileArgs_index(R0), R4
+	CBNZ R4, tile4x1Indexed
 	FMOVQ 0(R1), F0
 	FMOVQ 0(R1), F1
 	FMOVQ 0(R1), F2
 	FMOVQ 0(R1), F3
-	MOVD tileArgs_x(R0), R4
-	MOVD tileArgs_xStride(R0), R2
+	B tile4x1Started
+
+tile4x1Indexed:
+	MOVD tileArgs_startStride(R0), R2
+	ADD R3<<2, R4
+	MOVW 0(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F0
+	MOVW 4(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F1
+	MOVW 8(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F2
+	MOVW 12(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F3
+
+tile4x1Started:
+	ADD $tileArgs_factors, R0, R19
+	MOVD tileArgs_count(R0), R20
+
+tile4x1Factors:
+	MOVD factorArgs_x(R19), R4
+	MOVD factorArgs_xStride(R19), R2
+	MADD R2, R4, R3, R4
 	ADD R2, R4, R5
 	ADD R2, R5, R6
 	ADD R2, R6, R7
-	ADD R2, R7, R1
-	MOVD R1, tileArgs_x(R0)
-	MOVD tileArgs_w(R0), R8
-	MOVD tileArgs_wStride(R0), R2
-	MOVD tileArgs_depth(R0), R1
+	MOVD factorArgs_w(R19), R8
+	MOVD factorArgs_wStride(R19), R2
+	MOVD factorArgs_depth(R19), R1
 
 tile4x1Term:
 	FMOVQ.P 16(R8), F8
@@ -248,8 +363,12 @@ tile4x1Term:
 	WORD $0x4f871103 // fmla.4s[0] v3, v8, v7
 	SUBS $1, R1
 	BNE tile4x1Term
+	ADD $factorArgs__size, R19
+	SUBS $1, R20
+	BNE tile4x1Factors
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
+	MADD R2, R1, R3, R1
 	FMOVQ F0, 0(R1)
 	ADD R2, R1
 	FMOVQ F1, 0(R1)
@@ -258,17 +377,19 @@ tile4x1Term:
 	ADD R2, R1
 	FMOVQ F3, 0(R1)
 	ADD R2, R1
-	MOVD R1, tileArgs_out(R0)
-	MOVD tileArgs_count(R0), R1
-	SUBS $1, R1
-	MOVD R1, tileArgs_count(R0)
-	BNE tile4x1
-	MOVD ZR, tileArgs_out(R0)
-	MOVD ZR, tileArgs_x(R0)
+	ADD $4, R3
+	MOVD tileArgs_end(R0), R1
+	CMP R1, R3
+	BLT tile4x1Rows
 	RET
 
 tile4x2:
-	MOVD tileArgs_bias(R0), R1
+	MOVD tileArgs_first(R0), R3
+
+tile4x2Rows:
+	MOVD tileArgs_start(R0), R1
+	MOVD tileArgs_index(R0), R4
+	CBNZ R4, tile4x2Indexed
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 0(R1), F2
@@ -277,17 +398,43 @@ tile4x2:
 	FMOVQ 16(R1), F5
 	FMOVQ 0(R1), F6
 	FMOVQ 16(R1), F7
-	MOVD tileArgs_x(R0), R4
-	MOVD tileArgs_xStride(R0), R2
+	B tile4x2Started
+
+tile4x2Indexed:
+	MOVD tileArgs_startStride(R0), R2
+	ADD R3<<2, R4
+	MOVW 0(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	MOVW 4(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F3
+	MOVW 8(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	MOVW 12(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F6
+	FMOVQ 16(R5), F7
+
+tile4x2Started:
+	ADD $tileArgs_factors, R0, R19
+	MOVD tileArgs_count(R0), R20
+
+tile4x2Factors:
+	MOVD factorArgs_x(R19), R4
+	MOVD factorArgs_xStride(R19), R2
+	MADD R2, R4, R3, R4
 	ADD R2, R4, R5
 	ADD R2, R5, R6
 	ADD R2, R6, R7
-	ADD R2, R7, R1
-	MOVD R1, tileArgs_x(R0)
-	MOVD tileArgs_w(R0), R8
-	MOVD tileArgs_wStride(R0), R2
+	MOVD factorArgs_w(R19), R8
+	MOVD factorArgs_wStride(R19), R2
 	ADD R2, R8, R9
-	MOVD tileArgs_depth(R0), R1
+	MOVD factorArgs_depth(R19), R1
 
 tile4x2Term:
 	FMOVQ.P 16(R8), F12
@@ -306,8 +453,12 @@ tile4x2Term:
 	WORD $0x4f8b11a7 // fmla.4s[0] v7, v13, v11
 	SUBS $1, R1
 	BNE tile4x2Term
+	ADD $factorArgs__size, R19
+	SUBS $1, R20
+	BNE tile4x2Factors
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
+	MADD R2, R1, R3, R1
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD R2, R1
@@ -320,17 +471,19 @@ tile4x2Term:
 	FMOVQ F6, 0(R1)
 	FMOVQ F7, 16(R1)
 	ADD R2, R1
-	MOVD R1, tileArgs_out(R0)
-	MOVD tileArgs_count(R0), R1
-	SUBS $1, R1
-	MOVD R1, tileArgs_count(R0)
-	BNE tile4x2
-	MOVD ZR, tileArgs_out(R0)
-	MOVD ZR, tileArgs_x(R0)
+	ADD $4, R3
+	MOVD tileArgs_end(R0), R1
+	CMP R1, R3
+	BLT tile4x2Rows
 	RET
 
 tile4x3:
-	MOVD tileArgs_bias(R0), R1
+	MOVD tileArgs_first(R0), R3
+
+tile4x3Rows:
+	MOVD tileArgs_start(R0), R1
+	MOVD tileArgs_index(R0), R4
+	CBNZ R4, tile4x3Indexed
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
@@ -343,18 +496,48 @@ tile4x3:
 	FMOVQ 0(R1), F9
 	FMOVQ 16(R1), F10
 	FMOVQ 32(R1), F11
-	MOVD tileArgs_x(R0), R4
-	MOVD tileArgs_xStride(R0), R2
+	B tile4x3Started
+
+tile4x3Indexed:
+	MOVD tileArgs_startStride(R0), R2
+	ADD R3<<2, R4
+	MOVW 0(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	MOVW 4(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F3
+	FMOVQ 16(R5), F4
+	FMOVQ 32(R5), F5
+	MOVW 8(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F6
+	FMOVQ 16(R5), F7
+	FMOVQ 32(R5), F8
+	MOVW 12(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F9
+	FMOVQ 16(R5), F10
+	FMOVQ 32(R5), F11
+
+tile4x3Started:
+	ADD $tileArgs_factors, R0, R19
+	MOVD tileArgs_count(R0), R20
+
+tile4x3Factors:
+	MOVD factorArgs_x(R19), R4
+	MOVD factorArgs_xStride(R19), R2
+	MADD R2, R4, R3, R4
 	ADD R2, R4, R5
 	ADD R2, R5, R6
 	ADD R2, R6, R7
-	ADD R2, R7, R1
-	MOVD R1, tileArgs_x(R0)
-	MOVD tileArgs_w(R0), R8
-	MOVD tileArgs_wStride(R0), R2
+	MOVD factorArgs_w(R19), R8
+	MOVD factorArgs_wStride(R19), R2
 	ADD R2, R8, R9
 	ADD R2, R9, R10
-	MOVD tileArgs_depth(R0), R1
+	MOVD factorArgs_depth(R19), R1
 
 tile4x3Term:
 	FMOVQ.P 16(R8), F16
@@ -378,8 +561,12 @@ tile4x3Term:
 	WORD $0x4f8f124b // fmla.4s[0] v11, v18, v15
 	SUBS $1, R1
 	BNE tile4x3Term
+	ADD $factorArgs__size, R19
+	SUBS $1, R20
+	BNE tile4x3Factors
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
+	MADD R2, R1, R3, R1
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
@@ -396,17 +583,19 @@ tile4x3Term:
 	FMOVQ F10, 16(R1)
 	FMOVQ F11, 32(R1)
 	ADD R2, R1
-	MOVD R1, tileArgs_out(R0)
-	MOVD tileArgs_count(R0), R1
-	SUBS $1, R1
-	MOVD R1, tileArgs_count(R0)
-	BNE tile4x3
-	MOVD ZR, tileArgs_out(R0)
-	MOVD ZR, tileArgs_x(R0)
+	ADD $4, R3
+	MOVD tileArgs_end(R0), R1
+	CMP R1, R3
+	BLT tile4x3Rows
 	RET
 
 tile4x4:
-	MOVD tileArgs_bias(R0), R1
+	MOVD tileArgs_first(R0), R3
+
+tile4x4Rows:
+	MOVD tileArgs_start(R0), R1
+	MOVD tileArgs_index(R0), R4
+	CBNZ R4, tile4x4Indexed
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
@@ -423,19 +612,53 @@ tile4x4:
 	FMOVQ 16(R1), F13
 	FMOVQ 32(R1), F14
 	FMOVQ 48(R1), F15
-	MOVD tileArgs_x(R0), R4
-	MOVD tileArgs_xStride(R0), R2
+	B tile4x4Started
+
+tile4x4Indexed:
+	MOVD tileArgs_startStride(R0), R2
+	ADD R3<<2, R4
+	MOVW 0(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+	MOVW 4(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F7
+	MOVW 8(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F11
+	MOVW 12(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	FMOVQ 32(R5), F14
+	FMOVQ 48(R5), F15
+
+tile4x4Started:
+	ADD $tileArgs_factors, R0, R19
+	MOVD tileArgs_count(R0), R20
+
+tile4x4Factors:
+	MOVD factorArgs_x(R19), R4
+	MOVD factorArgs_xStride(R19), R2
+	MADD R2, R4, R3, R4
 	ADD R2, R4, R5
 	ADD R2, R5, R6
 	ADD R2, R6, R7
-	ADD R2, R7, R1
-	MOVD R1, tileArgs_x(R0)
-	MOVD tileArgs_w(R0), R8
-	MOVD tileArgs_wStride(R0), R2
+	MOVD factorArgs_w(R19), R8
+	MOVD factorArgs_wStride(R19), R2
 	ADD R2, R8, R9
 	ADD R2, R9, R10
 	ADD R2, R10, R11
-	MOVD tileArgs_depth(R0), R1
+	MOVD factorArgs_depth(R19), R1
 
 tile4x4Term:
 	FMOVQ.P 16(R8), F20
@@ -464,8 +687,12 @@ tile4x4Term:
 	WORD $0x4f9312ef // fmla.4s[0] v15, v23, v19
 	SUBS $1, R1
 	BNE tile4x4Term
+	ADD $factorArgs__size, R19
+	SUBS $1, R20
+	BNE tile4x4Factors
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
+	MADD R2, R1, R3, R1
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
@@ -486,27 +713,45 @@ tile4x4Term:
 	FMOVQ F14, 32(R1)
 	FMOVQ F15, 48(R1)
 	ADD R2, R1
-	MOVD R1, tileArgs_out(R0)
-	MOVD tileArgs_count(R0), R1
-	SUBS $1, R1
-	MOVD R1, tileArgs_count(R0)
-	BNE tile4x4
-	MOVD ZR, tileArgs_out(R0)
-	MOVD ZR, tileArgs_x(R0)
+	ADD $4, R3
+	MOVD tileArgs_end(R0), R1
+	CMP R1, R3
+	BLT tile4x4Rows
 	RET
 
 tile2x1:
-	MOVD tileArgs_bias(R0), R1
+	MOVD tileArgs_first(R0), R3
+
+tile2x1Rows:
+	MOVD tileArgs_start(R0), R1
+	MOVD tileArgs_index(R0), R4
+	CBNZ R4, tile2x1Indexed
 	FMOVQ 0(R1), F0
 	FMOVQ 0(R1), F1
-	MOVD tileArgs_x(R0), R4
-	MOVD tileArgs_xStride(R0), R2
+	B tile2x1Started
+
+tile2x1Indexed:
+	MOVD tileArgs_startStride(R0), R2
+	ADD R3<<2, R4
+	MOVW 0(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F0
+	MOVW 4(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F1
+
+tile2x1Started:
+	ADD $tileArgs_factors, R0, R19
+	MOVD tileArgs_count(R0), R20
+
+tile2x1Factors:
+	MOVD factorArgs_x(R19), R4
+	MOVD factorArgs_xStride(R19), R2
+	MADD R2, R4, R3, R4
 	ADD R2, R4, R5
-	ADD R2, R5, R1
-	MOVD R1, tileArgs_x(R0)
-	MOVD tileArgs_w(R0), R6
-	MOVD tileArgs_wStride(R0), R2
-	MOVD tileArgs_depth(R0), R1
+	MOVD factorArgs_w(R19), R6
+	MOVD factorArgs_wStride(R19), R2
+	MOVD factorArgs_depth(R19), R1
 
 tile2x1Term:
 	FMOVQ.P 16(R6), F4
@@ -516,36 +761,60 @@ tile2x1Term:
 	WORD $0x4f831081 // fmla.4s[0] v1, v4, v3
 	SUBS $1, R1
 	BNE tile2x1Term
+	ADD $factorArgs__size, R19
+	SUBS $1, R20
+	BNE tile2x1Factors
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
+	MADD R2, R1, R3, R1
 	FMOVQ F0, 0(R1)
 	ADD R2, R1
 	FMOVQ F1, 0(R1)
 	ADD R2, R1
-	MOVD R1, tileArgs_out(R0)
-	MOVD tileArgs_count(R0), R1
-	SUBS $1, R1
-	MOVD R1, tileArgs_count(R0)
-	BNE tile2x1
-	MOVD ZR, tileArgs_out(R0)
-	MOVD ZR, tileArgs_x(R0)
+	ADD $2, R3
+	MOVD tileArgs_end(R0), R1
+	CMP R1, R3
+	BLT tile2x1Rows
 	RET
 
 tile2x2:
-	MOVD tileArgs_bias(R0), R1
+	MOVD tileArgs_first(R0), R3
+
+tile2x2Rows:
+	MOVD tileArgs_start(R0), R1
+	MOVD tileArgs_index(R0), R4
+	CBNZ R4, tile2x2Indexed
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 0(R1), F2
 	FMOVQ 16(R1), F3
-	MOVD tileArgs_x(R0), R4
-	MOVD tileArgs_xStride(R0), R2
+	B tile2x2Started
+
+tile2x2Indexed:
+	MOVD tileArgs_startStride(R0), R2
+	ADD R3<<2, R4
+	MOVW 0(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	MOVW 4(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F3
+
+tile2x2Started:
+	ADD $tileArgs_factors, R0, R19
+	MOVD tileArgs_count(R0), R20
+
+tile2x2Factors:
+	MOVD factorArgs_x(R19), R4
+	MOVD factorArgs_xStride(R19), R2
+	MADD R2, R4, R3, R4
 	ADD R2, R4, R5
-	ADD R2, R5, R1
-	MOVD R1, tileArgs_x(R0)
-	MOVD tileArgs_w(R0), R6
-	MOVD tileArgs_wStride(R0), R2
+	MOVD factorArgs_w(R19), R6
+	MOVD factorArgs_wStride(R19), R2
 	ADD R2, R6, R7
-	MOVD tileArgs_depth(R0), R1
+	MOVD factorArgs_depth(R19), R1
 
 tile2x2Term:
 	FMOVQ.P 16(R6), F6
@@ -558,41 +827,67 @@ tile2x2Term:
 	WORD $0x4f8510e3 // fmla.4s[0] v3, v7, v5
 	SUBS $1, R1
 	BNE tile2x2Term
+	ADD $factorArgs__size, R19
+	SUBS $1, R20
+	BNE tile2x2Factors
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
+	MADD R2, R1, R3, R1
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD R2, R1
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
 	ADD R2, R1
-	MOVD R1, tileArgs_out(R0)
-	MOVD tileArgs_count(R0), R1
-	SUBS $1, R1
-	MOVD R1, tileArgs_count(R0)
-	BNE tile2x2
-	MOVD ZR, tileArgs_out(R0)
-	MOVD ZR, tileArgs_x(R0)
+	ADD $2, R3
+	MOVD tileArgs_end(R0), R1
+	CMP R1, R3
+	BLT tile2x2Rows
 	RET
 
 tile2x3:
-	MOVD tileArgs_bias(R0), R1
+	MOVD tileArgs_first(R0), R3
+
+tile2x3Rows:
+	MOVD tileArgs_start(R0), R1
+	MOVD tileArgs_index(R0), R4
+	CBNZ R4, tile2x3Indexed
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R1), F4
 	FMOVQ 32(R1), F5
-	MOVD tileArgs_x(R0), R4
-	MOVD tileArgs_xStride(R0), R2
+	B tile2x3Started
+
+tile2x3Indexed:
+	MOVD tileArgs_startStride(R0), R2
+	ADD R3<<2, R4
+	MOVW 0(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	MOVW 4(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F3
+	FMOVQ 16(R5), F4
+	FMOVQ 32(R5), F5
+
+tile2x3Started:
+	ADD $tileArgs_factors, R0, R19
+	MOVD tileArgs_count(R0), R20
+
+tile2x3Factors:
+	MOVD factorArgs_x(R19), R4
+	MOVD factorArgs_xStride(R19), R2
+	MADD R2, R4, R3, R4
 	ADD R2, R4, R5
-	ADD R2, R5, R1
-	MOVD R1, tileArgs_x(R0)
-	MOVD tileArgs_w(R0), R6
-	MOVD tileArgs_wStride(R0), R2
+	MOVD factorArgs_w(R19), R6
+	MOVD factorArgs_wStride(R19), R2
 	ADD R2, R6, R7
 	ADD R2, R7, R8
-	MOVD tileArgs_depth(R0), R1
+	MOVD factorArgs_depth(R19), R1
 
 tile2x3Term:
 	FMOVQ.P 16(R6), F8
@@ -608,8 +903,12 @@ tile2x3Term:
 	WORD $0x4f871145 // fmla.4s[0] v5, v10, v7
 	SUBS $1, R1
 	BNE tile2x3Term
+	ADD $factorArgs__size, R19
+	SUBS $1, R20
+	BNE tile2x3Factors
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
+	MADD R2, R1, R3, R1
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
@@ -618,17 +917,19 @@ tile2x3Term:
 	FMOVQ F4, 16(R1)
 	FMOVQ F5, 32(R1)
 	ADD R2, R1
-	MOVD R1, tileArgs_out(R0)
-	MOVD tileArgs_count(R0), R1
-	SUBS $1, R1
-	MOVD R1, tileArgs_count(R0)
-	BNE tile2x3
-	MOVD ZR, tileArgs_out(R0)
-	MOVD ZR, tileArgs_x(R0)
+	ADD $2, R3
+	MOVD tileArgs_end(R0), R1
+	CMP R1, R3
+	BLT tile2x3Rows
 	RET
 
 tile2x4:
-	MOVD tileArgs_bias(R0), R1
+	MOVD tileArgs_first(R0), R3
+
+tile2x4Rows:
+	MOVD tileArgs_start(R0), R1
+	MOVD tileArgs_index(R0), R4
+	CBNZ R4, tile2x4Indexed
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
@@ -637,17 +938,39 @@ tile2x4:
 	FMOVQ 16(R1), F5
 	FMOVQ 32(R1), F6
 	FMOVQ 48(R1), F7
-	MOVD tileArgs_x(R0), R4
-	MOVD tileArgs_xStride(R0), R2
+	B tile2x4Started
+
+tile2x4Indexed:
+	MOVD tileArgs_startStride(R0), R2
+	ADD R3<<2, R4
+	MOVW 0(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+	MOVW 4(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F7
+
+tile2x4Started:
+	ADD $tileArgs_factors, R0, R19
+	MOVD tileArgs_count(R0), R20
+
+tile2x4Factors:
+	MOVD factorArgs_x(R19), R4
+	MOVD factorArgs_xStride(R19), R2
+	MADD R2, R4, R3, R4
 	ADD R2, R4, R5
-	ADD R2, R5, R1
-	MOVD R1, tileArgs_x(R0)
-	MOVD tileArgs_w(R0), R6
-	MOVD tileArgs_wStride(R0), R2
+	MOVD factorArgs_w(R19), R6
+	MOVD factorArgs_wStride(R19), R2
 	ADD R2, R6, R7
 	ADD R2, R7, R8
 	ADD R2, R8, R9
-	MOVD tileArgs_depth(R0), R1
+	MOVD factorArgs_depth(R19), R1
 
 tile2x4Term:
 	FMOVQ.P 16(R6), F10
@@ -666,8 +989,12 @@ tile2x4Term:
 	WORD $0x4f8911a7 // fmla.4s[0] v7, v13, v9
 	SUBS $1, R1
 	BNE tile2x4Term
+	ADD $factorArgs__size, R19
+	SUBS $1, R20
+	BNE tile2x4Factors
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
+	MADD R2, R1, R3, R1
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
@@ -678,17 +1005,19 @@ tile2x4Term:
 	FMOVQ F6, 32(R1)
 	FMOVQ F7, 48(R1)
 	ADD R2, R1
-	MOVD R1, tileArgs_out(R0)
-	MOVD tileArgs_count(R0), R1
-	SUBS $1, R1
-	MOVD R1, tileArgs_count(R0)
-	BNE tile2x4
-	MOVD ZR, tileArgs_out(R0)
-	MOVD ZR, tileArgs_x(R0)
+	ADD $2, R3
+	MOVD tileArgs_end(R0), R1
+	CMP R1, R3
+	BLT tile2x4Rows
 	RET
 
 tile2x5:
-	MOVD tileArgs_bias(R0), R1
+	MOVD tileArgs_first(R0), R3
+
+tile2x5Rows:
+	MOVD tileArgs_start(R0), R1
+	MOVD tileArgs_index(R0), R4
+	CBNZ R4, tile2x5Indexed
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
@@ -699,18 +1028,42 @@ tile2x5:
 	FMOVQ 32(R1), F7
 	FMOVQ 48(R1), F8
 	FMOVQ 64(R1), F9
-	MOVD tileArgs_x(R0), R4
-	MOVD tileArgs_xStride(R0), R2
+	B tile2x5Started
+
+tile2x5Indexed:
+	MOVD tileArgs_startStride(R0), R2
+	ADD R3<<2, R4
+	MOVW 0(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+	FMOVQ 64(R5), F4
+	MOVW 4(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F5
+	FMOVQ 16(R5), F6
+	FMOVQ 32(R5), F7
+	FMOVQ 48(R5), F8
+	FMOVQ 64(R5), F9
+
+tile2x5Started:
+	ADD $tileArgs_factors, R0, R19
+	MOVD tileArgs_count(R0), R20
+
+tile2x5Factors:
+	MOVD factorArgs_x(R19), R4
+	MOVD factorArgs_xStride(R19), R2
+	MADD R2, R4, R3, R4
 	ADD R2, R4, R5
-	ADD R2, R5, R1
-	MOVD R1, tileArgs_x(R0)
-	MOVD tileArgs_w(R0), R6
-	MOVD tileArgs_wStride(R0), R2
+	MOVD factorArgs_w(R19), R6
+	MOVD factorArgs_wStride(R19), R2
 	ADD R2, R6, R7
 	ADD R2, R7, R8
 	ADD R2, R8, R9
 	ADD R2, R9, R10
-	MOVD tileArgs_depth(R0), R1
+	MOVD factorArgs_depth(R19), R1
 
 tile2x5Term:
 	FMOVQ.P 16(R6), F12
@@ -732,8 +1085,12 @@ tile2x5Term:
 	WORD $0x4f8b1209 // fmla.4s[0] v9, v16, v11
 	SUBS $1, R1
 	BNE tile2x5Term
+	ADD $factorArgs__size, R19
+	SUBS $1, R20
+	BNE tile2x5Factors
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
+	MADD R2, R1, R3, R1
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
@@ -746,17 +1103,19 @@ tile2x5Term:
 	FMOVQ F8, 48(R1)
 	FMOVQ F9, 64(R1)
 	ADD R2, R1
-	MOVD R1, tileArgs_out(R0)
-	MOVD tileArgs_count(R0), R1
-	SUBS $1, R1
-	MOVD R1, tileArgs_count(R0)
-	BNE tile2x5
-	MOVD ZR, tileArgs_out(R0)
-	MOVD ZR, tileArgs_x(R0)
+	ADD $2, R3
+	MOVD tileArgs_end(R0), R1
+	CMP R1, R3
+	BLT tile2x5Rows
 	RET
 
 tile2x6:
-	MOVD tileArgs_bias(R0), R1
+	MOVD tileArgs_first(R0), R3
+
+tile2x6Rows:
+	MOVD tileArgs_start(R0), R1
+	MOVD tileArgs_index(R0), R4
+	CBNZ R4, tile2x6Indexed
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
@@ -769,19 +1128,45 @@ tile2x6:
 	FMOVQ 48(R1), F9
 	FMOVQ 64(R1), F10
 	FMOVQ 80(R1), F11
-	MOVD tileArgs_x(R0), R4
-	MOVD tileArgs_xStride(R0), R2
+	B tile2x6Started
+
+tile2x6Indexed:
+	MOVD tileArgs_startStride(R0), R2
+	ADD R3<<2, R4
+	MOVW 0(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+	FMOVQ 64(R5), F4
+	FMOVQ 80(R5), F5
+	MOVW 4(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F6
+	FMOVQ 16(R5), F7
+	FMOVQ 32(R5), F8
+	FMOVQ 48(R5), F9
+	FMOVQ 64(R5), F10
+	FMOVQ 80(R5), F11
+
+tile2x6Started:
+	ADD $tileArgs_factors, R0, R19
+	MOVD tileArgs_count(R0), R20
+
+tile2x6Factors:
+	MOVD factorArgs_x(R19), R4
+	MOVD factorArgs_xStride(R19), R2
+	MADD R2, R4, R3, R4
 	ADD R2, R4, R5
-	ADD R2, R5, R1
-	MOVD R1, tileArgs_x(R0)
-	MOVD tileArgs_w(R0), R6
-	MOVD tileArgs_wStride(R0), R2
+	MOVD factorArgs_w(R19), R6
+	MOVD factorArgs_wStride(R19), R2
 	ADD R2, R6, R7
 	ADD R2, R7, R8
 	ADD R2, R8, R9
 	ADD R2, R9, R10
 	ADD R2, R10, R11
-	MOVD tileArgs_depth(R0), R1
+	MOVD factorArgs_depth(R19), R1
 
 tile2x6Term:
 	FMOVQ.P 16(R6), F14
@@ -806,8 +1191,12 @@ tile2x6Term:
 	WORD $0x4f8d126b // fmla.4s[0] v11, v19, v13
 	SUBS $1, R1
 	BNE tile2x6Term
+	ADD $factorArgs__size, R19
+	SUBS $1, R20
+	BNE tile2x6Factors
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
+	MADD R2, R1, R3, R1
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
@@ -822,25 +1211,40 @@ tile2x6Term:
 	FMOVQ F10, 64(R1)
 	FMOVQ F11, 80(R1)
 	ADD R2, R1
-	MOVD R1, tileArgs_out(R0)
-	MOVD tileArgs_count(R0), R1
-	SUBS $1, R1
-	MOVD R1, tileArgs_count(R0)
-	BNE tile2x6
-	MOVD ZR, tileArgs_out(R0)
-	MOVD ZR, tileArgs_x(R0)
+	ADD $2, R3
+	MOVD tileArgs_end(R0), R1
+	CMP R1, R3
+	BLT tile2x6Rows
 	RET
 
 tile1x1:
-	MOVD tileArgs_bias(R0), R1
+	MOVD tileArgs_first(R0), R3
+
+tile1x1Rows:
+	MOVD tileArgs_start(R0), R1
+	MOVD tileArgs_index(R0), R4
+	CBNZ R4, tile1x1Indexed
 	FMOVQ 0(R1), F0
-	MOVD tileArgs_x(R0), R4
-	MOVD tileArgs_xStride(R0), R2
-	ADD R2, R4, R1
-	MOVD R1, tileArgs_x(R0)
-	MOVD tileArgs_w(R0), R5
-	MOVD tileArgs_wStride(R0), R2
-	MOVD tileArgs_depth(R0), R1
+	B tile1x1Started
+
+tile1x1Indexed:
+	MOVD tileArgs_startStride(R0), R2
+	ADD R3<<2, R4
+	MOVW 0(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F0
+
+tile1x1Started:
+	ADD $tileArgs_factors, R0, R19
+	MOVD tileArgs_count(R0), R20
+
+tile1x1Factors:
+	MOVD factorArgs_x(R19), R4
+	MOVD factorArgs_xStride(R19), R2
+	MADD R2, R4, R3, R4
+	MOVD factorArgs_w(R19), R5
+	MOVD factorArgs_wStride(R19), R2
+	MOVD factorArgs_depth(R19), R1
 
 tile1x1Term:
 	FMOVQ.P 16(R5), F2
@@ -848,31 +1252,51 @@ tile1x1Term:
 	WORD $0x4f811040 // fmla.4s[0] v0, v2, v1
 	SUBS $1, R1
 	BNE tile1x1Term
+	ADD $factorArgs__size, R19
+	SUBS $1, R20
+	BNE tile1x1Factors
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
+	MADD R2, R1, R3, R1
 	FMOVQ F0, 0(R1)
 	ADD R2, R1
-	MOVD R1, tileArgs_out(R0)
-	MOVD tileArgs_count(R0), R1
-	SUBS $1, R1
-	MOVD R1, tileArgs_count(R0)
-	BNE tile1x1
-	MOVD ZR, tileArgs_out(R0)
-	MOVD ZR, tileArgs_x(R0)
+	ADD $1, R3
+	MOVD tileArgs_end(R0), R1
+	CMP R1, R3
+	BLT tile1x1Rows
 	RET
 
 tile1x2:
-	MOVD tileArgs_bias(R0), R1
+	MOVD tileArgs_first(R0), R3
+
+tile1x2Rows:
+	MOVD tileArgs_start(R0), R1
+	MOVD tileArgs_index(R0), R4
+	CBNZ R4, tile1x2Indexed
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
-	MOVD tileArgs_x(R0), R4
-	MOVD tileArgs_xStride(R0), R2
-	ADD R2, R4, R1
-	MOVD R1, tileArgs_x(R0)
-	MOVD tileArgs_w(R0), R5
-	MOVD tileArgs_wStride(R0), R2
+	B tile1x2Started
+
+tile1x2Indexed:
+	MOVD tileArgs_startStride(R0), R2
+	ADD R3<<2, R4
+	MOVW 0(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+
+tile1x2Started:
+	ADD $tileArgs_factors, R0, R19
+	MOVD tileArgs_count(R0), R20
+
+tile1x2Factors:
+	MOVD factorArgs_x(R19), R4
+	MOVD factorArgs_xStride(R19), R2
+	MADD R2, R4, R3, R4
+	MOVD factorArgs_w(R19), R5
+	MOVD factorArgs_wStride(R19), R2
 	ADD R2, R5, R6
-	MOVD tileArgs_depth(R0), R1
+	MOVD factorArgs_depth(R19), R1
 
 tile1x2Term:
 	FMOVQ.P 16(R5), F3
@@ -882,34 +1306,55 @@ tile1x2Term:
 	WORD $0x4f821081 // fmla.4s[0] v1, v4, v2
 	SUBS $1, R1
 	BNE tile1x2Term
+	ADD $factorArgs__size, R19
+	SUBS $1, R20
+	BNE tile1x2Factors
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
+	MADD R2, R1, R3, R1
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD R2, R1
-	MOVD R1, tileArgs_out(R0)
-	MOVD tileArgs_count(R0), R1
-	SUBS $1, R1
-	MOVD R1, tileArgs_count(R0)
-	BNE tile1x2
-	MOVD ZR, tileArgs_out(R0)
-	MOVD ZR, tileArgs_x(R0)
+	ADD $1, R3
+	MOVD tileArgs_end(R0), R1
+	CMP R1, R3
+	BLT tile1x2Rows
 	RET
 
 tile1x3:
-	MOVD tileArgs_bias(R0), R1
+	MOVD tileArgs_first(R0), R3
+
+tile1x3Rows:
+	MOVD tileArgs_start(R0), R1
+	MOVD tileArgs_index(R0), R4
+	CBNZ R4, tile1x3Indexed
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
-	MOVD tileArgs_x(R0), R4
-	MOVD tileArgs_xStride(R0), R2
-	ADD R2, R4, R1
-	MOVD R1, tileArgs_x(R0)
-	MOVD tileArgs_w(R0), R5
-	MOVD tileArgs_wStride(R0), R2
+	B tile1x3Started
+
+tile1x3Indexed:
+	MOVD tileArgs_startStride(R0), R2
+	ADD R3<<2, R4
+	MOVW 0(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+
+tile1x3Started:
+	ADD $tileArgs_factors, R0, R19
+	MOVD tileArgs_count(R0), R20
+
+tile1x3Factors:
+	MOVD factorArgs_x(R19), R4
+	MOVD factorArgs_xStride(R19), R2
+	MADD R2, R4, R3, R4
+	MOVD factorArgs_w(R19), R5
+	MOVD factorArgs_wStride(R19), R2
 	ADD R2, R5, R6
 	ADD R2, R6, R7
-	MOVD tileArgs_depth(R0), R1
+	MOVD factorArgs_depth(R19), R1
 
 tile1x3Term:
 	FMOVQ.P 16(R5), F4
@@ -921,37 +1366,59 @@ tile1x3Term:
 	WORD $0x4f8310c2 // fmla.4s[0] v2, v6, v3
 	SUBS $1, R1
 	BNE tile1x3Term
+	ADD $factorArgs__size, R19
+	SUBS $1, R20
+	BNE tile1x3Factors
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
+	MADD R2, R1, R3, R1
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
 	ADD R2, R1
-	MOVD R1, tileArgs_out(R0)
-	MOVD tileArgs_count(R0), R1
-	SUBS $1, R1
-	MOVD R1, tileArgs_count(R0)
-	BNE tile1x3
-	MOVD ZR, tileArgs_out(R0)
-	MOVD ZR, tileArgs_x(R0)
+	ADD $1, R3
+	MOVD tileArgs_end(R0), R1
+	CMP R1, R3
+	BLT tile1x3Rows
 	RET
 
 tile1x4:
-	MOVD tileArgs_bias(R0), R1
+	MOVD tileArgs_first(R0), R3
+
+tile1x4Rows:
+	MOVD tileArgs_start(R0), R1
+	MOVD tileArgs_index(R0), R4
+	CBNZ R4, tile1x4Indexed
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
 	FMOVQ 48(R1), F3
-	MOVD tileArgs_x(R0), R4
-	MOVD tileArgs_xStride(R0), R2
-	ADD R2, R4, R1
-	MOVD R1, tileArgs_x(R0)
-	MOVD tileArgs_w(R0), R5
-	MOVD tileArgs_wStride(R0), R2
+	B tile1x4Started
+
+tile1x4Indexed:
+	MOVD tileArgs_startStride(R0), R2
+	ADD R3<<2, R4
+	MOVW 0(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+
+tile1x4Started:
+	ADD $tileArgs_factors, R0, R19
+	MOVD tileArgs_count(R0), R20
+
+tile1x4Factors:
+	MOVD factorArgs_x(R19), R4
+	MOVD factorArgs_xStride(R19), R2
+	MADD R2, R4, R3, R4
+	MOVD factorArgs_w(R19), R5
+	MOVD factorArgs_wStride(R19), R2
 	ADD R2, R5, R6
 	ADD R2, R6, R7
 	ADD R2, R7, R8
-	MOVD tileArgs_depth(R0), R1
+	MOVD factorArgs_depth(R19), R1
 
 tile1x4Term:
 	FMOVQ.P 16(R5), F5
@@ -965,40 +1432,63 @@ tile1x4Term:
 	WORD $0x4f841103 // fmla.4s[0] v3, v8, v4
 	SUBS $1, R1
 	BNE tile1x4Term
+	ADD $factorArgs__size, R19
+	SUBS $1, R20
+	BNE tile1x4Factors
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
+	MADD R2, R1, R3, R1
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
 	ADD R2, R1
-	MOVD R1, tileArgs_out(R0)
-	MOVD tileArgs_count(R0), R1
-	SUBS $1, R1
-	MOVD R1, tileArgs_count(R0)
-	BNE tile1x4
-	MOVD ZR, tileArgs_out(R0)
-	MOVD ZR, tileArgs_x(R0)
+	ADD $1, R3
+	MOVD tileArgs_end(R0), R1
+	CMP R1, R3
+	BLT tile1x4Rows
 	RET
 
 tile1x5:
-	MOVD tileArgs_bias(R0), R1
+	MOVD tileArgs_first(R0), R3
+
+tile1x5Rows:
+	MOVD tileArgs_start(R0), R1
+	MOVD tileArgs_index(R0), R4
+	CBNZ R4, tile1x5Indexed
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
 	FMOVQ 48(R1), F3
 	FMOVQ 64(R1), F4
-	MOVD tileArgs_x(R0), R4
-	MOVD tileArgs_xStride(R0), R2
-	ADD R2, R4, R1
-	MOVD R1, tileArgs_x(R0)
-	MOVD tileArgs_w(R0), R5
-	MOVD tileArgs_wStride(R0), R2
+	B tile1x5Started
+
+tile1x5Indexed:
+	MOVD tileArgs_startStride(R0), R2
+	ADD R3<<2, R4
+	MOVW 0(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+	FMOVQ 64(R5), F4
+
+tile1x5Started:
+	ADD $tileArgs_factors, R0, R19
+	MOVD tileArgs_count(R0), R20
+
+tile1x5Factors:
+	MOVD factorArgs_x(R19), R4
+	MOVD factorArgs_xStride(R19), R2
+	MADD R2, R4, R3, R4
+	MOVD factorArgs_w(R19), R5
+	MOVD factorArgs_wStride(R19), R2
 	ADD R2, R5, R6
 	ADD R2, R6, R7
 	ADD R2, R7, R8
 	ADD R2, R8, R9
-	MOVD tileArgs_depth(R0), R1
+	MOVD factorArgs_depth(R19), R1
 
 tile1x5Term:
 	FMOVQ.P 16(R5), F6
@@ -1014,43 +1504,67 @@ tile1x5Term:
 	WORD $0x4f851144 // fmla.4s[0] v4, v10, v5
 	SUBS $1, R1
 	BNE tile1x5Term
+	ADD $factorArgs__size, R19
+	SUBS $1, R20
+	BNE tile1x5Factors
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
+	MADD R2, R1, R3, R1
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
 	FMOVQ F4, 64(R1)
 	ADD R2, R1
-	MOVD R1, tileArgs_out(R0)
-	MOVD tileArgs_count(R0), R1
-	SUBS $1, R1
-	MOVD R1, tileArgs_count(R0)
-	BNE tile1x5
-	MOVD ZR, tileArgs_out(R0)
-	MOVD ZR, tileArgs_x(R0)
+	ADD $1, R3
+	MOVD tileArgs_end(R0), R1
+	CMP R1, R3
+	BLT tile1x5Rows
 	RET
 
 tile1x6:
-	MOVD tileArgs_bias(R0), R1
+	MOVD tileArgs_first(R0), R3
+
+tile1x6Rows:
+	MOVD tileArgs_start(R0), R1
+	MOVD tileArgs_index(R0), R4
+	CBNZ R4, tile1x6Indexed
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
 	FMOVQ 48(R1), F3
 	FMOVQ 64(R1), F4
 	FMOVQ 80(R1), F5
-	MOVD tileArgs_x(R0), R4
-	MOVD tileArgs_xStride(R0), R2
-	ADD R2, R4, R1
-	MOVD R1, tileArgs_x(R0)
-	MOVD tileArgs_w(R0), R5
-	MOVD tileArgs_wStride(R0), R2
+	B tile1x6Started
+
+tile1x6Indexed:
+	MOVD tileArgs_startStride(R0), R2
+	ADD R3<<2, R4
+	MOVW 0(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+	FMOVQ 64(R5), F4
+	FMOVQ 80(R5), F5
+
+tile1x6Started:
+	ADD $tileArgs_factors, R0, R19
+	MOVD tileArgs_count(R0), R20
+
+tile1x6Factors:
+	MOVD factorArgs_x(R19), R4
+	MOVD factorArgs_xStride(R19), R2
+	MADD R2, R4, R3, R4
+	MOVD factorArgs_w(R19), R5
+	MOVD factorArgs_wStride(R19), R2
 	ADD R2, R5, R6
 	ADD R2, R6, R7
 	ADD R2, R7, R8
 	ADD R2, R8, R9
 	ADD R2, R9, R10
-	MOVD tileArgs_depth(R0), R1
+	MOVD factorArgs_depth(R19), R1
 
 tile1x6Term:
 	FMOVQ.P 16(R5), F7
@@ -1068,8 +1582,12 @@ tile1x6Term:
 	WORD $0x4f861185 // fmla.4s[0] v5, v12, v6
 	SUBS $1, R1
 	BNE tile1x6Term
+	ADD $factorArgs__size, R19
+	SUBS $1, R20
+	BNE tile1x6Factors
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
+	MADD R2, R1, R3, R1
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
@@ -1077,17 +1595,19 @@ tile1x6Term:
 	FMOVQ F4, 64(R1)
 	FMOVQ F5, 80(R1)
 	ADD R2, R1
-	MOVD R1, tileArgs_out(R0)
-	MOVD tileArgs_count(R0), R1
-	SUBS $1, R1
-	MOVD R1, tileArgs_count(R0)
-	BNE tile1x6
-	MOVD ZR, tileArgs_out(R0)
-	MOVD ZR, tileArgs_x(R0)
+	ADD $1, R3
+	MOVD tileArgs_end(R0), R1
+	CMP R1, R3
+	BLT tile1x6Rows
 	RET
 
 tile1x7:
-	MOVD tileArgs_bias(R0), R1
+	MOVD tileArgs_first(R0), R3
+
+tile1x7Rows:
+	MOVD tileArgs_start(R0), R1
+	MOVD tileArgs_index(R0), R4
+	CBNZ R4, tile1x7Indexed
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
@@ -1095,19 +1615,38 @@ tile1x7:
 	FMOVQ 64(R1), F4
 	FMOVQ 80(R1), F5
 	FMOVQ 96(R1), F6
-	MOVD tileArgs_x(R0), R4
-	MOVD tileArgs_xStride(R0), R2
-	ADD R2, R4, R1
-	MOVD R1, tileArgs_x(R0)
-	MOVD tileArgs_w(R0), R5
-	MOVD tileArgs_wStride(R0), R2
+	B tile1x7Started
+
+tile1x7Indexed:
+	MOVD tileArgs_startStride(R0), R2
+	ADD R3<<2, R4
+	MOVW 0(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+	FMOVQ 64(R5), F4
+	FMOVQ 80(R5), F5
+	FMOVQ 96(R5), F6
+
+tile1x7Started:
+	ADD $tileArgs_factors, R0, R19
+	MOVD tileArgs_count(R0), R20
+
+tile1x7Factors:
+	MOVD factorArgs_x(R19), R4
+	MOVD factorArgs_xStride(R19), R2
+	MADD R2, R4, R3, R4
+	MOVD factorArgs_w(R19), R5
+	MOVD factorArgs_wStride(R19), R2
 	ADD R2, R5, R6
 	ADD R2, R6, R7
 	ADD R2, R7, R8
 	ADD R2, R8, R9
 	ADD R2, R9, R10
 	ADD R2, R10, R11
-	MOVD tileArgs_depth(R0), R1
+	MOVD factorArgs_depth(R19), R1
 
 tile1x7Term:
 	FMOVQ.P 16(R5), F8
@@ -1127,8 +1666,12 @@ tile1x7Term:
 	WORD $0x4f8711c6 // fmla.4s[0] v6, v14, v7
 	SUBS $1, R1
 	BNE tile1x7Term
+	ADD $factorArgs__size, R19
+	SUBS $1, R20
+	BNE tile1x7Factors
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
+	MADD R2, R1, R3, R1
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
@@ -1137,17 +1680,19 @@ tile1x7Term:
 	FMOVQ F5, 80(R1)
 	FMOVQ F6, 96(R1)
 	ADD R2, R1
-	MOVD R1, tileArgs_out(R0)
-	MOVD tileArgs_count(R0), R1
-	SUBS $1, R1
-	MOVD R1, tileArgs_count(R0)
-	BNE tile1x7
-	MOVD ZR, tileArgs_out(R0)
-	MOVD ZR, tileArgs_x(R0)
+	ADD $1, R3
+	MOVD tileArgs_end(R0), R1
+	CMP R1, R3
+	BLT tile1x7Rows
 	RET
 
 tile1x8:
-	MOVD tileArgs_bias(R0), R1
+	MOVD tileArgs_first(R0), R3
+
+tile1x8Rows:
+	MOVD tileArgs_start(R0), R1
+	MOVD tileArgs_index(R0), R4
+	CBNZ R4, tile1x8Indexed
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
@@ -1156,12 +1701,32 @@ tile1x8:
 	FMOVQ 80(R1), F5
 	FMOVQ 96(R1), F6
 	FMOVQ 112(R1), F7
-	MOVD tileArgs_x(R0), R4
-	MOVD tileArgs_xStride(R0), R2
-	ADD R2, R4, R1
-	MOVD R1, tileArgs_x(R0)
-	MOVD tileArgs_w(R0), R5
-	MOVD tileArgs_wStride(R0), R2
+	B tile1x8Started
+
+tile1x8Indexed:
+	MOVD tileArgs_startStride(R0), R2
+	ADD R3<<2, R4
+	MOVW 0(R4), R5
+	MADD R2, R1, R5, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+	FMOVQ 64(R5), F4
+	FMOVQ 80(R5), F5
+	FMOVQ 96(R5), F6
+	FMOVQ 112(R5), F7
+
+tile1x8Started:
+	ADD $tileArgs_factors, R0, R19
+	MOVD tileArgs_count(R0), R20
+
+tile1x8Factors:
+	MOVD factorArgs_x(R19), R4
+	MOVD factorArgs_xStride(R19), R2
+	MADD R2, R4, R3, R4
+	MOVD factorArgs_w(R19), R5
+	MOVD factorArgs_wStride(R19), R2
 	ADD R2, R5, R6
 	ADD R2, R6, R7
 	ADD R2, R7, R8
@@ -1169,7 +1734,7 @@ tile1x8:
 	ADD R2, R9, R10
 	ADD R2, R10, R11
 	ADD R2, R11, R12
-	MOVD tileArgs_depth(R0), R1
+	MOVD factorArgs_depth(R19), R1
 
 tile1x8Term:
 	FMOVQ.P 16(R5), F9
@@ -1191,8 +1756,12 @@ tile1x8Term:
 	WORD $0x4f881207 // fmla.4s[0] v7, v16, v8
 	SUBS $1, R1
 	BNE tile1x8Term
+	ADD $factorArgs__size, R19
+	SUBS $1, R20
+	BNE tile1x8Factors
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
+	MADD R2, R1, R3, R1
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
@@ -1202,13 +1771,10 @@ tile1x8Term:
 	FMOVQ F6, 96(R1)
 	FMOVQ F7, 112(R1)
 	ADD R2, R1
-	MOVD R1, tileArgs_out(R0)
-	MOVD tileArgs_count(R0), R1
-	SUBS $1, R1
-	MOVD R1, tileArgs_count(R0)
-	BNE tile1x8
-	MOVD ZR, tileArgs_out(R0)
-	MOVD ZR, tileArgs_x(R0)
+	ADD $1, R3
+	MOVD tileArgs_end(R0), R1
+	CMP R1, R3
+	BLT tile1x8Rows
 	RET
 
 TEXT ·passNEON(SB), NOSPLIT, $0-8
@@ -1232,6 +1798,8 @@ TEXT ·passNEON(SB), NOSPLIT, $0-8
 	BEQ blendSigmoid
 	CMP $19, R1
 	BEQ blendReLU
+	CMP $24, R1
+	BEQ accumulateIdentity
 	CMP $25, R1
 	BEQ accumulateTanh
 	CMP $26, R1
@@ -1246,28 +1814,28 @@ TEXT ·passNEON(SB), NOSPLIT, $0-8
 	BEQ scaleSigmoid
 	CMP $35, R1
 	BEQ scaleReLU
+	CMP $42, R1
+	BEQ squashSigmoid
+	CMP $44, R1
+	BEQ squashHardSigmoid
 
 gateSigmoid:
 	MOVD $0xc2340000, R1 // sigmoidLow
 	VDUP R1, V0.S4
 	MOVD $0x41880000, R1 // sigmoidHigh
 	VDUP R1, V1.S4
-	MOVD $0xbfb8aa3b, R1 // sigmoidScale
+	MOVD $0xc938aa3b, R1 // sigmoidScale
 	VDUP R1, V2.S4
-	MOVD $0x4b40007f, R1 // rounder
+	MOVD $0x54c0007f, R1 // sigmoidRounder
 	VDUP R1, V3.S4
-	MOVD $0x49000000, R1 // octave
-	VDUP R1, V4.S4
-	MOVD $0xd4c0007f, R1 // octaves
-	VDUP R1, V5.S4
 	MOVD $0x4938aa3b, R1 // sigmoidStep
-	VDUP R1, V6.S4
+	VDUP R1, V4.S4
 	MOVD $0x55f9c3a8, R1 // sigmoidOdd
-	VDUP R1, V7.S4
+	VDUP R1, V5.S4
 	MOVD $0x4b0a7fac, R1 // sigmoidSlope
-	VDUP R1, V8.S4
+	VDUP R1, V6.S4
 	MOVD $0xe1613564, R1 // sigmoidEven
-	VDUP R1, V9.S4
+	VDUP R1, V7.S4
 	MOVD passArgs_rows(R0), R2
 	MOVD passArgs_index(R0), R3
 	MOVD passArgs_out(R0), R10
@@ -1288,28 +1856,27 @@ gateSigmoidRow:
 	CBZ R16, gateSigmoid_wholeDone
 
 gateSigmoid_whole:
-	FMOVQ.P 16(R5), F10
-	FMOVQ.P 16(R6), F11
-	WORD $0x4e2bd54a // fadd.4s v10, v10, v11
-	WORD $0x4e2af40a // fmax.4s v10, v0, v10
-	WORD $0x4eaaf42a // fmin.4s v10, v1, v10
-	VMOV V3.B16, V11.B16
-	VFMLA V10.S4, V2.S4, V11.S4
-	VMOV V5.B16, V12.B16
-	VFMLA V11.S4, V4.S4, V12.S4
-	VFMLA V10.S4, V6.S4, V12.S4
-	VMOV V7.B16, V10.B16
-	VFMLA V12.S4, V12.S4, V10.S4
-	VMOV V9.B16, V13.B16
-	VFMLA V10.S4, V8.S4, V13.S4
-	VMOV V13.B16, V14.B16
-	VFMLA V12.S4, V10.S4, V14.S4
-	VFMLS V12.S4, V10.S4, V13.S4
-	VSHL $23, V11.S4, V11.S4
-	VMOV V14.B16, V10.B16
-	VFMLA V13.S4, V11.S4, V10.S4
-	WORD $0x6e2afdce // fdiv.4s v14, v14, v10
-	FMOVQ.P F14, 16(R4)
+	FMOVQ.P 16(R5), F8
+	FMOVQ.P 16(R6), F9
+	WORD $0x4e29d508 // fadd.4s v8, v8, v9
+	WORD $0x4e28f408 // fmax.4s v8, v0, v8
+	WORD $0x4ea8f428 // fmin.4s v8, v1, v8
+	VMOV V3.B16, V9.B16
+	VFMLA V8.S4, V2.S4, V9.S4
+	WORD $0x4ea3d52a // fsub.4s v10, v9, v3
+	VFMLA V8.S4, V4.S4, V10.S4
+	VMOV V5.B16, V8.B16
+	VFMLA V10.S4, V10.S4, V8.S4
+	VSHL $23, V9.S4, V9.S4
+	VMOV V7.B16, V11.B16
+	VFMLA V8.S4, V6.S4, V11.S4
+	VMOV V11.B16, V12.B16
+	VFMLA V10.S4, V8.S4, V12.S4
+	VFMLS V10.S4, V8.S4, V11.S4
+	VMOV V12.B16, V8.B16
+	VFMLA V11.S4, V9.S4, V8.S4
+	WORD $0x6e28fd8c // fdiv.4s v12, v12, v8
+	FMOVQ.P F12, 16(R4)
 	SUBS $16, R16
 	BNE gateSigmoid_whole
 
@@ -1318,28 +1885,27 @@ gateSigmoid_wholeDone:
 	CBZ R16, gateSigmoid_restDone
 
 gateSigmoid_rest:
-	FMOVS.P 4(R5), F10
-	FMOVS.P 4(R6), F11
-	WORD $0x4e2bd54a // fadd.4s v10, v10, v11
-	WORD $0x4e2af40a // fmax.4s v10, v0, v10
-	WORD $0x4eaaf42a // fmin.4s v10, v1, v10
-	VMOV V3.B16, V11.B16
-	VFMLA V10.S4, V2.S4, V11.S4
-	VMOV V5.B16, V12.B16
-	VFMLA V11.S4, V4.S4, V12.S4
-	VFMLA V10.S4, V6.S4, V12.S4
-	VMOV V7.B16, V10.B16
-	VFMLA V12.S4, V12.S4, V10.S4
-	VMOV V9.B16, V13.B16
-	VFMLA V10.S4, V8.S4, V13.S4
-	VMOV V13.B16, V14.B16
-	VFMLA V12.S4, V10.S4, V14.S4
-	VFMLS V12.S4, V10.S4, V13.S4
-	VSHL $23, V11.S4, V11.S4
-	VMOV V14.B16, V10.B16
-	VFMLA V13.S4, V11.S4, V10.S4
-	WORD $0x6e2afdce // fdiv.4s v14, v14, v10
-	FMOVS.P F14, 4(R4)
+	FMOVS.P 4(R5), F8
+	FMOVS.P 4(R6), F9
+	WORD $0x4e29d508 // fadd.4s v8, v8, v9
+	WORD $0x4e28f408 // fmax.4s v8, v0, v8
+	WORD $0x4ea8f428 // fmin.4s v8, v1, v8
+	VMOV V3.B16, V9.B16
+	VFMLA V8.S4, V2.S4, V9.S4
+	WORD $0x4ea3d52a // fsub.4s v10, v9, v3
+	VFMLA V8.S4, V4.S4, V10.S4
+	VMOV V5.B16, V8.B16
+	VFMLA V10.S4, V10.S4, V8.S4
+	VSHL $23, V9.S4, V9.S4
+	VMOV V7.B16, V11.B16
+	VFMLA V8.S4, V6.S4, V11.S4
+	VMOV V11.B16, V12.B16
+	VFMLA V10.S4, V8.S4, V12.S4
+	VFMLS V10.S4, V8.S4, V11.S4
+	VMOV V12.B16, V8.B16
+	VFMLA V11.S4, V9.S4, V8.S4
+	WORD $0x6e28fd8c // fdiv.4s v12, v12, v8
+	FMOVS.P F12, 4(R4)
 	SUBS $4, R16
 	BNE gateSigmoid_rest
 
@@ -1416,22 +1982,20 @@ activateTanh:
 	VDUP R1, V1.S4
 	MOVD $0x4038aa3b, R1 // tanhScale
 	VDUP R1, V2.S4
-	MOVD $0x4b40007f, R1 // rounder
+	MOVD $0x4b40007e, R1 // tanhRounder
 	VDUP R1, V3.S4
 	MOVD $0xbeb17218, R1 // tanhStep
 	VDUP R1, V4.S4
 	MOVD $0x41700000, R1 // tanhOdd
 	VDUP R1, V5.S4
-	MOVD $0x40c00000, R1 // tanhSlope
-	VDUP R1, V6.S4
-	MOVD $0xc2960000, R1 // tanhEven
-	VDUP R1, V7.S4
 	MOVD $0x3f000000, R1 // half
+	VDUP R1, V6.S4
+	MOVD $0x40c00000, R1 // tanhSlope
+	VDUP R1, V7.S4
+	MOVD $0xc2960000, R1 // tanhEven
 	VDUP R1, V8.S4
-	MOVD $0xbf000000, R1 // minusHalf
-	VDUP R1, V9.S4
 	MOVD $0x00800000, R1 // smallestNormal
-	VDUP R1, V10.S4
+	VDUP R1, V9.S4
 	MOVD passArgs_rows(R0), R2
 	MOVD passArgs_index(R0), R3
 	MOVD passArgs_out(R0), R10
@@ -1452,34 +2016,33 @@ activateTanhRow:
 	CBZ R16, activateTanh_wholeDone
 
 activateTanh_whole:
-	FMOVQ.P 16(R5), F11
-	FMOVQ.P 16(R6), F12
-	WORD $0x4e2cd56b // fadd.4s v11, v11, v12
-	WORD $0x4e601d6c // bic.16b v12, v11, v0
-	WORD $0x4eacf42c // fmin.4s v12, v1, v12
-	VMOV V3.B16, V13.B16
-	VFMLA V12.S4, V2.S4, V13.S4
-	WORD $0x4ea3d5ae // fsub.4s v14, v13, v3
-	VFMLA V14.S4, V4.S4, V12.S4
-	VMOV V5.B16, V14.B16
-	VFMLA V12.S4, V12.S4, V14.S4
-	VMOV V7.B16, V15.B16
-	VFMLA V14.S4, V6.S4, V15.S4
-	WORD $0x6e2edd8c // fmul.4s v12, v12, v14
-	WORD $0x4e2cd5ee // fadd.4s v14, v15, v12
-	VSHL $23, V13.S4, V13.S4
-	VMOV V9.B16, V16.B16
-	VFMLA V13.S4, V8.S4, V16.S4
-	VFMLA V14.S4, V16.S4, V12.S4
-	VFMLA V14.S4, V16.S4, V15.S4
-	WORD $0x6e2ffd8c // fdiv.4s v12, v12, v15
-	WORD $0x4e201d6b // and.16b v11, v11, v0
-	WORD $0x4eab1d8c // orr.16b v12, v12, v11
-	WORD $0x6eaced4b // facgt.4s v11, v10, v12
-	WORD $0x4e6b1d8b // bic.16b v11, v12, v11
-	WORD $0x4e2ce58c // fcmeq.4s v12, v12, v12
-	WORD $0x4eec1d6b // orn.16b v11, v11, v12
-	FMOVQ.P F11, 16(R4)
+	FMOVQ.P 16(R5), F10
+	FMOVQ.P 16(R6), F11
+	WORD $0x4e2bd54a // fadd.4s v10, v10, v11
+	WORD $0x4e601d4b // bic.16b v11, v10, v0
+	WORD $0x4eabf42b // fmin.4s v11, v1, v11
+	VMOV V3.B16, V12.B16
+	VFMLA V11.S4, V2.S4, V12.S4
+	WORD $0x4ea3d58d // fsub.4s v13, v12, v3
+	VFMLA V13.S4, V4.S4, V11.S4
+	VMOV V5.B16, V13.B16
+	VFMLA V11.S4, V11.S4, V13.S4
+	VSHL $23, V12.S4, V12.S4
+	WORD $0x4ea6d58c // fsub.4s v12, v12, v6
+	WORD $0x6e2ddd6b // fmul.4s v11, v11, v13
+	VMOV V8.B16, V14.B16
+	VFMLA V13.S4, V7.S4, V14.S4
+	WORD $0x4e2bd5cd // fadd.4s v13, v14, v11
+	VFMLA V13.S4, V12.S4, V11.S4
+	VFMLA V13.S4, V12.S4, V14.S4
+	WORD $0x6e2efd6b // fdiv.4s v11, v11, v14
+	WORD $0x4e2a1c0a // and.16b v10, v0, v10
+	WORD $0x4eaa1d6b // orr.16b v11, v11, v10
+	WORD $0x6eabed2a // facgt.4s v10, v9, v11
+	WORD $0x4e6a1d6a // bic.16b v10, v11, v10
+	WORD $0x4e2be56b // fcmeq.4s v11, v11, v11
+	WORD $0x4eeb1d4a // orn.16b v10, v10, v11
+	FMOVQ.P F10, 16(R4)
 	SUBS $16, R16
 	BNE activateTanh_whole
 
@@ -1488,34 +2051,33 @@ activateTanh_wholeDone:
 	CBZ R16, activateTanh_restDone
 
 activateTanh_rest:
-	FMOVS.P 4(R5), F11
-	FMOVS.P 4(R6), F12
-	WORD $0x4e2cd56b // fadd.4s v11, v11, v12
-	WORD $0x4e601d6c // bic.16b v12, v11, v0
-	WORD $0x4eacf42c // fmin.4s v12, v1, v12
-	VMOV V3.B16, V13.B16
-	VFMLA V12.S4, V2.S4, V13.S4
-	WORD $0x4ea3d5ae // fsub.4s v14, v13, v3
-	VFMLA V14.S4, V4.S4, V12.S4
-	VMOV V5.B16, V14.B16
-	VFMLA V12.S4, V12.S4, V14.S4
-	VMOV V7.B16, V15.B16
-	VFMLA V14.S4, V6.S4, V15.S4
-	WORD $0x6e2edd8c // fmul.4s v12, v12, v14
-	WORD $0x4e2cd5ee // fadd.4s v14, v15, v12
-	VSHL $23, V13.S4, V13.S4
-	VMOV V9.B16, V16.B16
-	VFMLA V13.S4, V8.S4, V16.S4
-	VFMLA V14.S4, V16.S4, V12.S4
-	VFMLA V14.S4, V16.S4, V15.S4
-	WORD $0x6e2ffd8c // fdiv.4s v12, v12, v15
-	WORD $0x4e201d6b // and.16b v11, v11, v0
-	WORD $0x4eab1d8c // orr.16b v12, v12, v11
-	WORD $0x6eaced4b // facgt.4s v11, v10, v12
-	WORD $0x4e6b1d8b // bic.16b v11, v12, v11
-	WORD $0x4e2ce58c // fcmeq.4s v12, v12, v12
-	WORD $0x4eec1d6b // orn.16b v11, v11, v12
-	FMOVS.P F11, 4(R4)
+	FMOVS.P 4(R5), F10
+	FMOVS.P 4(R6), F11
+	WORD $0x4e2bd54a // fadd.4s v10, v10, v11
+	WORD $0x4e601d4b // bic.16b v11, v10, v0
+	WORD $0x4eabf42b // fmin.4s v11, v1, v11
+	VMOV V3.B16, V12.B16
+	VFMLA V11.S4, V2.S4, V12.S4
+	WORD $0x4ea3d58d // fsub.4s v13, v12, v3
+	VFMLA V13.S4, V4.S4, V11.S4
+	VMOV V5.B16, V13.B16
+	VFMLA V11.S4, V11.S4, V13.S4
+	VSHL $23, V12.S4, V12.S4
+	WORD $0x4ea6d58c // fsub.4s v12, v12, v6
+	WORD $0x6e2ddd6b // fmul.4s v11, v11, v13
+	VMOV V8.B16, V14.B16
+	VFMLA V13.S4, V7.S4, V14.S4
+	WORD $0x4e2bd5cd // fadd.4s v13, v14, v11
+	VFMLA V13.S4, V12.S4, V11.S4
+	VFMLA V13.S4, V12.S4, V14.S4
+	WORD $0x6e2efd6b // fdiv.4s v11, v11, v14
+	WORD $0x4e2a1c0a // and.16b v10, v0, v10
+	WORD $0x4eaa1d6b // orr.16b v11, v11, v10
+	WORD $0x6eabed2a // facgt.4s v10, v9, v11
+	WORD $0x4e6a1d6a // bic.16b v10, v11, v10
+	WORD $0x4e2be56b // fcmeq.4s v11, v11, v11
+	WORD $0x4eeb1d4a // orn.16b v10, v10, v11
+	FMOVS.P F10, 4(R4)
 	SUBS $4, R16
 	BNE activateTanh_rest
 
@@ -1529,26 +2091,22 @@ activateSigmoid:
 	VDUP R1, V0.S4
 	MOVD $0x41880000, R1 // sigmoidHigh
 	VDUP R1, V1.S4
-	MOVD $0xbfb8aa3b, R1 // sigmoidScale
+	MOVD $0xc938aa3b, R1 // sigmoidScale
 	VDUP R1, V2.S4
-	MOVD $0x4b40007f, R1 // rounder
+	MOVD $0x54c0007f, R1 // sigmoidRounder
 	VDUP R1, V3.S4
-	MOVD $0x49000000, R1 // octave
-	VDUP R1, V4.S4
-	MOVD $0xd4c0007f, R1 // octaves
-	VDUP R1, V5.S4
 	MOVD $0x4938aa3b, R1 // sigmoidStep
-	VDUP R1, V6.S4
+	VDUP R1, V4.S4
 	MOVD $0x55f9c3a8, R1 // sigmoidOdd
-	VDUP R1, V7.S4
+	VDUP R1, V5.S4
 	MOVD $0x4b0a7fac, R1 // sigmoidSlope
-	VDUP R1, V8.S4
+	VDUP R1, V6.S4
 	MOVD $0xe1613564, R1 // sigmoidEven
-	VDUP R1, V9.S4
+	VDUP R1, V7.S4
 	MOVD $0x00800000, R1 // smallestNormal
-	VDUP R1, V10.S4
+	VDUP R1, V8.S4
 	MOVD $0x80000000, R1 // signBit
-	VDUP R1, V11.S4
+	VDUP R1, V9.S4
 	MOVD passArgs_rows(R0), R2
 	MOVD passArgs_index(R0), R3
 	MOVD passArgs_out(R0), R10
@@ -1569,32 +2127,31 @@ activateSigmoidRow:
 	CBZ R16, activateSigmoid_wholeDone
 
 activateSigmoid_whole:
-	FMOVQ.P 16(R5), F12
-	FMOVQ.P 16(R6), F13
-	WORD $0x4e2dd58c // fadd.4s v12, v12, v13
-	WORD $0x4e2cf40c // fmax.4s v12, v0, v12
-	WORD $0x4eacf42c // fmin.4s v12, v1, v12
-	VMOV V3.B16, V13.B16
-	VFMLA V12.S4, V2.S4, V13.S4
-	VMOV V5.B16, V14.B16
-	VFMLA V13.S4, V4.S4, V14.S4
-	VFMLA V12.S4, V6.S4, V14.S4
-	VMOV V7.B16, V12.B16
-	VFMLA V14.S4, V14.S4, V12.S4
-	VMOV V9.B16, V15.B16
-	VFMLA V12.S4, V8.S4, V15.S4
-	VMOV V15.B16, V16.B16
-	VFMLA V14.S4, V12.S4, V16.S4
-	VFMLS V14.S4, V12.S4, V15.S4
-	VSHL $23, V13.S4, V13.S4
-	VMOV V16.B16, V12.B16
-	VFMLA V15.S4, V13.S4, V12.S4
-	WORD $0x6e2cfe10 // fdiv.4s v16, v16, v12
-	WORD $0x6eb0ed4c // facgt.4s v12, v10, v16
-	WORD $0x4e6c1e0c // bic.16b v12, v16, v12
-	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
-	WORD $0x4ef01d8c // orn.16b v12, v12, v16
-	FMOVQ.P F12, 16(R4)
+	FMOVQ.P 16(R5), F10
+	FMOVQ.P 16(R6), F11
+	WORD $0x4e2bd54a // fadd.4s v10, v10, v11
+	WORD $0x4e2af40a // fmax.4s v10, v0, v10
+	WORD $0x4eaaf42a // fmin.4s v10, v1, v10
+	VMOV V3.B16, V11.B16
+	VFMLA V10.S4, V2.S4, V11.S4
+	WORD $0x4ea3d56c // fsub.4s v12, v11, v3
+	VFMLA V10.S4, V4.S4, V12.S4
+	VMOV V5.B16, V10.B16
+	VFMLA V12.S4, V12.S4, V10.S4
+	VSHL $23, V11.S4, V11.S4
+	VMOV V7.B16, V13.B16
+	VFMLA V10.S4, V6.S4, V13.S4
+	VMOV V13.B16, V14.B16
+	VFMLA V12.S4, V10.S4, V14.S4
+	VFMLS V12.S4, V10.S4, V13.S4
+	VMOV V14.B16, V10.B16
+	VFMLA V13.S4, V11.S4, V10.S4
+	WORD $0x6e2afdce // fdiv.4s v14, v14, v10
+	WORD $0x6eaeed0a // facgt.4s v10, v8, v14
+	WORD $0x4e6a1dca // bic.16b v10, v14, v10
+	WORD $0x4e2ee5ce // fcmeq.4s v14, v14, v14
+	WORD $0x4eee1d4a // orn.16b v10, v10, v14
+	FMOVQ.P F10, 16(R4)
 	SUBS $16, R16
 	BNE activateSigmoid_whole
 
@@ -1603,32 +2160,31 @@ activateSigmoid_wholeDone:
 	CBZ R16, activateSigmoid_restDone
 
 activateSigmoid_rest:
-	FMOVS.P 4(R5), F12
-	FMOVS.P 4(R6), F13
-	WORD $0x4e2dd58c // fadd.4s v12, v12, v13
-	WORD $0x4e2cf40c // fmax.4s v12, v0, v12
-	WORD $0x4eacf42c // fmin.4s v12, v1, v12
-	VMOV V3.B16, V13.B16
-	VFMLA V12.S4, V2.S4, V13.S4
-	VMOV V5.B16, V14.B16
-	VFMLA V13.S4, V4.S4, V14.S4
-	VFMLA V12.S4, V6.S4, V14.S4
-	VMOV V7.B16, V12.B16
-	VFMLA V14.S4, V14.S4, V12.S4
-	VMOV V9.B16, V15.B16
-	VFMLA V12.S4, V8.S4, V15.S4
-	VMOV V15.B16, V16.B16
-	VFMLA V14.S4, V12.S4, V16.S4
-	VFMLS V14.S4, V12.S4, V15.S4
-	VSHL $23, V13.S4, V13.S4
-	VMOV V16.B16, V12.B16
-	VFMLA V15.S4, V13.S4, V12.S4
-	WORD $0x6e2cfe10 // fdiv.4s v16, v16, v12
-	WORD $0x6eb0ed4c // facgt.4s v12, v10, v16
-	WORD $0x4e6c1e0c // bic.16b v12, v16, v12
-	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
-	WORD $0x4ef01d8c // orn.16b v12, v12, v16
-	FMOVS.P F12, 4(R4)
+	FMOVS.P 4(R5), F10
+	FMOVS.P 4(R6), F11
+	WORD $0x4e2bd54a // fadd.4s v10, v10, v11
+	WORD $0x4e2af40a // fmax.4s v10, v0, v10
+	WORD $0x4eaaf42a // fmin.4s v10, v1, v10
+	VMOV V3.B16, V11.B16
+	VFMLA V10.S4, V2.S4, V11.S4
+	WORD $0x4ea3d56c // fsub.4s v12, v11, v3
+	VFMLA V10.S4, V4.S4, V12.S4
+	VMOV V5.B16, V10.B16
+	VFMLA V12.S4, V12.S4, V10.S4
+	VSHL $23, V11.S4, V11.S4
+	VMOV V7.B16, V13.B16
+	VFMLA V10.S4, V6.S4, V13.S4
+	VMOV V13.B16, V14.B16
+	VFMLA V12.S4, V10.S4, V14.S4
+	VFMLS V12.S4, V10.S4, V13.S4
+	VMOV V14.B16, V10.B16
+	VFMLA V13.S4, V11.S4, V10.S4
+	WORD $0x6e2afdce // fdiv.4s v14, v14, v10
+	WORD $0x6eaeed0a // facgt.4s v10, v8, v14
+	WORD $0x4e6a1dca // bic.16b v10, v14, v10
+	WORD $0x4e2ee5ce // fcmeq.4s v14, v14, v14
+	WORD $0x4eee1d4a // orn.16b v10, v10, v14
+	FMOVS.P F10, 4(R4)
 	SUBS $4, R16
 	BNE activateSigmoid_rest
 
@@ -1778,24 +2334,22 @@ blendTanh:
 	VDUP R1, V1.S4
 	MOVD $0x4038aa3b, R1 // tanhScale
 	VDUP R1, V2.S4
-	MOVD $0x4b40007f, R1 // rounder
+	MOVD $0x4b40007e, R1 // tanhRounder
 	VDUP R1, V3.S4
 	MOVD $0xbeb17218, R1 // tanhStep
 	VDUP R1, V4.S4
 	MOVD $0x41700000, R1 // tanhOdd
 	VDUP R1, V5.S4
-	MOVD $0x40c00000, R1 // tanhSlope
-	VDUP R1, V6.S4
-	MOVD $0xc2960000, R1 // tanhEven
-	VDUP R1, V7.S4
 	MOVD $0x3f000000, R1 // half
+	VDUP R1, V6.S4
+	MOVD $0x40c00000, R1 // tanhSlope
+	VDUP R1, V7.S4
+	MOVD $0xc2960000, R1 // tanhEven
 	VDUP R1, V8.S4
-	MOVD $0xbf000000, R1 // minusHalf
-	VDUP R1, V9.S4
 	MOVD $0x3f800000, R1 // one
-	VDUP R1, V10.S4
+	VDUP R1, V9.S4
 	MOVD $0x00800000, R1 // smallestNormal
-	VDUP R1, V11.S4
+	VDUP R1, V10.S4
 	MOVD passArgs_rows(R0), R2
 	MOVD passArgs_index(R0), R3
 	MOVD passArgs_out(R0), R10
@@ -1828,40 +2382,39 @@ blendTanhRow:
 	CBZ R16, blendTanh_wholeDone
 
 blendTanh_whole:
-	FMOVQ.P 16(R7), F12
-	FMOVQ.P 16(R6), F13
-	FMOVQ.P 16(R5), F14
-	VFMLA V12.S4, V13.S4, V14.S4
-	WORD $0x4e601dcc // bic.16b v12, v14, v0
-	WORD $0x4eacf42c // fmin.4s v12, v1, v12
-	VMOV V3.B16, V13.B16
-	VFMLA V12.S4, V2.S4, V13.S4
-	WORD $0x4ea3d5af // fsub.4s v15, v13, v3
-	VFMLA V15.S4, V4.S4, V12.S4
-	VMOV V5.B16, V15.B16
-	VFMLA V12.S4, V12.S4, V15.S4
-	VMOV V7.B16, V16.B16
-	VFMLA V15.S4, V6.S4, V16.S4
-	WORD $0x6e2fdd8c // fmul.4s v12, v12, v15
-	WORD $0x4e2cd60f // fadd.4s v15, v16, v12
-	VSHL $23, V13.S4, V13.S4
-	VMOV V9.B16, V17.B16
-	VFMLA V13.S4, V8.S4, V17.S4
-	VFMLA V15.S4, V17.S4, V12.S4
-	VFMLA V15.S4, V17.S4, V16.S4
-	WORD $0x6e30fd8c // fdiv.4s v12, v12, v16
-	WORD $0x4e201dce // and.16b v14, v14, v0
-	WORD $0x4eae1d8c // orr.16b v12, v12, v14
-	FMOVQ.P 16(R8), F13
-	WORD $0x4eadd54e // fsub.4s v14, v10, v13
-	WORD $0x6e2edd8c // fmul.4s v12, v12, v14
-	FMOVQ.P 16(R9), F14
-	VFMLA V13.S4, V14.S4, V12.S4
-	WORD $0x6eaced6d // facgt.4s v13, v11, v12
-	WORD $0x4e6d1d8d // bic.16b v13, v12, v13
-	WORD $0x4e2ce58c // fcmeq.4s v12, v12, v12
-	WORD $0x4eec1dad // orn.16b v13, v13, v12
-	FMOVQ.P F13, 16(R4)
+	FMOVQ.P 16(R7), F11
+	FMOVQ.P 16(R6), F12
+	FMOVQ.P 16(R5), F13
+	VFMLA V11.S4, V12.S4, V13.S4
+	WORD $0x4e601dab // bic.16b v11, v13, v0
+	WORD $0x4eabf42b // fmin.4s v11, v1, v11
+	VMOV V3.B16, V12.B16
+	VFMLA V11.S4, V2.S4, V12.S4
+	WORD $0x4ea3d58e // fsub.4s v14, v12, v3
+	VFMLA V14.S4, V4.S4, V11.S4
+	VMOV V5.B16, V14.B16
+	VFMLA V11.S4, V11.S4, V14.S4
+	VSHL $23, V12.S4, V12.S4
+	WORD $0x4ea6d58c // fsub.4s v12, v12, v6
+	WORD $0x6e2edd6b // fmul.4s v11, v11, v14
+	VMOV V8.B16, V15.B16
+	VFMLA V14.S4, V7.S4, V15.S4
+	WORD $0x4e2bd5ee // fadd.4s v14, v15, v11
+	VFMLA V14.S4, V12.S4, V11.S4
+	VFMLA V14.S4, V12.S4, V15.S4
+	WORD $0x6e2ffd6b // fdiv.4s v11, v11, v15
+	WORD $0x4e2d1c0d // and.16b v13, v0, v13
+	WORD $0x4ead1d6b // orr.16b v11, v11, v13
+	FMOVQ.P 16(R8), F12
+	WORD $0x4eacd52d // fsub.4s v13, v9, v12
+	WORD $0x6e2ddd6b // fmul.4s v11, v11, v13
+	FMOVQ.P 16(R9), F13
+	VFMLA V12.S4, V13.S4, V11.S4
+	WORD $0x6eabed4c // facgt.4s v12, v10, v11
+	WORD $0x4e6c1d6c // bic.16b v12, v11, v12
+	WORD $0x4e2be56b // fcmeq.4s v11, v11, v11
+	WORD $0x4eeb1d8c // orn.16b v12, v12, v11
+	FMOVQ.P F12, 16(R4)
 	SUBS $16, R16
 	BNE blendTanh_whole
 
@@ -1870,40 +2423,39 @@ blendTanh_wholeDone:
 	CBZ R16, blendTanh_restDone
 
 blendTanh_rest:
-	FMOVS.P 4(R7), F12
-	FMOVS.P 4(R6), F13
-	FMOVS.P 4(R5), F14
-	VFMLA V12.S4, V13.S4, V14.S4
-	WORD $0x4e601dcc // bic.16b v12, v14, v0
-	WORD $0x4eacf42c // fmin.4s v12, v1, v12
-	VMOV V3.B16, V13.B16
-	VFMLA V12.S4, V2.S4, V13.S4
-	WORD $0x4ea3d5af // fsub.4s v15, v13, v3
-	VFMLA V15.S4, V4.S4, V12.S4
-	VMOV V5.B16, V15.B16
-	VFMLA V12.S4, V12.S4, V15.S4
-	VMOV V7.B16, V16.B16
-	VFMLA V15.S4, V6.S4, V16.S4
-	WORD $0x6e2fdd8c // fmul.4s v12, v12, v15
-	WORD $0x4e2cd60f // fadd.4s v15, v16, v12
-	VSHL $23, V13.S4, V13.S4
-	VMOV V9.B16, V17.B16
-	VFMLA V13.S4, V8.S4, V17.S4
-	VFMLA V15.S4, V17.S4, V12.S4
-	VFMLA V15.S4, V17.S4, V16.S4
-	WORD $0x6e30fd8c // fdiv.4s v12, v12, v16
-	WORD $0x4e201dce // and.16b v14, v14, v0
-	WORD $0x4eae1d8c // orr.16b v12, v12, v14
-	FMOVS.P 4(R8), F13
-	WORD $0x4eadd54e // fsub.4s v14, v10, v13
-	WORD $0x6e2edd8c // fmul.4s v12, v12, v14
-	FMOVS.P 4(R9), F14
-	VFMLA V13.S4, V14.S4, V12.S4
-	WORD $0x6eaced6d // facgt.4s v13, v11, v12
-	WORD $0x4e6d1d8d // bic.16b v13, v12, v13
-	WORD $0x4e2ce58c // fcmeq.4s v12, v12, v12
-	WORD $0x4eec1dad // orn.16b v13, v13, v12
-	FMOVS.P F13, 4(R4)
+	FMOVS.P 4(R7), F11
+	FMOVS.P 4(R6), F12
+	FMOVS.P 4(R5), F13
+	VFMLA V11.S4, V12.S4, V13.S4
+	WORD $0x4e601dab // bic.16b v11, v13, v0
+	WORD $0x4eabf42b // fmin.4s v11, v1, v11
+	VMOV V3.B16, V12.B16
+	VFMLA V11.S4, V2.S4, V12.S4
+	WORD $0x4ea3d58e // fsub.4s v14, v12, v3
+	VFMLA V14.S4, V4.S4, V11.S4
+	VMOV V5.B16, V14.B16
+	VFMLA V11.S4, V11.S4, V14.S4
+	VSHL $23, V12.S4, V12.S4
+	WORD $0x4ea6d58c // fsub.4s v12, v12, v6
+	WORD $0x6e2edd6b // fmul.4s v11, v11, v14
+	VMOV V8.B16, V15.B16
+	VFMLA V14.S4, V7.S4, V15.S4
+	WORD $0x4e2bd5ee // fadd.4s v14, v15, v11
+	VFMLA V14.S4, V12.S4, V11.S4
+	VFMLA V14.S4, V12.S4, V15.S4
+	WORD $0x6e2ffd6b // fdiv.4s v11, v11, v15
+	WORD $0x4e2d1c0d // and.16b v13, v0, v13
+	WORD $0x4ead1d6b // orr.16b v11, v11, v13
+	FMOVS.P 4(R8), F12
+	WORD $0x4eacd52d // fsub.4s v13, v9, v12
+	WORD $0x6e2ddd6b // fmul.4s v11, v11, v13
+	FMOVS.P 4(R9), F13
+	VFMLA V12.S4, V13.S4, V11.S4
+	WORD $0x6eabed4c // facgt.4s v12, v10, v11
+	WORD $0x4e6c1d6c // bic.16b v12, v11, v12
+	WORD $0x4e2be56b // fcmeq.4s v11, v11, v11
+	WORD $0x4eeb1d8c // orn.16b v12, v12, v11
+	FMOVS.P F12, 4(R4)
 	SUBS $4, R16
 	BNE blendTanh_rest
 
@@ -1917,28 +2469,24 @@ blendSigmoid:
 	VDUP R1, V0.S4
 	MOVD $0x41880000, R1 // sigmoidHigh
 	VDUP R1, V1.S4
-	MOVD $0xbfb8aa3b, R1 // sigmoidScale
+	MOVD $0xc938aa3b, R1 // sigmoidScale
 	VDUP R1, V2.S4
-	MOVD $0x4b40007f, R1 // rounder
+	MOVD $0x54c0007f, R1 // sigmoidRounder
 	VDUP R1, V3.S4
-	MOVD $0x49000000, R1 // octave
-	VDUP R1, V4.S4
-	MOVD $0xd4c0007f, R1 // octaves
-	VDUP R1, V5.S4
 	MOVD $0x4938aa3b, R1 // sigmoidStep
-	VDUP R1, V6.S4
+	VDUP R1, V4.S4
 	MOVD $0x55f9c3a8, R1 // sigmoidOdd
-	VDUP R1, V7.S4
+	VDUP R1, V5.S4
 	MOVD $0x4b0a7fac, R1 // sigmoidSlope
-	VDUP R1, V8.S4
+	VDUP R1, V6.S4
 	MOVD $0xe1613564, R1 // sigmoidEven
-	VDUP R1, V9.S4
+	VDUP R1, V7.S4
 	MOVD $0x3f800000, R1 // one
-	VDUP R1, V10.S4
+	VDUP R1, V8.S4
 	MOVD $0x00800000, R1 // smallestNormal
-	VDUP R1, V11.S4
+	VDUP R1, V9.S4
 	MOVD $0x80000000, R1 // signBit
-	VDUP R1, V12.S4
+	VDUP R1, V10.S4
 	MOVD passArgs_rows(R0), R2
 	MOVD passArgs_index(R0), R3
 	MOVD passArgs_out(R0), R10
@@ -1971,38 +2519,37 @@ blendSigmoidRow:
 	CBZ R16, blendSigmoid_wholeDone
 
 blendSigmoid_whole:
-	FMOVQ.P 16(R7), F13
-	FMOVQ.P 16(R6), F14
-	FMOVQ.P 16(R5), F15
-	VFMLA V13.S4, V14.S4, V15.S4
-	WORD $0x4e2ff40f // fmax.4s v15, v0, v15
-	WORD $0x4eaff42f // fmin.4s v15, v1, v15
-	VMOV V3.B16, V13.B16
-	VFMLA V15.S4, V2.S4, V13.S4
-	VMOV V5.B16, V14.B16
-	VFMLA V13.S4, V4.S4, V14.S4
-	VFMLA V15.S4, V6.S4, V14.S4
-	VMOV V7.B16, V15.B16
-	VFMLA V14.S4, V14.S4, V15.S4
-	VMOV V9.B16, V16.B16
-	VFMLA V15.S4, V8.S4, V16.S4
-	VMOV V16.B16, V17.B16
-	VFMLA V14.S4, V15.S4, V17.S4
-	VFMLS V14.S4, V15.S4, V16.S4
-	VSHL $23, V13.S4, V13.S4
-	VMOV V17.B16, V14.B16
-	VFMLA V16.S4, V13.S4, V14.S4
-	WORD $0x6e2efe31 // fdiv.4s v17, v17, v14
-	FMOVQ.P 16(R8), F13
-	WORD $0x4eadd54e // fsub.4s v14, v10, v13
-	WORD $0x6e2ede31 // fmul.4s v17, v17, v14
-	FMOVQ.P 16(R9), F14
-	VFMLA V13.S4, V14.S4, V17.S4
-	WORD $0x6eb1ed6d // facgt.4s v13, v11, v17
-	WORD $0x4e6d1e2d // bic.16b v13, v17, v13
-	WORD $0x4e31e631 // fcmeq.4s v17, v17, v17
-	WORD $0x4ef11dad // orn.16b v13, v13, v17
-	FMOVQ.P F13, 16(R4)
+	FMOVQ.P 16(R7), F11
+	FMOVQ.P 16(R6), F12
+	FMOVQ.P 16(R5), F13
+	VFMLA V11.S4, V12.S4, V13.S4
+	WORD $0x4e2df40d // fmax.4s v13, v0, v13
+	WORD $0x4eadf42d // fmin.4s v13, v1, v13
+	VMOV V3.B16, V11.B16
+	VFMLA V13.S4, V2.S4, V11.S4
+	WORD $0x4ea3d56c // fsub.4s v12, v11, v3
+	VFMLA V13.S4, V4.S4, V12.S4
+	VMOV V5.B16, V13.B16
+	VFMLA V12.S4, V12.S4, V13.S4
+	VSHL $23, V11.S4, V11.S4
+	VMOV V7.B16, V14.B16
+	VFMLA V13.S4, V6.S4, V14.S4
+	VMOV V14.B16, V15.B16
+	VFMLA V12.S4, V13.S4, V15.S4
+	VFMLS V12.S4, V13.S4, V14.S4
+	VMOV V15.B16, V12.B16
+	VFMLA V14.S4, V11.S4, V12.S4
+	WORD $0x6e2cfdef // fdiv.4s v15, v15, v12
+	FMOVQ.P 16(R8), F11
+	WORD $0x4eabd50c // fsub.4s v12, v8, v11
+	WORD $0x6e2cddef // fmul.4s v15, v15, v12
+	FMOVQ.P 16(R9), F12
+	VFMLA V11.S4, V12.S4, V15.S4
+	WORD $0x6eafed2b // facgt.4s v11, v9, v15
+	WORD $0x4e6b1deb // bic.16b v11, v15, v11
+	WORD $0x4e2fe5ef // fcmeq.4s v15, v15, v15
+	WORD $0x4eef1d6b // orn.16b v11, v11, v15
+	FMOVQ.P F11, 16(R4)
 	SUBS $16, R16
 	BNE blendSigmoid_whole
 
@@ -2011,38 +2558,37 @@ blendSigmoid_wholeDone:
 	CBZ R16, blendSigmoid_restDone
 
 blendSigmoid_rest:
-	FMOVS.P 4(R7), F13
-	FMOVS.P 4(R6), F14
-	FMOVS.P 4(R5), F15
-	VFMLA V13.S4, V14.S4, V15.S4
-	WORD $0x4e2ff40f // fmax.4s v15, v0, v15
-	WORD $0x4eaff42f // fmin.4s v15, v1, v15
-	VMOV V3.B16, V13.B16
-	VFMLA V15.S4, V2.S4, V13.S4
-	VMOV V5.B16, V14.B16
-	VFMLA V13.S4, V4.S4, V14.S4
-	VFMLA V15.S4, V6.S4, V14.S4
-	VMOV V7.B16, V15.B16
-	VFMLA V14.S4, V14.S4, V15.S4
-	VMOV V9.B16, V16.B16
-	VFMLA V15.S4, V8.S4, V16.S4
-	VMOV V16.B16, V17.B16
-	VFMLA V14.S4, V15.S4, V17.S4
-	VFMLS V14.S4, V15.S4, V16.S4
-	VSHL $23, V13.S4, V13.S4
-	VMOV V17.B16, V14.B16
-	VFMLA V16.S4, V13.S4, V14.S4
-	WORD $0x6e2efe31 // fdiv.4s v17, v17, v14
-	FMOVS.P 4(R8), F13
-	WORD $0x4eadd54e // fsub.4s v14, v10, v13
-	WORD $0x6e2ede31 // fmul.4s v17, v17, v14
-	FMOVS.P 4(R9), F14
-	VFMLA V13.S4, V14.S4, V17.S4
-	WORD $0x6eb1ed6d // facgt.4s v13, v11, v17
-	WORD $0x4e6d1e2d // bic.16b v13, v17, v13
-	WORD $0x4e31e631 // fcmeq.4s v17, v17, v17
-	WORD $0x4ef11dad // orn.16b v13, v13, v17
-	FMOVS.P F13, 4(R4)
+	FMOVS.P 4(R7), F11
+	FMOVS.P 4(R6), F12
+	FMOVS.P 4(R5), F13
+	VFMLA V11.S4, V12.S4, V13.S4
+	WORD $0x4e2df40d // fmax.4s v13, v0, v13
+	WORD $0x4eadf42d // fmin.4s v13, v1, v13
+	VMOV V3.B16, V11.B16
+	VFMLA V13.S4, V2.S4, V11.S4
+	WORD $0x4ea3d56c // fsub.4s v12, v11, v3
+	VFMLA V13.S4, V4.S4, V12.S4
+	VMOV V5.B16, V13.B16
+	VFMLA V12.S4, V12.S4, V13.S4
+	VSHL $23, V11.S4, V11.S4
+	VMOV V7.B16, V14.B16
+	VFMLA V13.S4, V6.S4, V14.S4
+	VMOV V14.B16, V15.B16
+	VFMLA V12.S4, V13.S4, V15.S4
+	VFMLS V12.S4, V13.S4, V14.S4
+	VMOV V15.B16, V12.B16
+	VFMLA V14.S4, V11.S4, V12.S4
+	WORD $0x6e2cfdef // fdiv.4s v15, v15, v12
+	FMOVS.P 4(R8), F11
+	WORD $0x4eabd50c // fsub.4s v12, v8, v11
+	WORD $0x6e2cddef // fmul.4s v15, v15, v12
+	FMOVS.P 4(R9), F12
+	VFMLA V11.S4, V12.S4, V15.S4
+	WORD $0x6eafed2b // facgt.4s v11, v9, v15
+	WORD $0x4e6b1deb // bic.16b v11, v15, v11
+	WORD $0x4e2fe5ef // fcmeq.4s v15, v15, v15
+	WORD $0x4eef1d6b // orn.16b v11, v11, v15
+	FMOVS.P F11, 4(R4)
 	SUBS $4, R16
 	BNE blendSigmoid_rest
 
@@ -2138,6 +2684,77 @@ blendReLU_restDone:
 	BNE blendReLURow
 	RET
 
+accumulateIdentity:
+	MOVD $0x00800000, R1 // smallestNormal
+	VDUP R1, V0.S4
+	MOVD $0x80000000, R1 // signBit
+	VDUP R1, V1.S4
+	MOVD passArgs_rows(R0), R2
+	MOVD passArgs_index(R0), R3
+	MOVD passArgs_out(R0), R10
+	MOVD passArgs_b(R0), R12
+	MOVD passArgs_p(R0), R13
+	MOVD passArgs_q(R0), R14
+	MOVD passArgs_s(R0), R15
+
+accumulateIdentityRow:
+	MOVD passArgs_outStride(R0), R1
+	MOVD R10, R4
+	ADD R1, R10
+	MOVD passArgs_bStride(R0), R1
+	MOVD R12, R6
+	ADD R1, R12
+	MOVD passArgs_pStride(R0), R1
+	MOVD R13, R7
+	ADD R1, R13
+	MOVD passArgs_qStride(R0), R1
+	MOVD R14, R8
+	ADD R1, R14
+	MOVD passArgs_sStride(R0), R1
+	MOVD R15, R9
+	ADD R1, R15
+	MOVD passArgs_whole(R0), R16
+	CBZ R16, accumulateIdentity_wholeDone
+
+accumulateIdentity_whole:
+	FMOVQ.P 16(R6), F2
+	FMOVQ.P 16(R7), F3
+	WORD $0x6e23dc42 // fmul.4s v2, v2, v3
+	FMOVQ.P 16(R8), F3
+	FMOVQ.P 16(R9), F4
+	VFMLA V3.S4, V4.S4, V2.S4
+	WORD $0x6ea2ec03 // facgt.4s v3, v0, v2
+	WORD $0x4e631c43 // bic.16b v3, v2, v3
+	WORD $0x4e22e442 // fcmeq.4s v2, v2, v2
+	WORD $0x4ee21c63 // orn.16b v3, v3, v2
+	FMOVQ.P F3, 16(R4)
+	SUBS $16, R16
+	BNE accumulateIdentity_whole
+
+accumulateIdentity_wholeDone:
+	MOVD passArgs_rest(R0), R16
+	CBZ R16, accumulateIdentity_restDone
+
+accumulateIdentity_rest:
+	FMOVS.P 4(R6), F2
+	FMOVS.P 4(R7), F3
+	WORD $0x6e23dc42 // fmul.4s v2, v2, v3
+	FMOVS.P 4(R8), F3
+	FMOVS.P 4(R9), F4
+	VFMLA V3.S4, V4.S4, V2.S4
+	WORD $0x6ea2ec03 // facgt.4s v3, v0, v2
+	WORD $0x4e631c43 // bic.16b v3, v2, v3
+	WORD $0x4e22e442 // fcmeq.4s v2, v2, v2
+	WORD $0x4ee21c63 // orn.16b v3, v3, v2
+	FMOVS.P F3, 4(R4)
+	SUBS $4, R16
+	BNE accumulateIdentity_rest
+
+accumulateIdentity_restDone:
+	SUBS $1, R2
+	BNE accumulateIdentityRow
+	RET
+
 accumulateTanh:
 	MOVD $0x80000000, R1 // signBit
 	VDUP R1, V0.S4
@@ -2145,26 +2762,23 @@ accumulateTanh:
 	VDUP R1, V1.S4
 	MOVD $0x4038aa3b, R1 // tanhScale
 	VDUP R1, V2.S4
-	MOVD $0x4b40007f, R1 // rounder
+	MOVD $0x4b40007e, R1 // tanhRounder
 	VDUP R1, V3.S4
 	MOVD $0xbeb17218, R1 // tanhStep
 	VDUP R1, V4.S4
 	MOVD $0x41700000, R1 // tanhOdd
 	VDUP R1, V5.S4
-	MOVD $0x40c00000, R1 // tanhSlope
-	VDUP R1, V6.S4
-	MOVD $0xc2960000, R1 // tanhEven
-	VDUP R1, V7.S4
 	MOVD $0x3f000000, R1 // half
+	VDUP R1, V6.S4
+	MOVD $0x40c00000, R1 // tanhSlope
+	VDUP R1, V7.S4
+	MOVD $0xc2960000, R1 // tanhEven
 	VDUP R1, V8.S4
-	MOVD $0xbf000000, R1 // minusHalf
-	VDUP R1, V9.S4
 	MOVD $0x00800000, R1 // smallestNormal
-	VDUP R1, V10.S4
+	VDUP R1, V9.S4
 	MOVD passArgs_rows(R0), R2
 	MOVD passArgs_index(R0), R3
 	MOVD passArgs_out(R0), R10
-	MOVD passArgs_a(R0), R11
 	MOVD passArgs_b(R0), R12
 	MOVD passArgs_p(R0), R13
 	MOVD passArgs_q(R0), R14
@@ -2174,9 +2788,6 @@ accumulateTanhRow:
 	MOVD passArgs_outStride(R0), R1
 	MOVD R10, R4
 	ADD R1, R10
-	MOVD passArgs_aStride(R0), R1
-	MOVW.P 4(R3), R5
-	MADD R1, R11, R5, R5
 	MOVD passArgs_bStride(R0), R1
 	MOVD R12, R6
 	ADD R1, R12
@@ -2193,39 +2804,36 @@ accumulateTanhRow:
 	CBZ R16, accumulateTanh_wholeDone
 
 accumulateTanh_whole:
-	FMOVQ.P 16(R5), F11
-	FMOVQ.P 16(R6), F12
-	WORD $0x4e2cd56b // fadd.4s v11, v11, v12
-	WORD $0x4e601d6c // bic.16b v12, v11, v0
-	WORD $0x4eacf42c // fmin.4s v12, v1, v12
-	VMOV V3.B16, V13.B16
-	VFMLA V12.S4, V2.S4, V13.S4
-	WORD $0x4ea3d5ae // fsub.4s v14, v13, v3
-	VFMLA V14.S4, V4.S4, V12.S4
-	VMOV V5.B16, V14.B16
-	VFMLA V12.S4, V12.S4, V14.S4
-	VMOV V7.B16, V15.B16
-	VFMLA V14.S4, V6.S4, V15.S4
-	WORD $0x6e2edd8c // fmul.4s v12, v12, v14
-	WORD $0x4e2cd5ee // fadd.4s v14, v15, v12
-	VSHL $23, V13.S4, V13.S4
-	VMOV V9.B16, V16.B16
-	VFMLA V13.S4, V8.S4, V16.S4
-	VFMLA V14.S4, V16.S4, V12.S4
-	VFMLA V14.S4, V16.S4, V15.S4
-	WORD $0x6e2ffd8c // fdiv.4s v12, v12, v15
-	WORD $0x4e201d6b // and.16b v11, v11, v0
-	WORD $0x4eab1d8c // orr.16b v12, v12, v11
-	FMOVQ.P 16(R7), F11
-	WORD $0x6e2bdd8c // fmul.4s v12, v12, v11
-	FMOVQ.P 16(R8), F11
-	FMOVQ.P 16(R9), F13
-	VFMLA V11.S4, V13.S4, V12.S4
-	WORD $0x6eaced4b // facgt.4s v11, v10, v12
-	WORD $0x4e6b1d8b // bic.16b v11, v12, v11
-	WORD $0x4e2ce58c // fcmeq.4s v12, v12, v12
-	WORD $0x4eec1d6b // orn.16b v11, v11, v12
-	FMOVQ.P F11, 16(R4)
+	FMOVQ.P 16(R6), F10
+	WORD $0x4e601d4b // bic.16b v11, v10, v0
+	WORD $0x4eabf42b // fmin.4s v11, v1, v11
+	VMOV V3.B16, V12.B16
+	VFMLA V11.S4, V2.S4, V12.S4
+	WORD $0x4ea3d58d // fsub.4s v13, v12, v3
+	VFMLA V13.S4, V4.S4, V11.S4
+	VMOV V5.B16, V13.B16
+	VFMLA V11.S4, V11.S4, V13.S4
+	VSHL $23, V12.S4, V12.S4
+	WORD $0x4ea6d58c // fsub.4s v12, v12, v6
+	WORD $0x6e2ddd6b // fmul.4s v11, v11, v13
+	VMOV V8.B16, V14.B16
+	VFMLA V13.S4, V7.S4, V14.S4
+	WORD $0x4e2bd5cd // fadd.4s v13, v14, v11
+	VFMLA V13.S4, V12.S4, V11.S4
+	VFMLA V13.S4, V12.S4, V14.S4
+	WORD $0x6e2efd6b // fdiv.4s v11, v11, v14
+	WORD $0x4e2a1c0a // and.16b v10, v0, v10
+	WORD $0x4eaa1d6b // orr.16b v11, v11, v10
+	FMOVQ.P 16(R7), F10
+	WORD $0x6e2add6b // fmul.4s v11, v11, v10
+	FMOVQ.P 16(R8), F10
+	FMOVQ.P 16(R9), F12
+	VFMLA V10.S4, V12.S4, V11.S4
+	WORD $0x6eabed2a // facgt.4s v10, v9, v11
+	WORD $0x4e6a1d6a // bic.16b v10, v11, v10
+	WORD $0x4e2be56b // fcmeq.4s v11, v11, v11
+	WORD $0x4eeb1d4a // orn.16b v10, v10, v11
+	FMOVQ.P F10, 16(R4)
 	SUBS $16, R16
 	BNE accumulateTanh_whole
 
@@ -2234,39 +2842,36 @@ accumulateTanh_wholeDone:
 	CBZ R16, accumulateTanh_restDone
 
 accumulateTanh_rest:
-	FMOVS.P 4(R5), F11
-	FMOVS.P 4(R6), F12
-	WORD $0x4e2cd56b // fadd.4s v11, v11, v12
-	WORD $0x4e601d6c // bic.16b v12, v11, v0
-	WORD $0x4eacf42c // fmin.4s v12, v1, v12
-	VMOV V3.B16, V13.B16
-	VFMLA V12.S4, V2.S4, V13.S4
-	WORD $0x4ea3d5ae // fsub.4s v14, v13, v3
-	VFMLA V14.S4, V4.S4, V12.S4
-	VMOV V5.B16, V14.B16
-	VFMLA V12.S4, V12.S4, V14.S4
-	VMOV V7.B16, V15.B16
-	VFMLA V14.S4, V6.S4, V15.S4
-	WORD $0x6e2edd8c // fmul.4s v12, v12, v14
-	WORD $0x4e2cd5ee // fadd.4s v14, v15, v12
-	VSHL $23, V13.S4, V13.S4
-	VMOV V9.B16, V16.B16
-	VFMLA V13.S4, V8.S4, V16.S4
-	VFMLA V14.S4, V16.S4, V12.S4
-	VFMLA V14.S4, V16.S4, V15.S4
-	WORD $0x6e2ffd8c // fdiv.4s v12, v12, v15
-	WORD $0x4e201d6b // and.16b v11, v11, v0
-	WORD $0x4eab1d8c // orr.16b v12, v12, v11
-	FMOVS.P 4(R7), F11
-	WORD $0x6e2bdd8c // fmul.4s v12, v12, v11
-	FMOVS.P 4(R8), F11
-	FMOVS.P 4(R9), F13
-	VFMLA V11.S4, V13.S4, V12.S4
-	WORD $0x6eaced4b // facgt.4s v11, v10, v12
-	WORD $0x4e6b1d8b // bic.16b v11, v12, v11
-	WORD $0x4e2ce58c // fcmeq.4s v12, v12, v12
-	WORD $0x4eec1d6b // orn.16b v11, v11, v12
-	FMOVS.P F11, 4(R4)
+	FMOVS.P 4(R6), F10
+	WORD $0x4e601d4b // bic.16b v11, v10, v0
+	WORD $0x4eabf42b // fmin.4s v11, v1, v11
+	VMOV V3.B16, V12.B16
+	VFMLA V11.S4, V2.S4, V12.S4
+	WORD $0x4ea3d58d // fsub.4s v13, v12, v3
+	VFMLA V13.S4, V4.S4, V11.S4
+	VMOV V5.B16, V13.B16
+	VFMLA V11.S4, V11.S4, V13.S4
+	VSHL $23, V12.S4, V12.S4
+	WORD $0x4ea6d58c // fsub.4s v12, v12, v6
+	WORD $0x6e2ddd6b // fmul.4s v11, v11, v13
+	VMOV V8.B16, V14.B16
+	VFMLA V13.S4, V7.S4, V14.S4
+	WORD $0x4e2bd5cd // fadd.4s v13, v14, v11
+	VFMLA V13.S4, V12.S4, V11.S4
+	VFMLA V13.S4, V12.S4, V14.S4
+	WORD $0x6e2efd6b // fdiv.4s v11, v11, v14
+	WORD $0x4e2a1c0a // and.16b v10, v0, v10
+	WORD $0x4eaa1d6b // orr.16b v11, v11, v10
+	FMOVS.P 4(R7), F10
+	WORD $0x6e2add6b // fmul.4s v11, v11, v10
+	FMOVS.P 4(R8), F10
+	FMOVS.P 4(R9), F12
+	VFMLA V10.S4, V12.S4, V11.S4
+	WORD $0x6eabed2a // facgt.4s v10, v9, v11
+	WORD $0x4e6a1d6a // bic.16b v10, v11, v10
+	WORD $0x4e2be56b // fcmeq.4s v11, v11, v11
+	WORD $0x4eeb1d4a // orn.16b v10, v10, v11
+	FMOVS.P F10, 4(R4)
 	SUBS $4, R16
 	BNE accumulateTanh_rest
 
@@ -2280,30 +2885,25 @@ accumulateSigmoid:
 	VDUP R1, V0.S4
 	MOVD $0x41880000, R1 // sigmoidHigh
 	VDUP R1, V1.S4
-	MOVD $0xbfb8aa3b, R1 // sigmoidScale
+	MOVD $0xc938aa3b, R1 // sigmoidScale
 	VDUP R1, V2.S4
-	MOVD $0x4b40007f, R1 // rounder
+	MOVD $0x54c0007f, R1 // sigmoidRounder
 	VDUP R1, V3.S4
-	MOVD $0x49000000, R1 // octave
-	VDUP R1, V4.S4
-	MOVD $0xd4c0007f, R1 // octaves
-	VDUP R1, V5.S4
 	MOVD $0x4938aa3b, R1 // sigmoidStep
-	VDUP R1, V6.S4
+	VDUP R1, V4.S4
 	MOVD $0x55f9c3a8, R1 // sigmoidOdd
-	VDUP R1, V7.S4
+	VDUP R1, V5.S4
 	MOVD $0x4b0a7fac, R1 // sigmoidSlope
-	VDUP R1, V8.S4
+	VDUP R1, V6.S4
 	MOVD $0xe1613564, R1 // sigmoidEven
-	VDUP R1, V9.S4
+	VDUP R1, V7.S4
 	MOVD $0x00800000, R1 // smallestNormal
-	VDUP R1, V10.S4
+	VDUP R1, V8.S4
 	MOVD $0x80000000, R1 // signBit
-	VDUP R1, V11.S4
+	VDUP R1, V9.S4
 	MOVD passArgs_rows(R0), R2
 	MOVD passArgs_index(R0), R3
 	MOVD passArgs_out(R0), R10
-	MOVD passArgs_a(R0), R11
 	MOVD passArgs_b(R0), R12
 	MOVD passArgs_p(R0), R13
 	MOVD passArgs_q(R0), R14
@@ -2313,9 +2913,6 @@ accumulateSigmoidRow:
 	MOVD passArgs_outStride(R0), R1
 	MOVD R10, R4
 	ADD R1, R10
-	MOVD passArgs_aStride(R0), R1
-	MOVW.P 4(R3), R5
-	MADD R1, R11, R5, R5
 	MOVD passArgs_bStride(R0), R1
 	MOVD R12, R6
 	ADD R1, R12
@@ -2332,37 +2929,34 @@ accumulateSigmoidRow:
 	CBZ R16, accumulateSigmoid_wholeDone
 
 accumulateSigmoid_whole:
-	FMOVQ.P 16(R5), F12
-	FMOVQ.P 16(R6), F13
-	WORD $0x4e2dd58c // fadd.4s v12, v12, v13
-	WORD $0x4e2cf40c // fmax.4s v12, v0, v12
-	WORD $0x4eacf42c // fmin.4s v12, v1, v12
-	VMOV V3.B16, V13.B16
-	VFMLA V12.S4, V2.S4, V13.S4
-	VMOV V5.B16, V14.B16
-	VFMLA V13.S4, V4.S4, V14.S4
-	VFMLA V12.S4, V6.S4, V14.S4
-	VMOV V7.B16, V12.B16
-	VFMLA V14.S4, V14.S4, V12.S4
-	VMOV V9.B16, V15.B16
-	VFMLA V12.S4, V8.S4, V15.S4
-	VMOV V15.B16, V16.B16
-	VFMLA V14.S4, V12.S4, V16.S4
-	VFMLS V14.S4, V12.S4, V15.S4
-	VSHL $23, V13.S4, V13.S4
-	VMOV V16.B16, V12.B16
-	VFMLA V15.S4, V13.S4, V12.S4
-	WORD $0x6e2cfe10 // fdiv.4s v16, v16, v12
-	FMOVQ.P 16(R7), F12
-	WORD $0x6e2cde10 // fmul.4s v16, v16, v12
-	FMOVQ.P 16(R8), F12
-	FMOVQ.P 16(R9), F13
-	VFMLA V12.S4, V13.S4, V16.S4
-	WORD $0x6eb0ed4c // facgt.4s v12, v10, v16
-	WORD $0x4e6c1e0c // bic.16b v12, v16, v12
-	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
-	WORD $0x4ef01d8c // orn.16b v12, v12, v16
-	FMOVQ.P F12, 16(R4)
+	FMOVQ.P 16(R6), F10
+	WORD $0x4e2af40a // fmax.4s v10, v0, v10
+	WORD $0x4eaaf42a // fmin.4s v10, v1, v10
+	VMOV V3.B16, V11.B16
+	VFMLA V10.S4, V2.S4, V11.S4
+	WORD $0x4ea3d56c // fsub.4s v12, v11, v3
+	VFMLA V10.S4, V4.S4, V12.S4
+	VMOV V5.B16, V10.B16
+	VFMLA V12.S4, V12.S4, V10.S4
+	VSHL $23, V11.S4, V11.S4
+	VMOV V7.B16, V13.B16
+	VFMLA V10.S4, V6.S4, V13.S4
+	VMOV V13.B16, V14.B16
+	VFMLA V12.S4, V10.S4, V14.S4
+	VFMLS V12.S4, V10.S4, V13.S4
+	VMOV V14.B16, V10.B16
+	VFMLA V13.S4, V11.S4, V10.S4
+	WORD $0x6e2afdce // fdiv.4s v14, v14, v10
+	FMOVQ.P 16(R7), F10
+	WORD $0x6e2addce // fmul.4s v14, v14, v10
+	FMOVQ.P 16(R8), F10
+	FMOVQ.P 16(R9), F11
+	VFMLA V10.S4, V11.S4, V14.S4
+	WORD $0x6eaeed0a // facgt.4s v10, v8, v14
+	WORD $0x4e6a1dca // bic.16b v10, v14, v10
+	WORD $0x4e2ee5ce // fcmeq.4s v14, v14, v14
+	WORD $0x4eee1d4a // orn.16b v10, v10, v14
+	FMOVQ.P F10, 16(R4)
 	SUBS $16, R16
 	BNE accumulateSigmoid_whole
 
@@ -2371,37 +2965,34 @@ accumulateSigmoid_wholeDone:
 	CBZ R16, accumulateSigmoid_restDone
 
 accumulateSigmoid_rest:
-	FMOVS.P 4(R5), F12
-	FMOVS.P 4(R6), F13
-	WORD $0x4e2dd58c // fadd.4s v12, v12, v13
-	WORD $0x4e2cf40c // fmax.4s v12, v0, v12
-	WORD $0x4eacf42c // fmin.4s v12, v1, v12
-	VMOV V3.B16, V13.B16
-	VFMLA V12.S4, V2.S4, V13.S4
-	VMOV V5.B16, V14.B16
-	VFMLA V13.S4, V4.S4, V14.S4
-	VFMLA V12.S4, V6.S4, V14.S4
-	VMOV V7.B16, V12.B16
-	VFMLA V14.S4, V14.S4, V12.S4
-	VMOV V9.B16, V15.B16
-	VFMLA V12.S4, V8.S4, V15.S4
-	VMOV V15.B16, V16.B16
-	VFMLA V14.S4, V12.S4, V16.S4
-	VFMLS V14.S4, V12.S4, V15.S4
-	VSHL $23, V13.S4, V13.S4
-	VMOV V16.B16, V12.B16
-	VFMLA V15.S4, V13.S4, V12.S4
-	WORD $0x6e2cfe10 // fdiv.4s v16, v16, v12
-	FMOVS.P 4(R7), F12
-	WORD $0x6e2cde10 // fmul.4s v16, v16, v12
-	FMOVS.P 4(R8), F12
-	FMOVS.P 4(R9), F13
-	VFMLA V12.S4, V13.S4, V16.S4
-	WORD $0x6eb0ed4c // facgt.4s v12, v10, v16
-	WORD $0x4e6c1e0c // bic.16b v12, v16, v12
-	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
-	WORD $0x4ef01d8c // orn.16b v12, v12, v16
-	FMOVS.P F12, 4(R4)
+	FMOVS.P 4(R6), F10
+	WORD $0x4e2af40a // fmax.4s v10, v0, v10
+	WORD $0x4eaaf42a // fmin.4s v10, v1, v10
+	VMOV V3.B16, V11.B16
+	VFMLA V10.S4, V2.S4, V11.S4
+	WORD $0x4ea3d56c // fsub.4s v12, v11, v3
+	VFMLA V10.S4, V4.S4, V12.S4
+	VMOV V5.B16, V10.B16
+	VFMLA V12.S4, V12.S4, V10.S4
+	VSHL $23, V11.S4, V11.S4
+	VMOV V7.B16, V13.B16
+	VFMLA V10.S4, V6.S4, V13.S4
+	VMOV V13.B16, V14.B16
+	VFMLA V12.S4, V10.S4, V14.S4
+	VFMLS V12.S4, V10.S4, V13.S4
+	VMOV V14.B16, V10.B16
+	VFMLA V13.S4, V11.S4, V10.S4
+	WORD $0x6e2afdce // fdiv.4s v14, v14, v10
+	FMOVS.P 4(R7), F10
+	WORD $0x6e2addce // fmul.4s v14, v14, v10
+	FMOVS.P 4(R8), F10
+	FMOVS.P 4(R9), F11
+	VFMLA V10.S4, V11.S4, V14.S4
+	WORD $0x6eaeed0a // facgt.4s v10, v8, v14
+	WORD $0x4e6a1dca // bic.16b v10, v14, v10
+	WORD $0x4e2ee5ce // fcmeq.4s v14, v14, v14
+	WORD $0x4eee1d4a // orn.16b v10, v10, v14
+	FMOVS.P F10, 4(R4)
 	SUBS $4, R16
 	BNE accumulateSigmoid_rest
 
@@ -2420,7 +3011,6 @@ accumulateReLU:
 	MOVD passArgs_rows(R0), R2
 	MOVD passArgs_index(R0), R3
 	MOVD passArgs_out(R0), R10
-	MOVD passArgs_a(R0), R11
 	MOVD passArgs_b(R0), R12
 	MOVD passArgs_p(R0), R13
 	MOVD passArgs_q(R0), R14
@@ -2430,9 +3020,6 @@ accumulateReLURow:
 	MOVD passArgs_outStride(R0), R1
 	MOVD R10, R4
 	ADD R1, R10
-	MOVD passArgs_aStride(R0), R1
-	MOVW.P 4(R3), R5
-	MADD R1, R11, R5, R5
 	MOVD passArgs_bStride(R0), R1
 	MOVD R12, R6
 	ADD R1, R12
@@ -2449,9 +3036,7 @@ accumulateReLURow:
 	CBZ R16, accumulateReLU_wholeDone
 
 accumulateReLU_whole:
-	FMOVQ.P 16(R5), F3
-	FMOVQ.P 16(R6), F4
-	WORD $0x4e24d463 // fadd.4s v3, v3, v4
+	FMOVQ.P 16(R6), F3
 	WORD $0x4e23f403 // fmax.4s v3, v0, v3
 	FMOVQ.P 16(R7), F4
 	WORD $0x6e24dc63 // fmul.4s v3, v3, v4
@@ -2471,9 +3056,7 @@ accumulateReLU_wholeDone:
 	CBZ R16, accumulateReLU_restDone
 
 accumulateReLU_rest:
-	FMOVS.P 4(R5), F3
-	FMOVS.P 4(R6), F4
-	WORD $0x4e24d463 // fadd.4s v3, v3, v4
+	FMOVS.P 4(R6), F3
 	WORD $0x4e23f403 // fmax.4s v3, v0, v3
 	FMOVS.P 4(R7), F4
 	WORD $0x6e24dc63 // fmul.4s v3, v3, v4
@@ -2557,22 +3140,20 @@ scaleTanh:
 	VDUP R1, V1.S4
 	MOVD $0x4038aa3b, R1 // tanhScale
 	VDUP R1, V2.S4
-	MOVD $0x4b40007f, R1 // rounder
+	MOVD $0x4b40007e, R1 // tanhRounder
 	VDUP R1, V3.S4
 	MOVD $0xbeb17218, R1 // tanhStep
 	VDUP R1, V4.S4
 	MOVD $0x41700000, R1 // tanhOdd
 	VDUP R1, V5.S4
-	MOVD $0x40c00000, R1 // tanhSlope
-	VDUP R1, V6.S4
-	MOVD $0xc2960000, R1 // tanhEven
-	VDUP R1, V7.S4
 	MOVD $0x3f000000, R1 // half
+	VDUP R1, V6.S4
+	MOVD $0x40c00000, R1 // tanhSlope
+	VDUP R1, V7.S4
+	MOVD $0xc2960000, R1 // tanhEven
 	VDUP R1, V8.S4
-	MOVD $0xbf000000, R1 // minusHalf
-	VDUP R1, V9.S4
 	MOVD $0x00800000, R1 // smallestNormal
-	VDUP R1, V10.S4
+	VDUP R1, V9.S4
 	MOVD passArgs_rows(R0), R2
 	MOVD passArgs_index(R0), R3
 	MOVD passArgs_out(R0), R10
@@ -2593,34 +3174,33 @@ scaleTanhRow:
 	CBZ R16, scaleTanh_wholeDone
 
 scaleTanh_whole:
-	FMOVQ.P 16(R6), F11
-	WORD $0x4e601d6c // bic.16b v12, v11, v0
-	WORD $0x4eacf42c // fmin.4s v12, v1, v12
-	VMOV V3.B16, V13.B16
-	VFMLA V12.S4, V2.S4, V13.S4
-	WORD $0x4ea3d5ae // fsub.4s v14, v13, v3
-	VFMLA V14.S4, V4.S4, V12.S4
-	VMOV V5.B16, V14.B16
-	VFMLA V12.S4, V12.S4, V14.S4
-	VMOV V7.B16, V15.B16
-	VFMLA V14.S4, V6.S4, V15.S4
-	WORD $0x6e2edd8c // fmul.4s v12, v12, v14
-	WORD $0x4e2cd5ee // fadd.4s v14, v15, v12
-	VSHL $23, V13.S4, V13.S4
-	VMOV V9.B16, V16.B16
-	VFMLA V13.S4, V8.S4, V16.S4
-	VFMLA V14.S4, V16.S4, V12.S4
-	VFMLA V14.S4, V16.S4, V15.S4
-	WORD $0x6e2ffd8c // fdiv.4s v12, v12, v15
-	WORD $0x4e201d6b // and.16b v11, v11, v0
-	WORD $0x4eab1d8c // orr.16b v12, v12, v11
-	FMOVQ.P 16(R7), F11
-	WORD $0x6e2bdd8c // fmul.4s v12, v12, v11
-	WORD $0x6eaced4b // facgt.4s v11, v10, v12
-	WORD $0x4e6b1d8b // bic.16b v11, v12, v11
-	WORD $0x4e2ce58c // fcmeq.4s v12, v12, v12
-	WORD $0x4eec1d6b // orn.16b v11, v11, v12
-	FMOVQ.P F11, 16(R4)
+	FMOVQ.P 16(R6), F10
+	WORD $0x4e601d4b // bic.16b v11, v10, v0
+	WORD $0x4eabf42b // fmin.4s v11, v1, v11
+	VMOV V3.B16, V12.B16
+	VFMLA V11.S4, V2.S4, V12.S4
+	WORD $0x4ea3d58d // fsub.4s v13, v12, v3
+	VFMLA V13.S4, V4.S4, V11.S4
+	VMOV V5.B16, V13.B16
+	VFMLA V11.S4, V11.S4, V13.S4
+	VSHL $23, V12.S4, V12.S4
+	WORD $0x4ea6d58c // fsub.4s v12, v12, v6
+	WORD $0x6e2ddd6b // fmul.4s v11, v11, v13
+	VMOV V8.B16, V14.B16
+	VFMLA V13.S4, V7.S4, V14.S4
+	WORD $0x4e2bd5cd // fadd.4s v13, v14, v11
+	VFMLA V13.S4, V12.S4, V11.S4
+	VFMLA V13.S4, V12.S4, V14.S4
+	WORD $0x6e2efd6b // fdiv.4s v11, v11, v14
+	WORD $0x4e2a1c0a // and.16b v10, v0, v10
+	WORD $0x4eaa1d6b // orr.16b v11, v11, v10
+	FMOVQ.P 16(R7), F10
+	WORD $0x6e2add6b // fmul.4s v11, v11, v10
+	WORD $0x6eabed2a // facgt.4s v10, v9, v11
+	WORD $0x4e6a1d6a // bic.16b v10, v11, v10
+	WORD $0x4e2be56b // fcmeq.4s v11, v11, v11
+	WORD $0x4eeb1d4a // orn.16b v10, v10, v11
+	FMOVQ.P F10, 16(R4)
 	SUBS $16, R16
 	BNE scaleTanh_whole
 
@@ -2629,34 +3209,33 @@ scaleTanh_wholeDone:
 	CBZ R16, scaleTanh_restDone
 
 scaleTanh_rest:
-	FMOVS.P 4(R6), F11
-	WORD $0x4e601d6c // bic.16b v12, v11, v0
-	WORD $0x4eacf42c // fmin.4s v12, v1, v12
-	VMOV V3.B16, V13.B16
-	VFMLA V12.S4, V2.S4, V13.S4
-	WORD $0x4ea3d5ae // fsub.4s v14, v13, v3
-	VFMLA V14.S4, V4.S4, V12.S4
-	VMOV V5.B16, V14.B16
-	VFMLA V12.S4, V12.S4, V14.S4
-	VMOV V7.B16, V15.B16
-	VFMLA V14.S4, V6.S4, V15.S4
-	WORD $0x6e2edd8c // fmul.4s v12, v12, v14
-	WORD $0x4e2cd5ee // fadd.4s v14, v15, v12
-	VSHL $23, V13.S4, V13.S4
-	VMOV V9.B16, V16.B16
-	VFMLA V13.S4, V8.S4, V16.S4
-	VFMLA V14.S4, V16.S4, V12.S4
-	VFMLA V14.S4, V16.S4, V15.S4
-	WORD $0x6e2ffd8c // fdiv.4s v12, v12, v15
-	WORD $0x4e201d6b // and.16b v11, v11, v0
-	WORD $0x4eab1d8c // orr.16b v12, v12, v11
-	FMOVS.P 4(R7), F11
-	WORD $0x6e2bdd8c // fmul.4s v12, v12, v11
-	WORD $0x6eaced4b // facgt.4s v11, v10, v12
-	WORD $0x4e6b1d8b // bic.16b v11, v12, v11
-	WORD $0x4e2ce58c // fcmeq.4s v12, v12, v12
-	WORD $0x4eec1d6b // orn.16b v11, v11, v12
-	FMOVS.P F11, 4(R4)
+	FMOVS.P 4(R6), F10
+	WORD $0x4e601d4b // bic.16b v11, v10, v0
+	WORD $0x4eabf42b // fmin.4s v11, v1, v11
+	VMOV V3.B16, V12.B16
+	VFMLA V11.S4, V2.S4, V12.S4
+	WORD $0x4ea3d58d // fsub.4s v13, v12, v3
+	VFMLA V13.S4, V4.S4, V11.S4
+	VMOV V5.B16, V13.B16
+	VFMLA V11.S4, V11.S4, V13.S4
+	VSHL $23, V12.S4, V12.S4
+	WORD $0x4ea6d58c // fsub.4s v12, v12, v6
+	WORD $0x6e2ddd6b // fmul.4s v11, v11, v13
+	VMOV V8.B16, V14.B16
+	VFMLA V13.S4, V7.S4, V14.S4
+	WORD $0x4e2bd5cd // fadd.4s v13, v14, v11
+	VFMLA V13.S4, V12.S4, V11.S4
+	VFMLA V13.S4, V12.S4, V14.S4
+	WORD $0x6e2efd6b // fdiv.4s v11, v11, v14
+	WORD $0x4e2a1c0a // and.16b v10, v0, v10
+	WORD $0x4eaa1d6b // orr.16b v11, v11, v10
+	FMOVS.P 4(R7), F10
+	WORD $0x6e2add6b // fmul.4s v11, v11, v10
+	WORD $0x6eabed2a // facgt.4s v10, v9, v11
+	WORD $0x4e6a1d6a // bic.16b v10, v11, v10
+	WORD $0x4e2be56b // fcmeq.4s v11, v11, v11
+	WORD $0x4eeb1d4a // orn.16b v10, v10, v11
+	FMOVS.P F10, 4(R4)
 	SUBS $4, R16
 	BNE scaleTanh_rest
 
@@ -2670,26 +3249,22 @@ scaleSigmoid:
 	VDUP R1, V0.S4
 	MOVD $0x41880000, R1 // sigmoidHigh
 	VDUP R1, V1.S4
-	MOVD $0xbfb8aa3b, R1 // sigmoidScale
+	MOVD $0xc938aa3b, R1 // sigmoidScale
 	VDUP R1, V2.S4
-	MOVD $0x4b40007f, R1 // rounder
+	MOVD $0x54c0007f, R1 // sigmoidRounder
 	VDUP R1, V3.S4
-	MOVD $0x49000000, R1 // octave
-	VDUP R1, V4.S4
-	MOVD $0xd4c0007f, R1 // octaves
-	VDUP R1, V5.S4
 	MOVD $0x4938aa3b, R1 // sigmoidStep
-	VDUP R1, V6.S4
+	VDUP R1, V4.S4
 	MOVD $0x55f9c3a8, R1 // sigmoidOdd
-	VDUP R1, V7.S4
+	VDUP R1, V5.S4
 	MOVD $0x4b0a7fac, R1 // sigmoidSlope
-	VDUP R1, V8.S4
+	VDUP R1, V6.S4
 	MOVD $0xe1613564, R1 // sigmoidEven
-	VDUP R1, V9.S4
+	VDUP R1, V7.S4
 	MOVD $0x00800000, R1 // smallestNormal
-	VDUP R1, V10.S4
+	VDUP R1, V8.S4
 	MOVD $0x80000000, R1 // signBit
-	VDUP R1, V11.S4
+	VDUP R1, V9.S4
 	MOVD passArgs_rows(R0), R2
 	MOVD passArgs_index(R0), R3
 	MOVD passArgs_out(R0), R10
@@ -2710,32 +3285,31 @@ scaleSigmoidRow:
 	CBZ R16, scaleSigmoid_wholeDone
 
 scaleSigmoid_whole:
-	FMOVQ.P 16(R6), F12
-	WORD $0x4e2cf40c // fmax.4s v12, v0, v12
-	WORD $0x4eacf42c // fmin.4s v12, v1, v12
-	VMOV V3.B16, V13.B16
-	VFMLA V12.S4, V2.S4, V13.S4
-	VMOV V5.B16, V14.B16
-	VFMLA V13.S4, V4.S4, V14.S4
-	VFMLA V12.S4, V6.S4, V14.S4
-	VMOV V7.B16, V12.B16
-	VFMLA V14.S4, V14.S4, V12.S4
-	VMOV V9.B16, V15.B16
-	VFMLA V12.S4, V8.S4, V15.S4
-	VMOV V15.B16, V16.B16
-	VFMLA V14.S4, V12.S4, V16.S4
-	VFMLS V14.S4, V12.S4, V15.S4
-	VSHL $23, V13.S4, V13.S4
-	VMOV V16.B16, V12.B16
-	VFMLA V15.S4, V13.S4, V12.S4
-	WORD $0x6e2cfe10 // fdiv.4s v16, v16, v12
-	FMOVQ.P 16(R7), F12
-	WORD $0x6e2cde10 // fmul.4s v16, v16, v12
-	WORD $0x6eb0ed4c // facgt.4s v12, v10, v16
-	WORD $0x4e6c1e0c // bic.16b v12, v16, v12
-	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
-	WORD $0x4ef01d8c // orn.16b v12, v12, v16
-	FMOVQ.P F12, 16(R4)
+	FMOVQ.P 16(R6), F10
+	WORD $0x4e2af40a // fmax.4s v10, v0, v10
+	WORD $0x4eaaf42a // fmin.4s v10, v1, v10
+	VMOV V3.B16, V11.B16
+	VFMLA V10.S4, V2.S4, V11.S4
+	WORD $0x4ea3d56c // fsub.4s v12, v11, v3
+	VFMLA V10.S4, V4.S4, V12.S4
+	VMOV V5.B16, V10.B16
+	VFMLA V12.S4, V12.S4, V10.S4
+	VSHL $23, V11.S4, V11.S4
+	VMOV V7.B16, V13.B16
+	VFMLA V10.S4, V6.S4, V13.S4
+	VMOV V13.B16, V14.B16
+	VFMLA V12.S4, V10.S4, V14.S4
+	VFMLS V12.S4, V10.S4, V13.S4
+	VMOV V14.B16, V10.B16
+	VFMLA V13.S4, V11.S4, V10.S4
+	WORD $0x6e2afdce // fdiv.4s v14, v14, v10
+	FMOVQ.P 16(R7), F10
+	WORD $0x6e2addce // fmul.4s v14, v14, v10
+	WORD $0x6eaeed0a // facgt.4s v10, v8, v14
+	WORD $0x4e6a1dca // bic.16b v10, v14, v10
+	WORD $0x4e2ee5ce // fcmeq.4s v14, v14, v14
+	WORD $0x4eee1d4a // orn.16b v10, v10, v14
+	FMOVQ.P F10, 16(R4)
 	SUBS $16, R16
 	BNE scaleSigmoid_whole
 
@@ -2744,32 +3318,31 @@ scaleSigmoid_wholeDone:
 	CBZ R16, scaleSigmoid_restDone
 
 scaleSigmoid_rest:
-	FMOVS.P 4(R6), F12
-	WORD $0x4e2cf40c // fmax.4s v12, v0, v12
-	WORD $0x4eacf42c // fmin.4s v12, v1, v12
-	VMOV V3.B16, V13.B16
-	VFMLA V12.S4, V2.S4, V13.S4
-	VMOV V5.B16, V14.B16
-	VFMLA V13.S4, V4.S4, V14.S4
-	VFMLA V12.S4, V6.S4, V14.S4
-	VMOV V7.B16, V12.B16
-	VFMLA V14.S4, V14.S4, V12.S4
-	VMOV V9.B16, V15.B16
-	VFMLA V12.S4, V8.S4, V15.S4
-	VMOV V15.B16, V16.B16
-	VFMLA V14.S4, V12.S4, V16.S4
-	VFMLS V14.S4, V12.S4, V15.S4
-	VSHL $23, V13.S4, V13.S4
-	VMOV V16.B16, V12.B16
-	VFMLA V15.S4, V13.S4, V12.S4
-	WORD $0x6e2cfe10 // fdiv.4s v16, v16, v12
-	FMOVS.P 4(R7), F12
-	WORD $0x6e2cde10 // fmul.4s v16, v16, v12
-	WORD $0x6eb0ed4c // facgt.4s v12, v10, v16
-	WORD $0x4e6c1e0c // bic.16b v12, v16, v12
-	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
-	WORD $0x4ef01d8c // orn.16b v12, v12, v16
-	FMOVS.P F12, 4(R4)
+	FMOVS.P 4(R6), F10
+	WORD $0x4e2af40a // fmax.4s v10, v0, v10
+	WORD $0x4eaaf42a // fmin.4s v10, v1, v10
+	VMOV V3.B16, V11.B16
+	VFMLA V10.S4, V2.S4, V11.S4
+	WORD $0x4ea3d56c // fsub.4s v12, v11, v3
+	VFMLA V10.S4, V4.S4, V12.S4
+	VMOV V5.B16, V10.B16
+	VFMLA V12.S4, V12.S4, V10.S4
+	VSHL $23, V11.S4, V11.S4
+	VMOV V7.B16, V13.B16
+	VFMLA V10.S4, V6.S4, V13.S4
+	VMOV V13.B16, V14.B16
+	VFMLA V12.S4, V10.S4, V14.S4
+	VFMLS V12.S4, V10.S4, V13.S4
+	VMOV V14.B16, V10.B16
+	VFMLA V13.S4, V11.S4, V10.S4
+	WORD $0x6e2afdce // fdiv.4s v14, v14, v10
+	FMOVS.P 4(R7), F10
+	WORD $0x6e2addce // fmul.4s v14, v14, v10
+	WORD $0x6eaeed0a // facgt.4s v10, v8, v14
+	WORD $0x4e6a1dca // bic.16b v10, v14, v10
+	WORD $0x4e2ee5ce // fcmeq.4s v14, v14, v14
+	WORD $0x4eee1d4a // orn.16b v10, v10, v14
+	FMOVS.P F10, 4(R4)
 	SUBS $4, R16
 	BNE scaleSigmoid_rest
 
@@ -2837,4 +3410,144 @@ scaleReLU_rest:
 scaleReLU_restDone:
 	SUBS $1, R2
 	BNE scaleReLURow
+	RET
+
+squashSigmoid:
+	MOVD $0xc2340000, R1 // sigmoidLow
+	VDUP R1, V0.S4
+	MOVD $0x41880000, R1 // sigmoidHigh
+	VDUP R1, V1.S4
+	MOVD $0xc938aa3b, R1 // sigmoidScale
+	VDUP R1, V2.S4
+	MOVD $0x54c0007f, R1 // sigmoidRounder
+	VDUP R1, V3.S4
+	MOVD $0x4938aa3b, R1 // sigmoidStep
+	VDUP R1, V4.S4
+	MOVD $0x55f9c3a8, R1 // sigmoidOdd
+	VDUP R1, V5.S4
+	MOVD $0x4b0a7fac, R1 // sigmoidSlope
+	VDUP R1, V6.S4
+	MOVD $0xe1613564, R1 // sigmoidEven
+	VDUP R1, V7.S4
+	MOVD passArgs_rows(R0), R2
+	MOVD passArgs_index(R0), R3
+	MOVD passArgs_out(R0), R10
+	MOVD passArgs_b(R0), R12
+
+squashSigmoidRow:
+	MOVD passArgs_outStride(R0), R1
+	MOVD R10, R4
+	ADD R1, R10
+	MOVD passArgs_bStride(R0), R1
+	MOVD R12, R6
+	ADD R1, R12
+	MOVD passArgs_whole(R0), R16
+	CBZ R16, squashSigmoid_wholeDone
+
+squashSigmoid_whole:
+	FMOVQ.P 16(R6), F8
+	WORD $0x4e28f408 // fmax.4s v8, v0, v8
+	WORD $0x4ea8f428 // fmin.4s v8, v1, v8
+	VMOV V3.B16, V9.B16
+	VFMLA V8.S4, V2.S4, V9.S4
+	WORD $0x4ea3d52a // fsub.4s v10, v9, v3
+	VFMLA V8.S4, V4.S4, V10.S4
+	VMOV V5.B16, V8.B16
+	VFMLA V10.S4, V10.S4, V8.S4
+	VSHL $23, V9.S4, V9.S4
+	VMOV V7.B16, V11.B16
+	VFMLA V8.S4, V6.S4, V11.S4
+	VMOV V11.B16, V12.B16
+	VFMLA V10.S4, V8.S4, V12.S4
+	VFMLS V10.S4, V8.S4, V11.S4
+	VMOV V12.B16, V8.B16
+	VFMLA V11.S4, V9.S4, V8.S4
+	WORD $0x6e28fd8c // fdiv.4s v12, v12, v8
+	FMOVQ.P F12, 16(R4)
+	SUBS $16, R16
+	BNE squashSigmoid_whole
+
+squashSigmoid_wholeDone:
+	MOVD passArgs_rest(R0), R16
+	CBZ R16, squashSigmoid_restDone
+
+squashSigmoid_rest:
+	FMOVS.P 4(R6), F8
+	WORD $0x4e28f408 // fmax.4s v8, v0, v8
+	WORD $0x4ea8f428 // fmin.4s v8, v1, v8
+	VMOV V3.B16, V9.B16
+	VFMLA V8.S4, V2.S4, V9.S4
+	WORD $0x4ea3d52a // fsub.4s v10, v9, v3
+	VFMLA V8.S4, V4.S4, V10.S4
+	VMOV V5.B16, V8.B16
+	VFMLA V10.S4, V10.S4, V8.S4
+	VSHL $23, V9.S4, V9.S4
+	VMOV V7.B16, V11.B16
+	VFMLA V8.S4, V6.S4, V11.S4
+	VMOV V11.B16, V12.B16
+	VFMLA V10.S4, V8.S4, V12.S4
+	VFMLS V10.S4, V8.S4, V11.S4
+	VMOV V12.B16, V8.B16
+	VFMLA V11.S4, V9.S4, V8.S4
+	WORD $0x6e28fd8c // fdiv.4s v12, v12, v8
+	FMOVS.P F12, 4(R4)
+	SUBS $4, R16
+	BNE squashSigmoid_rest
+
+squashSigmoid_restDone:
+	SUBS $1, R2
+	BNE squashSigmoidRow
+	RET
+
+squashHardSigmoid:
+	MOVWU passArgs_alpha(R0), R1
+	VDUP R1, V0.S4
+	MOVWU passArgs_beta(R0), R1
+	VDUP R1, V1.S4
+	MOVD $0x00000000, R1 // zero
+	VDUP R1, V2.S4
+	MOVD $0x3f800000, R1 // one
+	VDUP R1, V3.S4
+	MOVD passArgs_rows(R0), R2
+	MOVD passArgs_index(R0), R3
+	MOVD passArgs_out(R0), R10
+	MOVD passArgs_b(R0), R12
+
+squashHardSigmoidRow:
+	MOVD passArgs_outStride(R0), R1
+	MOVD R10, R4
+	ADD R1, R10
+	MOVD passArgs_bStride(R0), R1
+	MOVD R12, R6
+	ADD R1, R12
+	MOVD passArgs_whole(R0), R16
+	CBZ R16, squashHardSigmoid_wholeDone
+
+squashHardSigmoid_whole:
+	FMOVQ.P 16(R6), F4
+	VMOV V1.B16, V5.B16
+	VFMLA V4.S4, V0.S4, V5.S4
+	WORD $0x4e25f445 // fmax.4s v5, v2, v5
+	WORD $0x4ea5f465 // fmin.4s v5, v3, v5
+	FMOVQ.P F5, 16(R4)
+	SUBS $16, R16
+	BNE squashHardSigmoid_whole
+
+squashHardSigmoid_wholeDone:
+	MOVD passArgs_rest(R0), R16
+	CBZ R16, squashHardSigmoid_restDone
+
+squashHardSigmoid_rest:
+	FMOVS.P 4(R6), F4
+	VMOV V1.B16, V5.B16
+	VFMLA V4.S4, V0.S4, V5.S4
+	WORD $0x4e25f445 // fmax.4s v5, v2, v5
+	WORD $0x4ea5f465 // fmin.4s v5, v3, v5
+	FMOVS.P F5, 4(R4)
+	SUBS $4, R16
+	BNE squashHardSigmoid_rest
+
+squashHardSigmoid_restDone:
+	SUBS $1, R2
+	BNE squashHardSigmoidRow
 	RET

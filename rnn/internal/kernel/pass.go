@@ -1,18 +1,15 @@
 package kernel
 
-import (
-	"math"
-	"unsafe"
-)
+import "unsafe"
 
 // Func is an elementwise function.
 type Func int
 
 // Pass is an elementwise step of a cell, over n rows of Cols values. Its
-// methods read row index[i] of a, and row i of the rest; n is len(index). The
-// output may be one of the inputs, but must not otherwise overlap them.
+// methods read row index[i] of a, and row i of the rest; n is len(index), and
+// where there is no a, index counts up from zero. The output may be one of the inputs, but must not otherwise overlap them.
 //
-// All but Gate settle their result: a value too small to be normal becomes
+// All but Gate and Squash settle their result: a value too small to be normal becomes
 // zero, since a decaying unit would stick at a denormal and slow every later
 // step, and a NaN becomes the same NaN on every CPU.
 type Pass struct {
@@ -31,11 +28,19 @@ type passArgs struct {
 	index                                                  *int32
 	rows, whole, rest, code                                int
 	alpha, beta                                            float32
+	// AVX2 keeps here the part of whole that fills its widest loop, and the mask of rest.
+	bulk int       //nolint:unused // the assembly does
+	mask [8]uint32 //nolint:unused // likewise
 }
 
 // Gate sets out = f(a + b), for Sigmoid or HardSigmoid.
 func (p *Pass) Gate(index []int32, out, a, b Rows) {
 	p.run(formGate, index, &out, &a, &b, &b, &b, &b)
+}
+
+// Squash sets out = f(b), for Sigmoid or HardSigmoid.
+func (p *Pass) Squash(index []int32, out, b Rows) {
+	p.run(formSquash, index, &out, &b, &b, &b, &b, &b)
 }
 
 // Activate sets out = f(a + b), for any f but Identity.
@@ -48,13 +53,12 @@ func (p *Pass) Blend(index []int32, out, a, b, r, z, h Rows) {
 	p.run(formBlend, index, &out, &a, &b, &r, &z, &h)
 }
 
-// Accumulate sets out = forget*c + input*f(a + b), for Tanh, Sigmoid or ReLU.
-func (p *Pass) Accumulate(index []int32, out, a, b, input, forget, c Rows) {
-	p.run(formAccumulate, index, &out, &a, &b, &input, &forget, &c)
+// Accumulate sets out = forget*c + input*f(b), for any f but HardSigmoid.
+func (p *Pass) Accumulate(index []int32, out, b, input, forget, c Rows) {
+	p.run(formAccumulate, index, &out, &b, &b, &input, &forget, &c)
 }
 
-// Scale sets out = factor*f(b), for any f but HardSigmoid. index counts up
-// from zero.
+// Scale sets out = factor*f(b), for any f but HardSigmoid.
 func (p *Pass) Scale(index []int32, out, b, factor Rows) {
 	p.run(formScale, index, &out, &b, &b, &factor, &b, &b)
 }
@@ -64,8 +68,8 @@ func (p *Pass) run(form int, index []int32, out, a, b, pp, q, s *Rows) {
 		p.portable(form, index, out, a, b, pp, q, s)
 		return
 	}
-	if form != formScale && int64(Ceiling(index))*int64(a.Stride) > int64(len(a.Data)-p.Cols) {
-		a.pointer(highest(index)+1, p.Cols)
+	if form <= formBlend {
+		a.checkIndex(index, p.Cols)
 	}
 	n, rest := len(index), p.Cols&(geometries[p.ISA].lanes-1)
 	var args passArgs
@@ -77,49 +81,28 @@ func (p *Pass) run(form int, index []int32, out, a, b, pp, q, s *Rows) {
 	args.p, args.pStride = pp.pointer(n, p.Cols)
 	args.q, args.qStride = q.pointer(n, p.Cols)
 	args.s, args.sStride = s.pointer(n, p.Cols)
-	if p.ISA == AVX512 && n >= foldRows && rest > 0 && rest <= foldCols && rest < p.Cols {
-		args.rest = 0
-		p.ISA.pass(&args)
-		args = args.skip(args.whole)
-		args.whole, args.rest = 0, 4*rest
+	if n >= foldRows && rest < p.Cols && p.ISA.folds(rest) {
+		whole := args
+		whole.rest = 0
+		p.ISA.pass(&whole)
+		args = args.ends()
 	}
 	p.ISA.pass(&args)
 }
 
-// Ceiling is at least the highest index, and quicker to find. It takes a negative
-// index as a very high one.
-func Ceiling(index []int32) int {
-	var bits uint64
-	for ; len(index) >= 8; index = index[8:] {
-		four := (*[4]uint64)(unsafe.Pointer(&index[0]))
-		bits |= four[0] | four[1] | four[2] | four[3]
-	}
-	for _, i := range index {
-		bits |= uint64(uint32(i))
-	}
-	return int(min(uint32(bits|bits>>32), math.MaxInt32))
+// A pass of at least foldRows rows puts several in one vector if they are short
+// enough. The ends of longer rows get a pass of their own for that.
+const foldRows = 8
+
+func (isa ISA) folds(cols int) bool {
+	return isa == AVX512 && cols > 0 && cols <= 8 || isa == AVX2 && (cols == 2 || cols == 4)
 }
 
-// highest takes a negative index as a very high one.
-func highest(index []int32) int {
-	var a, b uint32
-	for ; len(index) > 1; index = index[2:] {
-		a, b = max(a, uint32(index[0])), max(b, uint32(index[1]))
-	}
-	for _, i := range index {
-		a = max(a, uint32(i))
-	}
-	return int(min(max(a, b), math.MaxInt32-1))
-}
-
-// AVX-512 puts several rows in one vector when a pass has at least foldRows
-// rows of at most foldCols values. The ends of longer rows get a pass of their
-// own for that.
-const foldRows, foldCols = 8, 8
-
-func (a passArgs) skip(bytes int) passArgs {
-	add := func(p *float32) *float32 { return (*float32)(unsafe.Add(unsafe.Pointer(p), bytes)) }
+// ends leaves only the ends of the rows.
+func (a passArgs) ends() passArgs {
+	add := func(p *float32) *float32 { return (*float32)(unsafe.Add(unsafe.Pointer(p), a.whole)) }
 	a.out, a.a, a.b, a.p, a.q, a.s = add(a.out), add(a.a), add(a.b), add(a.p), add(a.q), add(a.s)
+	a.whole = 0
 	return a
 }
 
@@ -131,12 +114,14 @@ func (p *Pass) portable(form int, index []int32, out, a, b, pp, q, s *Rows) {
 			switch form {
 			case formGate:
 				out[j] = p.apply(a[j] + b[j])
+			case formSquash:
+				out[j] = p.apply(b[j])
 			case formActivate:
 				out[j] = Settle(p.apply(a[j] + b[j]))
 			case formBlend:
 				out[j] = Settle(fma(q[j], s[j], float32(p.apply(fma(r[j], b[j], a[j]))*(1-q[j]))))
 			case formAccumulate:
-				out[j] = Settle(fma(q[j], s[j], float32(p.apply(a[j]+b[j])*r[j])))
+				out[j] = Settle(fma(q[j], s[j], float32(p.apply(b[j])*r[j])))
 			case formScale:
 				out[j] = Settle(p.apply(b[j]) * r[j])
 			}

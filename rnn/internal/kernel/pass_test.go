@@ -19,22 +19,30 @@ var passCases = []struct {
 	{"Blend", []Func{Tanh, Sigmoid, ReLU}, func(p *Pass, index []int32, out, a Rows, in [4]Rows) {
 		p.Blend(index, out, a, in[0], in[1], in[2], in[3])
 	}},
-	{"Accumulate", []Func{Tanh, Sigmoid, ReLU}, func(p *Pass, index []int32, out, a Rows, in [4]Rows) {
-		p.Accumulate(index, out, a, in[0], in[1], in[2], in[3])
+	{"Accumulate", []Func{Identity, Tanh, Sigmoid, ReLU}, func(p *Pass, index []int32, out, _ Rows, in [4]Rows) {
+		p.Accumulate(countUp(len(index)), out, in[0], in[1], in[2], in[3])
 	}},
 	{"Scale", []Func{Identity, Tanh, Sigmoid, ReLU}, func(p *Pass, index []int32, out, _ Rows, in [4]Rows) {
-		for i := range index {
-			index[i] = int32(i)
-		}
-		p.Scale(index, out, in[0], in[1])
+		p.Scale(countUp(len(index)), out, in[0], in[1])
 	}},
+	{"Squash", []Func{Sigmoid, HardSigmoid}, func(p *Pass, index []int32, out, _ Rows, in [4]Rows) {
+		p.Squash(countUp(len(index)), out, in[0])
+	}},
+}
+
+func countUp(n int) []int32 {
+	count := make([]int32, n)
+	for i := range count {
+		count[i] = int32(i)
+	}
+	return count
 }
 
 // passOutput runs a case on seeded operands, over its first input if inPlace,
 // and returns the output with its sentinels.
-func passOutput(which int, p Pass, rows int, inPlace bool) []float32 {
+func passOutput(which int, p Pass, rows int, inPlace bool, values func(seed uint64) func() float32) []float32 {
 	const ids = 3
-	value := oddValues(uint64(rows*100 + p.Cols))
+	value := values(uint64(rows*100 + p.Cols))
 	a, out := newFenced(ids, p.Cols, value), newFenced(rows, p.Cols, value)
 	var in [4]Rows
 	for i := range in {
@@ -52,6 +60,21 @@ func passOutput(which int, p Pass, rows int, inPlace bool) []float32 {
 }
 
 func TestPassesEqualThePortableCode(t *testing.T) {
+	checkPasses(t, oddValues)
+	// One odd lane among many plain ones must still be settled.
+	checkPasses(t, func(seed uint64) func() float32 {
+		plain, odd, calls := plainValues(seed), oddValues(seed), 0
+		return func() float32 {
+			if calls++; calls%23 == 0 {
+				return odd()
+			}
+			return plain()
+		}
+	})
+}
+
+func checkPasses(t *testing.T, values func(seed uint64) func() float32) {
+	t.Helper()
 	// The sizes lie on both sides of every vector length and group of rows.
 	rowCounts := []int{1, 3, 4, 7, 8, 15, 16, 17, 47}
 	if testing.Short() {
@@ -59,14 +82,14 @@ func TestPassesEqualThePortableCode(t *testing.T) {
 	}
 	for which, c := range passCases {
 		for _, f := range c.funcs {
-			for _, cols := range []int{1, 3, 4, 5, 7, 8, 9, 15, 16, 17, 20, 21, 24, 25, 32, 35} {
+			for _, cols := range []int{1, 2, 3, 4, 5, 7, 8, 9, 10, 15, 16, 17, 20, 21, 24, 25, 32, 35, 43, 64, 83} {
 				for i, rows := range rowCounts {
 					p := Pass{ISA: Portable, Func: f, Alpha: 0.2, Beta: 0.5, Cols: cols}
 					inPlace := (i+cols)%2 == 0
-					want := passOutput(which, p, rows, inPlace)
+					want := passOutput(which, p, rows, inPlace, values)
 					for _, p.ISA = range slices.DeleteFunc(Supported(), func(isa ISA) bool { return isa == Portable }) {
-						got := passOutput(which, p, rows, inPlace)
-						if at := firstDifference(got, want, c.name == "Gate"); at >= 0 {
+						got := passOutput(which, p, rows, inPlace, values)
+						if at := firstDifference(got, want, c.name == "Gate" || c.name == "Squash"); at >= 0 {
 							t.Fatalf("%v %s, function %d, %dx%d: value %d is %x, want %x", p.ISA, c.name, f, rows, cols, at, got[at], want[at])
 						}
 					}

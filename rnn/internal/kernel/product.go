@@ -1,6 +1,9 @@
 package kernel
 
-import "unsafe"
+import (
+	"slices"
+	"unsafe"
+)
 
 // Weights is a matrix and a bias, packed for one instruction set.
 type Weights struct {
@@ -10,14 +13,17 @@ type Weights struct {
 	// their weights on input 0, then on input 1, and so on.
 	strips     int
 	data, bias []float32
-	// panels has, for each of tileHeights, the widths of the tiles in a row.
-	panels [len(tileHeights)][]int
+	// panels has, for each of tileHeights, the tiles in a row.
+	panels [len(tileHeights)][]panel
 	// deep says that a panel outgrows the first-level cache.
 	deep bool
 	// tall allows the tallest tiles. They suit a matrix too narrow to fill the
 	// others, and a deep one, since they load the fewest weights.
 	tall bool
 }
+
+// panel is width strips, from output col on.
+type panel struct{ col, width int }
 
 const firstLevelBytes = 32 << 10
 
@@ -44,23 +50,42 @@ func (isa ISA) Pack(rows [][]float32, bias []float32) *Weights {
 		for left := w.strips; left > 0 && isa != Portable; {
 			count := (left + most - 1) / most
 			width := (left + count - 1) / count
-			w.panels[i], left = append(w.panels[i], width), left-width
+			w.panels[i], left = append(w.panels[i], panel{(w.strips - left) * g.lanes, width}), left-width
 		}
 	}
-	w.deep = 4*g.lanes*g.widths[1]*w.depth > firstLevelBytes
+	w.deep = w.panelBytes() > firstLevelBytes
 	w.tall = len(w.panels[0]) == 1 || w.deep && g.widths[0] > 1
 	return w
 }
 
-// tileArgs describes count tiles, one under another. Strides are in bytes. The
-// assembly changes count and ahead. It walks out and x past their ends, so it
-// clears them before it returns: the collector would fault on such a pointer.
+// Backwards returns the same weights, to be taken from the last panel to the first.
+// Turn about with w, each product begins with what the last left in the cache.
+func (w *Weights) Backwards() *Weights {
+	back := *w
+	for i := range back.panels {
+		back.panels[i] = slices.Clone(w.panels[i])
+		slices.Reverse(back.panels[i])
+	}
+	return &back
+}
+
+// tileArgs describes tiles, one under another, from row first to row end. Strides
+// are in bytes. Row i starts from row index[i] of start, or with no index from its only row.
 type tileArgs struct {
-	out, x, w, bias             *float32
-	outStride, xStride, wStride int
-	depth, count, code          int
+	out, start             *float32
+	index                  *int32
+	outStride, startStride int
+	first, end, code       int
+	// The first count of the factors are added in turn.
+	count   int
+	factors [2]factorArgs
 	// ahead is an address to prefetch, which may lie past the weights.
 	ahead, aheadStep uintptr
+}
+
+type factorArgs struct {
+	x, w                    *float32
+	xStride, wStride, depth int
 }
 
 // Product sets the first n rows of out, which NewRows made, from those of x:
@@ -73,41 +98,83 @@ type tileArgs struct {
 //
 // It also overwrites out's padding.
 func (w *Weights) Product(out, x Rows, n int) {
-	if w.isa == Portable {
-		w.portableProduct(out, x, n)
+	w.multiply(&out, &Rows{Data: w.bias}, nil, &x, n, nil, nil)
+}
+
+// Continue is Product with row index[i] of start, which NewRows made, in place of
+// row i's bias. out may be start if index counts up from zero.
+func (w *Weights) Continue(index []int32, out, start, x Rows) {
+	start.checkIndex(index, len(w.bias))
+	w.multiply(&out, &start, index, &x, len(index), nil, nil)
+}
+
+// Joint is Product on x, continued by next, which has as many outputs, on h. It spares
+// storing the sums in between. count counts up from zero.
+func (w *Weights) Joint(count []int32, out, x Rows, next *Weights, h Rows) {
+	if w.isa == Portable || w.panelBytes()+next.panelBytes() > firstLevelBytes {
+		w.Product(out, x, len(count))
+		next.Continue(count, out, out, h)
 		return
 	}
-	lanes := geometries[w.isa].lanes
+	if len(next.bias) != len(w.bias) || next.isa != w.isa {
+		panic("kernel: a joint product of unlike weights")
+	}
+	w.multiply(&out, &Rows{Data: w.bias}, nil, &x, len(count), next, &h)
+}
+
+func (w *Weights) panelBytes() int {
+	g := &geometries[w.isa]
+	return 4 * g.lanes * g.widths[1] * w.depth
+}
+
+func (f *factorArgs) set(w *Weights, x *Rows, n int) {
+	f.x, f.xStride = x.pointer(n, w.depth)
+	f.wStride, f.depth = 4*geometries[w.isa].lanes*w.depth, w.depth
+}
+
+// multiply takes nil for no index, and for no next product.
+func (w *Weights) multiply(out, start *Rows, index []int32, x *Rows, n int, next *Weights, h *Rows) {
+	if w.isa == Portable {
+		w.portable(out, start, index, x, n)
+		return
+	}
 	var args tileArgs
-	args.wStride, args.depth = 4*lanes*w.depth, w.depth
 	_, args.outStride = out.pointer(n, len(w.bias))
-	_, args.xStride = x.pointer(n, w.depth)
-	done := 0
+	args.index, args.startStride, args.count = unsafe.SliceData(index), 4*start.Stride, 1
+	args.factors[0].set(w, x, n)
+	if next != nil {
+		args.count++
+		args.factors[1].set(next, h, n)
+	}
 	for i, height := range &tileHeights {
-		if n-done < height || i == 0 && !w.tall {
+		if n-args.end < height || i == 0 && !w.tall {
 			continue
 		}
 		// A panel of weights stays in a near cache for all the rows.
-		count, col := (n-done)>>(len(tileHeights)-1-i), 0
-		for _, width := range w.panels[i] {
-			args.out, args.x = &out.Data[done*out.Stride+col], &x.Data[done*x.Stride]
-			args.w, args.bias = &w.data[col*w.depth], &w.bias[col]
-			args.count, args.code = count, i*16+width
-			args.ahead = uintptr(unsafe.Pointer(args.w))
+		args.first, args.end = args.end, n&-height
+		for _, p := range w.panels[i] {
+			col, width := p.col, p.width
+			args.out, args.start, args.code = &out.Data[col], &start.Data[col], i*16+width
+			args.factors[0].w = &w.data[col*w.depth]
+			if next != nil {
+				args.factors[1].w = &next.data[col*next.depth]
+			}
+			args.ahead = uintptr(unsafe.Pointer(args.factors[0].w))
 			if w.deep {
-				args.ahead, args.aheadStep = args.ahead+uintptr(width*args.wStride), aheadStep
+				args.ahead, args.aheadStep = args.ahead+uintptr(width*args.factors[0].wStride), aheadStep
 			}
 			w.isa.tile(&args)
-			col += width * lanes
 		}
-		done += count * height
 	}
 }
 
-func (w *Weights) portableProduct(out, x Rows, n int) {
+func (w *Weights) portable(out, start *Rows, index []int32, x *Rows, n int) {
 	for i := range n {
-		input := x.Row(i, w.depth)
-		for j, sum := range w.bias {
+		input, sums := x.Row(i, w.depth), w.bias
+		if index != nil {
+			sums = start.Row(int(index[i]), len(sums))
+		}
+		for j, sum := range sums {
 			for k, weight := range w.data[j*w.depth:][:len(input)] {
 				sum = fma(input[k], weight, sum)
 			}

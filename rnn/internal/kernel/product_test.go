@@ -19,27 +19,63 @@ func TestProductEqualsThePlainLoop(t *testing.T) {
 	}
 }
 
+// factor is weights and their input, each with a row to an output or a word.
+type factor struct {
+	rows [][]float32
+	x    Rows
+}
+
+func newFactor(n, outputs, depth int, value func() float32) factor {
+	f := factor{make([][]float32, outputs), newFenced(n, depth, value).Rows}
+	for j := range f.rows {
+		f.rows[j] = newFenced(1, depth, value).Data
+	}
+	return f
+}
+
+func (f factor) add(sum float32, i, j int) float32 {
+	for k, weight := range f.rows[j] {
+		sum = fma(f.x.Row(i, len(f.rows[j]))[k], weight, sum)
+	}
+	return sum
+}
+
 func checkProduct(t *testing.T, isa ISA, n, outputs, depth int) {
 	t.Helper()
-	value := plainValues(uint64(n * outputs * depth))
-	rows, bias := make([][]float32, outputs), newFenced(1, outputs, value).Data
-	for j := range rows {
-		rows[j] = newFenced(1, depth, value).Data
+	const ids = 3
+	value, padded := plainValues(uint64(n*outputs*depth)), roundUp(outputs, geometries[isa].lanes)
+	a, b := newFactor(n, outputs, depth, value), newFactor(n, outputs, depth+1, value)
+	bias, start, index := newFenced(1, outputs, value).Data, newFenced(ids, padded, value), make([]int32, n)
+	for i := range index {
+		index[i] = int32((i + i/4) % ids)
 	}
-	padded := roundUp(outputs, geometries[isa].lanes)
-	x, got, want := newFenced(n, depth, value), newFenced(n, padded, value), newFenced(n, padded, value)
-	isa.Pack(rows, bias).Product(got.Rows, x.Rows, n)
-	for i := range n {
-		copy(want.Row(i, padded), got.Row(i, padded))
-		for j, sum := range bias {
-			for k := range depth {
-				sum = fma(x.Row(i, depth)[k], rows[j][k], sum)
+	w, next := isa.Pack(a.rows, bias), isa.Pack(b.rows, start.Data[:outputs])
+	plain := func(i, j int) float32 { return a.add(bias[j], i, j) }
+	for _, c := range []struct {
+		name string
+		run  func(out Rows)
+		want func(i, j int) float32
+	}{
+		{"Product", func(out Rows) { w.Product(out, a.x, n) }, plain},
+		{"Backwards", func(out Rows) { w.Backwards().Product(out, a.x, n) }, plain},
+		{"Continue", func(out Rows) { w.Continue(index, out, start.Rows, a.x) }, func(i, j int) float32 {
+			return a.add(start.Row(int(index[i]), outputs)[j], i, j)
+		}},
+		{"Joint", func(out Rows) { w.Joint(countUp(n), out, a.x, next, b.x) }, func(i, j int) float32 {
+			return b.add(plain(i, j), i, j)
+		}},
+	} {
+		got, want := newFenced(n, padded, value), newFenced(n, padded, value)
+		c.run(got.Rows)
+		for i := range n {
+			copy(want.Row(i, padded), got.Row(i, padded))
+			for j := range outputs {
+				want.Row(i, outputs)[j] = c.want(i, j)
 			}
-			want.Row(i, outputs)[j] = sum
 		}
-	}
-	if at := firstDifference(got.all, want.all, false); at >= 0 {
-		t.Fatalf("%v, %d words, %d outputs, depth %d: value %d is %v, want %v", isa, n, outputs, depth, at, got.all[at], want.all[at])
+		if at := firstDifference(got.all, want.all, false); at >= 0 {
+			t.Fatalf("%v %s, %d words, %d outputs, depth %d: value %d is %v, want %v", isa, c.name, n, outputs, depth, at, got.all[at], want.all[at])
+		}
 	}
 }
 
@@ -48,6 +84,11 @@ func TestProductRefusesShortRows(t *testing.T) {
 		w := isa.Pack([][]float32{{1, 2}}, nil)
 		mustPanic(t, isa.String()+" output", func() { w.Product(NewRows(1, 1), NewRows(2, 2), 2) })
 		mustPanic(t, isa.String()+" input", func() { w.Product(NewRows(2, 1), Rows{make([]float32, 3), 2}, 2) })
+		two := NewRows(2, 2)
+		mustPanic(t, isa.String()+" high index", func() { w.Continue([]int32{0, 2}, two, two, two) })
+		mustPanic(t, isa.String()+" negative index", func() { w.Continue([]int32{-1}, two, two, two) })
+		mustPanic(t, isa.String()+" short start", func() { w.Continue([]int32{0}, two, Rows{}, two) })
+		mustPanic(t, isa.String()+" second input", func() { w.Joint(countUp(2), two, two, w, NewRows(1, 2)) })
 	}
 }
 

@@ -46,8 +46,8 @@ func Settle(x float32) float32 {
 	return math.Float32frombits(bits)
 }
 
-// power returns 2^n, given n plus rounder. That sum rounds n to an integer and leaves
-// it, plus the exponent's bias, in the low bits.
+// power returns 2^n, given n plus a rounder. That sum rounds n to an integer and leaves
+// it, plus the exponent's bias, in the low bits. tanh's rounder is one less, for 2^n/2.
 func power(rounded float32) float32 { return math.Float32frombits(math.Float32bits(rounded) << 23) }
 
 // tanh is (e-1)/(e+1) for e = exp(2|x|) = 2^n (even+t)/(even-t), the Padé approximant
@@ -55,10 +55,10 @@ func power(rounded float32) float32 { return math.Float32frombits(math.Float32bi
 func tanh(x float32) float32 {
 	sign := math.Float32bits(x) & signBit
 	size := min(tanhLimit, math.Float32frombits(math.Float32bits(x)&^signBit))
-	rounded := fma(size, tanhScale, rounder)
-	r := fma(rounded-rounder, tanhStep, size)
+	rounded := fma(size, tanhScale, tanhRounder)
+	r := fma(rounded-tanhRounder, tanhStep, size)
 	odd := fma(r, r, tanhOdd)
-	even, t, u := fma(odd, tanhSlope, tanhEven), float32(r*odd), fma(power(rounded), half, minusHalf)
+	even, t, u := fma(odd, tanhSlope, tanhEven), float32(r*odd), power(rounded)-half
 	n := even + t
 	return math.Float32frombits(math.Float32bits(fma(n, u, t)/fma(n, u, even)) | sign)
 }
@@ -68,8 +68,8 @@ func tanh(x float32) float32 {
 // denormal products. From sigmoidHigh on it is 1.
 func sigmoid(x float32) float32 {
 	x = min(sigmoidHigh, max(sigmoidLow, x))
-	rounded := fma(x, sigmoidScale, rounder)
-	r := fma(x, sigmoidStep, fma(rounded, octave, octaves))
+	rounded := fma(x, sigmoidScale, sigmoidRounder)
+	r := fma(x, sigmoidStep, rounded-sigmoidRounder)
 	odd := fma(r, r, sigmoidOdd)
 	even := fma(odd, sigmoidSlope, sigmoidEven)
 	n := fma(r, odd, even)

@@ -5,6 +5,7 @@ import "math"
 // sigmoid's remainder is in units of 2^-19 octaves, and so k times exp's argument.
 const octave, k = 0x1p19, octave / math.Ln2
 
+// Adding rounder rounds to an integer and leaves it, plus the exponent's bias, in the low bits.
 const rounder = 0x1.8p23 + 127
 
 // constants are explained where scalar.go uses them.
@@ -12,20 +13,23 @@ var constants = []struct {
 	name  string
 	value float32
 }{
-	{"one", 1}, {"zero", 0}, {"half", 0.5}, {"minusHalf", -0.5}, {"smallestNormal", 0x1p-126},
+	{"one", 1}, {"zero", 0}, {"half", 0.5}, {"smallestNormal", 0x1p-126},
 
-	{"tanhLimit", 10}, {"tanhScale", 2 * math.Log2E}, {"rounder", rounder}, {"tanhStep", -math.Ln2 / 2},
+	{"tanhLimit", 10}, {"tanhScale", 2 * math.Log2E}, {"tanhRounder", rounder - 1}, {"tanhStep", -math.Ln2 / 2},
 	{"tanhOdd", 15}, {"tanhSlope", 6}, {"tanhEven", -75},
 
-	{"sigmoidLow", -45}, {"sigmoidHigh", 17}, {"sigmoidScale", -math.Log2E}, {"sigmoidStep", octave * math.Log2E},
-	{"octave", octave}, {"octaves", -octave * rounder},
+	{"sigmoidLow", -45}, {"sigmoidHigh", 17}, {"sigmoidScale", -octave * math.Log2E},
+	{"sigmoidRounder", octave * rounder}, {"sigmoidStep", octave * math.Log2E},
 	{"sigmoidOdd", 60 * k * k}, {"sigmoidSlope", 12 * k}, {"sigmoidEven", -600 * k * k * k},
 }
 
+// bitMasks pick the sign, and the top two bits of the exponent.
+var bitMasks = map[string]uint32{"signBit": 1 << 31, "topBit": 1 << 30, "secondBit": 1 << 29}
+
 // constantBits returns a constant, or false for a field of passArgs.
 func constantBits(name string) (uint32, bool) {
-	if name == "signBit" {
-		return 1 << 31, true
+	if bits, ok := bitMasks[name]; ok {
+		return bits, true
 	}
 	for _, c := range constants {
 		if c.name == name {
@@ -64,14 +68,22 @@ type node struct {
 	args []*node
 	// way numbers the interleaved copies of a formula.
 	way int
+	// serial orders the nodes as their formula wrote them, which is how they run.
+	serial int
 }
 
-func constant(name string) *node           { return &node{op: opConst, name: name} }
-func load(operand string) *node            { return &node{op: opLoad, name: operand} }
-func apply(op opcode, args ...*node) *node { return &node{op: op, args: args} }
-func add(a, b *node) *node                 { return apply(opAdd, a, b) }
-func mul(a, b *node) *node                 { return apply(opMul, a, b) }
-func fma(a, b, c *node) *node              { return apply(opFMA, a, b, c) }
+var serials int
+
+func constant(name string) *node { return &node{op: opConst, name: name} }
+func load(operand string) *node  { return &node{op: opLoad, name: operand} }
+func add(a, b *node) *node       { return apply(opAdd, a, b) }
+func mul(a, b *node) *node       { return apply(opMul, a, b) }
+func fma(a, b, c *node) *node    { return apply(opFMA, a, b, c) }
+
+func apply(op opcode, args ...*node) *node {
+	serials++
+	return &node{op: op, args: args, serial: serials}
+}
 
 func settle(x *node) *node {
 	return apply(opSettle, x, constant("smallestNormal"), constant("signBit"))
@@ -81,67 +93,67 @@ func clamp(x *node, low, high string) *node {
 	return apply(opMin, constant(high), apply(opMax, constant(low), x))
 }
 
-// pade returns the parts of a Padé approximant of exp: (even + r*odd)/(even - r*odd).
-func pade(r *node, prefix string) (even, odd *node) {
-	odd = fma(r, r, constant(prefix+"Odd"))
-	return fma(odd, constant(prefix+"Slope"), constant(prefix+"Even")), odd
-}
+// argument computes a function's argument. It may be called again, for a node that
+// is the same or, where registers are short, a copy.
+type argument func() *node
 
-func tanh(x *node) *node {
-	sign := constant("signBit")
-	size := apply(opMin, constant("tanhLimit"), apply(opAndNot, sign, x))
-	rounded := fma(size, constant("tanhScale"), constant("rounder"))
-	r := fma(apply(opSub, rounded, constant("rounder")), constant("tanhStep"), size)
-	even, odd := pade(r, "tanh")
-	t, u := mul(r, odd), fma(apply(opExponent, rounded), constant("half"), constant("minusHalf"))
+func tanh(x argument) *node {
+	size := apply(opMin, constant("tanhLimit"), apply(opAndNot, constant("signBit"), x()))
+	rounded := fma(size, constant("tanhScale"), constant("tanhRounder"))
+	r := fma(apply(opSub, rounded, constant("tanhRounder")), constant("tanhStep"), size)
+	odd := fma(r, r, constant("tanhOdd"))
+	u := apply(opSub, apply(opExponent, rounded), constant("half"))
+	t := mul(r, odd)
+	even := fma(odd, constant("tanhSlope"), constant("tanhEven"))
 	n := add(even, t)
-	return apply(opOr, apply(opDiv, fma(n, u, t), fma(n, u, even)), apply(opAnd, x, sign))
+	return apply(opOr, apply(opDiv, fma(n, u, t), fma(n, u, even)), apply(opAnd, constant("signBit"), x()))
 }
 
-func sigmoid(x *node) *node {
-	x = clamp(x, "sigmoidLow", "sigmoidHigh")
-	rounded := fma(x, constant("sigmoidScale"), constant("rounder"))
-	r := fma(x, constant("sigmoidStep"), fma(rounded, constant("octave"), constant("octaves")))
-	even, odd := pade(r, "sigmoid")
+func sigmoid(arg argument) *node {
+	x := clamp(arg(), "sigmoidLow", "sigmoidHigh")
+	rounded := fma(x, constant("sigmoidScale"), constant("sigmoidRounder"))
+	r := fma(x, constant("sigmoidStep"), apply(opSub, rounded, constant("sigmoidRounder")))
+	odd := fma(r, r, constant("sigmoidOdd"))
+	power := apply(opExponent, rounded)
+	even := fma(odd, constant("sigmoidSlope"), constant("sigmoidEven"))
 	n := fma(r, odd, even)
-	return apply(opDiv, n, fma(apply(opFNMA, r, odd, even), apply(opExponent, rounded), n))
+	return apply(opDiv, n, fma(apply(opFNMA, r, odd, even), power, n))
 }
 
 var functionNames = []string{"Identity", "Tanh", "Sigmoid", "ReLU", "HardSigmoid"}
 
-var functions = map[string]func(*node) *node{
-	"Identity": func(x *node) *node { return x },
+var functions = map[string]func(argument) *node{
+	"Identity": func(x argument) *node { return x() },
 	"Tanh":     tanh,
 	"Sigmoid":  sigmoid,
-	"ReLU":     func(x *node) *node { return apply(opMax, constant("zero"), x) },
-	"HardSigmoid": func(x *node) *node {
-		return clamp(fma(x, constant("alpha"), constant("beta")), "zero", "one")
+	"ReLU":     func(x argument) *node { return apply(opMax, constant("zero"), x()) },
+	"HardSigmoid": func(x argument) *node {
+		return clamp(fma(x(), constant("alpha"), constant("beta")), "zero", "one")
 	},
 }
 
-// formulas are the elementwise passes, each with the functions it can apply.
-// pass.go says what they are for.
+func alone() *node { return load("b") }
+func sum() *node   { return add(load("a"), load("b")) }
+
+// formulas are the elementwise passes: each applies one of its functions to an
+// argument, and then finishes the result. pass.go says what they are for.
 var formulas = []struct {
 	name      string
 	functions []string
-	build     func(f func(*node) *node) *node
+	argument  argument
+	finish    func(y *node) *node
 }{
-	{"Gate", []string{"Sigmoid", "HardSigmoid"}, func(f func(*node) *node) *node {
-		return f(add(load("a"), load("b")))
-	}},
-	{"Activate", []string{"Tanh", "Sigmoid", "ReLU", "HardSigmoid"}, func(f func(*node) *node) *node {
-		return settle(f(add(load("a"), load("b"))))
-	}},
-	{"Blend", []string{"Tanh", "Sigmoid", "ReLU"}, func(f func(*node) *node) *node {
+	{"Gate", []string{"Sigmoid", "HardSigmoid"}, sum, func(y *node) *node { return y }},
+	{"Activate", []string{"Tanh", "Sigmoid", "ReLU", "HardSigmoid"}, sum, settle},
+	{"Blend", []string{"Tanh", "Sigmoid", "ReLU"}, func() *node { return fma(load("p"), load("b"), load("a")) }, func(y *node) *node {
 		z := load("q")
-		fresh := mul(f(fma(load("p"), load("b"), load("a"))), apply(opSub, constant("one"), z))
-		return settle(fma(z, load("s"), fresh))
+		return settle(fma(z, load("s"), mul(y, apply(opSub, constant("one"), z))))
 	}},
-	{"Accumulate", []string{"Tanh", "Sigmoid", "ReLU"}, func(f func(*node) *node) *node {
-		fresh := mul(f(add(load("a"), load("b"))), load("p"))
-		return settle(fma(load("q"), load("s"), fresh))
+	{"Accumulate", []string{"Identity", "Tanh", "Sigmoid", "ReLU"}, alone, func(y *node) *node {
+		return settle(fma(load("q"), load("s"), mul(y, load("p"))))
 	}},
-	{"Scale", []string{"Identity", "Tanh", "Sigmoid", "ReLU"}, func(f func(*node) *node) *node {
-		return settle(mul(f(load("b")), load("p")))
+	{"Scale", []string{"Identity", "Tanh", "Sigmoid", "ReLU"}, alone, func(y *node) *node {
+		return settle(mul(y, load("p")))
 	}},
+	{"Squash", []string{"Sigmoid", "HardSigmoid"}, alone, func(y *node) *node { return y }},
 }

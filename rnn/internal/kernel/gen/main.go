@@ -30,7 +30,7 @@ type layout struct{ ways, fold int }
 var heights = [...]int{8, 4, 2, 1}
 
 var (
-	avx2   = target{"AVX2", 8, [...]int{1, 3, 5, 10}, []layout{{2, 1}, {1, 1}}}
+	avx2   = target{"AVX2", 8, [...]int{1, 3, 5, 10}, []layout{{2, 4}, {2, 2}, {2, 1}, {1, 1}}}
 	avx512 = target{"AVX512", 16, [...]int{3, 5, 8, 10}, []layout{{4, 4}, {4, 2}, {4, 1}, {1, 1}}}
 	neon   = target{"NEON", 4, [...]int{2, 4, 6, 8}, []layout{{1, 1}}}
 )

@@ -25,7 +25,7 @@ func neonFile() ([]byte, error) {
 		a.branch(p.number, p.label)
 	}
 	for _, p := range all {
-		a.loop(p.label, machine{registers: 32}.compile(p.root, 1))
+		a.loop(p.label, machine{registers: 32, pins: true}.compile(p.root, 1))
 	}
 	return a.Bytes(), nil
 }
@@ -68,28 +68,51 @@ var (
 	}
 )
 
-// tile keeps a pointer to each input row, then each weight strip, from R4 up.
+// tile keeps a pointer to each input row, then each weight strip, from R4 up. R3 is
+// the first row, and R19 the factors, of which R20 are left.
 func (a *arm) tile(s shape) {
 	sum := func(row, col int) int { return row*s.width + col }
 	inputs := s.height * s.width
 	weights := inputs + s.height
-	pointers := func(field string, first, count int) {
-		a.line("MOVD tileArgs_%s(R0), R%d", field, first)
-		a.line("MOVD tileArgs_%sStride(R0), R2", field)
+	// pointers takes R2 for the stride.
+	pointers := func(first, count int) {
 		for r := first + 1; r < first+count; r++ {
 			a.line("ADD R2, R%d, R%d", r-1, r)
 		}
 	}
 	a.label(s.label)
-	a.line("MOVD tileArgs_bias(R0), R1")
+	a.line("MOVD tileArgs_first(R0), R3")
+	a.label(s.label + "Rows")
+	a.line("MOVD tileArgs_start(R0), R1")
+	a.line("MOVD tileArgs_index(R0), R4")
+	a.line("CBNZ R4, %sIndexed", s.label)
 	for i := range inputs {
 		a.line("FMOVQ %d(R1), F%d", 16*(i%s.width), i)
 	}
-	pointers("x", 4, s.height)
-	a.line("ADD R2, R%d, R1", 3+s.height)
-	a.line("MOVD R1, tileArgs_x(R0)")
-	pointers("w", 4+s.height, s.width)
-	a.line("MOVD tileArgs_depth(R0), R1")
+	a.line("B %sStarted", s.label)
+	a.label(s.label + "Indexed")
+	a.line("MOVD tileArgs_startStride(R0), R2")
+	a.line("ADD R3<<2, R4")
+	for row := range s.height {
+		a.line("MOVW %d(R4), R5", 4*row)
+		a.line("MADD R2, R1, R5, R5")
+		for col := range s.width {
+			a.line("FMOVQ %d(R5), F%d", 16*col, sum(row, col))
+		}
+	}
+	a.label(s.label + "Started")
+	a.line("ADD $tileArgs_factors, R0, R19")
+	a.line("MOVD tileArgs_count(R0), R20")
+
+	a.label(s.label + "Factors")
+	a.line("MOVD factorArgs_x(R19), R4")
+	a.line("MOVD factorArgs_xStride(R19), R2")
+	a.line("MADD R2, R4, R3, R4")
+	pointers(4, s.height)
+	a.line("MOVD factorArgs_w(R19), R%d", 4+s.height)
+	a.line("MOVD factorArgs_wStride(R19), R2")
+	pointers(4+s.height, s.width)
+	a.line("MOVD factorArgs_depth(R19), R1")
 
 	a.label(s.label + "Term")
 	for col := range s.width {
@@ -103,21 +126,23 @@ func (a *arm) tile(s shape) {
 	}
 	a.line("SUBS $1, R1")
 	a.line("BNE %sTerm", s.label)
+	a.line("ADD $factorArgs__size, R19")
+	a.line("SUBS $1, R20")
+	a.line("BNE %sFactors", s.label)
 
-	pointers("out", 1, 1)
+	a.line("MOVD tileArgs_out(R0), R1")
+	a.line("MOVD tileArgs_outStride(R0), R2")
+	a.line("MADD R2, R1, R3, R1")
 	for row := range s.height {
 		for col := range s.width {
 			a.line("FMOVQ F%d, %d(R1)", sum(row, col), 16*col)
 		}
 		a.line("ADD R2, R1")
 	}
-	a.line("MOVD R1, tileArgs_out(R0)")
-	a.line("MOVD tileArgs_count(R0), R1")
-	a.line("SUBS $1, R1")
-	a.line("MOVD R1, tileArgs_count(R0)")
-	a.line("BNE %s", s.label)
-	a.line("MOVD ZR, tileArgs_out(R0)")
-	a.line("MOVD ZR, tileArgs_x(R0)")
+	a.line("ADD $%d, R3", s.height)
+	a.line("MOVD tileArgs_end(R0), R1")
+	a.line("CMP R1, R3")
+	a.line("BLT %sRows", s.label)
 	a.line("RET")
 }
 

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // instruction is a node with its registers. An FMA's dst is its addend, one of
@@ -30,7 +32,8 @@ type program struct {
 	label, function string
 	// number is passArgs.code: the formula times 8, plus the function.
 	number int
-	root   *node
+	// lean equals root, but computes its argument again rather than hold it.
+	root, lean *node
 	// common marks the passes of PyTorch's cells and of scores, which
 	// earn longer code.
 	common bool
@@ -41,6 +44,8 @@ type machine struct {
 	registers int
 	// fmaOverFactor says that an FMA can overwrite a factor.
 	fmaOverFactor bool
+	// pins says that constants may stay in registers.
+	pins bool
 }
 
 func programs() []program {
@@ -51,8 +56,9 @@ func programs() []program {
 				label:    strings.ToLower(formula.name) + name,
 				function: name,
 				number:   i*8 + slices.Index(functionNames, name),
-				root:     formula.build(functions[name]),
-				common:   name == "Tanh" || name == "Identity" || name == "Sigmoid" && formula.name == "Gate",
+				root:     formula.finish(functions[name](sync.OnceValue(formula.argument))),
+				lean:     formula.finish(functions[name](formula.argument)),
+				common:   name == "Tanh" || name == "Identity" || name == formula.functions[0],
 			})
 		}
 	}
@@ -63,11 +69,11 @@ func programs() []program {
 // chain of dependent operations that leaves most of a core idle. It keeps as
 // many constants in registers as will fit.
 func (m machine) compile(root *node, ways int) code {
-	order := interleave(schedule(nil, root), ways)
+	order := interleave(schedule(root), ways, (m.registers-2)/ways)
 	var names []string
 	for _, n := range order {
 		for _, a := range n.args {
-			if a.op == opConst && !slices.Contains(names, a.name) {
+			if m.pins && a.op == opConst && !slices.Contains(names, a.name) {
 				names = append(names, a.name)
 			}
 		}
@@ -79,20 +85,33 @@ func (m machine) compile(root *node, ways int) code {
 	}
 }
 
-// schedule lists the nodes under n, each after its arguments, less constants.
-func schedule(order []*node, n *node) []*node {
-	if n.op == opConst || slices.Contains(order, n) {
-		return order
-	}
-	// Loads go last, so that they hold a register briefly.
-	for _, loads := range []bool{false, true} {
-		for _, a := range n.args {
-			if (a.op == opLoad) == loads {
-				order = schedule(order, a)
+// schedule lists the nodes under root as they were written, less constants. A
+// load comes just before its first use, so that it holds a register briefly.
+func schedule(root *node) []*node {
+	written := []*node{root}
+	for i := 0; i < len(written); i++ {
+		for _, a := range written[i].args {
+			if a.serial > 0 && !slices.Contains(written, a) {
+				written = append(written, a)
 			}
 		}
 	}
-	return append(order, n)
+	slices.SortFunc(written, func(a, b *node) int { return cmp.Compare(a.serial, b.serial) })
+	var order []*node
+	for _, n := range written {
+		for _, a := range n.args {
+			if a.op == opLoad && !slices.Contains(order, a) {
+				order = append(order, a)
+			}
+		}
+		order = append(order, n)
+	}
+	return order
+}
+
+// usedBy reports whether any of the nodes takes n.
+func (n *node) usedBy(nodes []*node) bool {
+	return slices.ContainsFunc(nodes, func(user *node) bool { return slices.Contains(user.args, n) })
 }
 
 // allocate gives the pinned constants the first registers, reloads the others
@@ -119,7 +138,7 @@ func (m machine) allocate(order []*node, pinned []string) (code, int) {
 			r := held[a]
 			switch {
 			case a.op != opConst:
-				if !slices.ContainsFunc(order[i+1:], func(later *node) bool { return slices.Contains(later.args, a) }) {
+				if !a.usedBy(order[i+1:]) {
 					dying = append(dying, r)
 				}
 			case slices.Contains(pinned, a.name):
@@ -141,13 +160,15 @@ func (m machine) allocate(order []*node, pinned []string) (code, int) {
 		for _, r := range dying {
 			busy[r] = r == in.dst
 		}
-		if n.op == opLoad && n.way == 0 {
+		if n.op == opLoad && !slices.Contains(p.operands, n.name) {
 			p.operands = append(p.operands, n.name)
 		}
 		held[n], p.body = in.dst, append(p.body, in)
 	}
-	for _, n := range order[len(order)-ways:] {
-		p.results = append(p.results, held[n])
+	for _, n := range order {
+		if n.serial == order[len(order)-1].serial {
+			p.results = append(p.results, held[n])
+		}
 	}
 	return p, len(busy)
 }
@@ -166,20 +187,28 @@ func (m machine) reuse(in instruction, dying []int) int {
 	}
 }
 
-// interleave follows each node with its copies.
-func interleave(order []*node, ways int) []*node {
+// interleave follows each node with its copies, except that one copy runs on alone
+// while it holds more than share values.
+func interleave(order []*node, ways, share int) []*node {
 	var all []*node
-	copies := map[*node][]*node{}
-	for _, n := range order {
-		for way := range ways {
-			c := &node{op: n.op, name: n.name, way: way, args: slices.Clone(n.args)}
-			for i, a := range c.args {
-				if a.op != opConst {
-					c.args[i] = copies[a][way]
-				}
-			}
-			copies[n], all = append(copies[n], c), append(all, c)
+	copies, start := map[*node][]*node{}, 0
+	for end := 1; end <= len(order); end++ {
+		held := slices.DeleteFunc(slices.Clone(order[:end]), func(n *node) bool { return !n.usedBy(order[end:]) })
+		if len(held) > share {
+			continue
 		}
+		for way := range ways {
+			for _, n := range order[start:end] {
+				c := &node{op: n.op, name: n.name, way: way, serial: n.serial, args: slices.Clone(n.args)}
+				for i, a := range c.args {
+					if a.op != opConst {
+						c.args[i] = copies[a][way]
+					}
+				}
+				copies[n], all = append(copies[n], c), append(all, c)
+			}
+		}
+		start = end
 	}
 	return all
 }

@@ -7,29 +7,32 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// narrowLoop writes AVX2's loop for one formula. A formula is a long chain, so its
-// speed is set by how many copies fit in the core's window, and every instruction
-// counts. Each row of each operand therefore has a pointer of its own, and the
-// counters stay in the arguments.
+// narrowLoop writes AVX2's loop for one formula, over height rows at a time. A formula
+// is a long chain, so its speed is set by how many copies fit in the core's window, and
+// every instruction counts. Each row of each operand therefore has a pointer of its own,
+// and the counters stay in the arguments.
 type narrowLoop struct {
 	*x86Pass
-	code
-	label string
-	// hopeful says that results seldom need settling.
-	hopeful  bool
+	prog     program
+	height   int
 	pointers map[string][]reg.Register
 }
 
+// narrowWays is the most copies of a formula that AVX2's 16 registers can hold.
+const narrowWays = 4
+
 func (p *x86Pass) narrowProgram(prog program) {
-	p.Label(prog.label)
-	p.rows, p.column = map[string]reg.Register{}, p.GP64()
-	for _, name := range p.compile(prog.root, 1).operands {
-		p.rows[name] = p.get(name)
-	}
-	for _, layout := range p.layouts {
-		if prog.common || layout.ways == 1 {
-			l := narrowLoop{p, p.compile(prog.root, layout.ways), fmt.Sprintf("%s%d", prog.label, layout.ways), prog.function == "Tanh" && layout.ways == 2, map[string][]reg.Register{}}
-			l.write(layout.ways)
+	left := p.start(prog)
+	for _, p.layout = range p.layouts {
+		switch {
+		case !prog.common && p.ways > 1:
+		case p.fold > 1:
+			p.loop(prog, left)
+			p.MOVQ(left, p.field("rows"))
+			p.MOVQ(p.index, p.field("index"))
+		default:
+			p.column = p.GP64()
+			narrowLoop{p, prog, p.ways, map[string][]reg.Register{}}.write()
 		}
 	}
 	// The collector would fault on a pointer past the index's end.
@@ -37,15 +40,23 @@ func (p *x86Pass) narrowProgram(prog program) {
 	p.finish()
 }
 
-func (l narrowLoop) ref(suffix string) operand.LabelRef { return operand.LabelRef(l.label + suffix) }
+func (l narrowLoop) ref(suffix string) operand.LabelRef {
+	return operand.LabelRef(fmt.Sprintf("%s%d%s", l.prog.label, l.height, suffix))
+}
 
-func (l narrowLoop) write(ways int) {
+func (l narrowLoop) mark(suffix string) { l.Label(string(l.ref(suffix))) }
+
+func (l narrowLoop) write() {
+	ways, single := l.height, l.compile(l.prog.root, l.height)
 	l.CMPQ(l.field("rows"), operand.U8(ways))
 	l.JLT(l.ref("Done"))
-	for _, in := range l.setup {
-		l.emit(in, false)
+	span := narrowWays / ways * 4 * l.lanes
+	if l.prog.common {
+		l.MOVQ(l.field("whole"), l.column)
+		l.ANDQ(operand.I32(-span), l.column)
+		l.MOVQ(l.column, l.field("bulk"))
 	}
-	for _, name := range l.operands {
+	for _, name := range single.operands {
 		l.pointers[name] = []reg.Register{l.rows[name]}
 		for way := 1; way < ways; way++ {
 			r := l.GP64()
@@ -55,7 +66,7 @@ func (l narrowLoop) write(ways int) {
 			}
 		}
 	}
-	l.Label(l.label + "Rows")
+	l.mark("Rows")
 	if rows, indexed := l.pointers["a"]; indexed {
 		l.MOVQ(l.field("index"), l.column)
 		for way, r := range rows {
@@ -67,20 +78,17 @@ func (l narrowLoop) write(ways int) {
 		l.MOVQ(l.column, l.field("index"))
 	}
 	l.XORQ(l.column, l.column)
-	l.CMPQ(l.field("whole"), operand.U8(0))
-	l.JEQ(l.ref("Rest"))
-	l.Label(l.label + "Whole")
-	settle := l.wholeVectors()
-	l.ADDQ(operand.U8(4*l.lanes), l.column)
-	l.CMPQ(l.column, l.field("whole"))
-	l.JLT(l.ref("Whole"))
+	var rare []func()
+	if l.prog.common {
+		rare = append(rare, l.along("bulk", machine{registers: 16, fmaOverFactor: true}.compile(l.prog.lean, narrowWays)))
+	}
+	rare = append(rare, l.along("whole", single))
 	l.CMPQ(l.field("rest"), operand.U8(0))
 	l.JEQ(l.ref("Next"))
-	l.Label(l.label + "Rest")
-	l.partVectors()
+	l.partVectors(single)
 
-	l.Label(l.label + "Next")
-	for _, name := range l.operands {
+	l.mark("Next")
+	for _, name := range single.operands {
 		if name != "a" {
 			l.MOVQ(l.field(name+"Stride"), l.column)
 			for _, r := range l.pointers[name] {
@@ -92,10 +100,27 @@ func (l narrowLoop) write(ways int) {
 	l.CMPQ(l.field("rows"), operand.U8(ways))
 	l.JGE(l.ref("Rows"))
 	l.JMP(l.ref("Done"))
-	settle()
-	l.Label(l.label + "Done")
+	for _, write := range rare {
+		write()
+	}
+	l.mark("Done")
 }
 
+// along runs c along the rows, up to the column that the field end gives. It returns
+// what belongs after the loops.
+func (l narrowLoop) along(end string, c code) (after func()) {
+	l.CMPQ(l.column, l.field(end))
+	l.JGE(l.ref(end + "Done"))
+	l.mark(end)
+	after = l.wholeVectors(c, end)
+	l.ADDQ(operand.U32(len(c.results)/l.height*4*l.lanes), l.column)
+	l.CMPQ(l.column, l.field(end))
+	l.JLT(l.ref(end))
+	l.mark(end + "Done")
+	return after
+}
+
+// at addresses a way's vector. The ways go down the rows, and then along them.
 func (l narrowLoop) at(name string, way int) operand.Mem {
-	return operand.Mem{Base: l.pointers[name][way], Index: l.column, Scale: 1}
+	return operand.Mem{Base: l.pointers[name][way%l.height], Index: l.column, Scale: 1, Disp: way / l.height * 4 * l.lanes}
 }

@@ -7,9 +7,8 @@ import (
 
 // Predicates of VCMPPS.
 const (
-	unordered  = operand.U8(3)
-	notAtLeast = operand.U8(0x19)
-	notLess    = operand.U8(0x15)
+	unordered = operand.U8(3)
+	notLess   = operand.U8(0x15)
 )
 
 func (p *x86Pass) emit(in instruction, masked bool) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/mmcloughlin/avo/attr"
@@ -26,12 +27,12 @@ type x86Pass struct {
 }
 
 func (x *x86) passes() {
-	p := &x86Pass{x86: x, machine: machine{15, true}, pool: map[string]operand.Mem{}, masks: []reg.Register{x.vector(15)}}
+	p := &x86Pass{x86: x, machine: machine{registers: 15, fmaOverFactor: true}, pool: map[string]operand.Mem{}, masks: []reg.Register{x.vector(15)}}
 	if x.wide() {
-		p.registers, p.masks = 32, []reg.Register{reg.K1, reg.K4, reg.K5, reg.K6}
+		p.registers, p.pins, p.masks = 32, true, []reg.Register{reg.K1, reg.K4, reg.K5, reg.K6}
 	}
 	all := programs()
-	pool := p.data(all)
+	pool := p.data()
 
 	x.begin("pass")
 	rest, scratch := x.get("rest"), x.GP64()
@@ -43,6 +44,7 @@ func (x *x86) passes() {
 		x.VPTESTMD(x.vector(0), x.vector(0), p.masks[0])
 	} else {
 		x.VMOVUPS(window, p.masks[0])
+		x.VMOVUPS(p.masks[0], x.field("mask"))
 	}
 	var codes []int
 	var labels []string
@@ -60,8 +62,8 @@ func (x *x86) passes() {
 }
 
 // data writes a vector of ones and one of zeros, a window on which is a mask,
-// then the programs' constants.
-func (p *x86Pass) data(all []program) operand.Mem {
+// then the constants.
+func (p *x86Pass) data() operand.Mem {
 	start := p.StaticGlobal("constants" + p.name)
 	p.DataAttributes(attr.RODATA | attr.NOPTR)
 	for _, word := range []operand.U32{1<<32 - 1, 0} {
@@ -74,39 +76,46 @@ func (p *x86Pass) data(all []program) operand.Mem {
 	if p.wide() {
 		copies = 1
 	}
-	for _, prog := range all {
-		c := p.compile(prog.root, 1)
-		for _, in := range slices.Concat(c.setup, c.body) {
-			bits, ok := constantBits(in.name)
-			if _, seen := p.pool[in.name]; ok && !seen {
-				p.pool[in.name] = start.Offset(4 * (2*p.lanes + copies*len(p.pool)))
-				for range copies {
-					p.AppendDatum(operand.U32(bits))
-				}
-			}
+	names := slices.Sorted(maps.Keys(bitMasks))
+	for _, c := range constants {
+		names = append(names, c.name)
+	}
+	for i, name := range names {
+		bits, _ := constantBits(name)
+		p.pool[name] = start.Offset(4 * (2*p.lanes + copies*i))
+		for range copies {
+			p.AppendDatum(operand.U32(bits))
 		}
 	}
 	return start
 }
 
-// program writes, for AVX-512, a loop for each layout. Each takes as many groups of rows as
-// it can, and leaves the others to the next.
-func (p *x86Pass) program(prog program) {
+// start begins a program, and returns the number of rows.
+func (p *x86Pass) start(prog program) reg.Register {
 	p.Label(prog.label)
 	p.rows, p.index = map[string]reg.Register{}, p.get("index")
 	for _, name := range p.compile(prog.root, 1).operands {
 		p.rows[name] = p.get(name)
 	}
-	left := p.get("rows")
+	return p.get("rows")
+}
+
+// program writes, for AVX-512, a loop for each layout. Each takes as many groups of rows as
+// it can, and leaves the others to the next.
+func (p *x86Pass) program(prog program) {
+	left := p.start(prog)
 	for _, p.layout = range p.layouts {
 		if prog.common || p.ways == 1 {
-			p.loop(fmt.Sprintf("%s%dx%d", prog.label, p.ways, p.fold), p.compile(prog.root, p.ways), left)
+			p.loop(prog, left)
 		}
 	}
 	p.finish()
 }
 
-func (p *x86Pass) loop(label string, c code, left reg.Register) {
+// loop writes the current layout. AVX2 comes here only to fold rows, and having no
+// cheap masks, folds only those that fill a vector exactly.
+func (p *x86Pass) loop(prog program, left reg.Register) {
+	label, c := fmt.Sprintf("%s%dx%d", prog.label, p.ways, p.fold), p.compile(prog.root, p.ways)
 	ref := func(suffix string) operand.LabelRef { return operand.LabelRef(label + suffix) }
 	group := operand.U8(p.ways * p.fold)
 	p.CMPQ(left, group)
@@ -115,9 +124,13 @@ func (p *x86Pass) loop(label string, c code, left reg.Register) {
 		p.CMPQ(p.field("whole"), operand.U8(0))
 		p.JNE(ref("Done"))
 		p.CMPQ(p.field("rest"), operand.U8(4*p.lanes/p.fold))
-		p.JGT(ref("Done"))
-		for i := 1; i < p.fold; i++ {
-			p.KSHIFTLW(operand.U8(i*p.lanes/p.fold), p.masks[0], p.masks[i])
+		if p.wide() {
+			p.JGT(ref("Done"))
+			for i := 1; i < p.fold; i++ {
+				p.KSHIFTLW(operand.U8(i*p.lanes/p.fold), p.masks[0], p.masks[i])
+			}
+		} else {
+			p.JNE(ref("Done"))
 		}
 	}
 	for _, in := range c.setup {
@@ -156,11 +169,14 @@ func (p *x86Pass) loop(label string, c code, left reg.Register) {
 	p.Label(label + "Done")
 }
 
-// at addresses one row of a vector, so that its values fall in that row's
-// lanes. An operand's rows must be asked for in order.
+// at addresses one row of a vector, for AVX-512 so that its values fall in
+// that row's lanes. An operand's rows must be asked for in order.
 func (p *x86Pass) at(name string, way, part int) operand.Mem {
 	row := way*p.fold + part
-	m := operand.Mem{Base: p.cursor, Index: p.column, Scale: 1, Disp: -4 * part * p.lanes / p.fold}
+	m := operand.Mem{Base: p.cursor, Index: p.column, Scale: 1}
+	if p.wide() {
+		m.Disp = -4 * part * p.lanes / p.fold
+	}
 	switch {
 	case name == "a":
 		p.MOVLQSX(operand.Mem{Base: p.index, Disp: 4 * row}, p.cursor)
@@ -183,10 +199,13 @@ func (p *x86Pass) body(c code, masked bool) {
 	}
 	for way, r := range c.results {
 		for part := range p.fold {
-			if result, to := p.vector(r), p.at("out", way, part); masked {
-				p.VMOVUPS(result, p.masks[part], to)
-			} else {
+			switch result, to := p.vector(r), p.at("out", way, part); {
+			case !masked:
 				p.VMOVUPS(result, to)
+			case !p.wide():
+				p.storePart(r, part, to)
+			default:
+				p.VMOVUPS(result, p.masks[part], to)
 			}
 		}
 	}
@@ -197,6 +216,8 @@ func (p *x86Pass) load(in instruction, masked bool) {
 		switch from, dst := p.at(in.name, in.way, part), p.vector(in.dst); {
 		case !masked:
 			p.VMOVUPS(from, dst)
+		case !p.wide():
+			p.loadPart(from, part, in.dst)
 		case part == 0:
 			p.VMOVUPS_Z(from, p.masks[part], dst)
 		default:

@@ -19,10 +19,11 @@ func (l lines) from(offset int) lines {
 	return l
 }
 
-func (x *x86) lines(start, stride string, count int) lines {
-	l := lines{bases: []reg.Register{x.get(start)}}
+func (x *x86) lines(start reg.Register, stride operand.Mem, count int) lines {
+	l := lines{bases: []reg.Register{start}}
 	if count > 1 {
-		l.stride = x.get(stride)
+		l.stride = x.GP64()
+		x.MOVQ(stride, l.stride)
 	}
 	if count > 3 {
 		l.triple = x.GP64()
@@ -66,6 +67,45 @@ func (x *x86) tiles() {
 	}
 }
 
+// row returns the address of a matrix's row. It overwrites the row's number.
+func (x *x86) row(number reg.Register, start, stride operand.Mem) reg.Register {
+	x.IMULQ(stride, number)
+	x.ADDQ(start, number)
+	return number
+}
+
+func (x *x86) copyOf(from operand.Op) reg.Register {
+	r := x.GP64()
+	x.MOVQ(from, r)
+	return r
+}
+
+// startSums loads a tile's first sums: the bias, or each word's own row.
+func (x *x86) startSums(s shape, first reg.Register, sum func(row, col int) reg.Register) {
+	load := func(row int, from reg.Register) {
+		for col := range s.width {
+			x.VMOVUPS(operand.Mem{Base: from, Disp: 4 * x.lanes * col}, sum(row, col))
+		}
+	}
+	index := x.get("index")
+	x.TESTQ(index, index)
+	x.JNE(operand.LabelRef(s.label + "Indexed"))
+	load(0, x.get("start"))
+	for row := 1; row < s.height; row++ {
+		for col := range s.width {
+			x.VMOVAPS(sum(0, col), sum(row, col))
+		}
+	}
+	x.JMP(operand.LabelRef(s.label + "Started"))
+	x.Label(s.label + "Indexed")
+	for row := range s.height {
+		id := x.GP64()
+		x.MOVLQSX(operand.Mem{Base: index, Index: first, Scale: 4, Disp: 4 * row}, id)
+		load(row, x.row(id, x.field("start"), x.field("startStride")))
+	}
+	x.Label(s.label + "Started")
+}
+
 func (x *x86) tile(s shape) {
 	sum := func(row, col int) reg.Register { return x.vector(row*s.width + col) }
 	x.Label(s.label)
@@ -75,17 +115,17 @@ func (x *x86) tile(s shape) {
 	if x.wide() && s.height == heights[0] && s.width == x.widths[0] {
 		ahead = x.get("ahead")
 	}
-	bias := x.get("bias")
-	for row := range s.height {
-		for col := range s.width {
-			if row == 0 {
-				x.VMOVUPS(operand.Mem{Base: bias, Disp: 4 * x.lanes * col}, sum(0, col))
-			} else {
-				x.VMOVAPS(sum(0, col), sum(row, col))
-			}
-		}
+	first := x.get("first")
+	x.Label(s.label + "Rows")
+	x.startSums(s, first, sum)
+	factors, parts := x.GP64(), x.get("count")
+	x.LEAQ(x.field("factors"), factors)
+	x.Label(s.label + "Factors")
+	factor := func(name string) operand.Mem {
+		return operand.Mem{Symbol: operand.Symbol{Name: "factorArgs_" + name}, Base: factors}
 	}
-	inputs, weights, left := x.lines("x", "xStride", s.height), x.lines("w", "wStride", s.width), x.get("depth")
+	inputs := x.lines(x.row(x.copyOf(first), factor("x"), factor("xStride")), factor("xStride"), s.height)
+	weights, left := x.lines(x.copyOf(factor("w")), factor("wStride"), s.width), x.copyOf(factor("depth"))
 	for _, terms := range []int{4, 1} {
 		// Only the tall tiles, which do nearly all of a batch, are unrolled.
 		if terms > 1 && s.height < 4 {
@@ -110,25 +150,22 @@ func (x *x86) tile(s shape) {
 		x.Label(label + "Done")
 		x.ADDQ(operand.U8(terms), left)
 	}
+	x.LEAQ(factor("_size"), factors)
+	x.DECQ(parts)
+	x.JNZ(operand.LabelRef(s.label + "Factors"))
 
-	if ahead != nil {
-		x.MOVQ(ahead, x.field("ahead"))
-	}
-	out, next := x.get("out"), x.GP64()
+	out := x.row(x.copyOf(first), x.field("out"), x.field("outStride"))
 	for row := range s.height {
+		if row > 0 {
+			x.ADDQ(x.field("outStride"), out)
+		}
 		for col := range s.width {
 			x.VMOVUPS(sum(row, col), operand.Mem{Base: out, Disp: 4 * x.lanes * col})
 		}
-		x.ADDQ(x.field("outStride"), out)
 	}
-	x.MOVQ(out, x.field("out"))
-	x.IMUL3Q(operand.U8(s.height), x.field("xStride"), next)
-	x.ADDQ(next, x.field("x"))
-	x.DECQ(x.field("count"))
-	x.JNZ(operand.LabelRef(s.label))
-	x.XORQ(next, next)
-	x.MOVQ(next, x.field("out"))
-	x.MOVQ(next, x.field("x"))
+	x.ADDQ(operand.U8(s.height), first)
+	x.CMPQ(first, x.field("end"))
+	x.JLT(operand.LabelRef(s.label + "Rows"))
 	x.finish()
 }
 

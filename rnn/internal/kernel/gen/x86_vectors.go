@@ -8,12 +8,14 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// wholeVectors writes the formula for one vector of each row, with each operand in
+// wholeVectors writes the formula for whole vectors, with each operand in
 // memory where an instruction allows that. It returns what belongs after the loop.
-func (l narrowLoop) wholeVectors() (after func()) {
-	body := l.code.body
-	if l.hopeful {
-		body = body[:len(body)-len(l.results)]
+func (l narrowLoop) wholeVectors(c code, label string) (after func()) {
+	body := c.body
+	// What comes of a tanh seldom needs settling.
+	hopeful := l.prog.function == "Tanh" && len(c.results) > 1
+	if hopeful {
+		body = body[:slices.IndexFunc(body, func(in instruction) bool { return in.name == "smallestNormal" })]
 	}
 	folded := map[int]operand.Mem{}
 	for i, in := range body {
@@ -25,7 +27,7 @@ func (l narrowLoop) wholeVectors() (after func()) {
 		if in.op == opLoad {
 			from, inMemory = l.at(in.name, in.way), true
 		}
-		users := l.foldable(i)
+		users := c.foldable(i)
 		switch {
 		case inMemory && users != nil && !slices.ContainsFunc(users, func(k int) bool { return folded[k] != operand.Mem{} }):
 			for _, k := range users {
@@ -37,10 +39,10 @@ func (l narrowLoop) wholeVectors() (after func()) {
 			l.emit(in, false)
 		}
 	}
-	if l.hopeful {
-		return l.settleIfNeeded(l.code.body[len(body)], l.code.body[len(body)+1])
+	if hopeful {
+		return l.settleIfNeeded(c.body[len(body):], c.results, label)
 	}
-	l.store(l.results)
+	l.store(c.results)
 	return func() {}
 }
 
@@ -51,13 +53,13 @@ func (l narrowLoop) store(results []int) {
 }
 
 // foldable returns the users of instruction i's result, if each takes it only as
-// the second argument of a sum, difference or product.
-func (l narrowLoop) foldable(i int) (users []int) {
-	r := l.code.body[i].dst
-	for k := i + 1; k < len(l.code.body); k++ {
-		in := l.code.body[k]
+// the second argument of an operation that can read it from memory.
+func (c code) foldable(i int) (users []int) {
+	r := c.body[i].dst
+	for k := i + 1; k < len(c.body); k++ {
+		in := c.body[k]
 		if at := slices.Index(in.args, r); at >= 0 {
-			if at != 1 || slices.Contains(in.args[2:], r) || !slices.Contains([]opcode{opAdd, opSub, opMul, opFMA}, in.op) {
+			if at != 1 || slices.Contains(in.args[2:], r) || !slices.Contains([]opcode{opAdd, opSub, opMul, opAnd, opAndNot, opFMA}, in.op) {
 				return nil
 			}
 			users = append(users, k)
@@ -85,30 +87,38 @@ func (l narrowLoop) emitFolded(in instruction, from operand.Mem) {
 	}
 }
 
-// settleIfNeeded stores two results as they are, unless a lane is NaN or too small
-// to be normal. It returns the code for that case.
-func (l narrowLoop) settleIfNeeded(a, b instruction) (after func()) {
+// settleIfNeeded stores the values as they are before settling, if every lane's size is between
+// 2^-63 and 2^65. It returns the code for the other case.
+func (l narrowLoop) settleIfNeeded(settling []instruction, results []int, label string) (after func()) {
+	var values []int
+	for _, in := range settling {
+		if in.op == opSettle {
+			values = append(values, in.args[0])
+		}
+	}
 	var spare []reg.Register
-	for r := len(l.setup); len(spare) < 2; r++ {
-		if !slices.Contains(a.args, r) && !slices.Contains(b.args, r) {
+	for r := 0; len(spare) < 2; r++ {
+		if !slices.Contains(values, r) {
 			spare = append(spare, l.vector(r))
 		}
 	}
-	for i, in := range []instruction{a, b} {
-		l.VANDNPS(l.vector(in.args[0]), l.vector(in.args[2]), spare[i])
-		l.VCMPPS(notAtLeast, l.vector(in.args[1]), spare[i], spare[i])
+	// The exponent of such a lane begins 01 or 10, so adding 01 sets its top bit.
+	for i, r := range values {
+		if l.VPADDD(l.pool["secondBit"], l.vector(r), spare[min(i, 1)]); i > 0 {
+			l.VPAND(spare[1], spare[0], spare[0])
+		}
 	}
-	l.VORPS(spare[1], spare[0], spare[0])
-	l.VTESTPS(spare[0], spare[0])
-	l.JNE(l.ref("Settle"))
-	l.store([]int{a.args[0], b.args[0]})
-	l.Label(l.label + "Stored")
+	l.VPTEST(l.pool["topBit"], spare[0])
+	l.JCC(l.ref(label + "Settle"))
+	l.store(values)
+	l.mark(label + "Stored")
 	return func() {
-		l.Label(l.label + "Settle")
-		l.emit(a, false)
-		l.emit(b, false)
-		l.store(l.results)
-		l.JMP(l.ref("Stored"))
+		l.mark(label + "Settle")
+		for _, in := range settling {
+			l.emit(in, false)
+		}
+		l.store(results)
+		l.JMP(l.ref(label + "Stored"))
 	}
 }
 
@@ -116,27 +126,28 @@ func low(r int) reg.Register { return reg.Vector.Lookup(reg.Index(r), reg.S128) 
 
 // partVectors writes the formula for the ends of the rows. It stores by fours, twos
 // and ones, since a masked store takes AMD's cores as long as the whole formula.
-func (l narrowLoop) partVectors() {
-	if len(l.results) == 2 {
+func (l narrowLoop) partVectors(c code) {
+	l.VMOVUPS(l.field("mask"), l.masks[0])
+	if len(c.results) == 2 {
 		l.CMPQ(l.field("rest"), operand.U8(16))
 		l.JGT(l.ref("Long"))
-		l.sharedVector()
+		l.sharedVector(c)
 		l.JMP(l.ref("Store"))
-		l.Label(l.label + "Long")
+		l.mark("Long")
 	}
-	for _, in := range l.code.body {
+	for _, in := range c.body {
 		if in.op == opLoad {
 			l.VMASKMOVPS(l.at(in.name, in.way), l.masks[0], l.vector(in.dst))
 		} else {
 			l.emit(in, true)
 		}
 	}
-	l.Label(l.label + "Store")
+	l.mark("Store")
 	for _, bytes := range []int{16, 8, 4} {
 		skip := fmt.Sprintf("No%d", bytes)
 		l.TESTB(operand.U8(bytes), l.field("rest"))
 		l.JEQ(l.ref(skip))
-		for way, r := range l.results {
+		for way, r := range c.results {
 			switch to := l.at("out", way); bytes {
 			case 16:
 				l.VMOVUPS(low(r), to)
@@ -149,24 +160,54 @@ func (l narrowLoop) partVectors() {
 			}
 		}
 		l.ADDQ(operand.U8(bytes), l.column)
-		l.Label(l.label + skip)
+		l.mark(skip)
 	}
 }
 
 // sharedVector runs only the first way, with the second row's end in its upper half.
 // Each load of the second way follows that of the first.
-func (l narrowLoop) sharedVector() {
+func (l narrowLoop) sharedVector(c code) {
 	mask := low(l.registers)
-	for i, in := range l.code.body {
+	for i, in := range c.body {
 		switch {
 		case in.op == opLoad:
 			if l.VMASKMOVPS(l.at(in.name, in.way), mask, low(in.dst)); in.way == 1 {
-				first := l.vector(l.code.body[i-1].dst)
+				first := l.vector(c.body[i-1].dst)
 				l.VINSERTF128(operand.U8(1), low(in.dst), first, first)
 			}
 		case in.way == 0:
 			l.emit(in, true)
 		}
 	}
-	l.VEXTRACTF128(operand.U8(1), l.vector(l.results[0]), low(l.results[1]))
+	l.VEXTRACTF128(operand.U8(1), l.vector(c.results[0]), low(c.results[1]))
+}
+
+// loadPart fills one row's half or quarter of a folded vector. It overwrites the mask.
+func (p *x86Pass) loadPart(from operand.Mem, part, r int) {
+	switch dst := p.vector(r); {
+	case p.fold == 2 && part == 0:
+		p.VMOVUPS(from, low(r))
+	case p.fold == 2:
+		p.VINSERTF128(operand.U8(1), from, dst, dst)
+	case part == 0:
+		p.VBROADCASTSD(from, dst)
+	default:
+		p.VBROADCASTSD(from, p.masks[0])
+		p.VBLENDPD(operand.U8(1<<part), p.masks[0], dst, dst)
+	}
+}
+
+// storePart must take the parts in order.
+func (p *x86Pass) storePart(r, part int, to operand.Mem) {
+	if part == p.fold/2 {
+		p.VEXTRACTF128(operand.U8(1), p.vector(r), low(r))
+	}
+	switch {
+	case p.fold == 2:
+		p.VMOVUPS(low(r), to)
+	case part%2 == 0:
+		p.VMOVLPS(low(r), to)
+	default:
+		p.VMOVHPS(low(r), to)
+	}
 }
