@@ -35,7 +35,7 @@ type beam struct {
 	forget bool
 	cells  *novelty.Map
 
-	// The word of a row is spelled backwards from links[tips[row]].
+	// The word of a chosen row is spelled backwards from links[tips[row]].
 	links []link
 	tips  []int32
 	// Candidate i is row parents[i] followed by symbols[i].
@@ -89,40 +89,42 @@ func (b *beam) run(ctx context.Context) error {
 	defer spareRows.Put(rows)
 	defer spareRows.Put(next)
 	b.Pick(rows, b.Start(1), []int32{0})
+	b.chosen = []int32{0}
 	var tips []int32
 	for rows.Length < b.depth {
 		if b.expand(rows); len(b.parents) == 0 {
 			break
 		}
-		b.Pick(next, rows, b.parents)
-		b.Step(next, b.symbols)
+		b.sketches = b.sketches[:0]
+		b.Grow(next, rows, b.parents, b.symbols, func(from, to int) { b.sketchStates(next, from, to) })
 		slacks, err := b.Judge(ctx, next, b.spell)
 		if err != nil || next.Length == b.depth || b.Left() < -int(b.Steps) {
 			return err
 		}
+		b.sketchMargins(next, slacks)
 		b.choose(next, slacks, max(1, b.candidates(next.Length)/b.branch))
-		tips = tips[:0]
+		tips = slices.Grow(tips[:0], len(slacks))[:len(slacks)]
 		for _, i := range b.chosen {
-			tips = append(tips, int32(len(b.links)))
+			tips[i] = int32(len(b.links))
 			b.links = append(b.links, link{b.tips[b.parents[i]], b.symbols[i]})
 		}
-		b.tips, tips = tips, b.tips
-		b.Pick(rows, next, b.chosen)
+		b.tips, tips, rows, next = tips, b.tips, next, rows
 	}
 	return nil
 }
 
-// expand lists the candidates: each row with each symbol, or with a sample of
+// expand lists the candidates: each chosen row with each symbol, or with a sample of
 // symbols, leaving out those that lead to no word that matters in time.
 func (b *beam) expand(rows *probe.Rows) {
 	b.parents, b.symbols = b.parents[:0], b.symbols[:0]
 	c, size, room := b.Chart, b.Model.Alphabet().Size(), b.depth-rows.Length-1
 	// A beam that is not yet full can afford more symbols.
-	branch := max(b.branch, b.candidates(rows.Length)/max(1, len(rows.At)))
-	for row, q := range rows.At {
+	branch := max(b.branch, b.candidates(rows.Length)/max(1, len(b.chosen)))
+	for _, row := range b.chosen {
+		q := rows.At[row]
 		add := func(s dfa.Symbol) {
 			if c.Needs(c.Next(q, s)) <= room {
-				b.parents, b.symbols = append(b.parents, int32(row)), append(b.symbols, s)
+				b.parents, b.symbols = append(b.parents, row), append(b.symbols, s)
 			}
 		}
 		if branch >= size {
@@ -161,7 +163,6 @@ func (b *beam) choose(rows *probe.Rows, slacks []float64, width int) {
 			b.order = append(b.order, i)
 		}
 	}
-	b.sketch(rows, slacks)
 
 	// No guide state may fill the share of the margin alone.
 	quota := (width*b.greed + 7) / 8
@@ -169,53 +170,70 @@ func (b *beam) choose(rows *probe.Rows, slacks []float64, width int) {
 	for _, q := range rows.At {
 		b.taken[q] = 0
 	}
-	b.take(quota, 0, func(i int32) bool {
+	b.take(quota, novelty.Levels-4, 0, func(i int32) bool {
 		q := rows.At[i]
-		if int(b.taken[q]) >= each || b.cells.Seen(b.sketches[i], novelty.Levels-4) {
+		if int(b.taken[q]) >= each {
 			return false
 		}
 		b.taken[q]++
 		return true
 	})
 	for level := range novelty.Levels {
-		b.take(width, level, func(i int32) bool { return !b.cells.Seen(b.sketches[i], level) })
+		b.take(width, level, level, func(int32) bool { return true })
 	}
 	// A state that was seen before may yet be drifting too slowly for the finest grid.
-	b.take(max(1, width/8), novelty.Levels, func(int32) bool { return true })
+	b.chosen = append(b.chosen, b.order[:min(len(b.order), max(0, max(1, width/8)-len(b.chosen)))]...)
 }
 
-// take moves the candidates that pass from order to chosen, until it has n.
-func (b *beam) take(n, level int, pass func(int32) bool) {
-	rest := b.order[:0]
-	for at, i := range b.order {
-		switch {
-		case len(b.chosen) >= n:
-			b.order = append(rest, b.order[at:]...)
-			return
-		case pass(i):
-			b.chosen = append(b.chosen, i)
-			b.cells.Visit(b.sketches[i], level)
-		default:
-			rest = append(rest, i)
+// take moves from order to chosen, until it has n, the candidates that pass and are
+// new in the grid of that level. It marks them as visited from the level mark on.
+func (b *beam) take(n, level, mark int, pass func(int32) bool) {
+	rest, left := b.order[:0], b.order
+	for len(left) > 0 && len(b.chosen) < n {
+		batch := left[:min(len(left), 64)]
+		left = left[len(batch):]
+		// What this batch chooses can only make more of it seen.
+		unseen := b.cells.Unseen(b.sketches, batch, level)
+		for at, i := range batch {
+			if unseen>>at&1 != 0 && len(b.chosen) < n && !b.cells.Seen(b.sketches[i], level) && pass(i) {
+				b.chosen = append(b.chosen, i)
+				b.cells.Visit(b.sketches[i], mark)
+			} else {
+				rest = append(rest, i)
+			}
 		}
 	}
-	b.order = rest
+	if len(rest)+len(left) < len(b.order) {
+		b.order = append(rest, left...)
+	}
 }
 
-func (b *beam) sketch(rows *probe.Rows, slacks []float64) {
+// tag keeps apart the sketches of rows that cannot stand for each other.
+func (b *beam) tag(rows *probe.Rows, i int) uint64 {
 	// A word too short to count does not stand for a longer one.
-	era := uint64(min(rows.Length, b.Domain.Min))
+	era := min(rows.Length, b.Domain.Min)
 	if b.forget {
-		era = uint64(rows.Length)
+		era = rows.Length
 	}
-	width, stateful := b.Runner.Width(), b.Model.Stateful()
-	b.sketches = b.sketches[:0]
-	for i, q := range rows.At {
-		state := rows.Hidden[i*width:][:width]
-		if !stateful {
-			// All that a black box shows of its state is its margin.
-			state = []float32{float32(math.Min(slacks[i], 1e4))}
-		}
-		b.sketches = append(b.sketches, b.cells.Sketch(state, era<<32|uint64(q)))
+	return uint64(era)<<32 | uint64(rows.At[i])
+}
+
+func (b *beam) sketchStates(rows *probe.Rows, from, to int) {
+	if !b.Model.Stateful() {
+		return
+	}
+	width := b.Runner.Width()
+	for i := from; i < to; i++ {
+		b.sketches = append(b.sketches, b.cells.Sketch(rows.Hidden[i*width:][:width], b.tag(rows, i)))
+	}
+}
+
+// sketchMargins is for a black box, which shows nothing else of its state.
+func (b *beam) sketchMargins(rows *probe.Rows, slacks []float64) {
+	if b.Model.Stateful() {
+		return
+	}
+	for i, slack := range slacks {
+		b.sketches = append(b.sketches, b.cells.Sketch([]float32{float32(math.Min(slack, 1e4))}, b.tag(rows, i)))
 	}
 }

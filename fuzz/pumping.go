@@ -57,8 +57,9 @@ func (l *lane) symbol(i int) dfa.Symbol {
 }
 
 func (l *lane) spell(dst dfa.Word) {
-	for at := copy(dst, l.stem); at < len(dst); {
-		at += copy(dst[at:], l.loop)
+	dst = dst[copy(dst, l.stem):]
+	for at := copy(dst, l.loop); at < len(dst); {
+		at += copy(dst[at:], dst[:at])
 	}
 }
 

@@ -44,11 +44,15 @@ func parens(alphabet *dfa.Alphabet) (Grammar, error) {
 	if err != nil {
 		return Grammar{}, err
 	}
+	moves := make([]int, alphabet.Size())
+	moves[pair[0]], moves[pair[1]] = 1, -1
 	return Grammar{DFA: guide, Exact: dfa.Func(func(w dfa.Word) dfa.Class {
-		depth := 0
+		// The same as step, without a branch that depends on the word.
+		depth, signs := 0, 0
 		for _, s := range w {
-			depth = step(depth, s)
+			depth += moves[s]
+			signs |= depth
 		}
-		return class(depth)
+		return class(depth | min(signs, 0))
 	})}, nil
 }

@@ -99,6 +99,16 @@ func (m *Map) Seen(s Sketch, level int) bool {
 	return m.seen[cell/64]>>(cell%64)&1 != 0
 }
 
+// Unseen sets bit k if sketches[list[k]] is not Seen, for a list of at most 64. Having
+// no branch to mispredict, it waits for all their cells at once.
+func (m *Map) Unseen(sketches []Sketch, list []int32, level int) (set uint64) {
+	for k, i := range list {
+		cell := m.cell(sketches[i], level)
+		set |= ^m.seen[cell/64] >> (cell % 64) & 1 << (k % 64)
+	}
+	return set
+}
+
 // Visit marks the sketch's cell in every grid from that level on.
 func (m *Map) Visit(s Sketch, level int) {
 	for ; level < Levels; level++ {

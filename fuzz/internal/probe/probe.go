@@ -88,6 +88,24 @@ func (p *Probe) Pick(dst, src *Rows, list []int32) {
 	}
 }
 
+// Grow makes row i of dst row parents[i] of src followed by symbols[i]. It works in
+// blocks, and gives each to use, as rows from and to, while it is still in the cache.
+func (p *Probe) Grow(dst, src *Rows, parents []int32, symbols []dfa.Symbol, use func(from, to int)) {
+	const block = 128
+	width := p.Runner.Width()
+	dst.Length, dst.Hidden, dst.At = src.Length+1, resize(dst.Hidden, len(parents)*width), resize(dst.At, len(parents))
+	for from := 0; from < len(parents); from += block {
+		to := min(from+block, len(parents))
+		for i := from; i < to; i++ {
+			copy(dst.Hidden[i*width:][:width], src.Hidden[int(parents[i])*width:])
+			dst.At[i] = p.Chart.Next(src.At[parents[i]], symbols[i])
+		}
+		hidden := dst.Hidden[from*width : to*width]
+		p.Runner.Step(hidden, hidden, symbols[from:to])
+		use(from, to)
+	}
+}
+
 // Judge records the faults among the rows and returns their slacks, valid until
 // the next call. spell writes a row's word into a slice of its length.
 func (p *Probe) Judge(ctx context.Context, rows *Rows, spell func(dst dfa.Word, row int)) ([]float64, error) {
