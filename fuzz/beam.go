@@ -1,6 +1,7 @@
 package fuzz
 
 import (
+	"bytes"
 	"context"
 	"math"
 	"math/bits"
@@ -43,9 +44,12 @@ type beam struct {
 	symbols []dfa.Symbol
 
 	sketches      []novelty.Sketch
+	coarsest      []byte
 	order, chosen []int32
 	ranker        ranker
-	taken         []int32
+	// levels[k] is the coarsest grid in which candidate order[k] may be new.
+	levels []byte
+	counts []int32
 }
 
 type link struct {
@@ -55,7 +59,7 @@ type link struct {
 
 func newBeam(p *probe.Probe) *beam {
 	r := p.Rand
-	b := &beam{Probe: p, links: []link{{}}, tips: []int32{0}, taken: make([]int32, p.Chart.States())}
+	b := &beam{Probe: p, links: []link{{}}, tips: []int32{0}, counts: make([]int32, p.Chart.States())}
 	// Half the units are shallow, a quarter twice as deep, and so on.
 	b.depth = 24 << min(bits.TrailingZeros(uint(p.Index+1)), 6)
 	symbols := p.Model.Alphabet().Size()
@@ -95,7 +99,7 @@ func (b *beam) run(ctx context.Context) error {
 		if b.expand(rows); len(b.parents) == 0 {
 			break
 		}
-		b.sketches = b.sketches[:0]
+		b.sketches, b.coarsest = b.sketches[:0], slices.Grow(b.coarsest[:0], len(b.parents))[:len(b.parents)]
 		b.Grow(next, rows, b.parents, b.symbols, func(from, to int) { b.sketchStates(next, from, to) })
 		slacks, err := b.Judge(ctx, next, b.spell)
 		if err != nil || next.Length == b.depth || b.Left() < -int(b.Steps) {
@@ -157,54 +161,62 @@ func (b *beam) spell(dst dfa.Word, i int) {
 // choose picks up to width candidates. A fault is not followed further, which
 // leaves the beam to look for other causes.
 func (b *beam) choose(rows *probe.Rows, slacks []float64, width int) {
-	b.order, b.chosen = b.order[:0], b.chosen[:0]
+	b.cells.Coarsest(b.coarsest, b.sketches)
+	b.order, b.levels, b.chosen = b.order[:0], b.levels[:0], b.chosen[:0]
 	for _, i := range b.ranker.rank(slacks, b.Rand) {
 		if !probe.Wrong(slacks[i]) || rows.Length < b.Domain.Min {
-			b.order = append(b.order, i)
+			b.order, b.levels = append(b.order, i), append(b.levels, b.coarsest[i])
 		}
 	}
-
-	// No guide state may fill the share of the margin alone.
-	quota := (width*b.greed + 7) / 8
-	each := 1 + quota/min(len(b.Chart.Reached), 4)
-	for _, q := range rows.At {
-		b.taken[q] = 0
-	}
-	b.take(quota, novelty.Levels-4, 0, func(i int32) bool {
-		q := rows.At[i]
-		if int(b.taken[q]) >= each {
-			return false
-		}
-		b.taken[q]++
-		return true
-	})
-	for level := range novelty.Levels {
-		b.take(width, level, level, func(int32) bool { return true })
+	b.takeByMargin(rows, (width*b.greed+7)/8)
+	for level := range byte(novelty.Levels) {
+		b.takeByNovelty(width, level)
 	}
 	// A state that was seen before may yet be drifting too slowly for the finest grid.
-	b.chosen = append(b.chosen, b.order[:min(len(b.order), max(0, max(1, width/8)-len(b.chosen)))]...)
-}
-
-// take moves from order to chosen, until it has n, the candidates that pass and are
-// new in the grid of that level. It marks them as visited from the level mark on.
-func (b *beam) take(n, level, mark int, pass func(int32) bool) {
-	rest, left := b.order[:0], b.order
-	for len(left) > 0 && len(b.chosen) < n {
-		batch := left[:min(len(left), 64)]
-		left = left[len(batch):]
-		// What this batch chooses can only make more of it seen.
-		unseen := b.cells.Unseen(b.sketches, batch, level)
-		for at, i := range batch {
-			if unseen>>at&1 != 0 && len(b.chosen) < n && !b.cells.Seen(b.sketches[i], level) && pass(i) {
-				b.chosen = append(b.chosen, i)
-				b.cells.Visit(b.sketches[i], mark)
-			} else {
-				rest = append(rest, i)
-			}
+	for at := 0; at < len(b.order) && len(b.chosen) < max(1, width/8); at++ {
+		if b.levels[at] != taken {
+			b.take(at, novelty.Levels)
 		}
 	}
-	if len(rest)+len(left) < len(b.order) {
-		b.order = append(rest, left...)
+}
+
+// taken is the level of a chosen candidate.
+const taken = math.MaxUint8
+
+func (b *beam) take(at, level int) {
+	b.chosen, b.levels[at] = append(b.chosen, b.order[at]), taken
+	b.cells.Visit(b.sketches[b.order[at]], level)
+}
+
+// takeByMargin lets no guide state, and no cell of a middling grid, fill the quota alone.
+func (b *beam) takeByMargin(rows *probe.Rows, quota int) {
+	const level = novelty.Levels - 4
+	each := 1 + quota/min(len(b.Chart.Reached), 4)
+	for _, q := range rows.At {
+		b.counts[q] = 0
+	}
+	for at := 0; at < len(b.order) && len(b.chosen) < quota; at++ {
+		i := b.order[at]
+		if q := rows.At[i]; b.levels[at] <= level && int(b.counts[q]) < each && !b.cells.Seen(b.sketches[i], level) {
+			b.counts[q]++
+			b.take(at, int(b.levels[at]))
+		}
+	}
+}
+
+// takeByNovelty fills the beam from the candidates that are new in one grid. One whose
+// cell an earlier choice has visited waits for the next grid.
+func (b *beam) takeByNovelty(width int, level byte) {
+	for at := 0; len(b.chosen) < width; at++ {
+		skip := bytes.IndexByte(b.levels[at:], level)
+		if skip < 0 {
+			return
+		}
+		if at += skip; b.cells.Seen(b.sketches[b.order[at]], int(level)) {
+			b.levels[at]++
+		} else {
+			b.take(at, int(level))
+		}
 	}
 }
 

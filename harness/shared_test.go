@@ -16,14 +16,14 @@ import (
 )
 
 // command runs rnncheck on a model, in its folder and with its flags.
-func command(t *testing.T, m sharedtest.Model, in string, name string, args ...string) (out, errOut string, code int) {
+func command(t testing.TB, m sharedtest.Model, in string, name string, args ...string) (out, errOut string, code int) {
 	t.Chdir(m.Dir)
 	var stdout, stderr bytes.Buffer
 	code = cli.Run(t.Context(), slices.Concat([]string{name, m.File, "--json", "-"}, m.Flags, args), strings.NewReader(in), &stdout, &stderr)
 	return stdout.String(), stderr.String(), code
 }
 
-func resultOf(t *testing.T, m sharedtest.Model, name string, args ...string) *result.Result {
+func resultOf(t testing.TB, m sharedtest.Model, name string, args ...string) *result.Result {
 	t.Helper()
 	out, errOut, _ := command(t, m, "", name, append(args, "--no-corpus")...)
 	res, err := result.Unmarshal([]byte(out))

@@ -26,15 +26,11 @@ type Sketch struct{ low, high, tag uint64 }
 // Map remembers the cells visited, one bit each. A collision only makes a
 // state look less novel.
 type Map struct {
-	terms  [][directions]term
+	// Each direction is the sum of its terms, taken with alternating signs.
+	terms  [][directions]uint32
 	offset [directions]float32
 	seen   []uint64
 	shift  uint
-}
-
-type term struct {
-	index  int32
-	weight float32
 }
 
 // New returns an empty map for about the given number of states of that width.
@@ -45,9 +41,9 @@ func New(r *rand.Rand, width, states int) *Map {
 	}
 	m := &Map{seen: make([]uint64, 1<<bits/64), shift: 64 - bits}
 	order := r.Perm(width)
-	m.terms = make([][directions]term, (min(width, mostTerms)+directions-1)/directions)
+	m.terms = make([][directions]uint32, (min(width, mostTerms)+directions-1)/directions)
 	for i := range len(m.terms) * directions {
-		m.terms[i/directions][i%directions] = term{int32(order[i%width]), float32(r.IntN(2)*2 - 1)}
+		m.terms[i/directions][i%directions] = uint32(order[i%width])
 	}
 	for d := range m.offset {
 		// Adding 1.5 * 2^14 leaves a sum in the low bits, in units of 2^-9.
@@ -61,14 +57,8 @@ func (m *Map) Sketch(state []float32, tag uint64) Sketch {
 	var a, b, c, d, e, f, g, h float32
 	for i := range m.terms {
 		t := &m.terms[i]
-		a += float32(t[0].weight * state[t[0].index])
-		b += float32(t[1].weight * state[t[1].index])
-		c += float32(t[2].weight * state[t[2].index])
-		d += float32(t[3].weight * state[t[3].index])
-		e += float32(t[4].weight * state[t[4].index])
-		f += float32(t[5].weight * state[t[5].index])
-		g += float32(t[6].weight * state[t[6].index])
-		h += float32(t[7].weight * state[t[7].index])
+		a, b, c, d = state[t[0]]-a, state[t[1]]-b, state[t[2]]-c, state[t[3]]-d
+		e, f, g, h = state[t[4]]-e, state[t[5]]-f, state[t[6]]-g, state[t[7]]-h
 	}
 	o := &m.offset
 	return Sketch{
@@ -99,14 +89,18 @@ func (m *Map) Seen(s Sketch, level int) bool {
 	return m.seen[cell/64]>>(cell%64)&1 != 0
 }
 
-// Unseen sets bit k if sketches[list[k]] is not Seen, for a list of at most 64. Having
-// no branch to mispredict, it waits for all their cells at once.
-func (m *Map) Unseen(sketches []Sketch, list []int32, level int) (set uint64) {
-	for k, i := range list {
-		cell := m.cell(sketches[i], level)
-		set |= ^m.seen[cell/64] >> (cell % 64) & 1 << (k % 64)
+// Coarsest sets levels[i] to the first grid in which the cell of sketches[i] is new, or
+// to Levels. It can bisect, since a visited cell lies within a visited cell of each
+// coarser grid.
+func (m *Map) Coarsest(levels []byte, sketches []Sketch) {
+	clear(levels)
+	// The steps add up to Levels. Within one, no cache miss waits for another.
+	for _, step := range [...]byte{6, 3, 2, 1} {
+		for i, s := range sketches {
+			cell := m.cell(s, int(levels[i]+step-1))
+			levels[i] += step * byte(m.seen[cell/64]>>(cell%64)&1)
+		}
 	}
-	return set
 }
 
 // Visit marks the sketch's cell in every grid from that level on.
