@@ -2,6 +2,7 @@ package lstar
 
 import (
 	"context"
+	"math"
 	"slices"
 	"sync"
 
@@ -23,13 +24,20 @@ type Cache struct {
 	// states has chunks of chunkRows states, so that growing copies nothing.
 	states [][]float32
 	// waves[i] has the entries that are i+1 steps past a known state.
-	waves   [][]uint32
-	batch   []float32
-	symbols []dfa.Symbol
+	waves [][]uint32
+	// growers share the work of a wave. The first has the cache's own runner.
+	growers []*grower
 
 	// Any other model's answers are kept by word, and take up size bytes.
 	known map[string]dfa.Class
 	size  int
+}
+
+// grower is one goroutine's means of stepping entries.
+type grower struct {
+	runner  *Runner
+	batch   []float32
+	symbols []dfa.Symbol
 }
 
 type entry struct {
@@ -55,19 +63,37 @@ func NewCache(m *Model, bytes int) *Cache {
 		bytes = 64 << 20
 	}
 	c := &Cache{runner: m.NewRunner(), limit: bytes, children: map[prefix]uint32{}, known: map[string]dfa.Class{}}
+	c.growers = []*grower{{runner: c.runner}}
 	if m.Stateful() {
 		c.limit = max(1, bytes/(entryBytes+4*c.runner.Width()))
 		c.entries = []entry{{class: unread}}
+		c.reserve()
 		copy(c.state(0), m.start)
 	}
 	return c
+}
+
+// Spread lets the cache step a network on that many threads. Its answers and its
+// count of steps stay the same.
+func (c *Cache) Spread(threads int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for len(c.growers) < threads {
+		c.growers = append(c.growers, &grower{})
+	}
 }
 
 // Steps counts the symbols that the cache has run through the model.
 func (c *Cache) Steps() int64 {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.runner.Steps()
+	var steps int64
+	for _, g := range c.growers {
+		if g.runner != nil {
+			steps += g.runner.Steps()
+		}
+	}
+	return steps
 }
 
 // Classify implements [dfa.Classifier].
@@ -110,11 +136,15 @@ func (c *Cache) forget() {
 	clear(c.children)
 }
 
+// reserve makes room for every entry's state.
+func (c *Cache) reserve() {
+	for len(c.states)*chunkRows < len(c.entries) {
+		c.states = append(c.states, make([]float32, chunkRows*c.runner.size))
+	}
+}
+
 func (c *Cache) state(at uint32) []float32 {
 	width := c.runner.size
-	for int(at/chunkRows) >= len(c.states) {
-		c.states = append(c.states, make([]float32, chunkRows*width))
-	}
 	return c.states[at/chunkRows][int(at%chunkRows)*width:][:width]
 }
 
@@ -145,38 +175,57 @@ func (c *Cache) insert(w dfa.Word) (at uint32) {
 
 // grow gives the queued entries their states.
 func (c *Cache) grow(ctx context.Context) error {
+	c.reserve()
+	// A share is at least a tenth of a millisecond's work, which repays waking a thread.
+	least := max(1, int(c.runner.model.UnitSteps(math.MaxInt)/256))
 	for i, wave := range c.waves {
 		if len(wave) == 0 {
 			break
 		}
-		for part := range slices.Chunk(wave, blockRows) {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			c.batch, c.symbols = c.batch[:0], c.symbols[:0]
-			for _, at := range part {
-				e := &c.entries[at]
-				c.batch, c.symbols, e.wave = append(c.batch, c.state(e.parent)...), append(c.symbols, e.symbol), 0
-			}
-			c.runner.Step(c.batch, c.batch, c.symbols)
-			for row, at := range part {
-				copy(c.state(at), c.batch[row*c.runner.size:])
-			}
+		shares := max(1, min(len(c.growers), len(wave)/least))
+		var others sync.WaitGroup
+		for k := 1; k < shares; k++ {
+			others.Go(func() { c.step(ctx, c.growers[k], wave[k*len(wave)/shares:(k+1)*len(wave)/shares]) })
+		}
+		c.step(ctx, c.growers[0], wave[:len(wave)/shares])
+		if others.Wait(); ctx.Err() != nil {
+			return ctx.Err()
 		}
 		c.waves[i] = wave[:0]
 	}
 	return nil
 }
 
+// step gives states to entries whose parents have them, until ctx ends.
+func (c *Cache) step(ctx context.Context, g *grower, entries []uint32) {
+	if g.runner == nil {
+		g.runner = c.runner.model.NewRunner()
+	}
+	for part := range slices.Chunk(entries, blockRows) {
+		if ctx.Err() != nil {
+			return
+		}
+		g.batch, g.symbols = g.batch[:0], g.symbols[:0]
+		for _, at := range part {
+			e := &c.entries[at]
+			g.batch, g.symbols, e.wave = append(g.batch, c.state(e.parent)...), append(g.symbols, e.symbol), 0
+		}
+		g.runner.Step(g.batch, g.batch, g.symbols)
+		for row, at := range part {
+			copy(c.state(at), g.batch[row*g.runner.size:])
+		}
+	}
+}
+
 func (c *Cache) read(ctx context.Context, dst []dfa.Class, ends []uint32) error {
 	missing := slices.DeleteFunc(slices.Clone(ends), func(at uint32) bool { return c.entries[at].class != unread })
-	answers := make([]Answer, min(len(missing), blockRows))
+	answers, g := make([]Answer, min(len(missing), blockRows)), c.growers[0]
 	for part := range slices.Chunk(missing, blockRows) {
-		c.batch = c.batch[:0]
+		g.batch = g.batch[:0]
 		for _, at := range part {
-			c.batch = append(c.batch, c.state(at)...)
+			g.batch = append(g.batch, c.state(at)...)
 		}
-		if err := c.runner.Read(ctx, answers[:len(part)], c.batch); err != nil {
+		if err := c.runner.Read(ctx, answers[:len(part)], g.batch); err != nil {
 			return err
 		}
 		for row, at := range part {

@@ -105,6 +105,7 @@ func Run(ctx context.Context, job Job) (Outcome, error) {
 	job.MaxStates = max(job.MaxStates, MaxStates)
 	e := &extraction{Job: job, random: rand.New(rand.NewPCG(job.Seed, 0x72756c65)), runner: job.Model.NewRunner(),
 		cache: lstar.NewCache(job.Model, job.CacheBytes), ordinary: newSample(job.Model.Classes())}
+	e.cache.Spread(job.Threads)
 	e.core = e.ordinary
 	var notices []string
 	if distinct := countDistinct(e.Data, fewestData); distinct > 0 && distinct < fewestData {
