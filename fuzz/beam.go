@@ -21,7 +21,11 @@ import (
 // the trigger even while the margin says nothing.
 func Beam() lstar.Oracle {
 	return guided{"beam", func(plan *probe.Plan) lstar.Search {
-		return plan.Search(func(ctx context.Context, p *probe.Probe) error { return newBeam(p).run(ctx) })
+		return plan.Search(func(ctx context.Context, p *probe.Probe) error {
+			memory := spareMemory.Get().(*beamMemory)
+			defer spareMemory.Put(memory)
+			return newBeam(p, memory).run(ctx)
+		})
 	}}
 }
 
@@ -34,32 +38,43 @@ type beam struct {
 	greed int
 	// forget judges novelty among the words of one length only.
 	forget bool
-	cells  *novelty.Map
+	*beamMemory
+}
+
+// beamMemory goes from unit to unit, which spares each from clearing megabytes.
+type beamMemory struct {
+	cells      novelty.Map
+	rows, next probe.Rows
 
 	// The word of a chosen row is spelled backwards from links[tips[row]].
-	links []link
-	tips  []int32
+	links          []link
+	tips, nextTips []int32
 	// Candidate i is row parents[i] followed by symbols[i].
-	parents []int32
-	symbols []dfa.Symbol
+	parents  []int32
+	symbols  []dfa.Symbol
+	sketches []novelty.Sketch
+	coarsest []byte
 
-	sketches      []novelty.Sketch
-	coarsest      []byte
 	order, chosen []int32
-	ranker        ranker
 	// levels[k] is the coarsest grid in which candidate order[k] may be new.
 	levels []byte
+	ranker ranker
+	// counts has, for each guide state, how many of its rows were taken by margin.
 	counts []int32
 }
+
+var spareMemory = sync.Pool{New: func() any { return new(beamMemory) }}
 
 type link struct {
 	parent int32
 	symbol dfa.Symbol
 }
 
-func newBeam(p *probe.Probe) *beam {
+func newBeam(p *probe.Probe, memory *beamMemory) *beam {
 	r := p.Rand
-	b := &beam{Probe: p, links: []link{{}}, tips: []int32{0}, counts: make([]int32, p.Chart.States())}
+	b := &beam{Probe: p, beamMemory: memory}
+	b.links, b.tips, b.chosen = append(b.links[:0], link{}), append(b.tips[:0], 0), append(b.chosen[:0], 0)
+	b.counts = probe.Resize(b.counts, p.Chart.States())
 	// Half the units are shallow, a quarter twice as deep, and so on.
 	b.depth = 24 << min(bits.TrailingZeros(uint(p.Index+1)), 6)
 	symbols := p.Model.Alphabet().Size()
@@ -72,7 +87,7 @@ func newBeam(p *probe.Probe) *beam {
 	b.depth = min(b.depth+p.Domain.Min+p.Chart.Needs(dfa.Start), p.Domain.Max)
 	b.branch = min(symbols, max(2, b.candidates(0)/4), 4<<r.IntN(max(3, bits.Len(uint(symbols)))))
 	b.greed, b.forget = []int{1, 2, 4, 7}[r.IntN(4)], r.IntN(4) == 0 || p.Want != nil && r.IntN(2) == 0
-	b.cells = novelty.New(r, p.Runner.Width(), int(p.Steps)/b.branch)
+	b.cells.Reset(r, p.Runner.Width(), int(p.Steps)/b.branch)
 	return b
 }
 
@@ -85,21 +100,14 @@ func (b *beam) candidates(length int) int {
 	return n
 }
 
-// spareRows saves each unit from clearing megabytes of new memory.
-var spareRows = sync.Pool{New: func() any { return new(probe.Rows) }}
-
 func (b *beam) run(ctx context.Context) error {
-	rows, next := spareRows.Get().(*probe.Rows), spareRows.Get().(*probe.Rows)
-	defer spareRows.Put(rows)
-	defer spareRows.Put(next)
+	rows, next := &b.rows, &b.next
 	b.Pick(rows, b.Start(1), []int32{0})
-	b.chosen = []int32{0}
-	var tips []int32
 	for rows.Length < b.depth {
 		if b.expand(rows); len(b.parents) == 0 {
 			break
 		}
-		b.sketches, b.coarsest = b.sketches[:0], slices.Grow(b.coarsest[:0], len(b.parents))[:len(b.parents)]
+		b.sketches, b.coarsest = b.sketches[:0], probe.Resize(b.coarsest, len(b.parents))
 		b.Grow(next, rows, b.parents, b.symbols, func(from, to int) { b.sketchStates(next, from, to) })
 		slacks, err := b.Judge(ctx, next, b.spell)
 		if err != nil || next.Length == b.depth || b.Left() < -int(b.Steps) {
@@ -107,12 +115,12 @@ func (b *beam) run(ctx context.Context) error {
 		}
 		b.sketchMargins(next, slacks)
 		b.choose(next, slacks, max(1, b.candidates(next.Length)/b.branch))
-		tips = slices.Grow(tips[:0], len(slacks))[:len(slacks)]
+		b.nextTips = probe.Resize(b.nextTips, len(slacks))
 		for _, i := range b.chosen {
-			tips[i] = int32(len(b.links))
+			b.nextTips[i] = int32(len(b.links))
 			b.links = append(b.links, link{b.tips[b.parents[i]], b.symbols[i]})
 		}
-		b.tips, tips, rows, next = tips, b.tips, next, rows
+		b.tips, b.nextTips, rows, next = b.nextTips, b.tips, next, rows
 	}
 	return nil
 }

@@ -33,13 +33,13 @@ type Map struct {
 	shift  uint
 }
 
-// New returns an empty map for about the given number of states of that width.
-func New(r *rand.Rand, width, states int) *Map {
+// Reset makes m an empty map for about the given number of states of that width.
+func (m *Map) Reset(r *rand.Rand, width, states int) {
 	bits := uint(12)
 	for 1<<bits < 8*Levels*states && bits < 23 {
 		bits++
 	}
-	m := &Map{seen: make([]uint64, 1<<bits/64), shift: 64 - bits}
+	m.seen, m.shift = append(m.seen[:0], make([]uint64, 1<<bits/64)...), 64-bits
 	order := r.Perm(width)
 	m.terms = make([][directions]uint32, (min(width, mostTerms)+directions-1)/directions)
 	for i := range len(m.terms) * directions {
@@ -49,7 +49,6 @@ func New(r *rand.Rand, width, states int) *Map {
 		// Adding 1.5 * 2^14 leaves a sum in the low bits, in units of 2^-9.
 		m.offset[d] = 3<<13 + float32(r.IntN(1<<16))/512
 	}
-	return m
 }
 
 // Sketch places a state.

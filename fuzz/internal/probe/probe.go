@@ -79,7 +79,7 @@ func (p *Probe) Step(rows *Rows, symbols []dfa.Symbol) {
 // Pick makes dst the listed rows of src. If dst is src, the list must ascend.
 func (p *Probe) Pick(dst, src *Rows, list []int32) {
 	width, hidden, at := p.Runner.Width(), src.Hidden, src.At
-	dst.Length, dst.Hidden, dst.At = src.Length, resize(dst.Hidden, len(list)*width), resize(dst.At, len(list))
+	dst.Length, dst.Hidden, dst.At = src.Length, Resize(dst.Hidden, len(list)*width), Resize(dst.At, len(list))
 	for i, row := range list {
 		if dst != src || i != int(row) {
 			copy(dst.Hidden[i*width:][:width], hidden[int(row)*width:])
@@ -93,7 +93,7 @@ func (p *Probe) Pick(dst, src *Rows, list []int32) {
 func (p *Probe) Grow(dst, src *Rows, parents []int32, symbols []dfa.Symbol, use func(from, to int)) {
 	const block = 128
 	width := p.Runner.Width()
-	dst.Length, dst.Hidden, dst.At = src.Length+1, resize(dst.Hidden, len(parents)*width), resize(dst.At, len(parents))
+	dst.Length, dst.Hidden, dst.At = src.Length+1, Resize(dst.Hidden, len(parents)*width), Resize(dst.At, len(parents))
 	for from := 0; from < len(parents); from += block {
 		to := min(from+block, len(parents))
 		for i := from; i < to; i++ {
@@ -110,13 +110,13 @@ func (p *Probe) Grow(dst, src *Rows, parents []int32, symbols []dfa.Symbol, use 
 // the next call. spell writes a row's word into a slice of its length.
 func (p *Probe) Judge(ctx context.Context, rows *Rows, spell func(dst dfa.Word, row int)) ([]float64, error) {
 	n, length := len(rows.At), rows.Length
-	p.answers, p.slack = resize(p.answers, n), resize(p.slack, n)
+	p.answers, p.slack = Resize(p.answers, n), Resize(p.slack, n)
 	if err := p.Runner.Read(ctx, p.answers, rows.Hidden); err != nil {
 		return nil, err
 	}
 	var wanted []dfa.Class
 	if p.Want != nil {
-		p.letters, p.words = resize(p.letters, n*length), resize(p.words, n)
+		p.letters, p.words = Resize(p.letters, n*length), Resize(p.words, n)
 		for i := range n {
 			p.words[i] = p.letters[i*length:][:length:length]
 			spell(p.words[i], i)
@@ -134,7 +134,7 @@ func (p *Probe) Judge(ctx context.Context, rows *Rows, spell func(dst dfa.Word, 
 		}
 		p.slack[i] = slack(want, p.answers[i])
 		if !want.Allows(p.answers[i].Class) && length >= p.Domain.Min {
-			p.letters = resize(p.letters, length)
+			p.letters = Resize(p.letters, length)
 			spell(p.letters, i)
 			if !p.record(p.letters, q, p.answers[i]) {
 				p.slack[i] = math.Inf(1)
@@ -183,8 +183,8 @@ func certainty(a lstar.Answer) float64 {
 	return a.Margin
 }
 
-// resize keeps no contents if it must grow, and then leaves room, since a beam widens by degrees.
-func resize[T any](s []T, n int) []T {
+// Resize returns n elements. It keeps no contents if it must grow, and then leaves room, since a beam widens by degrees.
+func Resize[T any](s []T, n int) []T {
 	if n > cap(s) {
 		return make([]T, n, max(n, 2*cap(s)))
 	}

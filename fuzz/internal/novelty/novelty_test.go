@@ -1,0 +1,40 @@
+package novelty
+
+import (
+	"math/rand/v2"
+	"testing"
+)
+
+func TestCoarsestIsTheFirstGridNotSeen(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	var m Map
+	m.Reset(r, 20, 1<<20)
+	centre := make([]float32, 20)
+	m.Visit(m.Sketch(centre, 0), 0)
+	// States at every distance from the one visited, and then with another tag.
+	var sketches []Sketch
+	for i := range 1000 {
+		state := make([]float32, len(centre))
+		for j := range state {
+			state[j] = (r.Float32() - 0.5) * 16 / float32(int(1)<<(i%20))
+		}
+		sketches = append(sketches, m.Sketch(state, uint64(i/980)))
+	}
+	levels, met := make([]byte, len(sketches)), map[byte]bool{}
+	m.Coarsest(levels, sketches)
+	for i, s := range sketches {
+		want := 0
+		for want < Levels && m.Seen(s, want) {
+			want++
+		}
+		if met[levels[i]] = true; int(levels[i]) != want || i >= 980 && want != 0 {
+			t.Fatalf("state %d is new from grid %d by bisection, and from %d by a scan", i, levels[i], want)
+		}
+	}
+	if len(met) != Levels+1 {
+		t.Errorf("the states met only the levels %v", met)
+	}
+	if m.Reset(r, 20, 1<<20); m.Seen(sketches[19], 0) {
+		t.Error("a reset map remembers a cell")
+	}
+}
