@@ -21,26 +21,27 @@ func times(x float64) string    { return fmt.Sprintf("%.2fx", x) }
 // tables renders the results as Markdown.
 func tables(results []*result, peers answer) string {
 	w := new(strings.Builder)
-	var peak, peakScaling series
+	var peak series
 	for _, r := range results {
-		peak, peakScaling = append(peak, r.peak...), append(peakScaling, r.peakScaling...)
+		peak = append(peak, r.peak...)
 	}
 	fmt.Fprintf(w, "%s, %s/%s, the %s kernel; %s.\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, results[0].net.Kernel(), peers.Text)
 	if peak.median() > 0 {
-		fmt.Fprintf(w, "A loop of bare FMAs reaches %.0f GFLOP/s, and %s that on two threads.\n", peak.median()/1e9, times(peakScaling.median()))
+		fmt.Fprintf(w, "A loop of bare FMAs reaches %.0f GFLOP/s.\n", peak.median()/1e9)
 	}
 	if !peers.AALpy {
 		fmt.Fprintln(w, "AALpy is not installed, so it was not run.")
 	}
 
-	heading(w, "Thousands of steps a second", "rnncheck", "Best peer", "Ratio", "Share of FMA peak", "Two threads")
+	heading(w, "Thousands of steps a second", "rnncheck", "Best peer", "Ratio", "Share of FMA peak", "Two threads", "Bare FMAs on two")
 	for _, r := range results {
-		best, share := r.best(func(entrant) bool { return true }), "not measured"
+		best, share, bare := r.best(func(entrant) bool { return true }), "not measured", "not measured"
 		if peak.median() > 0 {
 			share = fmt.Sprintf("%.0f%%", 100*flops(r.net.Definition())*r.batched.over(r.peak))
+			bare = times(r.peakScaling.median())
 		}
 		row(w, r.String(), thousands(r.batched), fmt.Sprintf("%s (%s, batch %d)", thousands(best.rates), best.tool, best.batch),
-			times(r.batched.over(best.rates)), share, times(r.scaling.median()))
+			times(r.batched.over(best.rates)), share, times(r.scaling.median()), bare)
 	}
 
 	columns := []string{"The same, at batch 1", "rnncheck", "Best peer", "Ratio"}
