@@ -25,6 +25,8 @@ type layer struct {
 	// perID replaces recurrent in a second-order layer with one-hot input.
 	perID            []*kernel.Weights
 	gate, act, reset kernel.Pass
+	// clamped says that recurrent clamps an LSTM's sums for its gates.
+	clamped bool
 	// back is the same layer, but goes through recurrent backwards.
 	back *layer
 }
@@ -81,6 +83,10 @@ func packLayer(l Layer, isa kernel.ISA, inputs int) layer {
 		p.recurrent = isa.Pack(joined, bias)
 	default:
 		p.recurrent = isa.Pack(rows, bias)
+	}
+	if p.clamped = l.Cell == LSTM && l.Gate.Func == Sigmoid && l.Activation.Func != ReLU; p.clamped {
+		p.recurrent.Clamp()
+		p.gate.Func = kernel.Identity
 	}
 	return p
 }

@@ -64,7 +64,7 @@ func pack(def Definition, isa kernel.ISA, tableLimit int) *Network {
 	for i := range n.block {
 		n.count = append(n.count, int32(i))
 	}
-	widest := max(n.stateSize, n.head.widest)
+	widest := max(2*n.stateSize, n.head.widest)
 	n.zeros.Data, n.ones.Data = make([]float32, widest), make([]float32, widest)
 	for i := range widest {
 		n.ones.Data[i] = 1

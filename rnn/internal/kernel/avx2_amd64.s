@@ -274,13 +274,52 @@ tile8x1By1:
 	JGE          tile8x1By1
 
 tile8x1By1Done:
-	ADDQ    $0x01, R11
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile8x1Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R11
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile8x1Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile8x1Unclamped
+	VBROADCASTSS (BX), Y8
+	VBROADCASTSS 4(BX), Y9
+	VMAXPS       Y0, Y8, Y0
+	VMINPS       Y0, Y9, Y0
+	VMOVUPS      Y0, (DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Y1, Y8, Y1
+	VMINPS       Y1, Y9, Y1
+	VMOVUPS      Y1, (DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Y2, Y8, Y2
+	VMINPS       Y2, Y9, Y2
+	VMOVUPS      Y2, (DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Y3, Y8, Y3
+	VMINPS       Y3, Y9, Y3
+	VMOVUPS      Y3, (DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Y4, Y8, Y4
+	VMINPS       Y4, Y9, Y4
+	VMOVUPS      Y4, (DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Y5, Y8, Y5
+	VMINPS       Y5, Y9, Y5
+	VMOVUPS      Y5, (DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Y6, Y8, Y6
+	VMINPS       Y6, Y9, Y6
+	VMOVUPS      Y6, (DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Y7, Y8, Y7
+	VMINPS       Y7, Y9, Y7
+	VMOVUPS      Y7, (DX)
+	JMP          tile8x1Stored
+
+tile8x1Unclamped:
 	VMOVUPS Y0, (DX)
 	ADDQ    tileArgs_outStride+0(AX), DX
 	VMOVUPS Y1, (DX)
@@ -296,9 +335,11 @@ tile8x1By1Done:
 	VMOVUPS Y6, (DX)
 	ADDQ    tileArgs_outStride+0(AX), DX
 	VMOVUPS Y7, (DX)
-	ADDQ    $0x08, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile8x1Rows
+
+tile8x1Stored:
+	ADDQ $0x08, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile8x1Rows
 	VZEROUPPER
 	RET
 
@@ -412,13 +453,36 @@ tile4x1By1:
 	JGE          tile4x1By1
 
 tile4x1By1Done:
-	ADDQ    $0x01, R10
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile4x1Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R10
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile4x1Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile4x1Unclamped
+	VBROADCASTSS (BX), Y4
+	VBROADCASTSS 4(BX), Y5
+	VMAXPS       Y0, Y4, Y0
+	VMINPS       Y0, Y5, Y0
+	VMOVUPS      Y0, (DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Y1, Y4, Y1
+	VMINPS       Y1, Y5, Y1
+	VMOVUPS      Y1, (DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Y2, Y4, Y2
+	VMINPS       Y2, Y5, Y2
+	VMOVUPS      Y2, (DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Y3, Y4, Y3
+	VMINPS       Y3, Y5, Y3
+	VMOVUPS      Y3, (DX)
+	JMP          tile4x1Stored
+
+tile4x1Unclamped:
 	VMOVUPS Y0, (DX)
 	ADDQ    tileArgs_outStride+0(AX), DX
 	VMOVUPS Y1, (DX)
@@ -426,9 +490,11 @@ tile4x1By1Done:
 	VMOVUPS Y2, (DX)
 	ADDQ    tileArgs_outStride+0(AX), DX
 	VMOVUPS Y3, (DX)
-	ADDQ    $0x04, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile4x1Rows
+
+tile4x1Stored:
+	ADDQ $0x04, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile4x1Rows
 	VZEROUPPER
 	RET
 
@@ -576,13 +642,48 @@ tile4x2By1:
 	JGE          tile4x2By1
 
 tile4x2By1Done:
-	ADDQ    $0x01, R11
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile4x2Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R11
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile4x2Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile4x2Unclamped
+	VBROADCASTSS (BX), Y8
+	VBROADCASTSS 4(BX), Y9
+	VMAXPS       Y0, Y8, Y0
+	VMINPS       Y0, Y9, Y0
+	VMOVUPS      Y0, (DX)
+	VMAXPS       Y1, Y8, Y1
+	VMINPS       Y1, Y9, Y1
+	VMOVUPS      Y1, 32(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Y2, Y8, Y2
+	VMINPS       Y2, Y9, Y2
+	VMOVUPS      Y2, (DX)
+	VMAXPS       Y3, Y8, Y3
+	VMINPS       Y3, Y9, Y3
+	VMOVUPS      Y3, 32(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Y4, Y8, Y4
+	VMINPS       Y4, Y9, Y4
+	VMOVUPS      Y4, (DX)
+	VMAXPS       Y5, Y8, Y5
+	VMINPS       Y5, Y9, Y5
+	VMOVUPS      Y5, 32(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Y6, Y8, Y6
+	VMINPS       Y6, Y9, Y6
+	VMOVUPS      Y6, (DX)
+	VMAXPS       Y7, Y8, Y7
+	VMINPS       Y7, Y9, Y7
+	VMOVUPS      Y7, 32(DX)
+	JMP          tile4x2Stored
+
+tile4x2Unclamped:
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	ADDQ    tileArgs_outStride+0(AX), DX
@@ -594,9 +695,11 @@ tile4x2By1Done:
 	ADDQ    tileArgs_outStride+0(AX), DX
 	VMOVUPS Y6, (DX)
 	VMOVUPS Y7, 32(DX)
-	ADDQ    $0x04, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile4x2Rows
+
+tile4x2Stored:
+	ADDQ $0x04, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile4x2Rows
 	VZEROUPPER
 	RET
 
@@ -777,13 +880,60 @@ tile4x3By1:
 	JGE          tile4x3By1
 
 tile4x3By1Done:
-	ADDQ    $0x01, R11
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile4x3Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R11
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile4x3Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile4x3Unclamped
+	VBROADCASTSS (BX), Y12
+	VBROADCASTSS 4(BX), Y13
+	VMAXPS       Y0, Y12, Y0
+	VMINPS       Y0, Y13, Y0
+	VMOVUPS      Y0, (DX)
+	VMAXPS       Y1, Y12, Y1
+	VMINPS       Y1, Y13, Y1
+	VMOVUPS      Y1, 32(DX)
+	VMAXPS       Y2, Y12, Y2
+	VMINPS       Y2, Y13, Y2
+	VMOVUPS      Y2, 64(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Y3, Y12, Y3
+	VMINPS       Y3, Y13, Y3
+	VMOVUPS      Y3, (DX)
+	VMAXPS       Y4, Y12, Y4
+	VMINPS       Y4, Y13, Y4
+	VMOVUPS      Y4, 32(DX)
+	VMAXPS       Y5, Y12, Y5
+	VMINPS       Y5, Y13, Y5
+	VMOVUPS      Y5, 64(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Y6, Y12, Y6
+	VMINPS       Y6, Y13, Y6
+	VMOVUPS      Y6, (DX)
+	VMAXPS       Y7, Y12, Y7
+	VMINPS       Y7, Y13, Y7
+	VMOVUPS      Y7, 32(DX)
+	VMAXPS       Y8, Y12, Y8
+	VMINPS       Y8, Y13, Y8
+	VMOVUPS      Y8, 64(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Y9, Y12, Y9
+	VMINPS       Y9, Y13, Y9
+	VMOVUPS      Y9, (DX)
+	VMAXPS       Y10, Y12, Y10
+	VMINPS       Y10, Y13, Y10
+	VMOVUPS      Y10, 32(DX)
+	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y11, Y13, Y11
+	VMOVUPS      Y11, 64(DX)
+	JMP          tile4x3Stored
+
+tile4x3Unclamped:
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	VMOVUPS Y2, 64(DX)
@@ -799,9 +949,11 @@ tile4x3By1Done:
 	VMOVUPS Y9, (DX)
 	VMOVUPS Y10, 32(DX)
 	VMOVUPS Y11, 64(DX)
-	ADDQ    $0x04, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile4x3Rows
+
+tile4x3Stored:
+	ADDQ $0x04, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile4x3Rows
 	VZEROUPPER
 	RET
 
@@ -853,19 +1005,36 @@ tile2x1By1:
 	JGE          tile2x1By1
 
 tile2x1By1Done:
-	ADDQ    $0x01, R9
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile2x1Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R9
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile2x1Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile2x1Unclamped
+	VBROADCASTSS (BX), Y2
+	VBROADCASTSS 4(BX), Y3
+	VMAXPS       Y0, Y2, Y0
+	VMINPS       Y0, Y3, Y0
+	VMOVUPS      Y0, (DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Y1, Y2, Y1
+	VMINPS       Y1, Y3, Y1
+	VMOVUPS      Y1, (DX)
+	JMP          tile2x1Stored
+
+tile2x1Unclamped:
 	VMOVUPS Y0, (DX)
 	ADDQ    tileArgs_outStride+0(AX), DX
 	VMOVUPS Y1, (DX)
-	ADDQ    $0x02, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile2x1Rows
+
+tile2x1Stored:
+	ADDQ $0x02, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile2x1Rows
 	VZEROUPPER
 	RET
 
@@ -925,21 +1094,44 @@ tile2x2By1:
 	JGE          tile2x2By1
 
 tile2x2By1Done:
-	ADDQ    $0x01, R10
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile2x2Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R10
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile2x2Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile2x2Unclamped
+	VBROADCASTSS (BX), Y4
+	VBROADCASTSS 4(BX), Y5
+	VMAXPS       Y0, Y4, Y0
+	VMINPS       Y0, Y5, Y0
+	VMOVUPS      Y0, (DX)
+	VMAXPS       Y1, Y4, Y1
+	VMINPS       Y1, Y5, Y1
+	VMOVUPS      Y1, 32(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Y2, Y4, Y2
+	VMINPS       Y2, Y5, Y2
+	VMOVUPS      Y2, (DX)
+	VMAXPS       Y3, Y4, Y3
+	VMINPS       Y3, Y5, Y3
+	VMOVUPS      Y3, 32(DX)
+	JMP          tile2x2Stored
+
+tile2x2Unclamped:
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	ADDQ    tileArgs_outStride+0(AX), DX
 	VMOVUPS Y2, (DX)
 	VMOVUPS Y3, 32(DX)
-	ADDQ    $0x02, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile2x2Rows
+
+tile2x2Stored:
+	ADDQ $0x02, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile2x2Rows
 	VZEROUPPER
 	RET
 
@@ -1006,13 +1198,40 @@ tile2x3By1:
 	JGE          tile2x3By1
 
 tile2x3By1Done:
-	ADDQ    $0x01, R10
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile2x3Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R10
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile2x3Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile2x3Unclamped
+	VBROADCASTSS (BX), Y6
+	VBROADCASTSS 4(BX), Y7
+	VMAXPS       Y0, Y6, Y0
+	VMINPS       Y0, Y7, Y0
+	VMOVUPS      Y0, (DX)
+	VMAXPS       Y1, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMOVUPS      Y1, 32(DX)
+	VMAXPS       Y2, Y6, Y2
+	VMINPS       Y2, Y7, Y2
+	VMOVUPS      Y2, 64(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Y3, Y6, Y3
+	VMINPS       Y3, Y7, Y3
+	VMOVUPS      Y3, (DX)
+	VMAXPS       Y4, Y6, Y4
+	VMINPS       Y4, Y7, Y4
+	VMOVUPS      Y4, 32(DX)
+	VMAXPS       Y5, Y6, Y5
+	VMINPS       Y5, Y7, Y5
+	VMOVUPS      Y5, 64(DX)
+	JMP          tile2x3Stored
+
+tile2x3Unclamped:
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	VMOVUPS Y2, 64(DX)
@@ -1020,9 +1239,11 @@ tile2x3By1Done:
 	VMOVUPS Y3, (DX)
 	VMOVUPS Y4, 32(DX)
 	VMOVUPS Y5, 64(DX)
-	ADDQ    $0x02, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile2x3Rows
+
+tile2x3Stored:
+	ADDQ $0x02, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile2x3Rows
 	VZEROUPPER
 	RET
 
@@ -1097,13 +1318,46 @@ tile2x4By1:
 	JGE          tile2x4By1
 
 tile2x4By1Done:
-	ADDQ    $0x01, R11
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile2x4Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R11
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile2x4Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile2x4Unclamped
+	VBROADCASTSS (BX), Y8
+	VBROADCASTSS 4(BX), Y9
+	VMAXPS       Y0, Y8, Y0
+	VMINPS       Y0, Y9, Y0
+	VMOVUPS      Y0, (DX)
+	VMAXPS       Y1, Y8, Y1
+	VMINPS       Y1, Y9, Y1
+	VMOVUPS      Y1, 32(DX)
+	VMAXPS       Y2, Y8, Y2
+	VMINPS       Y2, Y9, Y2
+	VMOVUPS      Y2, 64(DX)
+	VMAXPS       Y3, Y8, Y3
+	VMINPS       Y3, Y9, Y3
+	VMOVUPS      Y3, 96(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Y4, Y8, Y4
+	VMINPS       Y4, Y9, Y4
+	VMOVUPS      Y4, (DX)
+	VMAXPS       Y5, Y8, Y5
+	VMINPS       Y5, Y9, Y5
+	VMOVUPS      Y5, 32(DX)
+	VMAXPS       Y6, Y8, Y6
+	VMINPS       Y6, Y9, Y6
+	VMOVUPS      Y6, 64(DX)
+	VMAXPS       Y7, Y8, Y7
+	VMINPS       Y7, Y9, Y7
+	VMOVUPS      Y7, 96(DX)
+	JMP          tile2x4Stored
+
+tile2x4Unclamped:
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	VMOVUPS Y2, 64(DX)
@@ -1113,9 +1367,11 @@ tile2x4By1Done:
 	VMOVUPS Y5, 32(DX)
 	VMOVUPS Y6, 64(DX)
 	VMOVUPS Y7, 96(DX)
-	ADDQ    $0x02, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile2x4Rows
+
+tile2x4Stored:
+	ADDQ $0x02, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile2x4Rows
 	VZEROUPPER
 	RET
 
@@ -1199,13 +1455,52 @@ tile2x5By1:
 	JGE          tile2x5By1
 
 tile2x5By1Done:
-	ADDQ    $0x01, R12
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile2x5Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R12
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile2x5Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile2x5Unclamped
+	VBROADCASTSS (BX), Y10
+	VBROADCASTSS 4(BX), Y11
+	VMAXPS       Y0, Y10, Y0
+	VMINPS       Y0, Y11, Y0
+	VMOVUPS      Y0, (DX)
+	VMAXPS       Y1, Y10, Y1
+	VMINPS       Y1, Y11, Y1
+	VMOVUPS      Y1, 32(DX)
+	VMAXPS       Y2, Y10, Y2
+	VMINPS       Y2, Y11, Y2
+	VMOVUPS      Y2, 64(DX)
+	VMAXPS       Y3, Y10, Y3
+	VMINPS       Y3, Y11, Y3
+	VMOVUPS      Y3, 96(DX)
+	VMAXPS       Y4, Y10, Y4
+	VMINPS       Y4, Y11, Y4
+	VMOVUPS      Y4, 128(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Y5, Y10, Y5
+	VMINPS       Y5, Y11, Y5
+	VMOVUPS      Y5, (DX)
+	VMAXPS       Y6, Y10, Y6
+	VMINPS       Y6, Y11, Y6
+	VMOVUPS      Y6, 32(DX)
+	VMAXPS       Y7, Y10, Y7
+	VMINPS       Y7, Y11, Y7
+	VMOVUPS      Y7, 64(DX)
+	VMAXPS       Y8, Y10, Y8
+	VMINPS       Y8, Y11, Y8
+	VMOVUPS      Y8, 96(DX)
+	VMAXPS       Y9, Y10, Y9
+	VMINPS       Y9, Y11, Y9
+	VMOVUPS      Y9, 128(DX)
+	JMP          tile2x5Stored
+
+tile2x5Unclamped:
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	VMOVUPS Y2, 64(DX)
@@ -1217,9 +1512,11 @@ tile2x5By1Done:
 	VMOVUPS Y7, 64(DX)
 	VMOVUPS Y8, 96(DX)
 	VMOVUPS Y9, 128(DX)
-	ADDQ    $0x02, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile2x5Rows
+
+tile2x5Stored:
+	ADDQ $0x02, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile2x5Rows
 	VZEROUPPER
 	RET
 
@@ -1263,17 +1560,30 @@ tile1x1By1:
 	JGE          tile1x1By1
 
 tile1x1By1Done:
-	ADDQ    $0x01, R8
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile1x1Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R8
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile1x1Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile1x1Unclamped
+	VBROADCASTSS (BX), Y1
+	VBROADCASTSS 4(BX), Y2
+	VMAXPS       Y0, Y1, Y0
+	VMINPS       Y0, Y2, Y0
+	VMOVUPS      Y0, (DX)
+	JMP          tile1x1Stored
+
+tile1x1Unclamped:
 	VMOVUPS Y0, (DX)
-	ADDQ    $0x01, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile1x1Rows
+
+tile1x1Stored:
+	ADDQ $0x01, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile1x1Rows
 	VZEROUPPER
 	RET
 
@@ -1322,18 +1632,34 @@ tile1x2By1:
 	JGE          tile1x2By1
 
 tile1x2By1Done:
-	ADDQ    $0x01, R9
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile1x2Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R9
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile1x2Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile1x2Unclamped
+	VBROADCASTSS (BX), Y2
+	VBROADCASTSS 4(BX), Y3
+	VMAXPS       Y0, Y2, Y0
+	VMINPS       Y0, Y3, Y0
+	VMOVUPS      Y0, (DX)
+	VMAXPS       Y1, Y2, Y1
+	VMINPS       Y1, Y3, Y1
+	VMOVUPS      Y1, 32(DX)
+	JMP          tile1x2Stored
+
+tile1x2Unclamped:
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
-	ADDQ    $0x01, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile1x2Rows
+
+tile1x2Stored:
+	ADDQ $0x01, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile1x2Rows
 	VZEROUPPER
 	RET
 
@@ -1386,19 +1712,38 @@ tile1x3By1:
 	JGE          tile1x3By1
 
 tile1x3By1Done:
-	ADDQ    $0x01, R9
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile1x3Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R9
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile1x3Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile1x3Unclamped
+	VBROADCASTSS (BX), Y3
+	VBROADCASTSS 4(BX), Y4
+	VMAXPS       Y0, Y3, Y0
+	VMINPS       Y0, Y4, Y0
+	VMOVUPS      Y0, (DX)
+	VMAXPS       Y1, Y3, Y1
+	VMINPS       Y1, Y4, Y1
+	VMOVUPS      Y1, 32(DX)
+	VMAXPS       Y2, Y3, Y2
+	VMINPS       Y2, Y4, Y2
+	VMOVUPS      Y2, 64(DX)
+	JMP          tile1x3Stored
+
+tile1x3Unclamped:
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	VMOVUPS Y2, 64(DX)
-	ADDQ    $0x01, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile1x3Rows
+
+tile1x3Stored:
+	ADDQ $0x01, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile1x3Rows
 	VZEROUPPER
 	RET
 
@@ -1456,20 +1801,42 @@ tile1x4By1:
 	JGE          tile1x4By1
 
 tile1x4By1Done:
-	ADDQ    $0x01, R10
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile1x4Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R10
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile1x4Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile1x4Unclamped
+	VBROADCASTSS (BX), Y4
+	VBROADCASTSS 4(BX), Y5
+	VMAXPS       Y0, Y4, Y0
+	VMINPS       Y0, Y5, Y0
+	VMOVUPS      Y0, (DX)
+	VMAXPS       Y1, Y4, Y1
+	VMINPS       Y1, Y5, Y1
+	VMOVUPS      Y1, 32(DX)
+	VMAXPS       Y2, Y4, Y2
+	VMINPS       Y2, Y5, Y2
+	VMOVUPS      Y2, 64(DX)
+	VMAXPS       Y3, Y4, Y3
+	VMINPS       Y3, Y5, Y3
+	VMOVUPS      Y3, 96(DX)
+	JMP          tile1x4Stored
+
+tile1x4Unclamped:
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	VMOVUPS Y2, 64(DX)
 	VMOVUPS Y3, 96(DX)
-	ADDQ    $0x01, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile1x4Rows
+
+tile1x4Stored:
+	ADDQ $0x01, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile1x4Rows
 	VZEROUPPER
 	RET
 
@@ -1533,21 +1900,46 @@ tile1x5By1:
 	JGE          tile1x5By1
 
 tile1x5By1Done:
-	ADDQ    $0x01, R11
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile1x5Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R11
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile1x5Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile1x5Unclamped
+	VBROADCASTSS (BX), Y5
+	VBROADCASTSS 4(BX), Y6
+	VMAXPS       Y0, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMOVUPS      Y0, (DX)
+	VMAXPS       Y1, Y5, Y1
+	VMINPS       Y1, Y6, Y1
+	VMOVUPS      Y1, 32(DX)
+	VMAXPS       Y2, Y5, Y2
+	VMINPS       Y2, Y6, Y2
+	VMOVUPS      Y2, 64(DX)
+	VMAXPS       Y3, Y5, Y3
+	VMINPS       Y3, Y6, Y3
+	VMOVUPS      Y3, 96(DX)
+	VMAXPS       Y4, Y5, Y4
+	VMINPS       Y4, Y6, Y4
+	VMOVUPS      Y4, 128(DX)
+	JMP          tile1x5Stored
+
+tile1x5Unclamped:
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	VMOVUPS Y2, 64(DX)
 	VMOVUPS Y3, 96(DX)
 	VMOVUPS Y4, 128(DX)
-	ADDQ    $0x01, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile1x5Rows
+
+tile1x5Stored:
+	ADDQ $0x01, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile1x5Rows
 	VZEROUPPER
 	RET
 
@@ -1615,22 +2007,50 @@ tile1x6By1:
 	JGE          tile1x6By1
 
 tile1x6By1Done:
-	ADDQ    $0x01, R11
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile1x6Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R11
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile1x6Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile1x6Unclamped
+	VBROADCASTSS (BX), Y6
+	VBROADCASTSS 4(BX), Y7
+	VMAXPS       Y0, Y6, Y0
+	VMINPS       Y0, Y7, Y0
+	VMOVUPS      Y0, (DX)
+	VMAXPS       Y1, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMOVUPS      Y1, 32(DX)
+	VMAXPS       Y2, Y6, Y2
+	VMINPS       Y2, Y7, Y2
+	VMOVUPS      Y2, 64(DX)
+	VMAXPS       Y3, Y6, Y3
+	VMINPS       Y3, Y7, Y3
+	VMOVUPS      Y3, 96(DX)
+	VMAXPS       Y4, Y6, Y4
+	VMINPS       Y4, Y7, Y4
+	VMOVUPS      Y4, 128(DX)
+	VMAXPS       Y5, Y6, Y5
+	VMINPS       Y5, Y7, Y5
+	VMOVUPS      Y5, 160(DX)
+	JMP          tile1x6Stored
+
+tile1x6Unclamped:
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	VMOVUPS Y2, 64(DX)
 	VMOVUPS Y3, 96(DX)
 	VMOVUPS Y4, 128(DX)
 	VMOVUPS Y5, 160(DX)
-	ADDQ    $0x01, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile1x6Rows
+
+tile1x6Stored:
+	ADDQ $0x01, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile1x6Rows
 	VZEROUPPER
 	RET
 
@@ -1702,13 +2122,42 @@ tile1x7By1:
 	JGE          tile1x7By1
 
 tile1x7By1Done:
-	ADDQ    $0x01, R11
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile1x7Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R11
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile1x7Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile1x7Unclamped
+	VBROADCASTSS (BX), Y7
+	VBROADCASTSS 4(BX), Y8
+	VMAXPS       Y0, Y7, Y0
+	VMINPS       Y0, Y8, Y0
+	VMOVUPS      Y0, (DX)
+	VMAXPS       Y1, Y7, Y1
+	VMINPS       Y1, Y8, Y1
+	VMOVUPS      Y1, 32(DX)
+	VMAXPS       Y2, Y7, Y2
+	VMINPS       Y2, Y8, Y2
+	VMOVUPS      Y2, 64(DX)
+	VMAXPS       Y3, Y7, Y3
+	VMINPS       Y3, Y8, Y3
+	VMOVUPS      Y3, 96(DX)
+	VMAXPS       Y4, Y7, Y4
+	VMINPS       Y4, Y8, Y4
+	VMOVUPS      Y4, 128(DX)
+	VMAXPS       Y5, Y7, Y5
+	VMINPS       Y5, Y8, Y5
+	VMOVUPS      Y5, 160(DX)
+	VMAXPS       Y6, Y7, Y6
+	VMINPS       Y6, Y8, Y6
+	VMOVUPS      Y6, 192(DX)
+	JMP          tile1x7Stored
+
+tile1x7Unclamped:
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	VMOVUPS Y2, 64(DX)
@@ -1716,9 +2165,11 @@ tile1x7By1Done:
 	VMOVUPS Y4, 128(DX)
 	VMOVUPS Y5, 160(DX)
 	VMOVUPS Y6, 192(DX)
-	ADDQ    $0x01, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile1x7Rows
+
+tile1x7Stored:
+	ADDQ $0x01, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile1x7Rows
 	VZEROUPPER
 	RET
 
@@ -1794,13 +2245,45 @@ tile1x8By1:
 	JGE          tile1x8By1
 
 tile1x8By1Done:
-	ADDQ    $0x01, R11
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile1x8Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R11
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile1x8Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile1x8Unclamped
+	VBROADCASTSS (BX), Y8
+	VBROADCASTSS 4(BX), Y9
+	VMAXPS       Y0, Y8, Y0
+	VMINPS       Y0, Y9, Y0
+	VMOVUPS      Y0, (DX)
+	VMAXPS       Y1, Y8, Y1
+	VMINPS       Y1, Y9, Y1
+	VMOVUPS      Y1, 32(DX)
+	VMAXPS       Y2, Y8, Y2
+	VMINPS       Y2, Y9, Y2
+	VMOVUPS      Y2, 64(DX)
+	VMAXPS       Y3, Y8, Y3
+	VMINPS       Y3, Y9, Y3
+	VMOVUPS      Y3, 96(DX)
+	VMAXPS       Y4, Y8, Y4
+	VMINPS       Y4, Y9, Y4
+	VMOVUPS      Y4, 128(DX)
+	VMAXPS       Y5, Y8, Y5
+	VMINPS       Y5, Y9, Y5
+	VMOVUPS      Y5, 160(DX)
+	VMAXPS       Y6, Y8, Y6
+	VMINPS       Y6, Y9, Y6
+	VMOVUPS      Y6, 192(DX)
+	VMAXPS       Y7, Y8, Y7
+	VMINPS       Y7, Y9, Y7
+	VMOVUPS      Y7, 224(DX)
+	JMP          tile1x8Stored
+
+tile1x8Unclamped:
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	VMOVUPS Y2, 64(DX)
@@ -1809,9 +2292,11 @@ tile1x8By1Done:
 	VMOVUPS Y5, 160(DX)
 	VMOVUPS Y6, 192(DX)
 	VMOVUPS Y7, 224(DX)
-	ADDQ    $0x01, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile1x8Rows
+
+tile1x8Stored:
+	ADDQ $0x01, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile1x8Rows
 	VZEROUPPER
 	RET
 
@@ -1893,13 +2378,48 @@ tile1x9By1:
 	JGE          tile1x9By1
 
 tile1x9By1Done:
-	ADDQ    $0x01, R12
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile1x9Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R12
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile1x9Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile1x9Unclamped
+	VBROADCASTSS (BX), Y9
+	VBROADCASTSS 4(BX), Y10
+	VMAXPS       Y0, Y9, Y0
+	VMINPS       Y0, Y10, Y0
+	VMOVUPS      Y0, (DX)
+	VMAXPS       Y1, Y9, Y1
+	VMINPS       Y1, Y10, Y1
+	VMOVUPS      Y1, 32(DX)
+	VMAXPS       Y2, Y9, Y2
+	VMINPS       Y2, Y10, Y2
+	VMOVUPS      Y2, 64(DX)
+	VMAXPS       Y3, Y9, Y3
+	VMINPS       Y3, Y10, Y3
+	VMOVUPS      Y3, 96(DX)
+	VMAXPS       Y4, Y9, Y4
+	VMINPS       Y4, Y10, Y4
+	VMOVUPS      Y4, 128(DX)
+	VMAXPS       Y5, Y9, Y5
+	VMINPS       Y5, Y10, Y5
+	VMOVUPS      Y5, 160(DX)
+	VMAXPS       Y6, Y9, Y6
+	VMINPS       Y6, Y10, Y6
+	VMOVUPS      Y6, 192(DX)
+	VMAXPS       Y7, Y9, Y7
+	VMINPS       Y7, Y10, Y7
+	VMOVUPS      Y7, 224(DX)
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y8, Y10, Y8
+	VMOVUPS      Y8, 256(DX)
+	JMP          tile1x9Stored
+
+tile1x9Unclamped:
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	VMOVUPS Y2, 64(DX)
@@ -1909,9 +2429,11 @@ tile1x9By1Done:
 	VMOVUPS Y6, 192(DX)
 	VMOVUPS Y7, 224(DX)
 	VMOVUPS Y8, 256(DX)
-	ADDQ    $0x01, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile1x9Rows
+
+tile1x9Stored:
+	ADDQ $0x01, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile1x9Rows
 	VZEROUPPER
 	RET
 
@@ -1997,13 +2519,51 @@ tile1x10By1:
 	JGE          tile1x10By1
 
 tile1x10By1Done:
-	ADDQ    $0x01, R12
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile1x10Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R12
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile1x10Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile1x10Unclamped
+	VBROADCASTSS (BX), Y10
+	VBROADCASTSS 4(BX), Y11
+	VMAXPS       Y0, Y10, Y0
+	VMINPS       Y0, Y11, Y0
+	VMOVUPS      Y0, (DX)
+	VMAXPS       Y1, Y10, Y1
+	VMINPS       Y1, Y11, Y1
+	VMOVUPS      Y1, 32(DX)
+	VMAXPS       Y2, Y10, Y2
+	VMINPS       Y2, Y11, Y2
+	VMOVUPS      Y2, 64(DX)
+	VMAXPS       Y3, Y10, Y3
+	VMINPS       Y3, Y11, Y3
+	VMOVUPS      Y3, 96(DX)
+	VMAXPS       Y4, Y10, Y4
+	VMINPS       Y4, Y11, Y4
+	VMOVUPS      Y4, 128(DX)
+	VMAXPS       Y5, Y10, Y5
+	VMINPS       Y5, Y11, Y5
+	VMOVUPS      Y5, 160(DX)
+	VMAXPS       Y6, Y10, Y6
+	VMINPS       Y6, Y11, Y6
+	VMOVUPS      Y6, 192(DX)
+	VMAXPS       Y7, Y10, Y7
+	VMINPS       Y7, Y11, Y7
+	VMOVUPS      Y7, 224(DX)
+	VMAXPS       Y8, Y10, Y8
+	VMINPS       Y8, Y11, Y8
+	VMOVUPS      Y8, 256(DX)
+	VMAXPS       Y9, Y10, Y9
+	VMINPS       Y9, Y11, Y9
+	VMOVUPS      Y9, 288(DX)
+	JMP          tile1x10Stored
+
+tile1x10Unclamped:
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	VMOVUPS Y2, 64(DX)
@@ -2014,9 +2574,11 @@ tile1x10By1Done:
 	VMOVUPS Y7, 224(DX)
 	VMOVUPS Y8, 256(DX)
 	VMOVUPS Y9, 288(DX)
-	ADDQ    $0x01, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile1x10Rows
+
+tile1x10Stored:
+	ADDQ $0x01, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile1x10Rows
 	VZEROUPPER
 	RET
 
@@ -2224,7 +2786,7 @@ TEXT ·passAVX2(SB), NOSPLIT, $0-8
 	VMOVUPS 32(DX), Y15
 	VMOVUPS Y15, passArgs_mask+0(AX)
 	CMPQ    passArgs_code+0(AX), $0x00000018
-	JGE     from24to44
+	JGE     from24to40
 	CMPQ    passArgs_code+0(AX), $0x0000000b
 	JGE     from11to19
 	CMPQ    passArgs_code+0(AX), $0x00000009
@@ -2267,11 +2829,11 @@ from18to19:
 from19to19:
 	JMP blendReLU
 
-from24to44:
-	CMPQ passArgs_code+0(AX), $0x00000021
-	JGE  from33to44
+from24to40:
+	CMPQ passArgs_code+0(AX), $0x00000020
+	JGE  from32to40
 	CMPQ passArgs_code+0(AX), $0x0000001a
-	JGE  from26to32
+	JGE  from26to27
 	CMPQ passArgs_code+0(AX), $0x00000019
 	JGE  from25to25
 	JMP  accumulateIdentity
@@ -2279,41 +2841,36 @@ from24to44:
 from25to25:
 	JMP accumulateTanh
 
-from26to32:
+from26to27:
 	CMPQ passArgs_code+0(AX), $0x0000001b
-	JGE  from27to32
+	JGE  from27to27
 	JMP  accumulateSigmoid
 
-from27to32:
-	CMPQ passArgs_code+0(AX), $0x00000020
-	JGE  from32to32
-	JMP  accumulateReLU
+from27to27:
+	JMP accumulateReLU
 
-from32to32:
-	JMP scaleIdentity
-
-from33to44:
-	CMPQ passArgs_code+0(AX), $0x00000023
-	JGE  from35to44
+from32to40:
 	CMPQ passArgs_code+0(AX), $0x00000022
-	JGE  from34to34
-	JMP  scaleTanh
+	JGE  from34to40
+	CMPQ passArgs_code+0(AX), $0x00000021
+	JGE  from33to33
+	JMP  scaleIdentity
 
-from34to34:
-	JMP scaleSigmoid
+from33to33:
+	JMP scaleTanh
 
-from35to44:
-	CMPQ passArgs_code+0(AX), $0x0000002a
-	JGE  from42to44
+from34to40:
+	CMPQ passArgs_code+0(AX), $0x00000023
+	JGE  from35to40
+	JMP  scaleSigmoid
+
+from35to40:
+	CMPQ passArgs_code+0(AX), $0x00000028
+	JGE  from40to40
 	JMP  scaleReLU
 
-from42to44:
-	CMPQ passArgs_code+0(AX), $0x0000002c
-	JGE  from44to44
-	JMP  squashSigmoid
-
-from44to44:
-	JMP squashHardSigmoid
+from40to40:
+	JMP squashIdentity
 
 gateSigmoid:
 	MOVQ passArgs_index+0(AX), CX
@@ -9193,19 +9750,19 @@ scaleReLU1Done:
 	VZEROUPPER
 	RET
 
-squashSigmoid:
+squashIdentity:
 	MOVQ passArgs_index+0(AX), CX
 	MOVQ passArgs_out+0(AX), DX
 	MOVQ passArgs_b+0(AX), BX
 	MOVQ passArgs_rows+0(AX), SI
 	CMPQ SI, $0x08
-	JLT  squashSigmoid2x4Done
+	JLT  squashIdentity2x4Done
 	CMPQ passArgs_whole+0(AX), $0x00
-	JNE  squashSigmoid2x4Done
+	JNE  squashIdentity2x4Done
 	CMPQ passArgs_rest+0(AX), $0x08
-	JNE  squashSigmoid2x4Done
+	JNE  squashIdentity2x4Done
 
-squashSigmoid2x4Rows:
+squashIdentity2x4Rows:
 	XORQ         DI, DI
 	VBROADCASTSD (BX)(DI*1), Y0
 	MOVQ         BX, R8
@@ -9229,12 +9786,6 @@ squashSigmoid2x4Rows:
 	ADDQ         passArgs_bStride+0(AX), R8
 	VBROADCASTSD (R8)(DI*1), Y15
 	VBLENDPD     $0x08, Y15, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+512(SB), Y2
-	VMAXPS       Y0, Y2, Y0
-	VMAXPS       Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+544(SB), Y1
-	VMINPS       Y0, Y1, Y0
-	VMINPS       Y2, Y1, Y1
 	VBROADCASTSS constantsAVX2<>+576(SB), Y2
 	VBROADCASTSS constantsAVX2<>+608(SB), Y3
 	VMOVAPS      Y3, Y4
@@ -9291,19 +9842,19 @@ squashSigmoid2x4Rows:
 	ADDQ         R8, BX
 	SUBQ         $0x08, SI
 	CMPQ         SI, $0x08
-	JGE          squashSigmoid2x4Rows
+	JGE          squashIdentity2x4Rows
 
-squashSigmoid2x4Done:
+squashIdentity2x4Done:
 	MOVQ SI, passArgs_rows+0(AX)
 	MOVQ CX, passArgs_index+0(AX)
 	CMPQ SI, $0x04
-	JLT  squashSigmoid2x2Done
+	JLT  squashIdentity2x2Done
 	CMPQ passArgs_whole+0(AX), $0x00
-	JNE  squashSigmoid2x2Done
+	JNE  squashIdentity2x2Done
 	CMPQ passArgs_rest+0(AX), $0x10
-	JNE  squashSigmoid2x2Done
+	JNE  squashIdentity2x2Done
 
-squashSigmoid2x2Rows:
+squashIdentity2x2Rows:
 	XORQ         DI, DI
 	VMOVUPS      (BX)(DI*1), X0
 	MOVQ         BX, R8
@@ -9313,12 +9864,6 @@ squashSigmoid2x2Rows:
 	VMOVUPS      (R8)(DI*1), X1
 	ADDQ         passArgs_bStride+0(AX), R8
 	VINSERTF128  $0x01, (R8)(DI*1), Y1, Y1
-	VBROADCASTSS constantsAVX2<>+512(SB), Y2
-	VMAXPS       Y0, Y2, Y0
-	VMAXPS       Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+544(SB), Y1
-	VMINPS       Y0, Y1, Y0
-	VMINPS       Y2, Y1, Y1
 	VBROADCASTSS constantsAVX2<>+576(SB), Y2
 	VBROADCASTSS constantsAVX2<>+608(SB), Y3
 	VMOVAPS      Y3, Y4
@@ -9367,13 +9912,13 @@ squashSigmoid2x2Rows:
 	ADDQ         R8, BX
 	SUBQ         $0x04, SI
 	CMPQ         SI, $0x04
-	JGE          squashSigmoid2x2Rows
+	JGE          squashIdentity2x2Rows
 
-squashSigmoid2x2Done:
+squashIdentity2x2Done:
 	MOVQ SI, passArgs_rows+0(AX)
 	MOVQ CX, passArgs_index+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x02
-	JLT  squashSigmoid2Done
+	JLT  squashIdentity2Done
 	MOVQ passArgs_whole+0(AX), CX
 	ANDQ $-64, CX
 	MOVQ CX, passArgs_bulk+0(AX)
@@ -9382,26 +9927,16 @@ squashSigmoid2x2Done:
 	MOVQ BX, DI
 	ADDQ passArgs_bStride+0(AX), DI
 
-squashSigmoid2Rows:
+squashIdentity2Rows:
 	XORQ CX, CX
 	CMPQ CX, passArgs_bulk+0(AX)
-	JGE  squashSigmoid2bulkDone
+	JGE  squashIdentity2bulkDone
 
-squashSigmoid2bulk:
+squashIdentity2bulk:
 	VMOVUPS      (BX)(CX*1), Y0
 	VMOVUPS      (DI)(CX*1), Y1
 	VMOVUPS      32(BX)(CX*1), Y2
 	VMOVUPS      32(DI)(CX*1), Y3
-	VBROADCASTSS constantsAVX2<>+512(SB), Y4
-	VMAXPS       Y0, Y4, Y0
-	VMAXPS       Y1, Y4, Y1
-	VMAXPS       Y2, Y4, Y2
-	VMAXPS       Y3, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+544(SB), Y3
-	VMINPS       Y0, Y3, Y0
-	VMINPS       Y1, Y3, Y1
-	VMINPS       Y2, Y3, Y2
-	VMINPS       Y4, Y3, Y3
 	VBROADCASTSS constantsAVX2<>+608(SB), Y5
 	VMOVAPS      Y5, Y6
 	VFMADD231PS  constantsAVX2<>+576(SB), Y0, Y6
@@ -9464,21 +9999,15 @@ squashSigmoid2bulk:
 	VMOVUPS      Y3, 32(SI)(CX*1)
 	ADDQ         $0x00000040, CX
 	CMPQ         CX, passArgs_bulk+0(AX)
-	JLT          squashSigmoid2bulk
+	JLT          squashIdentity2bulk
 
-squashSigmoid2bulkDone:
+squashIdentity2bulkDone:
 	CMPQ CX, passArgs_whole+0(AX)
-	JGE  squashSigmoid2wholeDone
+	JGE  squashIdentity2wholeDone
 
-squashSigmoid2whole:
+squashIdentity2whole:
 	VMOVUPS      (BX)(CX*1), Y0
 	VMOVUPS      (DI)(CX*1), Y1
-	VBROADCASTSS constantsAVX2<>+512(SB), Y2
-	VMAXPS       Y0, Y2, Y0
-	VMAXPS       Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+544(SB), Y1
-	VMINPS       Y0, Y1, Y0
-	VMINPS       Y2, Y1, Y1
 	VBROADCASTSS constantsAVX2<>+608(SB), Y3
 	VMOVAPS      Y3, Y4
 	VFMADD231PS  constantsAVX2<>+576(SB), Y0, Y4
@@ -9511,21 +10040,17 @@ squashSigmoid2whole:
 	VMOVUPS      Y9, (SI)(CX*1)
 	ADDQ         $0x00000020, CX
 	CMPQ         CX, passArgs_whole+0(AX)
-	JLT          squashSigmoid2whole
+	JLT          squashIdentity2whole
 
-squashSigmoid2wholeDone:
+squashIdentity2wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          squashSigmoid2Next
+	JEQ          squashIdentity2Next
 	VMOVUPS      passArgs_mask+0(AX), Y15
 	CMPQ         passArgs_rest+0(AX), $0x10
-	JGT          squashSigmoid2Long
+	JGT          squashIdentity2Long
 	VMASKMOVPS   (BX)(CX*1), X15, X0
 	VMASKMOVPS   (DI)(CX*1), X15, X1
 	VINSERTF128  $0x01, X1, Y0, Y0
-	VBROADCASTSS constantsAVX2<>+512(SB), Y2
-	VMAXPS       Y0, Y2, Y0
-	VBROADCASTSS constantsAVX2<>+544(SB), Y1
-	VMINPS       Y0, Y1, Y0
 	VBROADCASTSS constantsAVX2<>+576(SB), Y2
 	VBROADCASTSS constantsAVX2<>+608(SB), Y3
 	VMOVAPS      Y3, Y4
@@ -9548,17 +10073,11 @@ squashSigmoid2wholeDone:
 	VFMADD213PS  Y6, Y4, Y8
 	VDIVPS       Y8, Y6, Y6
 	VEXTRACTF128 $0x01, Y6, X9
-	JMP          squashSigmoid2Store
+	JMP          squashIdentity2Store
 
-squashSigmoid2Long:
+squashIdentity2Long:
 	VMASKMOVPS   (BX)(CX*1), Y15, Y0
 	VMASKMOVPS   (DI)(CX*1), Y15, Y1
-	VBROADCASTSS constantsAVX2<>+512(SB), Y2
-	VMAXPS       Y0, Y2, Y0
-	VMAXPS       Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+544(SB), Y1
-	VMINPS       Y0, Y1, Y0
-	VMINPS       Y2, Y1, Y1
 	VBROADCASTSS constantsAVX2<>+576(SB), Y2
 	VBROADCASTSS constantsAVX2<>+608(SB), Y3
 	VMOVAPS      Y3, Y4
@@ -9592,33 +10111,33 @@ squashSigmoid2Long:
 	VDIVPS       Y8, Y6, Y6
 	VDIVPS       Y7, Y9, Y9
 
-squashSigmoid2Store:
+squashIdentity2Store:
 	TESTB        $0x10, passArgs_rest+0(AX)
-	JEQ          squashSigmoid2No16
+	JEQ          squashIdentity2No16
 	VMOVUPS      X6, (DX)(CX*1)
 	VEXTRACTF128 $0x01, Y6, X6
 	VMOVUPS      X9, (SI)(CX*1)
 	VEXTRACTF128 $0x01, Y9, X9
 	ADDQ         $0x10, CX
 
-squashSigmoid2No16:
+squashIdentity2No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
-	JEQ      squashSigmoid2No8
+	JEQ      squashIdentity2No8
 	VMOVLPS  X6, (DX)(CX*1)
 	VMOVHLPS X6, X6, X6
 	VMOVLPS  X9, (SI)(CX*1)
 	VMOVHLPS X9, X9, X9
 	ADDQ     $0x08, CX
 
-squashSigmoid2No8:
+squashIdentity2No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
-	JEQ    squashSigmoid2No4
+	JEQ    squashIdentity2No4
 	VMOVSS X6, (DX)(CX*1)
 	VMOVSS X9, (SI)(CX*1)
 	ADDQ   $0x04, CX
 
-squashSigmoid2No4:
-squashSigmoid2Next:
+squashIdentity2No4:
+squashIdentity2Next:
 	MOVQ passArgs_outStride+0(AX), CX
 	LEAQ (DX)(CX*2), DX
 	LEAQ (SI)(CX*2), SI
@@ -9627,35 +10146,25 @@ squashSigmoid2Next:
 	LEAQ (DI)(CX*2), DI
 	SUBQ $0x02, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x02
-	JGE  squashSigmoid2Rows
+	JGE  squashIdentity2Rows
 
-squashSigmoid2Done:
+squashIdentity2Done:
 	CMPQ passArgs_rows+0(AX), $0x01
-	JLT  squashSigmoid1Done
+	JLT  squashIdentity1Done
 	MOVQ passArgs_whole+0(AX), CX
 	ANDQ $-128, CX
 	MOVQ CX, passArgs_bulk+0(AX)
 
-squashSigmoid1Rows:
+squashIdentity1Rows:
 	XORQ CX, CX
 	CMPQ CX, passArgs_bulk+0(AX)
-	JGE  squashSigmoid1bulkDone
+	JGE  squashIdentity1bulkDone
 
-squashSigmoid1bulk:
+squashIdentity1bulk:
 	VMOVUPS      (BX)(CX*1), Y0
 	VMOVUPS      32(BX)(CX*1), Y1
 	VMOVUPS      64(BX)(CX*1), Y2
 	VMOVUPS      96(BX)(CX*1), Y3
-	VBROADCASTSS constantsAVX2<>+512(SB), Y4
-	VMAXPS       Y0, Y4, Y0
-	VMAXPS       Y1, Y4, Y1
-	VMAXPS       Y2, Y4, Y2
-	VMAXPS       Y3, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+544(SB), Y3
-	VMINPS       Y0, Y3, Y0
-	VMINPS       Y1, Y3, Y1
-	VMINPS       Y2, Y3, Y2
-	VMINPS       Y4, Y3, Y3
 	VBROADCASTSS constantsAVX2<>+608(SB), Y5
 	VMOVAPS      Y5, Y6
 	VFMADD231PS  constantsAVX2<>+576(SB), Y0, Y6
@@ -9718,18 +10227,14 @@ squashSigmoid1bulk:
 	VMOVUPS      Y3, 96(DX)(CX*1)
 	ADDQ         $0x00000080, CX
 	CMPQ         CX, passArgs_bulk+0(AX)
-	JLT          squashSigmoid1bulk
+	JLT          squashIdentity1bulk
 
-squashSigmoid1bulkDone:
+squashIdentity1bulkDone:
 	CMPQ CX, passArgs_whole+0(AX)
-	JGE  squashSigmoid1wholeDone
+	JGE  squashIdentity1wholeDone
 
-squashSigmoid1whole:
+squashIdentity1whole:
 	VMOVUPS      (BX)(CX*1), Y0
-	VBROADCASTSS constantsAVX2<>+512(SB), Y1
-	VMAXPS       Y0, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+544(SB), Y0
-	VMINPS       Y1, Y0, Y0
 	VBROADCASTSS constantsAVX2<>+608(SB), Y2
 	VFMADD231PS  constantsAVX2<>+576(SB), Y0, Y2
 	VSUBPS       constantsAVX2<>+608(SB), Y2, Y1
@@ -9747,17 +10252,13 @@ squashSigmoid1whole:
 	VMOVUPS      Y3, (DX)(CX*1)
 	ADDQ         $0x00000020, CX
 	CMPQ         CX, passArgs_whole+0(AX)
-	JLT          squashSigmoid1whole
+	JLT          squashIdentity1whole
 
-squashSigmoid1wholeDone:
+squashIdentity1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          squashSigmoid1Next
+	JEQ          squashIdentity1Next
 	VMOVUPS      passArgs_mask+0(AX), Y15
 	VMASKMOVPS   (BX)(CX*1), Y15, Y0
-	VBROADCASTSS constantsAVX2<>+512(SB), Y1
-	VMAXPS       Y0, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+544(SB), Y0
-	VMINPS       Y1, Y0, Y0
 	VBROADCASTSS constantsAVX2<>+576(SB), Y1
 	VBROADCASTSS constantsAVX2<>+608(SB), Y2
 	VFMADD231PS  Y0, Y1, Y2
@@ -9777,108 +10278,35 @@ squashSigmoid1wholeDone:
 	VFMADD213PS  Y3, Y2, Y4
 	VDIVPS       Y4, Y3, Y3
 	TESTB        $0x10, passArgs_rest+0(AX)
-	JEQ          squashSigmoid1No16
+	JEQ          squashIdentity1No16
 	VMOVUPS      X3, (DX)(CX*1)
 	VEXTRACTF128 $0x01, Y3, X3
 	ADDQ         $0x10, CX
 
-squashSigmoid1No16:
+squashIdentity1No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
-	JEQ      squashSigmoid1No8
+	JEQ      squashIdentity1No8
 	VMOVLPS  X3, (DX)(CX*1)
 	VMOVHLPS X3, X3, X3
 	ADDQ     $0x08, CX
 
-squashSigmoid1No8:
+squashIdentity1No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
-	JEQ    squashSigmoid1No4
+	JEQ    squashIdentity1No4
 	VMOVSS X3, (DX)(CX*1)
 	ADDQ   $0x04, CX
 
-squashSigmoid1No4:
-squashSigmoid1Next:
+squashIdentity1No4:
+squashIdentity1Next:
 	MOVQ passArgs_outStride+0(AX), CX
 	LEAQ (DX)(CX*1), DX
 	MOVQ passArgs_bStride+0(AX), CX
 	LEAQ (BX)(CX*1), BX
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
-	JGE  squashSigmoid1Rows
+	JGE  squashIdentity1Rows
 
-squashSigmoid1Done:
-	MOVQ $0x00000000, passArgs_index+0(AX)
-	VZEROUPPER
-	RET
-
-squashHardSigmoid:
-	MOVQ passArgs_index+0(AX), CX
-	MOVQ passArgs_out+0(AX), CX
-	MOVQ passArgs_b+0(AX), DX
-	MOVQ passArgs_rows+0(AX), BX
-	CMPQ passArgs_rows+0(AX), $0x01
-	JLT  squashHardSigmoid1Done
-
-squashHardSigmoid1Rows:
-	XORQ BX, BX
-	CMPQ BX, passArgs_whole+0(AX)
-	JGE  squashHardSigmoid1wholeDone
-
-squashHardSigmoid1whole:
-	VMOVUPS      (DX)(BX*1), Y0
-	VBROADCASTSS passArgs_alpha+0(AX), Y1
-	VBROADCASTSS passArgs_beta+0(AX), Y2
-	VFMADD231PS  Y0, Y1, Y2
-	VBROADCASTSS constantsAVX2<>+192(SB), Y0
-	VMAXPS       Y2, Y0, Y0
-	VBROADCASTSS constantsAVX2<>+160(SB), Y1
-	VMINPS       Y0, Y1, Y1
-	VMOVUPS      Y1, (CX)(BX*1)
-	ADDQ         $0x00000020, BX
-	CMPQ         BX, passArgs_whole+0(AX)
-	JLT          squashHardSigmoid1whole
-
-squashHardSigmoid1wholeDone:
-	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          squashHardSigmoid1Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
-	VMASKMOVPS   (DX)(BX*1), Y15, Y0
-	VBROADCASTSS passArgs_alpha+0(AX), Y1
-	VBROADCASTSS passArgs_beta+0(AX), Y2
-	VFMADD231PS  Y0, Y1, Y2
-	VBROADCASTSS constantsAVX2<>+192(SB), Y0
-	VMAXPS       Y2, Y0, Y0
-	VBROADCASTSS constantsAVX2<>+160(SB), Y1
-	VMINPS       Y0, Y1, Y1
-	TESTB        $0x10, passArgs_rest+0(AX)
-	JEQ          squashHardSigmoid1No16
-	VMOVUPS      X1, (CX)(BX*1)
-	VEXTRACTF128 $0x01, Y1, X1
-	ADDQ         $0x10, BX
-
-squashHardSigmoid1No16:
-	TESTB    $0x08, passArgs_rest+0(AX)
-	JEQ      squashHardSigmoid1No8
-	VMOVLPS  X1, (CX)(BX*1)
-	VMOVHLPS X1, X1, X1
-	ADDQ     $0x08, BX
-
-squashHardSigmoid1No8:
-	TESTB  $0x04, passArgs_rest+0(AX)
-	JEQ    squashHardSigmoid1No4
-	VMOVSS X1, (CX)(BX*1)
-	ADDQ   $0x04, BX
-
-squashHardSigmoid1No4:
-squashHardSigmoid1Next:
-	MOVQ passArgs_outStride+0(AX), BX
-	LEAQ (CX)(BX*1), CX
-	MOVQ passArgs_bStride+0(AX), BX
-	LEAQ (DX)(BX*1), DX
-	SUBQ $0x01, passArgs_rows+0(AX)
-	CMPQ passArgs_rows+0(AX), $0x01
-	JGE  squashHardSigmoid1Rows
-
-squashHardSigmoid1Done:
+squashIdentity1Done:
 	MOVQ $0x00000000, passArgs_index+0(AX)
 	VZEROUPPER
 	RET

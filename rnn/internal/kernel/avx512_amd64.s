@@ -309,13 +309,52 @@ tile8x1By1:
 	JGE          tile8x1By1
 
 tile8x1By1Done:
-	ADDQ    $0x01, R11
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile8x1Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R11
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile8x1Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile8x1Unclamped
+	VBROADCASTSS (BX), Z8
+	VBROADCASTSS 4(BX), Z9
+	VMAXPS       Z0, Z8, Z0
+	VMINPS       Z0, Z9, Z0
+	VMOVUPS      Z0, (DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z1, Z8, Z1
+	VMINPS       Z1, Z9, Z1
+	VMOVUPS      Z1, (DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z2, Z8, Z2
+	VMINPS       Z2, Z9, Z2
+	VMOVUPS      Z2, (DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z3, Z8, Z3
+	VMINPS       Z3, Z9, Z3
+	VMOVUPS      Z3, (DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z4, Z8, Z4
+	VMINPS       Z4, Z9, Z4
+	VMOVUPS      Z4, (DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z5, Z8, Z5
+	VMINPS       Z5, Z9, Z5
+	VMOVUPS      Z5, (DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z6, Z8, Z6
+	VMINPS       Z6, Z9, Z6
+	VMOVUPS      Z6, (DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z7, Z8, Z7
+	VMINPS       Z7, Z9, Z7
+	VMOVUPS      Z7, (DX)
+	JMP          tile8x1Stored
+
+tile8x1Unclamped:
 	VMOVUPS Z0, (DX)
 	ADDQ    tileArgs_outStride+0(AX), DX
 	VMOVUPS Z1, (DX)
@@ -331,9 +370,11 @@ tile8x1By1Done:
 	VMOVUPS Z6, (DX)
 	ADDQ    tileArgs_outStride+0(AX), DX
 	VMOVUPS Z7, (DX)
-	ADDQ    $0x08, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile8x1Rows
+
+tile8x1Stored:
+	ADDQ $0x08, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile8x1Rows
 	VZEROUPPER
 	RET
 
@@ -572,13 +613,76 @@ tile8x2By1:
 	JGE          tile8x2By1
 
 tile8x2By1Done:
-	ADDQ    $0x01, R12
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile8x2Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R12
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile8x2Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile8x2Unclamped
+	VBROADCASTSS (BX), Z16
+	VBROADCASTSS 4(BX), Z17
+	VMAXPS       Z0, Z16, Z0
+	VMINPS       Z0, Z17, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z16, Z1
+	VMINPS       Z1, Z17, Z1
+	VMOVUPS      Z1, 64(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z2, Z16, Z2
+	VMINPS       Z2, Z17, Z2
+	VMOVUPS      Z2, (DX)
+	VMAXPS       Z3, Z16, Z3
+	VMINPS       Z3, Z17, Z3
+	VMOVUPS      Z3, 64(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z4, Z16, Z4
+	VMINPS       Z4, Z17, Z4
+	VMOVUPS      Z4, (DX)
+	VMAXPS       Z5, Z16, Z5
+	VMINPS       Z5, Z17, Z5
+	VMOVUPS      Z5, 64(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z6, Z16, Z6
+	VMINPS       Z6, Z17, Z6
+	VMOVUPS      Z6, (DX)
+	VMAXPS       Z7, Z16, Z7
+	VMINPS       Z7, Z17, Z7
+	VMOVUPS      Z7, 64(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z8, Z16, Z8
+	VMINPS       Z8, Z17, Z8
+	VMOVUPS      Z8, (DX)
+	VMAXPS       Z9, Z16, Z9
+	VMINPS       Z9, Z17, Z9
+	VMOVUPS      Z9, 64(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z10, Z16, Z10
+	VMINPS       Z10, Z17, Z10
+	VMOVUPS      Z10, (DX)
+	VMAXPS       Z11, Z16, Z11
+	VMINPS       Z11, Z17, Z11
+	VMOVUPS      Z11, 64(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z12, Z16, Z12
+	VMINPS       Z12, Z17, Z12
+	VMOVUPS      Z12, (DX)
+	VMAXPS       Z13, Z16, Z13
+	VMINPS       Z13, Z17, Z13
+	VMOVUPS      Z13, 64(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z14, Z16, Z14
+	VMINPS       Z14, Z17, Z14
+	VMOVUPS      Z14, (DX)
+	VMAXPS       Z15, Z16, Z15
+	VMINPS       Z15, Z17, Z15
+	VMOVUPS      Z15, 64(DX)
+	JMP          tile8x2Stored
+
+tile8x2Unclamped:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	ADDQ    tileArgs_outStride+0(AX), DX
@@ -602,9 +706,11 @@ tile8x2By1Done:
 	ADDQ    tileArgs_outStride+0(AX), DX
 	VMOVUPS Z14, (DX)
 	VMOVUPS Z15, 64(DX)
-	ADDQ    $0x08, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile8x2Rows
+
+tile8x2Stored:
+	ADDQ $0x08, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile8x2Rows
 	VZEROUPPER
 	RET
 
@@ -908,13 +1014,100 @@ tile8x3By1:
 	JGE          tile8x3By1
 
 tile8x3By1Done:
-	ADDQ    $0x01, R13
-	LEAQ    factorArgs__size+0(BX), BX
-	DECQ    SI
-	JNZ     tile8x3Factors
-	MOVQ    DX, BX
-	IMULQ   tileArgs_outStride+0(AX), BX
-	ADDQ    tileArgs_out+0(AX), BX
+	ADDQ         $0x01, R13
+	LEAQ         factorArgs__size+0(BX), BX
+	DECQ         SI
+	JNZ          tile8x3Factors
+	MOVQ         DX, BX
+	IMULQ        tileArgs_outStride+0(AX), BX
+	ADDQ         tileArgs_out+0(AX), BX
+	MOVQ         tileArgs_limits+0(AX), SI
+	TESTQ        SI, SI
+	JEQ          tile8x3Unclamped
+	VBROADCASTSS (SI), Z24
+	VBROADCASTSS 4(SI), Z25
+	VMAXPS       Z0, Z24, Z0
+	VMINPS       Z0, Z25, Z0
+	VMOVUPS      Z0, (BX)
+	VMAXPS       Z1, Z24, Z1
+	VMINPS       Z1, Z25, Z1
+	VMOVUPS      Z1, 64(BX)
+	VMAXPS       Z2, Z24, Z2
+	VMINPS       Z2, Z25, Z2
+	VMOVUPS      Z2, 128(BX)
+	ADDQ         tileArgs_outStride+0(AX), BX
+	VMAXPS       Z3, Z24, Z3
+	VMINPS       Z3, Z25, Z3
+	VMOVUPS      Z3, (BX)
+	VMAXPS       Z4, Z24, Z4
+	VMINPS       Z4, Z25, Z4
+	VMOVUPS      Z4, 64(BX)
+	VMAXPS       Z5, Z24, Z5
+	VMINPS       Z5, Z25, Z5
+	VMOVUPS      Z5, 128(BX)
+	ADDQ         tileArgs_outStride+0(AX), BX
+	VMAXPS       Z6, Z24, Z6
+	VMINPS       Z6, Z25, Z6
+	VMOVUPS      Z6, (BX)
+	VMAXPS       Z7, Z24, Z7
+	VMINPS       Z7, Z25, Z7
+	VMOVUPS      Z7, 64(BX)
+	VMAXPS       Z8, Z24, Z8
+	VMINPS       Z8, Z25, Z8
+	VMOVUPS      Z8, 128(BX)
+	ADDQ         tileArgs_outStride+0(AX), BX
+	VMAXPS       Z9, Z24, Z9
+	VMINPS       Z9, Z25, Z9
+	VMOVUPS      Z9, (BX)
+	VMAXPS       Z10, Z24, Z10
+	VMINPS       Z10, Z25, Z10
+	VMOVUPS      Z10, 64(BX)
+	VMAXPS       Z11, Z24, Z11
+	VMINPS       Z11, Z25, Z11
+	VMOVUPS      Z11, 128(BX)
+	ADDQ         tileArgs_outStride+0(AX), BX
+	VMAXPS       Z12, Z24, Z12
+	VMINPS       Z12, Z25, Z12
+	VMOVUPS      Z12, (BX)
+	VMAXPS       Z13, Z24, Z13
+	VMINPS       Z13, Z25, Z13
+	VMOVUPS      Z13, 64(BX)
+	VMAXPS       Z14, Z24, Z14
+	VMINPS       Z14, Z25, Z14
+	VMOVUPS      Z14, 128(BX)
+	ADDQ         tileArgs_outStride+0(AX), BX
+	VMAXPS       Z15, Z24, Z15
+	VMINPS       Z15, Z25, Z15
+	VMOVUPS      Z15, (BX)
+	VMAXPS       Z16, Z24, Z16
+	VMINPS       Z16, Z25, Z16
+	VMOVUPS      Z16, 64(BX)
+	VMAXPS       Z17, Z24, Z17
+	VMINPS       Z17, Z25, Z17
+	VMOVUPS      Z17, 128(BX)
+	ADDQ         tileArgs_outStride+0(AX), BX
+	VMAXPS       Z18, Z24, Z18
+	VMINPS       Z18, Z25, Z18
+	VMOVUPS      Z18, (BX)
+	VMAXPS       Z19, Z24, Z19
+	VMINPS       Z19, Z25, Z19
+	VMOVUPS      Z19, 64(BX)
+	VMAXPS       Z20, Z24, Z20
+	VMINPS       Z20, Z25, Z20
+	VMOVUPS      Z20, 128(BX)
+	ADDQ         tileArgs_outStride+0(AX), BX
+	VMAXPS       Z21, Z24, Z21
+	VMINPS       Z21, Z25, Z21
+	VMOVUPS      Z21, (BX)
+	VMAXPS       Z22, Z24, Z22
+	VMINPS       Z22, Z25, Z22
+	VMOVUPS      Z22, 64(BX)
+	VMAXPS       Z23, Z24, Z23
+	VMINPS       Z23, Z25, Z23
+	VMOVUPS      Z23, 128(BX)
+	JMP          tile8x3Stored
+
+tile8x3Unclamped:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
@@ -946,9 +1139,11 @@ tile8x3By1Done:
 	VMOVUPS Z21, (BX)
 	VMOVUPS Z22, 64(BX)
 	VMOVUPS Z23, 128(BX)
-	ADDQ    $0x08, DX
-	CMPQ    DX, tileArgs_end+0(AX)
-	JLT     tile8x3Rows
+
+tile8x3Stored:
+	ADDQ $0x08, DX
+	CMPQ DX, tileArgs_end+0(AX)
+	JLT  tile8x3Rows
 	VZEROUPPER
 	RET
 
@@ -1062,13 +1257,36 @@ tile4x1By1:
 	JGE          tile4x1By1
 
 tile4x1By1Done:
-	ADDQ    $0x01, R10
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile4x1Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R10
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile4x1Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile4x1Unclamped
+	VBROADCASTSS (BX), Z4
+	VBROADCASTSS 4(BX), Z5
+	VMAXPS       Z0, Z4, Z0
+	VMINPS       Z0, Z5, Z0
+	VMOVUPS      Z0, (DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z1, Z4, Z1
+	VMINPS       Z1, Z5, Z1
+	VMOVUPS      Z1, (DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z2, Z4, Z2
+	VMINPS       Z2, Z5, Z2
+	VMOVUPS      Z2, (DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z3, Z4, Z3
+	VMINPS       Z3, Z5, Z3
+	VMOVUPS      Z3, (DX)
+	JMP          tile4x1Stored
+
+tile4x1Unclamped:
 	VMOVUPS Z0, (DX)
 	ADDQ    tileArgs_outStride+0(AX), DX
 	VMOVUPS Z1, (DX)
@@ -1076,9 +1294,11 @@ tile4x1By1Done:
 	VMOVUPS Z2, (DX)
 	ADDQ    tileArgs_outStride+0(AX), DX
 	VMOVUPS Z3, (DX)
-	ADDQ    $0x04, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile4x1Rows
+
+tile4x1Stored:
+	ADDQ $0x04, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile4x1Rows
 	VZEROUPPER
 	RET
 
@@ -1226,13 +1446,48 @@ tile4x2By1:
 	JGE          tile4x2By1
 
 tile4x2By1Done:
-	ADDQ    $0x01, R11
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile4x2Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R11
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile4x2Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile4x2Unclamped
+	VBROADCASTSS (BX), Z8
+	VBROADCASTSS 4(BX), Z9
+	VMAXPS       Z0, Z8, Z0
+	VMINPS       Z0, Z9, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z8, Z1
+	VMINPS       Z1, Z9, Z1
+	VMOVUPS      Z1, 64(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z2, Z8, Z2
+	VMINPS       Z2, Z9, Z2
+	VMOVUPS      Z2, (DX)
+	VMAXPS       Z3, Z8, Z3
+	VMINPS       Z3, Z9, Z3
+	VMOVUPS      Z3, 64(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z4, Z8, Z4
+	VMINPS       Z4, Z9, Z4
+	VMOVUPS      Z4, (DX)
+	VMAXPS       Z5, Z8, Z5
+	VMINPS       Z5, Z9, Z5
+	VMOVUPS      Z5, 64(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z6, Z8, Z6
+	VMINPS       Z6, Z9, Z6
+	VMOVUPS      Z6, (DX)
+	VMAXPS       Z7, Z8, Z7
+	VMINPS       Z7, Z9, Z7
+	VMOVUPS      Z7, 64(DX)
+	JMP          tile4x2Stored
+
+tile4x2Unclamped:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	ADDQ    tileArgs_outStride+0(AX), DX
@@ -1244,9 +1499,11 @@ tile4x2By1Done:
 	ADDQ    tileArgs_outStride+0(AX), DX
 	VMOVUPS Z6, (DX)
 	VMOVUPS Z7, 64(DX)
-	ADDQ    $0x04, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile4x2Rows
+
+tile4x2Stored:
+	ADDQ $0x04, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile4x2Rows
 	VZEROUPPER
 	RET
 
@@ -1427,13 +1684,60 @@ tile4x3By1:
 	JGE          tile4x3By1
 
 tile4x3By1Done:
-	ADDQ    $0x01, R11
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile4x3Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R11
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile4x3Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile4x3Unclamped
+	VBROADCASTSS (BX), Z12
+	VBROADCASTSS 4(BX), Z13
+	VMAXPS       Z0, Z12, Z0
+	VMINPS       Z0, Z13, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z12, Z1
+	VMINPS       Z1, Z13, Z1
+	VMOVUPS      Z1, 64(DX)
+	VMAXPS       Z2, Z12, Z2
+	VMINPS       Z2, Z13, Z2
+	VMOVUPS      Z2, 128(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z3, Z12, Z3
+	VMINPS       Z3, Z13, Z3
+	VMOVUPS      Z3, (DX)
+	VMAXPS       Z4, Z12, Z4
+	VMINPS       Z4, Z13, Z4
+	VMOVUPS      Z4, 64(DX)
+	VMAXPS       Z5, Z12, Z5
+	VMINPS       Z5, Z13, Z5
+	VMOVUPS      Z5, 128(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z6, Z12, Z6
+	VMINPS       Z6, Z13, Z6
+	VMOVUPS      Z6, (DX)
+	VMAXPS       Z7, Z12, Z7
+	VMINPS       Z7, Z13, Z7
+	VMOVUPS      Z7, 64(DX)
+	VMAXPS       Z8, Z12, Z8
+	VMINPS       Z8, Z13, Z8
+	VMOVUPS      Z8, 128(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z9, Z12, Z9
+	VMINPS       Z9, Z13, Z9
+	VMOVUPS      Z9, (DX)
+	VMAXPS       Z10, Z12, Z10
+	VMINPS       Z10, Z13, Z10
+	VMOVUPS      Z10, 64(DX)
+	VMAXPS       Z11, Z12, Z11
+	VMINPS       Z11, Z13, Z11
+	VMOVUPS      Z11, 128(DX)
+	JMP          tile4x3Stored
+
+tile4x3Unclamped:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -1449,9 +1753,11 @@ tile4x3By1Done:
 	VMOVUPS Z9, (DX)
 	VMOVUPS Z10, 64(DX)
 	VMOVUPS Z11, 128(DX)
-	ADDQ    $0x04, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile4x3Rows
+
+tile4x3Stored:
+	ADDQ $0x04, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile4x3Rows
 	VZEROUPPER
 	RET
 
@@ -1666,13 +1972,72 @@ tile4x4By1:
 	JGE          tile4x4By1
 
 tile4x4By1Done:
-	ADDQ    $0x01, R12
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile4x4Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R12
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile4x4Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile4x4Unclamped
+	VBROADCASTSS (BX), Z16
+	VBROADCASTSS 4(BX), Z17
+	VMAXPS       Z0, Z16, Z0
+	VMINPS       Z0, Z17, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z16, Z1
+	VMINPS       Z1, Z17, Z1
+	VMOVUPS      Z1, 64(DX)
+	VMAXPS       Z2, Z16, Z2
+	VMINPS       Z2, Z17, Z2
+	VMOVUPS      Z2, 128(DX)
+	VMAXPS       Z3, Z16, Z3
+	VMINPS       Z3, Z17, Z3
+	VMOVUPS      Z3, 192(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z4, Z16, Z4
+	VMINPS       Z4, Z17, Z4
+	VMOVUPS      Z4, (DX)
+	VMAXPS       Z5, Z16, Z5
+	VMINPS       Z5, Z17, Z5
+	VMOVUPS      Z5, 64(DX)
+	VMAXPS       Z6, Z16, Z6
+	VMINPS       Z6, Z17, Z6
+	VMOVUPS      Z6, 128(DX)
+	VMAXPS       Z7, Z16, Z7
+	VMINPS       Z7, Z17, Z7
+	VMOVUPS      Z7, 192(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z8, Z16, Z8
+	VMINPS       Z8, Z17, Z8
+	VMOVUPS      Z8, (DX)
+	VMAXPS       Z9, Z16, Z9
+	VMINPS       Z9, Z17, Z9
+	VMOVUPS      Z9, 64(DX)
+	VMAXPS       Z10, Z16, Z10
+	VMINPS       Z10, Z17, Z10
+	VMOVUPS      Z10, 128(DX)
+	VMAXPS       Z11, Z16, Z11
+	VMINPS       Z11, Z17, Z11
+	VMOVUPS      Z11, 192(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z12, Z16, Z12
+	VMINPS       Z12, Z17, Z12
+	VMOVUPS      Z12, (DX)
+	VMAXPS       Z13, Z16, Z13
+	VMINPS       Z13, Z17, Z13
+	VMOVUPS      Z13, 64(DX)
+	VMAXPS       Z14, Z16, Z14
+	VMINPS       Z14, Z17, Z14
+	VMOVUPS      Z14, 128(DX)
+	VMAXPS       Z15, Z16, Z15
+	VMINPS       Z15, Z17, Z15
+	VMOVUPS      Z15, 192(DX)
+	JMP          tile4x4Stored
+
+tile4x4Unclamped:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -1692,9 +2057,11 @@ tile4x4By1Done:
 	VMOVUPS Z13, 64(DX)
 	VMOVUPS Z14, 128(DX)
 	VMOVUPS Z15, 192(DX)
-	ADDQ    $0x04, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile4x4Rows
+
+tile4x4Stored:
+	ADDQ $0x04, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile4x4Rows
 	VZEROUPPER
 	RET
 
@@ -1945,13 +2312,84 @@ tile4x5By1:
 	JGE          tile4x5By1
 
 tile4x5By1Done:
-	ADDQ    $0x01, R13
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile4x5Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R13
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile4x5Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile4x5Unclamped
+	VBROADCASTSS (BX), Z20
+	VBROADCASTSS 4(BX), Z21
+	VMAXPS       Z0, Z20, Z0
+	VMINPS       Z0, Z21, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z20, Z1
+	VMINPS       Z1, Z21, Z1
+	VMOVUPS      Z1, 64(DX)
+	VMAXPS       Z2, Z20, Z2
+	VMINPS       Z2, Z21, Z2
+	VMOVUPS      Z2, 128(DX)
+	VMAXPS       Z3, Z20, Z3
+	VMINPS       Z3, Z21, Z3
+	VMOVUPS      Z3, 192(DX)
+	VMAXPS       Z4, Z20, Z4
+	VMINPS       Z4, Z21, Z4
+	VMOVUPS      Z4, 256(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z5, Z20, Z5
+	VMINPS       Z5, Z21, Z5
+	VMOVUPS      Z5, (DX)
+	VMAXPS       Z6, Z20, Z6
+	VMINPS       Z6, Z21, Z6
+	VMOVUPS      Z6, 64(DX)
+	VMAXPS       Z7, Z20, Z7
+	VMINPS       Z7, Z21, Z7
+	VMOVUPS      Z7, 128(DX)
+	VMAXPS       Z8, Z20, Z8
+	VMINPS       Z8, Z21, Z8
+	VMOVUPS      Z8, 192(DX)
+	VMAXPS       Z9, Z20, Z9
+	VMINPS       Z9, Z21, Z9
+	VMOVUPS      Z9, 256(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z10, Z20, Z10
+	VMINPS       Z10, Z21, Z10
+	VMOVUPS      Z10, (DX)
+	VMAXPS       Z11, Z20, Z11
+	VMINPS       Z11, Z21, Z11
+	VMOVUPS      Z11, 64(DX)
+	VMAXPS       Z12, Z20, Z12
+	VMINPS       Z12, Z21, Z12
+	VMOVUPS      Z12, 128(DX)
+	VMAXPS       Z13, Z20, Z13
+	VMINPS       Z13, Z21, Z13
+	VMOVUPS      Z13, 192(DX)
+	VMAXPS       Z14, Z20, Z14
+	VMINPS       Z14, Z21, Z14
+	VMOVUPS      Z14, 256(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z15, Z20, Z15
+	VMINPS       Z15, Z21, Z15
+	VMOVUPS      Z15, (DX)
+	VMAXPS       Z16, Z20, Z16
+	VMINPS       Z16, Z21, Z16
+	VMOVUPS      Z16, 64(DX)
+	VMAXPS       Z17, Z20, Z17
+	VMINPS       Z17, Z21, Z17
+	VMOVUPS      Z17, 128(DX)
+	VMAXPS       Z18, Z20, Z18
+	VMINPS       Z18, Z21, Z18
+	VMOVUPS      Z18, 192(DX)
+	VMAXPS       Z19, Z20, Z19
+	VMINPS       Z19, Z21, Z19
+	VMOVUPS      Z19, 256(DX)
+	JMP          tile4x5Stored
+
+tile4x5Unclamped:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -1975,9 +2413,11 @@ tile4x5By1Done:
 	VMOVUPS Z17, 128(DX)
 	VMOVUPS Z18, 192(DX)
 	VMOVUPS Z19, 256(DX)
-	ADDQ    $0x04, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile4x5Rows
+
+tile4x5Stored:
+	ADDQ $0x04, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile4x5Rows
 	VZEROUPPER
 	RET
 
@@ -2029,19 +2469,36 @@ tile2x1By1:
 	JGE          tile2x1By1
 
 tile2x1By1Done:
-	ADDQ    $0x01, R9
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile2x1Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R9
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile2x1Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile2x1Unclamped
+	VBROADCASTSS (BX), Z2
+	VBROADCASTSS 4(BX), Z3
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMOVUPS      Z0, (DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z1, Z3, Z1
+	VMOVUPS      Z1, (DX)
+	JMP          tile2x1Stored
+
+tile2x1Unclamped:
 	VMOVUPS Z0, (DX)
 	ADDQ    tileArgs_outStride+0(AX), DX
 	VMOVUPS Z1, (DX)
-	ADDQ    $0x02, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile2x1Rows
+
+tile2x1Stored:
+	ADDQ $0x02, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile2x1Rows
 	VZEROUPPER
 	RET
 
@@ -2101,21 +2558,44 @@ tile2x2By1:
 	JGE          tile2x2By1
 
 tile2x2By1Done:
-	ADDQ    $0x01, R10
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile2x2Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R10
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile2x2Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile2x2Unclamped
+	VBROADCASTSS (BX), Z4
+	VBROADCASTSS 4(BX), Z5
+	VMAXPS       Z0, Z4, Z0
+	VMINPS       Z0, Z5, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z4, Z1
+	VMINPS       Z1, Z5, Z1
+	VMOVUPS      Z1, 64(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z2, Z4, Z2
+	VMINPS       Z2, Z5, Z2
+	VMOVUPS      Z2, (DX)
+	VMAXPS       Z3, Z4, Z3
+	VMINPS       Z3, Z5, Z3
+	VMOVUPS      Z3, 64(DX)
+	JMP          tile2x2Stored
+
+tile2x2Unclamped:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	ADDQ    tileArgs_outStride+0(AX), DX
 	VMOVUPS Z2, (DX)
 	VMOVUPS Z3, 64(DX)
-	ADDQ    $0x02, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile2x2Rows
+
+tile2x2Stored:
+	ADDQ $0x02, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile2x2Rows
 	VZEROUPPER
 	RET
 
@@ -2182,13 +2662,40 @@ tile2x3By1:
 	JGE          tile2x3By1
 
 tile2x3By1Done:
-	ADDQ    $0x01, R10
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile2x3Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R10
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile2x3Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile2x3Unclamped
+	VBROADCASTSS (BX), Z6
+	VBROADCASTSS 4(BX), Z7
+	VMAXPS       Z0, Z6, Z0
+	VMINPS       Z0, Z7, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z6, Z1
+	VMINPS       Z1, Z7, Z1
+	VMOVUPS      Z1, 64(DX)
+	VMAXPS       Z2, Z6, Z2
+	VMINPS       Z2, Z7, Z2
+	VMOVUPS      Z2, 128(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z3, Z6, Z3
+	VMINPS       Z3, Z7, Z3
+	VMOVUPS      Z3, (DX)
+	VMAXPS       Z4, Z6, Z4
+	VMINPS       Z4, Z7, Z4
+	VMOVUPS      Z4, 64(DX)
+	VMAXPS       Z5, Z6, Z5
+	VMINPS       Z5, Z7, Z5
+	VMOVUPS      Z5, 128(DX)
+	JMP          tile2x3Stored
+
+tile2x3Unclamped:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -2196,9 +2703,11 @@ tile2x3By1Done:
 	VMOVUPS Z3, (DX)
 	VMOVUPS Z4, 64(DX)
 	VMOVUPS Z5, 128(DX)
-	ADDQ    $0x02, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile2x3Rows
+
+tile2x3Stored:
+	ADDQ $0x02, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile2x3Rows
 	VZEROUPPER
 	RET
 
@@ -2273,13 +2782,46 @@ tile2x4By1:
 	JGE          tile2x4By1
 
 tile2x4By1Done:
-	ADDQ    $0x01, R11
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile2x4Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R11
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile2x4Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile2x4Unclamped
+	VBROADCASTSS (BX), Z8
+	VBROADCASTSS 4(BX), Z9
+	VMAXPS       Z0, Z8, Z0
+	VMINPS       Z0, Z9, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z8, Z1
+	VMINPS       Z1, Z9, Z1
+	VMOVUPS      Z1, 64(DX)
+	VMAXPS       Z2, Z8, Z2
+	VMINPS       Z2, Z9, Z2
+	VMOVUPS      Z2, 128(DX)
+	VMAXPS       Z3, Z8, Z3
+	VMINPS       Z3, Z9, Z3
+	VMOVUPS      Z3, 192(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z4, Z8, Z4
+	VMINPS       Z4, Z9, Z4
+	VMOVUPS      Z4, (DX)
+	VMAXPS       Z5, Z8, Z5
+	VMINPS       Z5, Z9, Z5
+	VMOVUPS      Z5, 64(DX)
+	VMAXPS       Z6, Z8, Z6
+	VMINPS       Z6, Z9, Z6
+	VMOVUPS      Z6, 128(DX)
+	VMAXPS       Z7, Z8, Z7
+	VMINPS       Z7, Z9, Z7
+	VMOVUPS      Z7, 192(DX)
+	JMP          tile2x4Stored
+
+tile2x4Unclamped:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -2289,9 +2831,11 @@ tile2x4By1Done:
 	VMOVUPS Z5, 64(DX)
 	VMOVUPS Z6, 128(DX)
 	VMOVUPS Z7, 192(DX)
-	ADDQ    $0x02, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile2x4Rows
+
+tile2x4Stored:
+	ADDQ $0x02, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile2x4Rows
 	VZEROUPPER
 	RET
 
@@ -2375,13 +2919,52 @@ tile2x5By1:
 	JGE          tile2x5By1
 
 tile2x5By1Done:
-	ADDQ    $0x01, R12
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile2x5Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R12
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile2x5Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile2x5Unclamped
+	VBROADCASTSS (BX), Z10
+	VBROADCASTSS 4(BX), Z11
+	VMAXPS       Z0, Z10, Z0
+	VMINPS       Z0, Z11, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z10, Z1
+	VMINPS       Z1, Z11, Z1
+	VMOVUPS      Z1, 64(DX)
+	VMAXPS       Z2, Z10, Z2
+	VMINPS       Z2, Z11, Z2
+	VMOVUPS      Z2, 128(DX)
+	VMAXPS       Z3, Z10, Z3
+	VMINPS       Z3, Z11, Z3
+	VMOVUPS      Z3, 192(DX)
+	VMAXPS       Z4, Z10, Z4
+	VMINPS       Z4, Z11, Z4
+	VMOVUPS      Z4, 256(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z5, Z10, Z5
+	VMINPS       Z5, Z11, Z5
+	VMOVUPS      Z5, (DX)
+	VMAXPS       Z6, Z10, Z6
+	VMINPS       Z6, Z11, Z6
+	VMOVUPS      Z6, 64(DX)
+	VMAXPS       Z7, Z10, Z7
+	VMINPS       Z7, Z11, Z7
+	VMOVUPS      Z7, 128(DX)
+	VMAXPS       Z8, Z10, Z8
+	VMINPS       Z8, Z11, Z8
+	VMOVUPS      Z8, 192(DX)
+	VMAXPS       Z9, Z10, Z9
+	VMINPS       Z9, Z11, Z9
+	VMOVUPS      Z9, 256(DX)
+	JMP          tile2x5Stored
+
+tile2x5Unclamped:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -2393,9 +2976,11 @@ tile2x5By1Done:
 	VMOVUPS Z7, 128(DX)
 	VMOVUPS Z8, 192(DX)
 	VMOVUPS Z9, 256(DX)
-	ADDQ    $0x02, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile2x5Rows
+
+tile2x5Stored:
+	ADDQ $0x02, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile2x5Rows
 	VZEROUPPER
 	RET
 
@@ -2486,13 +3071,58 @@ tile2x6By1:
 	JGE          tile2x6By1
 
 tile2x6By1Done:
-	ADDQ    $0x01, R12
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile2x6Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R12
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile2x6Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile2x6Unclamped
+	VBROADCASTSS (BX), Z12
+	VBROADCASTSS 4(BX), Z13
+	VMAXPS       Z0, Z12, Z0
+	VMINPS       Z0, Z13, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z12, Z1
+	VMINPS       Z1, Z13, Z1
+	VMOVUPS      Z1, 64(DX)
+	VMAXPS       Z2, Z12, Z2
+	VMINPS       Z2, Z13, Z2
+	VMOVUPS      Z2, 128(DX)
+	VMAXPS       Z3, Z12, Z3
+	VMINPS       Z3, Z13, Z3
+	VMOVUPS      Z3, 192(DX)
+	VMAXPS       Z4, Z12, Z4
+	VMINPS       Z4, Z13, Z4
+	VMOVUPS      Z4, 256(DX)
+	VMAXPS       Z5, Z12, Z5
+	VMINPS       Z5, Z13, Z5
+	VMOVUPS      Z5, 320(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z6, Z12, Z6
+	VMINPS       Z6, Z13, Z6
+	VMOVUPS      Z6, (DX)
+	VMAXPS       Z7, Z12, Z7
+	VMINPS       Z7, Z13, Z7
+	VMOVUPS      Z7, 64(DX)
+	VMAXPS       Z8, Z12, Z8
+	VMINPS       Z8, Z13, Z8
+	VMOVUPS      Z8, 128(DX)
+	VMAXPS       Z9, Z12, Z9
+	VMINPS       Z9, Z13, Z9
+	VMOVUPS      Z9, 192(DX)
+	VMAXPS       Z10, Z12, Z10
+	VMINPS       Z10, Z13, Z10
+	VMOVUPS      Z10, 256(DX)
+	VMAXPS       Z11, Z12, Z11
+	VMINPS       Z11, Z13, Z11
+	VMOVUPS      Z11, 320(DX)
+	JMP          tile2x6Stored
+
+tile2x6Unclamped:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -2506,9 +3136,11 @@ tile2x6By1Done:
 	VMOVUPS Z9, 192(DX)
 	VMOVUPS Z10, 256(DX)
 	VMOVUPS Z11, 320(DX)
-	ADDQ    $0x02, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile2x6Rows
+
+tile2x6Stored:
+	ADDQ $0x02, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile2x6Rows
 	VZEROUPPER
 	RET
 
@@ -2606,13 +3238,64 @@ tile2x7By1:
 	JGE          tile2x7By1
 
 tile2x7By1Done:
-	ADDQ    $0x01, R12
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile2x7Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R12
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile2x7Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile2x7Unclamped
+	VBROADCASTSS (BX), Z14
+	VBROADCASTSS 4(BX), Z15
+	VMAXPS       Z0, Z14, Z0
+	VMINPS       Z0, Z15, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z14, Z1
+	VMINPS       Z1, Z15, Z1
+	VMOVUPS      Z1, 64(DX)
+	VMAXPS       Z2, Z14, Z2
+	VMINPS       Z2, Z15, Z2
+	VMOVUPS      Z2, 128(DX)
+	VMAXPS       Z3, Z14, Z3
+	VMINPS       Z3, Z15, Z3
+	VMOVUPS      Z3, 192(DX)
+	VMAXPS       Z4, Z14, Z4
+	VMINPS       Z4, Z15, Z4
+	VMOVUPS      Z4, 256(DX)
+	VMAXPS       Z5, Z14, Z5
+	VMINPS       Z5, Z15, Z5
+	VMOVUPS      Z5, 320(DX)
+	VMAXPS       Z6, Z14, Z6
+	VMINPS       Z6, Z15, Z6
+	VMOVUPS      Z6, 384(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z7, Z14, Z7
+	VMINPS       Z7, Z15, Z7
+	VMOVUPS      Z7, (DX)
+	VMAXPS       Z8, Z14, Z8
+	VMINPS       Z8, Z15, Z8
+	VMOVUPS      Z8, 64(DX)
+	VMAXPS       Z9, Z14, Z9
+	VMINPS       Z9, Z15, Z9
+	VMOVUPS      Z9, 128(DX)
+	VMAXPS       Z10, Z14, Z10
+	VMINPS       Z10, Z15, Z10
+	VMOVUPS      Z10, 192(DX)
+	VMAXPS       Z11, Z14, Z11
+	VMINPS       Z11, Z15, Z11
+	VMOVUPS      Z11, 256(DX)
+	VMAXPS       Z12, Z14, Z12
+	VMINPS       Z12, Z15, Z12
+	VMOVUPS      Z12, 320(DX)
+	VMAXPS       Z13, Z14, Z13
+	VMINPS       Z13, Z15, Z13
+	VMOVUPS      Z13, 384(DX)
+	JMP          tile2x7Stored
+
+tile2x7Unclamped:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -2628,9 +3311,11 @@ tile2x7By1Done:
 	VMOVUPS Z11, 256(DX)
 	VMOVUPS Z12, 320(DX)
 	VMOVUPS Z13, 384(DX)
-	ADDQ    $0x02, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile2x7Rows
+
+tile2x7Stored:
+	ADDQ $0x02, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile2x7Rows
 	VZEROUPPER
 	RET
 
@@ -2735,13 +3420,70 @@ tile2x8By1:
 	JGE          tile2x8By1
 
 tile2x8By1Done:
-	ADDQ    $0x01, R12
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile2x8Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R12
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile2x8Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile2x8Unclamped
+	VBROADCASTSS (BX), Z16
+	VBROADCASTSS 4(BX), Z17
+	VMAXPS       Z0, Z16, Z0
+	VMINPS       Z0, Z17, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z16, Z1
+	VMINPS       Z1, Z17, Z1
+	VMOVUPS      Z1, 64(DX)
+	VMAXPS       Z2, Z16, Z2
+	VMINPS       Z2, Z17, Z2
+	VMOVUPS      Z2, 128(DX)
+	VMAXPS       Z3, Z16, Z3
+	VMINPS       Z3, Z17, Z3
+	VMOVUPS      Z3, 192(DX)
+	VMAXPS       Z4, Z16, Z4
+	VMINPS       Z4, Z17, Z4
+	VMOVUPS      Z4, 256(DX)
+	VMAXPS       Z5, Z16, Z5
+	VMINPS       Z5, Z17, Z5
+	VMOVUPS      Z5, 320(DX)
+	VMAXPS       Z6, Z16, Z6
+	VMINPS       Z6, Z17, Z6
+	VMOVUPS      Z6, 384(DX)
+	VMAXPS       Z7, Z16, Z7
+	VMINPS       Z7, Z17, Z7
+	VMOVUPS      Z7, 448(DX)
+	ADDQ         tileArgs_outStride+0(AX), DX
+	VMAXPS       Z8, Z16, Z8
+	VMINPS       Z8, Z17, Z8
+	VMOVUPS      Z8, (DX)
+	VMAXPS       Z9, Z16, Z9
+	VMINPS       Z9, Z17, Z9
+	VMOVUPS      Z9, 64(DX)
+	VMAXPS       Z10, Z16, Z10
+	VMINPS       Z10, Z17, Z10
+	VMOVUPS      Z10, 128(DX)
+	VMAXPS       Z11, Z16, Z11
+	VMINPS       Z11, Z17, Z11
+	VMOVUPS      Z11, 192(DX)
+	VMAXPS       Z12, Z16, Z12
+	VMINPS       Z12, Z17, Z12
+	VMOVUPS      Z12, 256(DX)
+	VMAXPS       Z13, Z16, Z13
+	VMINPS       Z13, Z17, Z13
+	VMOVUPS      Z13, 320(DX)
+	VMAXPS       Z14, Z16, Z14
+	VMINPS       Z14, Z17, Z14
+	VMOVUPS      Z14, 384(DX)
+	VMAXPS       Z15, Z16, Z15
+	VMINPS       Z15, Z17, Z15
+	VMOVUPS      Z15, 448(DX)
+	JMP          tile2x8Stored
+
+tile2x8Unclamped:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -2759,9 +3501,11 @@ tile2x8By1Done:
 	VMOVUPS Z13, 320(DX)
 	VMOVUPS Z14, 384(DX)
 	VMOVUPS Z15, 448(DX)
-	ADDQ    $0x02, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile2x8Rows
+
+tile2x8Stored:
+	ADDQ $0x02, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile2x8Rows
 	VZEROUPPER
 	RET
 
@@ -2805,17 +3549,30 @@ tile1x1By1:
 	JGE          tile1x1By1
 
 tile1x1By1Done:
-	ADDQ    $0x01, R8
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile1x1Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R8
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile1x1Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile1x1Unclamped
+	VBROADCASTSS (BX), Z1
+	VBROADCASTSS 4(BX), Z2
+	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+	VMOVUPS      Z0, (DX)
+	JMP          tile1x1Stored
+
+tile1x1Unclamped:
 	VMOVUPS Z0, (DX)
-	ADDQ    $0x01, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile1x1Rows
+
+tile1x1Stored:
+	ADDQ $0x01, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile1x1Rows
 	VZEROUPPER
 	RET
 
@@ -2864,18 +3621,34 @@ tile1x2By1:
 	JGE          tile1x2By1
 
 tile1x2By1Done:
-	ADDQ    $0x01, R9
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile1x2Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R9
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile1x2Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile1x2Unclamped
+	VBROADCASTSS (BX), Z2
+	VBROADCASTSS 4(BX), Z3
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z1, Z3, Z1
+	VMOVUPS      Z1, 64(DX)
+	JMP          tile1x2Stored
+
+tile1x2Unclamped:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
-	ADDQ    $0x01, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile1x2Rows
+
+tile1x2Stored:
+	ADDQ $0x01, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile1x2Rows
 	VZEROUPPER
 	RET
 
@@ -2928,19 +3701,38 @@ tile1x3By1:
 	JGE          tile1x3By1
 
 tile1x3By1Done:
-	ADDQ    $0x01, R9
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile1x3Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R9
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile1x3Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile1x3Unclamped
+	VBROADCASTSS (BX), Z3
+	VBROADCASTSS 4(BX), Z4
+	VMAXPS       Z0, Z3, Z0
+	VMINPS       Z0, Z4, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z3, Z1
+	VMINPS       Z1, Z4, Z1
+	VMOVUPS      Z1, 64(DX)
+	VMAXPS       Z2, Z3, Z2
+	VMINPS       Z2, Z4, Z2
+	VMOVUPS      Z2, 128(DX)
+	JMP          tile1x3Stored
+
+tile1x3Unclamped:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
-	ADDQ    $0x01, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile1x3Rows
+
+tile1x3Stored:
+	ADDQ $0x01, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile1x3Rows
 	VZEROUPPER
 	RET
 
@@ -2998,20 +3790,42 @@ tile1x4By1:
 	JGE          tile1x4By1
 
 tile1x4By1Done:
-	ADDQ    $0x01, R10
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile1x4Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R10
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile1x4Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile1x4Unclamped
+	VBROADCASTSS (BX), Z4
+	VBROADCASTSS 4(BX), Z5
+	VMAXPS       Z0, Z4, Z0
+	VMINPS       Z0, Z5, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z4, Z1
+	VMINPS       Z1, Z5, Z1
+	VMOVUPS      Z1, 64(DX)
+	VMAXPS       Z2, Z4, Z2
+	VMINPS       Z2, Z5, Z2
+	VMOVUPS      Z2, 128(DX)
+	VMAXPS       Z3, Z4, Z3
+	VMINPS       Z3, Z5, Z3
+	VMOVUPS      Z3, 192(DX)
+	JMP          tile1x4Stored
+
+tile1x4Unclamped:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
 	VMOVUPS Z3, 192(DX)
-	ADDQ    $0x01, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile1x4Rows
+
+tile1x4Stored:
+	ADDQ $0x01, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile1x4Rows
 	VZEROUPPER
 	RET
 
@@ -3075,21 +3889,46 @@ tile1x5By1:
 	JGE          tile1x5By1
 
 tile1x5By1Done:
-	ADDQ    $0x01, R11
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile1x5Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R11
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile1x5Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile1x5Unclamped
+	VBROADCASTSS (BX), Z5
+	VBROADCASTSS 4(BX), Z6
+	VMAXPS       Z0, Z5, Z0
+	VMINPS       Z0, Z6, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z5, Z1
+	VMINPS       Z1, Z6, Z1
+	VMOVUPS      Z1, 64(DX)
+	VMAXPS       Z2, Z5, Z2
+	VMINPS       Z2, Z6, Z2
+	VMOVUPS      Z2, 128(DX)
+	VMAXPS       Z3, Z5, Z3
+	VMINPS       Z3, Z6, Z3
+	VMOVUPS      Z3, 192(DX)
+	VMAXPS       Z4, Z5, Z4
+	VMINPS       Z4, Z6, Z4
+	VMOVUPS      Z4, 256(DX)
+	JMP          tile1x5Stored
+
+tile1x5Unclamped:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
 	VMOVUPS Z3, 192(DX)
 	VMOVUPS Z4, 256(DX)
-	ADDQ    $0x01, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile1x5Rows
+
+tile1x5Stored:
+	ADDQ $0x01, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile1x5Rows
 	VZEROUPPER
 	RET
 
@@ -3157,22 +3996,50 @@ tile1x6By1:
 	JGE          tile1x6By1
 
 tile1x6By1Done:
-	ADDQ    $0x01, R11
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile1x6Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R11
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile1x6Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile1x6Unclamped
+	VBROADCASTSS (BX), Z6
+	VBROADCASTSS 4(BX), Z7
+	VMAXPS       Z0, Z6, Z0
+	VMINPS       Z0, Z7, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z6, Z1
+	VMINPS       Z1, Z7, Z1
+	VMOVUPS      Z1, 64(DX)
+	VMAXPS       Z2, Z6, Z2
+	VMINPS       Z2, Z7, Z2
+	VMOVUPS      Z2, 128(DX)
+	VMAXPS       Z3, Z6, Z3
+	VMINPS       Z3, Z7, Z3
+	VMOVUPS      Z3, 192(DX)
+	VMAXPS       Z4, Z6, Z4
+	VMINPS       Z4, Z7, Z4
+	VMOVUPS      Z4, 256(DX)
+	VMAXPS       Z5, Z6, Z5
+	VMINPS       Z5, Z7, Z5
+	VMOVUPS      Z5, 320(DX)
+	JMP          tile1x6Stored
+
+tile1x6Unclamped:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
 	VMOVUPS Z3, 192(DX)
 	VMOVUPS Z4, 256(DX)
 	VMOVUPS Z5, 320(DX)
-	ADDQ    $0x01, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile1x6Rows
+
+tile1x6Stored:
+	ADDQ $0x01, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile1x6Rows
 	VZEROUPPER
 	RET
 
@@ -3244,13 +4111,42 @@ tile1x7By1:
 	JGE          tile1x7By1
 
 tile1x7By1Done:
-	ADDQ    $0x01, R11
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile1x7Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R11
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile1x7Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile1x7Unclamped
+	VBROADCASTSS (BX), Z7
+	VBROADCASTSS 4(BX), Z8
+	VMAXPS       Z0, Z7, Z0
+	VMINPS       Z0, Z8, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z7, Z1
+	VMINPS       Z1, Z8, Z1
+	VMOVUPS      Z1, 64(DX)
+	VMAXPS       Z2, Z7, Z2
+	VMINPS       Z2, Z8, Z2
+	VMOVUPS      Z2, 128(DX)
+	VMAXPS       Z3, Z7, Z3
+	VMINPS       Z3, Z8, Z3
+	VMOVUPS      Z3, 192(DX)
+	VMAXPS       Z4, Z7, Z4
+	VMINPS       Z4, Z8, Z4
+	VMOVUPS      Z4, 256(DX)
+	VMAXPS       Z5, Z7, Z5
+	VMINPS       Z5, Z8, Z5
+	VMOVUPS      Z5, 320(DX)
+	VMAXPS       Z6, Z7, Z6
+	VMINPS       Z6, Z8, Z6
+	VMOVUPS      Z6, 384(DX)
+	JMP          tile1x7Stored
+
+tile1x7Unclamped:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -3258,9 +4154,11 @@ tile1x7By1Done:
 	VMOVUPS Z4, 256(DX)
 	VMOVUPS Z5, 320(DX)
 	VMOVUPS Z6, 384(DX)
-	ADDQ    $0x01, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile1x7Rows
+
+tile1x7Stored:
+	ADDQ $0x01, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile1x7Rows
 	VZEROUPPER
 	RET
 
@@ -3336,13 +4234,45 @@ tile1x8By1:
 	JGE          tile1x8By1
 
 tile1x8By1Done:
-	ADDQ    $0x01, R11
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile1x8Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R11
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile1x8Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile1x8Unclamped
+	VBROADCASTSS (BX), Z8
+	VBROADCASTSS 4(BX), Z9
+	VMAXPS       Z0, Z8, Z0
+	VMINPS       Z0, Z9, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z8, Z1
+	VMINPS       Z1, Z9, Z1
+	VMOVUPS      Z1, 64(DX)
+	VMAXPS       Z2, Z8, Z2
+	VMINPS       Z2, Z9, Z2
+	VMOVUPS      Z2, 128(DX)
+	VMAXPS       Z3, Z8, Z3
+	VMINPS       Z3, Z9, Z3
+	VMOVUPS      Z3, 192(DX)
+	VMAXPS       Z4, Z8, Z4
+	VMINPS       Z4, Z9, Z4
+	VMOVUPS      Z4, 256(DX)
+	VMAXPS       Z5, Z8, Z5
+	VMINPS       Z5, Z9, Z5
+	VMOVUPS      Z5, 320(DX)
+	VMAXPS       Z6, Z8, Z6
+	VMINPS       Z6, Z9, Z6
+	VMOVUPS      Z6, 384(DX)
+	VMAXPS       Z7, Z8, Z7
+	VMINPS       Z7, Z9, Z7
+	VMOVUPS      Z7, 448(DX)
+	JMP          tile1x8Stored
+
+tile1x8Unclamped:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -3351,9 +4281,11 @@ tile1x8By1Done:
 	VMOVUPS Z5, 320(DX)
 	VMOVUPS Z6, 384(DX)
 	VMOVUPS Z7, 448(DX)
-	ADDQ    $0x01, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile1x8Rows
+
+tile1x8Stored:
+	ADDQ $0x01, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile1x8Rows
 	VZEROUPPER
 	RET
 
@@ -3435,13 +4367,48 @@ tile1x9By1:
 	JGE          tile1x9By1
 
 tile1x9By1Done:
-	ADDQ    $0x01, R12
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile1x9Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R12
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile1x9Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile1x9Unclamped
+	VBROADCASTSS (BX), Z9
+	VBROADCASTSS 4(BX), Z10
+	VMAXPS       Z0, Z9, Z0
+	VMINPS       Z0, Z10, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z9, Z1
+	VMINPS       Z1, Z10, Z1
+	VMOVUPS      Z1, 64(DX)
+	VMAXPS       Z2, Z9, Z2
+	VMINPS       Z2, Z10, Z2
+	VMOVUPS      Z2, 128(DX)
+	VMAXPS       Z3, Z9, Z3
+	VMINPS       Z3, Z10, Z3
+	VMOVUPS      Z3, 192(DX)
+	VMAXPS       Z4, Z9, Z4
+	VMINPS       Z4, Z10, Z4
+	VMOVUPS      Z4, 256(DX)
+	VMAXPS       Z5, Z9, Z5
+	VMINPS       Z5, Z10, Z5
+	VMOVUPS      Z5, 320(DX)
+	VMAXPS       Z6, Z9, Z6
+	VMINPS       Z6, Z10, Z6
+	VMOVUPS      Z6, 384(DX)
+	VMAXPS       Z7, Z9, Z7
+	VMINPS       Z7, Z10, Z7
+	VMOVUPS      Z7, 448(DX)
+	VMAXPS       Z8, Z9, Z8
+	VMINPS       Z8, Z10, Z8
+	VMOVUPS      Z8, 512(DX)
+	JMP          tile1x9Stored
+
+tile1x9Unclamped:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -3451,9 +4418,11 @@ tile1x9By1Done:
 	VMOVUPS Z6, 384(DX)
 	VMOVUPS Z7, 448(DX)
 	VMOVUPS Z8, 512(DX)
-	ADDQ    $0x01, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile1x9Rows
+
+tile1x9Stored:
+	ADDQ $0x01, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile1x9Rows
 	VZEROUPPER
 	RET
 
@@ -3539,13 +4508,51 @@ tile1x10By1:
 	JGE          tile1x10By1
 
 tile1x10By1Done:
-	ADDQ    $0x01, R12
-	LEAQ    factorArgs__size+0(DX), DX
-	DECQ    BX
-	JNZ     tile1x10Factors
-	MOVQ    CX, DX
-	IMULQ   tileArgs_outStride+0(AX), DX
-	ADDQ    tileArgs_out+0(AX), DX
+	ADDQ         $0x01, R12
+	LEAQ         factorArgs__size+0(DX), DX
+	DECQ         BX
+	JNZ          tile1x10Factors
+	MOVQ         CX, DX
+	IMULQ        tileArgs_outStride+0(AX), DX
+	ADDQ         tileArgs_out+0(AX), DX
+	MOVQ         tileArgs_limits+0(AX), BX
+	TESTQ        BX, BX
+	JEQ          tile1x10Unclamped
+	VBROADCASTSS (BX), Z10
+	VBROADCASTSS 4(BX), Z11
+	VMAXPS       Z0, Z10, Z0
+	VMINPS       Z0, Z11, Z0
+	VMOVUPS      Z0, (DX)
+	VMAXPS       Z1, Z10, Z1
+	VMINPS       Z1, Z11, Z1
+	VMOVUPS      Z1, 64(DX)
+	VMAXPS       Z2, Z10, Z2
+	VMINPS       Z2, Z11, Z2
+	VMOVUPS      Z2, 128(DX)
+	VMAXPS       Z3, Z10, Z3
+	VMINPS       Z3, Z11, Z3
+	VMOVUPS      Z3, 192(DX)
+	VMAXPS       Z4, Z10, Z4
+	VMINPS       Z4, Z11, Z4
+	VMOVUPS      Z4, 256(DX)
+	VMAXPS       Z5, Z10, Z5
+	VMINPS       Z5, Z11, Z5
+	VMOVUPS      Z5, 320(DX)
+	VMAXPS       Z6, Z10, Z6
+	VMINPS       Z6, Z11, Z6
+	VMOVUPS      Z6, 384(DX)
+	VMAXPS       Z7, Z10, Z7
+	VMINPS       Z7, Z11, Z7
+	VMOVUPS      Z7, 448(DX)
+	VMAXPS       Z8, Z10, Z8
+	VMINPS       Z8, Z11, Z8
+	VMOVUPS      Z8, 512(DX)
+	VMAXPS       Z9, Z10, Z9
+	VMINPS       Z9, Z11, Z9
+	VMOVUPS      Z9, 576(DX)
+	JMP          tile1x10Stored
+
+tile1x10Unclamped:
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
@@ -3556,9 +4563,11 @@ tile1x10By1Done:
 	VMOVUPS Z7, 448(DX)
 	VMOVUPS Z8, 512(DX)
 	VMOVUPS Z9, 576(DX)
-	ADDQ    $0x01, CX
-	CMPQ    CX, tileArgs_end+0(AX)
-	JLT     tile1x10Rows
+
+tile1x10Stored:
+	ADDQ $0x01, CX
+	CMPQ CX, tileArgs_end+0(AX)
+	JLT  tile1x10Rows
 	VZEROUPPER
 	RET
 
@@ -3628,7 +4637,7 @@ TEXT ·passAVX512(SB), NOSPLIT, $0-8
 	VMOVUPS  64(DX), Z0
 	VPTESTMD Z0, Z0, K1
 	CMPQ     passArgs_code+0(AX), $0x00000018
-	JGE      from24to44
+	JGE      from24to40
 	CMPQ     passArgs_code+0(AX), $0x0000000b
 	JGE      from11to19
 	CMPQ     passArgs_code+0(AX), $0x00000009
@@ -3671,11 +4680,11 @@ from18to19:
 from19to19:
 	JMP blendReLU
 
-from24to44:
-	CMPQ passArgs_code+0(AX), $0x00000021
-	JGE  from33to44
+from24to40:
+	CMPQ passArgs_code+0(AX), $0x00000020
+	JGE  from32to40
 	CMPQ passArgs_code+0(AX), $0x0000001a
-	JGE  from26to32
+	JGE  from26to27
 	CMPQ passArgs_code+0(AX), $0x00000019
 	JGE  from25to25
 	JMP  accumulateIdentity
@@ -3683,41 +4692,36 @@ from24to44:
 from25to25:
 	JMP accumulateTanh
 
-from26to32:
+from26to27:
 	CMPQ passArgs_code+0(AX), $0x0000001b
-	JGE  from27to32
+	JGE  from27to27
 	JMP  accumulateSigmoid
 
-from27to32:
-	CMPQ passArgs_code+0(AX), $0x00000020
-	JGE  from32to32
-	JMP  accumulateReLU
+from27to27:
+	JMP accumulateReLU
 
-from32to32:
-	JMP scaleIdentity
-
-from33to44:
-	CMPQ passArgs_code+0(AX), $0x00000023
-	JGE  from35to44
+from32to40:
 	CMPQ passArgs_code+0(AX), $0x00000022
-	JGE  from34to34
-	JMP  scaleTanh
+	JGE  from34to40
+	CMPQ passArgs_code+0(AX), $0x00000021
+	JGE  from33to33
+	JMP  scaleIdentity
 
-from34to34:
-	JMP scaleSigmoid
+from33to33:
+	JMP scaleTanh
 
-from35to44:
-	CMPQ passArgs_code+0(AX), $0x0000002a
-	JGE  from42to44
+from34to40:
+	CMPQ passArgs_code+0(AX), $0x00000023
+	JGE  from35to40
+	JMP  scaleSigmoid
+
+from35to40:
+	CMPQ passArgs_code+0(AX), $0x00000028
+	JGE  from40to40
 	JMP  scaleReLU
 
-from42to44:
-	CMPQ passArgs_code+0(AX), $0x0000002c
-	JGE  from44to44
-	JMP  squashSigmoid
-
-from44to44:
-	JMP squashHardSigmoid
+from40to40:
+	JMP squashIdentity
 
 gateSigmoid:
 	MOVQ         passArgs_index+0(AX), CX
@@ -10015,33 +11019,47 @@ scaleReLU1x1Done:
 	VZEROUPPER
 	RET
 
-squashSigmoid:
+squashIdentity:
 	MOVQ         passArgs_index+0(AX), CX
 	MOVQ         passArgs_out+0(AX), CX
 	MOVQ         passArgs_b+0(AX), DX
 	MOVQ         passArgs_rows+0(AX), BX
 	CMPQ         BX, $0x10
-	JLT          squashSigmoid4x4Done
+	JLT          squashIdentity4x4Done
 	CMPQ         passArgs_whole+0(AX), $0x00
-	JNE          squashSigmoid4x4Done
+	JNE          squashIdentity4x4Done
 	CMPQ         passArgs_rest+0(AX), $0x10
-	JGT          squashSigmoid4x4Done
+	JGT          squashIdentity4x4Done
 	KSHIFTLW     $0x04, K1, K4
 	KSHIFTLW     $0x08, K1, K5
 	KSHIFTLW     $0x0c, K1, K6
-	VBROADCASTSS constantsAVX512<>+184(SB), Z0
-	VBROADCASTSS constantsAVX512<>+188(SB), Z1
-	VBROADCASTSS constantsAVX512<>+192(SB), Z2
-	VBROADCASTSS constantsAVX512<>+196(SB), Z3
-	VBROADCASTSS constantsAVX512<>+200(SB), Z4
-	VBROADCASTSS constantsAVX512<>+204(SB), Z5
-	VBROADCASTSS constantsAVX512<>+208(SB), Z6
-	VBROADCASTSS constantsAVX512<>+212(SB), Z7
+	VBROADCASTSS constantsAVX512<>+192(SB), Z0
+	VBROADCASTSS constantsAVX512<>+196(SB), Z1
+	VBROADCASTSS constantsAVX512<>+200(SB), Z2
+	VBROADCASTSS constantsAVX512<>+204(SB), Z3
+	VBROADCASTSS constantsAVX512<>+208(SB), Z4
+	VBROADCASTSS constantsAVX512<>+212(SB), Z5
 
-squashSigmoid4x4Rows:
+squashIdentity4x4Rows:
 	XORQ         SI, SI
-	VMOVUPS.Z    (DX)(SI*1), K1, Z8
+	VMOVUPS.Z    (DX)(SI*1), K1, Z6
 	MOVQ         DX, DI
+	ADDQ         passArgs_bStride+0(AX), DI
+	VMOVUPS      -16(DI)(SI*1), K4, Z6
+	ADDQ         passArgs_bStride+0(AX), DI
+	VMOVUPS      -32(DI)(SI*1), K5, Z6
+	ADDQ         passArgs_bStride+0(AX), DI
+	VMOVUPS      -48(DI)(SI*1), K6, Z6
+	ADDQ         passArgs_bStride+0(AX), DI
+	VMOVUPS.Z    (DI)(SI*1), K1, Z7
+	ADDQ         passArgs_bStride+0(AX), DI
+	VMOVUPS      -16(DI)(SI*1), K4, Z7
+	ADDQ         passArgs_bStride+0(AX), DI
+	VMOVUPS      -32(DI)(SI*1), K5, Z7
+	ADDQ         passArgs_bStride+0(AX), DI
+	VMOVUPS      -48(DI)(SI*1), K6, Z7
+	ADDQ         passArgs_bStride+0(AX), DI
+	VMOVUPS.Z    (DI)(SI*1), K1, Z8
 	ADDQ         passArgs_bStride+0(AX), DI
 	VMOVUPS      -16(DI)(SI*1), K4, Z8
 	ADDQ         passArgs_bStride+0(AX), DI
@@ -10056,88 +11074,80 @@ squashSigmoid4x4Rows:
 	VMOVUPS      -32(DI)(SI*1), K5, Z9
 	ADDQ         passArgs_bStride+0(AX), DI
 	VMOVUPS      -48(DI)(SI*1), K6, Z9
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS.Z    (DI)(SI*1), K1, Z10
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      -16(DI)(SI*1), K4, Z10
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      -32(DI)(SI*1), K5, Z10
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      -48(DI)(SI*1), K6, Z10
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS.Z    (DI)(SI*1), K1, Z11
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      -16(DI)(SI*1), K4, Z11
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      -32(DI)(SI*1), K5, Z11
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      -48(DI)(SI*1), K6, Z11
-	VMAXPS       Z8, Z0, Z8
-	VMAXPS       Z9, Z0, Z9
-	VMAXPS       Z10, Z0, Z10
-	VMAXPS       Z11, Z0, Z11
-	VMINPS       Z8, Z1, Z8
-	VMINPS       Z9, Z1, Z9
-	VMINPS       Z10, Z1, Z10
-	VMINPS       Z11, Z1, Z11
-	VMOVAPS      Z3, Z12
-	VFMADD231PS  Z8, Z2, Z12
-	VMOVAPS      Z3, Z13
-	VFMADD231PS  Z9, Z2, Z13
-	VMOVAPS      Z3, Z14
-	VFMADD231PS  Z10, Z2, Z14
-	VMOVAPS      Z3, Z15
-	VFMADD231PS  Z11, Z2, Z15
-	VSUBPS       Z3, Z12, Z16
-	VSUBPS       Z3, Z13, Z17
-	VSUBPS       Z3, Z14, Z18
-	VSUBPS       Z3, Z15, Z19
-	VFMADD231PS  Z8, Z4, Z16
-	VFMADD231PS  Z9, Z4, Z17
-	VFMADD231PS  Z10, Z4, Z18
-	VFMADD231PS  Z11, Z4, Z19
-	VMOVAPS      Z5, Z8
+	VMOVAPS      Z1, Z10
+	VFMADD231PS  Z6, Z0, Z10
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z7, Z0, Z11
+	VMOVAPS      Z1, Z12
+	VFMADD231PS  Z8, Z0, Z12
+	VMOVAPS      Z1, Z13
+	VFMADD231PS  Z9, Z0, Z13
+	VSUBPS       Z1, Z10, Z14
+	VSUBPS       Z1, Z11, Z15
+	VSUBPS       Z1, Z12, Z16
+	VSUBPS       Z1, Z13, Z17
+	VFMADD231PS  Z6, Z2, Z14
+	VFMADD231PS  Z7, Z2, Z15
+	VFMADD231PS  Z8, Z2, Z16
+	VFMADD231PS  Z9, Z2, Z17
+	VMOVAPS      Z3, Z6
+	VFMADD231PS  Z14, Z14, Z6
+	VMOVAPS      Z3, Z7
+	VFMADD231PS  Z15, Z15, Z7
+	VMOVAPS      Z3, Z8
 	VFMADD231PS  Z16, Z16, Z8
-	VMOVAPS      Z5, Z9
+	VMOVAPS      Z3, Z9
 	VFMADD231PS  Z17, Z17, Z9
-	VMOVAPS      Z5, Z10
-	VFMADD231PS  Z18, Z18, Z10
-	VMOVAPS      Z5, Z11
-	VFMADD231PS  Z19, Z19, Z11
+	VPSLLD       $0x17, Z10, Z10
+	VPSLLD       $0x17, Z11, Z11
 	VPSLLD       $0x17, Z12, Z12
 	VPSLLD       $0x17, Z13, Z13
-	VPSLLD       $0x17, Z14, Z14
-	VPSLLD       $0x17, Z15, Z15
-	VMOVAPS      Z7, Z20
-	VFMADD231PS  Z8, Z6, Z20
-	VMOVAPS      Z7, Z21
-	VFMADD231PS  Z9, Z6, Z21
-	VMOVAPS      Z7, Z22
-	VFMADD231PS  Z10, Z6, Z22
-	VMOVAPS      Z7, Z23
-	VFMADD231PS  Z11, Z6, Z23
+	VMOVAPS      Z5, Z18
+	VFMADD231PS  Z6, Z4, Z18
+	VMOVAPS      Z5, Z19
+	VFMADD231PS  Z7, Z4, Z19
+	VMOVAPS      Z5, Z20
+	VFMADD231PS  Z8, Z4, Z20
+	VMOVAPS      Z5, Z21
+	VFMADD231PS  Z9, Z4, Z21
+	VMOVAPS      Z18, Z22
+	VFMADD231PS  Z14, Z6, Z22
+	VMOVAPS      Z19, Z23
+	VFMADD231PS  Z15, Z7, Z23
 	VMOVAPS      Z20, Z24
 	VFMADD231PS  Z16, Z8, Z24
 	VMOVAPS      Z21, Z25
 	VFMADD231PS  Z17, Z9, Z25
-	VMOVAPS      Z22, Z26
-	VFMADD231PS  Z18, Z10, Z26
-	VMOVAPS      Z23, Z27
-	VFMADD231PS  Z19, Z11, Z27
+	VFNMADD231PS Z14, Z6, Z18
+	VFNMADD231PS Z15, Z7, Z19
 	VFNMADD231PS Z16, Z8, Z20
 	VFNMADD231PS Z17, Z9, Z21
-	VFNMADD231PS Z18, Z10, Z22
-	VFNMADD231PS Z19, Z11, Z23
+	VFMADD213PS  Z22, Z10, Z18
+	VFMADD213PS  Z23, Z11, Z19
 	VFMADD213PS  Z24, Z12, Z20
 	VFMADD213PS  Z25, Z13, Z21
-	VFMADD213PS  Z26, Z14, Z22
-	VFMADD213PS  Z27, Z15, Z23
+	VDIVPS       Z18, Z22, Z22
+	VDIVPS       Z19, Z23, Z23
 	VDIVPS       Z20, Z24, Z24
 	VDIVPS       Z21, Z25, Z25
-	VDIVPS       Z22, Z26, Z26
-	VDIVPS       Z23, Z27, Z27
-	VMOVUPS      Z24, K1, (CX)(SI*1)
+	VMOVUPS      Z22, K1, (CX)(SI*1)
 	MOVQ         CX, DI
+	ADDQ         passArgs_outStride+0(AX), DI
+	VMOVUPS      Z22, K4, -16(DI)(SI*1)
+	ADDQ         passArgs_outStride+0(AX), DI
+	VMOVUPS      Z22, K5, -32(DI)(SI*1)
+	ADDQ         passArgs_outStride+0(AX), DI
+	VMOVUPS      Z22, K6, -48(DI)(SI*1)
+	ADDQ         passArgs_outStride+0(AX), DI
+	VMOVUPS      Z23, K1, (DI)(SI*1)
+	ADDQ         passArgs_outStride+0(AX), DI
+	VMOVUPS      Z23, K4, -16(DI)(SI*1)
+	ADDQ         passArgs_outStride+0(AX), DI
+	VMOVUPS      Z23, K5, -32(DI)(SI*1)
+	ADDQ         passArgs_outStride+0(AX), DI
+	VMOVUPS      Z23, K6, -48(DI)(SI*1)
+	ADDQ         passArgs_outStride+0(AX), DI
+	VMOVUPS      Z24, K1, (DI)(SI*1)
 	ADDQ         passArgs_outStride+0(AX), DI
 	VMOVUPS      Z24, K4, -16(DI)(SI*1)
 	ADDQ         passArgs_outStride+0(AX), DI
@@ -10152,468 +11162,369 @@ squashSigmoid4x4Rows:
 	VMOVUPS      Z25, K5, -32(DI)(SI*1)
 	ADDQ         passArgs_outStride+0(AX), DI
 	VMOVUPS      Z25, K6, -48(DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z26, K1, (DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z26, K4, -16(DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z26, K5, -32(DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z26, K6, -48(DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z27, K1, (DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z27, K4, -16(DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z27, K5, -32(DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z27, K6, -48(DI)(SI*1)
 	IMUL3Q       $0x10, passArgs_outStride+0(AX), DI
 	ADDQ         DI, CX
 	IMUL3Q       $0x10, passArgs_bStride+0(AX), DI
 	ADDQ         DI, DX
 	SUBQ         $0x10, BX
 	CMPQ         BX, $0x10
-	JGE          squashSigmoid4x4Rows
+	JGE          squashIdentity4x4Rows
 
-squashSigmoid4x4Done:
+squashIdentity4x4Done:
 	CMPQ         BX, $0x08
-	JLT          squashSigmoid4x2Done
+	JLT          squashIdentity4x2Done
 	CMPQ         passArgs_whole+0(AX), $0x00
-	JNE          squashSigmoid4x2Done
+	JNE          squashIdentity4x2Done
 	CMPQ         passArgs_rest+0(AX), $0x20
-	JGT          squashSigmoid4x2Done
+	JGT          squashIdentity4x2Done
 	KSHIFTLW     $0x08, K1, K4
-	VBROADCASTSS constantsAVX512<>+184(SB), Z0
-	VBROADCASTSS constantsAVX512<>+188(SB), Z1
-	VBROADCASTSS constantsAVX512<>+192(SB), Z2
-	VBROADCASTSS constantsAVX512<>+196(SB), Z3
-	VBROADCASTSS constantsAVX512<>+200(SB), Z4
-	VBROADCASTSS constantsAVX512<>+204(SB), Z5
-	VBROADCASTSS constantsAVX512<>+208(SB), Z6
-	VBROADCASTSS constantsAVX512<>+212(SB), Z7
+	VBROADCASTSS constantsAVX512<>+192(SB), Z0
+	VBROADCASTSS constantsAVX512<>+196(SB), Z1
+	VBROADCASTSS constantsAVX512<>+200(SB), Z2
+	VBROADCASTSS constantsAVX512<>+204(SB), Z3
+	VBROADCASTSS constantsAVX512<>+208(SB), Z4
+	VBROADCASTSS constantsAVX512<>+212(SB), Z5
 
-squashSigmoid4x2Rows:
+squashIdentity4x2Rows:
 	XORQ         SI, SI
-	VMOVUPS.Z    (DX)(SI*1), K1, Z8
+	VMOVUPS.Z    (DX)(SI*1), K1, Z6
 	MOVQ         DX, DI
+	ADDQ         passArgs_bStride+0(AX), DI
+	VMOVUPS      -32(DI)(SI*1), K4, Z6
+	ADDQ         passArgs_bStride+0(AX), DI
+	VMOVUPS.Z    (DI)(SI*1), K1, Z7
+	ADDQ         passArgs_bStride+0(AX), DI
+	VMOVUPS      -32(DI)(SI*1), K4, Z7
+	ADDQ         passArgs_bStride+0(AX), DI
+	VMOVUPS.Z    (DI)(SI*1), K1, Z8
 	ADDQ         passArgs_bStride+0(AX), DI
 	VMOVUPS      -32(DI)(SI*1), K4, Z8
 	ADDQ         passArgs_bStride+0(AX), DI
 	VMOVUPS.Z    (DI)(SI*1), K1, Z9
 	ADDQ         passArgs_bStride+0(AX), DI
 	VMOVUPS      -32(DI)(SI*1), K4, Z9
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS.Z    (DI)(SI*1), K1, Z10
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      -32(DI)(SI*1), K4, Z10
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS.Z    (DI)(SI*1), K1, Z11
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      -32(DI)(SI*1), K4, Z11
-	VMAXPS       Z8, Z0, Z8
-	VMAXPS       Z9, Z0, Z9
-	VMAXPS       Z10, Z0, Z10
-	VMAXPS       Z11, Z0, Z11
-	VMINPS       Z8, Z1, Z8
-	VMINPS       Z9, Z1, Z9
-	VMINPS       Z10, Z1, Z10
-	VMINPS       Z11, Z1, Z11
-	VMOVAPS      Z3, Z12
-	VFMADD231PS  Z8, Z2, Z12
-	VMOVAPS      Z3, Z13
-	VFMADD231PS  Z9, Z2, Z13
-	VMOVAPS      Z3, Z14
-	VFMADD231PS  Z10, Z2, Z14
-	VMOVAPS      Z3, Z15
-	VFMADD231PS  Z11, Z2, Z15
-	VSUBPS       Z3, Z12, Z16
-	VSUBPS       Z3, Z13, Z17
-	VSUBPS       Z3, Z14, Z18
-	VSUBPS       Z3, Z15, Z19
-	VFMADD231PS  Z8, Z4, Z16
-	VFMADD231PS  Z9, Z4, Z17
-	VFMADD231PS  Z10, Z4, Z18
-	VFMADD231PS  Z11, Z4, Z19
-	VMOVAPS      Z5, Z8
+	VMOVAPS      Z1, Z10
+	VFMADD231PS  Z6, Z0, Z10
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z7, Z0, Z11
+	VMOVAPS      Z1, Z12
+	VFMADD231PS  Z8, Z0, Z12
+	VMOVAPS      Z1, Z13
+	VFMADD231PS  Z9, Z0, Z13
+	VSUBPS       Z1, Z10, Z14
+	VSUBPS       Z1, Z11, Z15
+	VSUBPS       Z1, Z12, Z16
+	VSUBPS       Z1, Z13, Z17
+	VFMADD231PS  Z6, Z2, Z14
+	VFMADD231PS  Z7, Z2, Z15
+	VFMADD231PS  Z8, Z2, Z16
+	VFMADD231PS  Z9, Z2, Z17
+	VMOVAPS      Z3, Z6
+	VFMADD231PS  Z14, Z14, Z6
+	VMOVAPS      Z3, Z7
+	VFMADD231PS  Z15, Z15, Z7
+	VMOVAPS      Z3, Z8
 	VFMADD231PS  Z16, Z16, Z8
-	VMOVAPS      Z5, Z9
+	VMOVAPS      Z3, Z9
 	VFMADD231PS  Z17, Z17, Z9
-	VMOVAPS      Z5, Z10
-	VFMADD231PS  Z18, Z18, Z10
-	VMOVAPS      Z5, Z11
-	VFMADD231PS  Z19, Z19, Z11
+	VPSLLD       $0x17, Z10, Z10
+	VPSLLD       $0x17, Z11, Z11
 	VPSLLD       $0x17, Z12, Z12
 	VPSLLD       $0x17, Z13, Z13
-	VPSLLD       $0x17, Z14, Z14
-	VPSLLD       $0x17, Z15, Z15
-	VMOVAPS      Z7, Z20
-	VFMADD231PS  Z8, Z6, Z20
-	VMOVAPS      Z7, Z21
-	VFMADD231PS  Z9, Z6, Z21
-	VMOVAPS      Z7, Z22
-	VFMADD231PS  Z10, Z6, Z22
-	VMOVAPS      Z7, Z23
-	VFMADD231PS  Z11, Z6, Z23
+	VMOVAPS      Z5, Z18
+	VFMADD231PS  Z6, Z4, Z18
+	VMOVAPS      Z5, Z19
+	VFMADD231PS  Z7, Z4, Z19
+	VMOVAPS      Z5, Z20
+	VFMADD231PS  Z8, Z4, Z20
+	VMOVAPS      Z5, Z21
+	VFMADD231PS  Z9, Z4, Z21
+	VMOVAPS      Z18, Z22
+	VFMADD231PS  Z14, Z6, Z22
+	VMOVAPS      Z19, Z23
+	VFMADD231PS  Z15, Z7, Z23
 	VMOVAPS      Z20, Z24
 	VFMADD231PS  Z16, Z8, Z24
 	VMOVAPS      Z21, Z25
 	VFMADD231PS  Z17, Z9, Z25
-	VMOVAPS      Z22, Z26
-	VFMADD231PS  Z18, Z10, Z26
-	VMOVAPS      Z23, Z27
-	VFMADD231PS  Z19, Z11, Z27
+	VFNMADD231PS Z14, Z6, Z18
+	VFNMADD231PS Z15, Z7, Z19
 	VFNMADD231PS Z16, Z8, Z20
 	VFNMADD231PS Z17, Z9, Z21
-	VFNMADD231PS Z18, Z10, Z22
-	VFNMADD231PS Z19, Z11, Z23
+	VFMADD213PS  Z22, Z10, Z18
+	VFMADD213PS  Z23, Z11, Z19
 	VFMADD213PS  Z24, Z12, Z20
 	VFMADD213PS  Z25, Z13, Z21
-	VFMADD213PS  Z26, Z14, Z22
-	VFMADD213PS  Z27, Z15, Z23
+	VDIVPS       Z18, Z22, Z22
+	VDIVPS       Z19, Z23, Z23
 	VDIVPS       Z20, Z24, Z24
 	VDIVPS       Z21, Z25, Z25
-	VDIVPS       Z22, Z26, Z26
-	VDIVPS       Z23, Z27, Z27
-	VMOVUPS      Z24, K1, (CX)(SI*1)
+	VMOVUPS      Z22, K1, (CX)(SI*1)
 	MOVQ         CX, DI
+	ADDQ         passArgs_outStride+0(AX), DI
+	VMOVUPS      Z22, K4, -32(DI)(SI*1)
+	ADDQ         passArgs_outStride+0(AX), DI
+	VMOVUPS      Z23, K1, (DI)(SI*1)
+	ADDQ         passArgs_outStride+0(AX), DI
+	VMOVUPS      Z23, K4, -32(DI)(SI*1)
+	ADDQ         passArgs_outStride+0(AX), DI
+	VMOVUPS      Z24, K1, (DI)(SI*1)
 	ADDQ         passArgs_outStride+0(AX), DI
 	VMOVUPS      Z24, K4, -32(DI)(SI*1)
 	ADDQ         passArgs_outStride+0(AX), DI
 	VMOVUPS      Z25, K1, (DI)(SI*1)
 	ADDQ         passArgs_outStride+0(AX), DI
 	VMOVUPS      Z25, K4, -32(DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z26, K1, (DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z26, K4, -32(DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z27, K1, (DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z27, K4, -32(DI)(SI*1)
 	IMUL3Q       $0x08, passArgs_outStride+0(AX), DI
 	ADDQ         DI, CX
 	IMUL3Q       $0x08, passArgs_bStride+0(AX), DI
 	ADDQ         DI, DX
 	SUBQ         $0x08, BX
 	CMPQ         BX, $0x08
-	JGE          squashSigmoid4x2Rows
+	JGE          squashIdentity4x2Rows
 
-squashSigmoid4x2Done:
+squashIdentity4x2Done:
 	CMPQ         BX, $0x04
-	JLT          squashSigmoid4x1Done
-	VBROADCASTSS constantsAVX512<>+184(SB), Z0
-	VBROADCASTSS constantsAVX512<>+188(SB), Z1
-	VBROADCASTSS constantsAVX512<>+192(SB), Z2
-	VBROADCASTSS constantsAVX512<>+196(SB), Z3
-	VBROADCASTSS constantsAVX512<>+200(SB), Z4
-	VBROADCASTSS constantsAVX512<>+204(SB), Z5
-	VBROADCASTSS constantsAVX512<>+208(SB), Z6
-	VBROADCASTSS constantsAVX512<>+212(SB), Z7
+	JLT          squashIdentity4x1Done
+	VBROADCASTSS constantsAVX512<>+192(SB), Z0
+	VBROADCASTSS constantsAVX512<>+196(SB), Z1
+	VBROADCASTSS constantsAVX512<>+200(SB), Z2
+	VBROADCASTSS constantsAVX512<>+204(SB), Z3
+	VBROADCASTSS constantsAVX512<>+208(SB), Z4
+	VBROADCASTSS constantsAVX512<>+212(SB), Z5
 
-squashSigmoid4x1Rows:
+squashIdentity4x1Rows:
 	XORQ SI, SI
 	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  squashSigmoid4x1Rest
+	JEQ  squashIdentity4x1Rest
 
-squashSigmoid4x1Whole:
-	VMOVUPS      (DX)(SI*1), Z8
+squashIdentity4x1Whole:
+	VMOVUPS      (DX)(SI*1), Z6
 	MOVQ         DX, DI
+	ADDQ         passArgs_bStride+0(AX), DI
+	VMOVUPS      (DI)(SI*1), Z7
+	ADDQ         passArgs_bStride+0(AX), DI
+	VMOVUPS      (DI)(SI*1), Z8
 	ADDQ         passArgs_bStride+0(AX), DI
 	VMOVUPS      (DI)(SI*1), Z9
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      (DI)(SI*1), Z10
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      (DI)(SI*1), Z11
-	VMAXPS       Z8, Z0, Z8
-	VMAXPS       Z9, Z0, Z9
-	VMAXPS       Z10, Z0, Z10
-	VMAXPS       Z11, Z0, Z11
-	VMINPS       Z8, Z1, Z8
-	VMINPS       Z9, Z1, Z9
-	VMINPS       Z10, Z1, Z10
-	VMINPS       Z11, Z1, Z11
-	VMOVAPS      Z3, Z12
-	VFMADD231PS  Z8, Z2, Z12
-	VMOVAPS      Z3, Z13
-	VFMADD231PS  Z9, Z2, Z13
-	VMOVAPS      Z3, Z14
-	VFMADD231PS  Z10, Z2, Z14
-	VMOVAPS      Z3, Z15
-	VFMADD231PS  Z11, Z2, Z15
-	VSUBPS       Z3, Z12, Z16
-	VSUBPS       Z3, Z13, Z17
-	VSUBPS       Z3, Z14, Z18
-	VSUBPS       Z3, Z15, Z19
-	VFMADD231PS  Z8, Z4, Z16
-	VFMADD231PS  Z9, Z4, Z17
-	VFMADD231PS  Z10, Z4, Z18
-	VFMADD231PS  Z11, Z4, Z19
-	VMOVAPS      Z5, Z8
+	VMOVAPS      Z1, Z10
+	VFMADD231PS  Z6, Z0, Z10
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z7, Z0, Z11
+	VMOVAPS      Z1, Z12
+	VFMADD231PS  Z8, Z0, Z12
+	VMOVAPS      Z1, Z13
+	VFMADD231PS  Z9, Z0, Z13
+	VSUBPS       Z1, Z10, Z14
+	VSUBPS       Z1, Z11, Z15
+	VSUBPS       Z1, Z12, Z16
+	VSUBPS       Z1, Z13, Z17
+	VFMADD231PS  Z6, Z2, Z14
+	VFMADD231PS  Z7, Z2, Z15
+	VFMADD231PS  Z8, Z2, Z16
+	VFMADD231PS  Z9, Z2, Z17
+	VMOVAPS      Z3, Z6
+	VFMADD231PS  Z14, Z14, Z6
+	VMOVAPS      Z3, Z7
+	VFMADD231PS  Z15, Z15, Z7
+	VMOVAPS      Z3, Z8
 	VFMADD231PS  Z16, Z16, Z8
-	VMOVAPS      Z5, Z9
+	VMOVAPS      Z3, Z9
 	VFMADD231PS  Z17, Z17, Z9
-	VMOVAPS      Z5, Z10
-	VFMADD231PS  Z18, Z18, Z10
-	VMOVAPS      Z5, Z11
-	VFMADD231PS  Z19, Z19, Z11
+	VPSLLD       $0x17, Z10, Z10
+	VPSLLD       $0x17, Z11, Z11
 	VPSLLD       $0x17, Z12, Z12
 	VPSLLD       $0x17, Z13, Z13
-	VPSLLD       $0x17, Z14, Z14
-	VPSLLD       $0x17, Z15, Z15
-	VMOVAPS      Z7, Z20
-	VFMADD231PS  Z8, Z6, Z20
-	VMOVAPS      Z7, Z21
-	VFMADD231PS  Z9, Z6, Z21
-	VMOVAPS      Z7, Z22
-	VFMADD231PS  Z10, Z6, Z22
-	VMOVAPS      Z7, Z23
-	VFMADD231PS  Z11, Z6, Z23
+	VMOVAPS      Z5, Z18
+	VFMADD231PS  Z6, Z4, Z18
+	VMOVAPS      Z5, Z19
+	VFMADD231PS  Z7, Z4, Z19
+	VMOVAPS      Z5, Z20
+	VFMADD231PS  Z8, Z4, Z20
+	VMOVAPS      Z5, Z21
+	VFMADD231PS  Z9, Z4, Z21
+	VMOVAPS      Z18, Z22
+	VFMADD231PS  Z14, Z6, Z22
+	VMOVAPS      Z19, Z23
+	VFMADD231PS  Z15, Z7, Z23
 	VMOVAPS      Z20, Z24
 	VFMADD231PS  Z16, Z8, Z24
 	VMOVAPS      Z21, Z25
 	VFMADD231PS  Z17, Z9, Z25
-	VMOVAPS      Z22, Z26
-	VFMADD231PS  Z18, Z10, Z26
-	VMOVAPS      Z23, Z27
-	VFMADD231PS  Z19, Z11, Z27
+	VFNMADD231PS Z14, Z6, Z18
+	VFNMADD231PS Z15, Z7, Z19
 	VFNMADD231PS Z16, Z8, Z20
 	VFNMADD231PS Z17, Z9, Z21
-	VFNMADD231PS Z18, Z10, Z22
-	VFNMADD231PS Z19, Z11, Z23
+	VFMADD213PS  Z22, Z10, Z18
+	VFMADD213PS  Z23, Z11, Z19
 	VFMADD213PS  Z24, Z12, Z20
 	VFMADD213PS  Z25, Z13, Z21
-	VFMADD213PS  Z26, Z14, Z22
-	VFMADD213PS  Z27, Z15, Z23
+	VDIVPS       Z18, Z22, Z22
+	VDIVPS       Z19, Z23, Z23
 	VDIVPS       Z20, Z24, Z24
 	VDIVPS       Z21, Z25, Z25
-	VDIVPS       Z22, Z26, Z26
-	VDIVPS       Z23, Z27, Z27
-	VMOVUPS      Z24, (CX)(SI*1)
+	VMOVUPS      Z22, (CX)(SI*1)
 	MOVQ         CX, DI
+	ADDQ         passArgs_outStride+0(AX), DI
+	VMOVUPS      Z23, (DI)(SI*1)
+	ADDQ         passArgs_outStride+0(AX), DI
+	VMOVUPS      Z24, (DI)(SI*1)
 	ADDQ         passArgs_outStride+0(AX), DI
 	VMOVUPS      Z25, (DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z26, (DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z27, (DI)(SI*1)
 	ADDQ         $0x40, SI
 	CMPQ         SI, passArgs_whole+0(AX)
-	JLT          squashSigmoid4x1Whole
+	JLT          squashIdentity4x1Whole
 	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          squashSigmoid4x1Next
+	JEQ          squashIdentity4x1Next
 
-squashSigmoid4x1Rest:
-	VMOVUPS.Z    (DX)(SI*1), K1, Z8
+squashIdentity4x1Rest:
+	VMOVUPS.Z    (DX)(SI*1), K1, Z6
 	MOVQ         DX, DI
 	ADDQ         passArgs_bStride+0(AX), DI
+	VMOVUPS.Z    (DI)(SI*1), K1, Z7
+	ADDQ         passArgs_bStride+0(AX), DI
+	VMOVUPS.Z    (DI)(SI*1), K1, Z8
+	ADDQ         passArgs_bStride+0(AX), DI
 	VMOVUPS.Z    (DI)(SI*1), K1, Z9
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS.Z    (DI)(SI*1), K1, Z10
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS.Z    (DI)(SI*1), K1, Z11
-	VMAXPS       Z8, Z0, Z8
-	VMAXPS       Z9, Z0, Z9
-	VMAXPS       Z10, Z0, Z10
-	VMAXPS       Z11, Z0, Z11
-	VMINPS       Z8, Z1, Z8
-	VMINPS       Z9, Z1, Z9
-	VMINPS       Z10, Z1, Z10
-	VMINPS       Z11, Z1, Z11
-	VMOVAPS      Z3, Z12
-	VFMADD231PS  Z8, Z2, Z12
-	VMOVAPS      Z3, Z13
-	VFMADD231PS  Z9, Z2, Z13
-	VMOVAPS      Z3, Z14
-	VFMADD231PS  Z10, Z2, Z14
-	VMOVAPS      Z3, Z15
-	VFMADD231PS  Z11, Z2, Z15
-	VSUBPS       Z3, Z12, Z16
-	VSUBPS       Z3, Z13, Z17
-	VSUBPS       Z3, Z14, Z18
-	VSUBPS       Z3, Z15, Z19
-	VFMADD231PS  Z8, Z4, Z16
-	VFMADD231PS  Z9, Z4, Z17
-	VFMADD231PS  Z10, Z4, Z18
-	VFMADD231PS  Z11, Z4, Z19
-	VMOVAPS      Z5, Z8
+	VMOVAPS      Z1, Z10
+	VFMADD231PS  Z6, Z0, Z10
+	VMOVAPS      Z1, Z11
+	VFMADD231PS  Z7, Z0, Z11
+	VMOVAPS      Z1, Z12
+	VFMADD231PS  Z8, Z0, Z12
+	VMOVAPS      Z1, Z13
+	VFMADD231PS  Z9, Z0, Z13
+	VSUBPS       Z1, Z10, Z14
+	VSUBPS       Z1, Z11, Z15
+	VSUBPS       Z1, Z12, Z16
+	VSUBPS       Z1, Z13, Z17
+	VFMADD231PS  Z6, Z2, Z14
+	VFMADD231PS  Z7, Z2, Z15
+	VFMADD231PS  Z8, Z2, Z16
+	VFMADD231PS  Z9, Z2, Z17
+	VMOVAPS      Z3, Z6
+	VFMADD231PS  Z14, Z14, Z6
+	VMOVAPS      Z3, Z7
+	VFMADD231PS  Z15, Z15, Z7
+	VMOVAPS      Z3, Z8
 	VFMADD231PS  Z16, Z16, Z8
-	VMOVAPS      Z5, Z9
+	VMOVAPS      Z3, Z9
 	VFMADD231PS  Z17, Z17, Z9
-	VMOVAPS      Z5, Z10
-	VFMADD231PS  Z18, Z18, Z10
-	VMOVAPS      Z5, Z11
-	VFMADD231PS  Z19, Z19, Z11
+	VPSLLD       $0x17, Z10, Z10
+	VPSLLD       $0x17, Z11, Z11
 	VPSLLD       $0x17, Z12, Z12
 	VPSLLD       $0x17, Z13, Z13
-	VPSLLD       $0x17, Z14, Z14
-	VPSLLD       $0x17, Z15, Z15
-	VMOVAPS      Z7, Z20
-	VFMADD231PS  Z8, Z6, Z20
-	VMOVAPS      Z7, Z21
-	VFMADD231PS  Z9, Z6, Z21
-	VMOVAPS      Z7, Z22
-	VFMADD231PS  Z10, Z6, Z22
-	VMOVAPS      Z7, Z23
-	VFMADD231PS  Z11, Z6, Z23
+	VMOVAPS      Z5, Z18
+	VFMADD231PS  Z6, Z4, Z18
+	VMOVAPS      Z5, Z19
+	VFMADD231PS  Z7, Z4, Z19
+	VMOVAPS      Z5, Z20
+	VFMADD231PS  Z8, Z4, Z20
+	VMOVAPS      Z5, Z21
+	VFMADD231PS  Z9, Z4, Z21
+	VMOVAPS      Z18, Z22
+	VFMADD231PS  Z14, Z6, Z22
+	VMOVAPS      Z19, Z23
+	VFMADD231PS  Z15, Z7, Z23
 	VMOVAPS      Z20, Z24
 	VFMADD231PS  Z16, Z8, Z24
 	VMOVAPS      Z21, Z25
 	VFMADD231PS  Z17, Z9, Z25
-	VMOVAPS      Z22, Z26
-	VFMADD231PS  Z18, Z10, Z26
-	VMOVAPS      Z23, Z27
-	VFMADD231PS  Z19, Z11, Z27
+	VFNMADD231PS Z14, Z6, Z18
+	VFNMADD231PS Z15, Z7, Z19
 	VFNMADD231PS Z16, Z8, Z20
 	VFNMADD231PS Z17, Z9, Z21
-	VFNMADD231PS Z18, Z10, Z22
-	VFNMADD231PS Z19, Z11, Z23
+	VFMADD213PS  Z22, Z10, Z18
+	VFMADD213PS  Z23, Z11, Z19
 	VFMADD213PS  Z24, Z12, Z20
 	VFMADD213PS  Z25, Z13, Z21
-	VFMADD213PS  Z26, Z14, Z22
-	VFMADD213PS  Z27, Z15, Z23
+	VDIVPS       Z18, Z22, Z22
+	VDIVPS       Z19, Z23, Z23
 	VDIVPS       Z20, Z24, Z24
 	VDIVPS       Z21, Z25, Z25
-	VDIVPS       Z22, Z26, Z26
-	VDIVPS       Z23, Z27, Z27
-	VMOVUPS      Z24, K1, (CX)(SI*1)
+	VMOVUPS      Z22, K1, (CX)(SI*1)
 	MOVQ         CX, DI
 	ADDQ         passArgs_outStride+0(AX), DI
+	VMOVUPS      Z23, K1, (DI)(SI*1)
+	ADDQ         passArgs_outStride+0(AX), DI
+	VMOVUPS      Z24, K1, (DI)(SI*1)
+	ADDQ         passArgs_outStride+0(AX), DI
 	VMOVUPS      Z25, K1, (DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z26, K1, (DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z27, K1, (DI)(SI*1)
 
-squashSigmoid4x1Next:
+squashIdentity4x1Next:
 	IMUL3Q $0x04, passArgs_outStride+0(AX), DI
 	ADDQ   DI, CX
 	IMUL3Q $0x04, passArgs_bStride+0(AX), DI
 	ADDQ   DI, DX
 	SUBQ   $0x04, BX
 	CMPQ   BX, $0x04
-	JGE    squashSigmoid4x1Rows
+	JGE    squashIdentity4x1Rows
 
-squashSigmoid4x1Done:
+squashIdentity4x1Done:
 	CMPQ         BX, $0x01
-	JLT          squashSigmoid1x1Done
-	VBROADCASTSS constantsAVX512<>+184(SB), Z0
-	VBROADCASTSS constantsAVX512<>+188(SB), Z1
-	VBROADCASTSS constantsAVX512<>+192(SB), Z2
-	VBROADCASTSS constantsAVX512<>+196(SB), Z3
-	VBROADCASTSS constantsAVX512<>+200(SB), Z4
-	VBROADCASTSS constantsAVX512<>+204(SB), Z5
-	VBROADCASTSS constantsAVX512<>+208(SB), Z6
-	VBROADCASTSS constantsAVX512<>+212(SB), Z7
+	JLT          squashIdentity1x1Done
+	VBROADCASTSS constantsAVX512<>+192(SB), Z0
+	VBROADCASTSS constantsAVX512<>+196(SB), Z1
+	VBROADCASTSS constantsAVX512<>+200(SB), Z2
+	VBROADCASTSS constantsAVX512<>+204(SB), Z3
+	VBROADCASTSS constantsAVX512<>+208(SB), Z4
+	VBROADCASTSS constantsAVX512<>+212(SB), Z5
 
-squashSigmoid1x1Rows:
+squashIdentity1x1Rows:
 	XORQ SI, SI
 	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  squashSigmoid1x1Rest
+	JEQ  squashIdentity1x1Rest
 
-squashSigmoid1x1Whole:
-	VMOVUPS      (DX)(SI*1), Z8
-	VMAXPS       Z8, Z0, Z8
-	VMINPS       Z8, Z1, Z8
-	VMOVAPS      Z3, Z9
-	VFMADD231PS  Z8, Z2, Z9
-	VSUBPS       Z3, Z9, Z10
-	VFMADD231PS  Z8, Z4, Z10
-	VMOVAPS      Z5, Z8
-	VFMADD231PS  Z10, Z10, Z8
-	VPSLLD       $0x17, Z9, Z9
-	VMOVAPS      Z7, Z11
-	VFMADD231PS  Z8, Z6, Z11
-	VMOVAPS      Z11, Z12
-	VFMADD231PS  Z10, Z8, Z12
-	VFNMADD231PS Z10, Z8, Z11
-	VFMADD213PS  Z12, Z9, Z11
-	VDIVPS       Z11, Z12, Z12
-	VMOVUPS      Z12, (CX)(SI*1)
+squashIdentity1x1Whole:
+	VMOVUPS      (DX)(SI*1), Z6
+	VMOVAPS      Z1, Z7
+	VFMADD231PS  Z6, Z0, Z7
+	VSUBPS       Z1, Z7, Z8
+	VFMADD231PS  Z6, Z2, Z8
+	VMOVAPS      Z3, Z6
+	VFMADD231PS  Z8, Z8, Z6
+	VPSLLD       $0x17, Z7, Z7
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z6, Z4, Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z8, Z6, Z10
+	VFNMADD231PS Z8, Z6, Z9
+	VFMADD213PS  Z10, Z7, Z9
+	VDIVPS       Z9, Z10, Z10
+	VMOVUPS      Z10, (CX)(SI*1)
 	ADDQ         $0x40, SI
 	CMPQ         SI, passArgs_whole+0(AX)
-	JLT          squashSigmoid1x1Whole
+	JLT          squashIdentity1x1Whole
 	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          squashSigmoid1x1Next
+	JEQ          squashIdentity1x1Next
 
-squashSigmoid1x1Rest:
-	VMOVUPS.Z    (DX)(SI*1), K1, Z8
-	VMAXPS       Z8, Z0, Z8
-	VMINPS       Z8, Z1, Z8
-	VMOVAPS      Z3, Z9
-	VFMADD231PS  Z8, Z2, Z9
-	VSUBPS       Z3, Z9, Z10
-	VFMADD231PS  Z8, Z4, Z10
-	VMOVAPS      Z5, Z8
-	VFMADD231PS  Z10, Z10, Z8
-	VPSLLD       $0x17, Z9, Z9
-	VMOVAPS      Z7, Z11
-	VFMADD231PS  Z8, Z6, Z11
-	VMOVAPS      Z11, Z12
-	VFMADD231PS  Z10, Z8, Z12
-	VFNMADD231PS Z10, Z8, Z11
-	VFMADD213PS  Z12, Z9, Z11
-	VDIVPS       Z11, Z12, Z12
-	VMOVUPS      Z12, K1, (CX)(SI*1)
+squashIdentity1x1Rest:
+	VMOVUPS.Z    (DX)(SI*1), K1, Z6
+	VMOVAPS      Z1, Z7
+	VFMADD231PS  Z6, Z0, Z7
+	VSUBPS       Z1, Z7, Z8
+	VFMADD231PS  Z6, Z2, Z8
+	VMOVAPS      Z3, Z6
+	VFMADD231PS  Z8, Z8, Z6
+	VPSLLD       $0x17, Z7, Z7
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z6, Z4, Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z8, Z6, Z10
+	VFNMADD231PS Z8, Z6, Z9
+	VFMADD213PS  Z10, Z7, Z9
+	VDIVPS       Z9, Z10, Z10
+	VMOVUPS      Z10, K1, (CX)(SI*1)
 
-squashSigmoid1x1Next:
+squashIdentity1x1Next:
 	IMUL3Q $0x01, passArgs_outStride+0(AX), SI
 	ADDQ   SI, CX
 	IMUL3Q $0x01, passArgs_bStride+0(AX), SI
 	ADDQ   SI, DX
 	SUBQ   $0x01, BX
 	CMPQ   BX, $0x01
-	JGE    squashSigmoid1x1Rows
+	JGE    squashIdentity1x1Rows
 
-squashSigmoid1x1Done:
-	VZEROUPPER
-	RET
-
-squashHardSigmoid:
-	MOVQ         passArgs_index+0(AX), CX
-	MOVQ         passArgs_out+0(AX), CX
-	MOVQ         passArgs_b+0(AX), DX
-	MOVQ         passArgs_rows+0(AX), BX
-	CMPQ         BX, $0x01
-	JLT          squashHardSigmoid1x1Done
-	VBROADCASTSS passArgs_alpha+0(AX), Z0
-	VBROADCASTSS passArgs_beta+0(AX), Z1
-	VBROADCASTSS constantsAVX512<>+144(SB), Z2
-	VBROADCASTSS constantsAVX512<>+140(SB), Z3
-
-squashHardSigmoid1x1Rows:
-	XORQ SI, SI
-	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  squashHardSigmoid1x1Rest
-
-squashHardSigmoid1x1Whole:
-	VMOVUPS     (DX)(SI*1), Z4
-	VFMADD213PS Z1, Z0, Z4
-	VMAXPS      Z4, Z2, Z4
-	VMINPS      Z4, Z3, Z4
-	VMOVUPS     Z4, (CX)(SI*1)
-	ADDQ        $0x40, SI
-	CMPQ        SI, passArgs_whole+0(AX)
-	JLT         squashHardSigmoid1x1Whole
-	CMPQ        passArgs_rest+0(AX), $0x00
-	JEQ         squashHardSigmoid1x1Next
-
-squashHardSigmoid1x1Rest:
-	VMOVUPS.Z   (DX)(SI*1), K1, Z4
-	VFMADD213PS Z1, Z0, Z4
-	VMAXPS      Z4, Z2, Z4
-	VMINPS      Z4, Z3, Z4
-	VMOVUPS     Z4, K1, (CX)(SI*1)
-
-squashHardSigmoid1x1Next:
-	IMUL3Q $0x01, passArgs_outStride+0(AX), SI
-	ADDQ   SI, CX
-	IMUL3Q $0x01, passArgs_bStride+0(AX), SI
-	ADDQ   SI, DX
-	SUBQ   $0x01, BX
-	CMPQ   BX, $0x01
-	JGE    squashHardSigmoid1x1Rows
-
-squashHardSigmoid1x1Done:
+squashIdentity1x1Done:
 	VZEROUPPER
 	RET

@@ -136,6 +136,27 @@ tile8x1Term:
 	ADD $factorArgs__size, R19
 	SUBS $1, R20
 	BNE tile8x1Factors
+	MOVD tileArgs_limits(R0), R1
+	CBZ R1, tile8x1Clamped
+	VLD2R (R1), [V8.S4, V9.S4]
+	WORD $0x4e20f500 // fmax.4s v0, v8, v0
+	WORD $0x4ea0f520 // fmin.4s v0, v9, v0
+	WORD $0x4e21f501 // fmax.4s v1, v8, v1
+	WORD $0x4ea1f521 // fmin.4s v1, v9, v1
+	WORD $0x4e22f502 // fmax.4s v2, v8, v2
+	WORD $0x4ea2f522 // fmin.4s v2, v9, v2
+	WORD $0x4e23f503 // fmax.4s v3, v8, v3
+	WORD $0x4ea3f523 // fmin.4s v3, v9, v3
+	WORD $0x4e24f504 // fmax.4s v4, v8, v4
+	WORD $0x4ea4f524 // fmin.4s v4, v9, v4
+	WORD $0x4e25f505 // fmax.4s v5, v8, v5
+	WORD $0x4ea5f525 // fmin.4s v5, v9, v5
+	WORD $0x4e26f506 // fmax.4s v6, v8, v6
+	WORD $0x4ea6f526 // fmin.4s v6, v9, v6
+	WORD $0x4e27f507 // fmax.4s v7, v8, v7
+	WORD $0x4ea7f527 // fmin.4s v7, v9, v7
+
+tile8x1Clamped:
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
 	MADD R2, R1, R3, R1
@@ -274,6 +295,43 @@ tile8x2Term:
 	ADD $factorArgs__size, R19
 	SUBS $1, R20
 	BNE tile8x2Factors
+	MOVD tileArgs_limits(R0), R1
+	CBZ R1, tile8x2Clamped
+	VLD2R (R1), [V16.S4, V17.S4]
+	WORD $0x4e20f600 // fmax.4s v0, v16, v0
+	WORD $0x4ea0f620 // fmin.4s v0, v17, v0
+	WORD $0x4e21f601 // fmax.4s v1, v16, v1
+	WORD $0x4ea1f621 // fmin.4s v1, v17, v1
+	WORD $0x4e22f602 // fmax.4s v2, v16, v2
+	WORD $0x4ea2f622 // fmin.4s v2, v17, v2
+	WORD $0x4e23f603 // fmax.4s v3, v16, v3
+	WORD $0x4ea3f623 // fmin.4s v3, v17, v3
+	WORD $0x4e24f604 // fmax.4s v4, v16, v4
+	WORD $0x4ea4f624 // fmin.4s v4, v17, v4
+	WORD $0x4e25f605 // fmax.4s v5, v16, v5
+	WORD $0x4ea5f625 // fmin.4s v5, v17, v5
+	WORD $0x4e26f606 // fmax.4s v6, v16, v6
+	WORD $0x4ea6f626 // fmin.4s v6, v17, v6
+	WORD $0x4e27f607 // fmax.4s v7, v16, v7
+	WORD $0x4ea7f627 // fmin.4s v7, v17, v7
+	WORD $0x4e28f608 // fmax.4s v8, v16, v8
+	WORD $0x4ea8f628 // fmin.4s v8, v17, v8
+	WORD $0x4e29f609 // fmax.4s v9, v16, v9
+	WORD $0x4ea9f629 // fmin.4s v9, v17, v9
+	WORD $0x4e2af60a // fmax.4s v10, v16, v10
+	WORD $0x4eaaf62a // fmin.4s v10, v17, v10
+	WORD $0x4e2bf60b // fmax.4s v11, v16, v11
+	WORD $0x4eabf62b // fmin.4s v11, v17, v11
+	WORD $0x4e2cf60c // fmax.4s v12, v16, v12
+	WORD $0x4eacf62c // fmin.4s v12, v17, v12
+	WORD $0x4e2df60d // fmax.4s v13, v16, v13
+	WORD $0x4eadf62d // fmin.4s v13, v17, v13
+	WORD $0x4e2ef60e // fmax.4s v14, v16, v14
+	WORD $0x4eaef62e // fmin.4s v14, v17, v14
+	WORD $0x4e2ff60f // fmax.4s v15, v16, v15
+	WORD $0x4eaff62f // fmin.4s v15, v17, v15
+
+tile8x2Clamped:
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
 	MADD R2, R1, R3, R1
@@ -366,6 +424,19 @@ tile4x1Term:
 	ADD $factorArgs__size, R19
 	SUBS $1, R20
 	BNE tile4x1Factors
+	MOVD tileArgs_limits(R0), R1
+	CBZ R1, tile4x1Clamped
+	VLD2R (R1), [V4.S4, V5.S4]
+	WORD $0x4e20f480 // fmax.4s v0, v4, v0
+	WORD $0x4ea0f4a0 // fmin.4s v0, v5, v0
+	WORD $0x4e21f481 // fmax.4s v1, v4, v1
+	WORD $0x4ea1f4a1 // fmin.4s v1, v5, v1
+	WORD $0x4e22f482 // fmax.4s v2, v4, v2
+	WORD $0x4ea2f4a2 // fmin.4s v2, v5, v2
+	WORD $0x4e23f483 // fmax.4s v3, v4, v3
+	WORD $0x4ea3f4a3 // fmin.4s v3, v5, v3
+
+tile4x1Clamped:
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
 	MADD R2, R1, R3, R1
@@ -456,6 +527,27 @@ tile4x2Term:
 	ADD $factorArgs__size, R19
 	SUBS $1, R20
 	BNE tile4x2Factors
+	MOVD tileArgs_limits(R0), R1
+	CBZ R1, tile4x2Clamped
+	VLD2R (R1), [V8.S4, V9.S4]
+	WORD $0x4e20f500 // fmax.4s v0, v8, v0
+	WORD $0x4ea0f520 // fmin.4s v0, v9, v0
+	WORD $0x4e21f501 // fmax.4s v1, v8, v1
+	WORD $0x4ea1f521 // fmin.4s v1, v9, v1
+	WORD $0x4e22f502 // fmax.4s v2, v8, v2
+	WORD $0x4ea2f522 // fmin.4s v2, v9, v2
+	WORD $0x4e23f503 // fmax.4s v3, v8, v3
+	WORD $0x4ea3f523 // fmin.4s v3, v9, v3
+	WORD $0x4e24f504 // fmax.4s v4, v8, v4
+	WORD $0x4ea4f524 // fmin.4s v4, v9, v4
+	WORD $0x4e25f505 // fmax.4s v5, v8, v5
+	WORD $0x4ea5f525 // fmin.4s v5, v9, v5
+	WORD $0x4e26f506 // fmax.4s v6, v8, v6
+	WORD $0x4ea6f526 // fmin.4s v6, v9, v6
+	WORD $0x4e27f507 // fmax.4s v7, v8, v7
+	WORD $0x4ea7f527 // fmin.4s v7, v9, v7
+
+tile4x2Clamped:
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
 	MADD R2, R1, R3, R1
@@ -564,6 +656,35 @@ tile4x3Term:
 	ADD $factorArgs__size, R19
 	SUBS $1, R20
 	BNE tile4x3Factors
+	MOVD tileArgs_limits(R0), R1
+	CBZ R1, tile4x3Clamped
+	VLD2R (R1), [V12.S4, V13.S4]
+	WORD $0x4e20f580 // fmax.4s v0, v12, v0
+	WORD $0x4ea0f5a0 // fmin.4s v0, v13, v0
+	WORD $0x4e21f581 // fmax.4s v1, v12, v1
+	WORD $0x4ea1f5a1 // fmin.4s v1, v13, v1
+	WORD $0x4e22f582 // fmax.4s v2, v12, v2
+	WORD $0x4ea2f5a2 // fmin.4s v2, v13, v2
+	WORD $0x4e23f583 // fmax.4s v3, v12, v3
+	WORD $0x4ea3f5a3 // fmin.4s v3, v13, v3
+	WORD $0x4e24f584 // fmax.4s v4, v12, v4
+	WORD $0x4ea4f5a4 // fmin.4s v4, v13, v4
+	WORD $0x4e25f585 // fmax.4s v5, v12, v5
+	WORD $0x4ea5f5a5 // fmin.4s v5, v13, v5
+	WORD $0x4e26f586 // fmax.4s v6, v12, v6
+	WORD $0x4ea6f5a6 // fmin.4s v6, v13, v6
+	WORD $0x4e27f587 // fmax.4s v7, v12, v7
+	WORD $0x4ea7f5a7 // fmin.4s v7, v13, v7
+	WORD $0x4e28f588 // fmax.4s v8, v12, v8
+	WORD $0x4ea8f5a8 // fmin.4s v8, v13, v8
+	WORD $0x4e29f589 // fmax.4s v9, v12, v9
+	WORD $0x4ea9f5a9 // fmin.4s v9, v13, v9
+	WORD $0x4e2af58a // fmax.4s v10, v12, v10
+	WORD $0x4eaaf5aa // fmin.4s v10, v13, v10
+	WORD $0x4e2bf58b // fmax.4s v11, v12, v11
+	WORD $0x4eabf5ab // fmin.4s v11, v13, v11
+
+tile4x3Clamped:
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
 	MADD R2, R1, R3, R1
@@ -690,6 +811,43 @@ tile4x4Term:
 	ADD $factorArgs__size, R19
 	SUBS $1, R20
 	BNE tile4x4Factors
+	MOVD tileArgs_limits(R0), R1
+	CBZ R1, tile4x4Clamped
+	VLD2R (R1), [V16.S4, V17.S4]
+	WORD $0x4e20f600 // fmax.4s v0, v16, v0
+	WORD $0x4ea0f620 // fmin.4s v0, v17, v0
+	WORD $0x4e21f601 // fmax.4s v1, v16, v1
+	WORD $0x4ea1f621 // fmin.4s v1, v17, v1
+	WORD $0x4e22f602 // fmax.4s v2, v16, v2
+	WORD $0x4ea2f622 // fmin.4s v2, v17, v2
+	WORD $0x4e23f603 // fmax.4s v3, v16, v3
+	WORD $0x4ea3f623 // fmin.4s v3, v17, v3
+	WORD $0x4e24f604 // fmax.4s v4, v16, v4
+	WORD $0x4ea4f624 // fmin.4s v4, v17, v4
+	WORD $0x4e25f605 // fmax.4s v5, v16, v5
+	WORD $0x4ea5f625 // fmin.4s v5, v17, v5
+	WORD $0x4e26f606 // fmax.4s v6, v16, v6
+	WORD $0x4ea6f626 // fmin.4s v6, v17, v6
+	WORD $0x4e27f607 // fmax.4s v7, v16, v7
+	WORD $0x4ea7f627 // fmin.4s v7, v17, v7
+	WORD $0x4e28f608 // fmax.4s v8, v16, v8
+	WORD $0x4ea8f628 // fmin.4s v8, v17, v8
+	WORD $0x4e29f609 // fmax.4s v9, v16, v9
+	WORD $0x4ea9f629 // fmin.4s v9, v17, v9
+	WORD $0x4e2af60a // fmax.4s v10, v16, v10
+	WORD $0x4eaaf62a // fmin.4s v10, v17, v10
+	WORD $0x4e2bf60b // fmax.4s v11, v16, v11
+	WORD $0x4eabf62b // fmin.4s v11, v17, v11
+	WORD $0x4e2cf60c // fmax.4s v12, v16, v12
+	WORD $0x4eacf62c // fmin.4s v12, v17, v12
+	WORD $0x4e2df60d // fmax.4s v13, v16, v13
+	WORD $0x4eadf62d // fmin.4s v13, v17, v13
+	WORD $0x4e2ef60e // fmax.4s v14, v16, v14
+	WORD $0x4eaef62e // fmin.4s v14, v17, v14
+	WORD $0x4e2ff60f // fmax.4s v15, v16, v15
+	WORD $0x4eaff62f // fmin.4s v15, v17, v15
+
+tile4x4Clamped:
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
 	MADD R2, R1, R3, R1
@@ -764,6 +922,15 @@ tile2x1Term:
 	ADD $factorArgs__size, R19
 	SUBS $1, R20
 	BNE tile2x1Factors
+	MOVD tileArgs_limits(R0), R1
+	CBZ R1, tile2x1Clamped
+	VLD2R (R1), [V2.S4, V3.S4]
+	WORD $0x4e20f440 // fmax.4s v0, v2, v0
+	WORD $0x4ea0f460 // fmin.4s v0, v3, v0
+	WORD $0x4e21f441 // fmax.4s v1, v2, v1
+	WORD $0x4ea1f461 // fmin.4s v1, v3, v1
+
+tile2x1Clamped:
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
 	MADD R2, R1, R3, R1
@@ -830,6 +997,19 @@ tile2x2Term:
 	ADD $factorArgs__size, R19
 	SUBS $1, R20
 	BNE tile2x2Factors
+	MOVD tileArgs_limits(R0), R1
+	CBZ R1, tile2x2Clamped
+	VLD2R (R1), [V4.S4, V5.S4]
+	WORD $0x4e20f480 // fmax.4s v0, v4, v0
+	WORD $0x4ea0f4a0 // fmin.4s v0, v5, v0
+	WORD $0x4e21f481 // fmax.4s v1, v4, v1
+	WORD $0x4ea1f4a1 // fmin.4s v1, v5, v1
+	WORD $0x4e22f482 // fmax.4s v2, v4, v2
+	WORD $0x4ea2f4a2 // fmin.4s v2, v5, v2
+	WORD $0x4e23f483 // fmax.4s v3, v4, v3
+	WORD $0x4ea3f4a3 // fmin.4s v3, v5, v3
+
+tile2x2Clamped:
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
 	MADD R2, R1, R3, R1
@@ -906,6 +1086,23 @@ tile2x3Term:
 	ADD $factorArgs__size, R19
 	SUBS $1, R20
 	BNE tile2x3Factors
+	MOVD tileArgs_limits(R0), R1
+	CBZ R1, tile2x3Clamped
+	VLD2R (R1), [V6.S4, V7.S4]
+	WORD $0x4e20f4c0 // fmax.4s v0, v6, v0
+	WORD $0x4ea0f4e0 // fmin.4s v0, v7, v0
+	WORD $0x4e21f4c1 // fmax.4s v1, v6, v1
+	WORD $0x4ea1f4e1 // fmin.4s v1, v7, v1
+	WORD $0x4e22f4c2 // fmax.4s v2, v6, v2
+	WORD $0x4ea2f4e2 // fmin.4s v2, v7, v2
+	WORD $0x4e23f4c3 // fmax.4s v3, v6, v3
+	WORD $0x4ea3f4e3 // fmin.4s v3, v7, v3
+	WORD $0x4e24f4c4 // fmax.4s v4, v6, v4
+	WORD $0x4ea4f4e4 // fmin.4s v4, v7, v4
+	WORD $0x4e25f4c5 // fmax.4s v5, v6, v5
+	WORD $0x4ea5f4e5 // fmin.4s v5, v7, v5
+
+tile2x3Clamped:
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
 	MADD R2, R1, R3, R1
@@ -992,6 +1189,27 @@ tile2x4Term:
 	ADD $factorArgs__size, R19
 	SUBS $1, R20
 	BNE tile2x4Factors
+	MOVD tileArgs_limits(R0), R1
+	CBZ R1, tile2x4Clamped
+	VLD2R (R1), [V8.S4, V9.S4]
+	WORD $0x4e20f500 // fmax.4s v0, v8, v0
+	WORD $0x4ea0f520 // fmin.4s v0, v9, v0
+	WORD $0x4e21f501 // fmax.4s v1, v8, v1
+	WORD $0x4ea1f521 // fmin.4s v1, v9, v1
+	WORD $0x4e22f502 // fmax.4s v2, v8, v2
+	WORD $0x4ea2f522 // fmin.4s v2, v9, v2
+	WORD $0x4e23f503 // fmax.4s v3, v8, v3
+	WORD $0x4ea3f523 // fmin.4s v3, v9, v3
+	WORD $0x4e24f504 // fmax.4s v4, v8, v4
+	WORD $0x4ea4f524 // fmin.4s v4, v9, v4
+	WORD $0x4e25f505 // fmax.4s v5, v8, v5
+	WORD $0x4ea5f525 // fmin.4s v5, v9, v5
+	WORD $0x4e26f506 // fmax.4s v6, v8, v6
+	WORD $0x4ea6f526 // fmin.4s v6, v9, v6
+	WORD $0x4e27f507 // fmax.4s v7, v8, v7
+	WORD $0x4ea7f527 // fmin.4s v7, v9, v7
+
+tile2x4Clamped:
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
 	MADD R2, R1, R3, R1
@@ -1088,6 +1306,31 @@ tile2x5Term:
 	ADD $factorArgs__size, R19
 	SUBS $1, R20
 	BNE tile2x5Factors
+	MOVD tileArgs_limits(R0), R1
+	CBZ R1, tile2x5Clamped
+	VLD2R (R1), [V10.S4, V11.S4]
+	WORD $0x4e20f540 // fmax.4s v0, v10, v0
+	WORD $0x4ea0f560 // fmin.4s v0, v11, v0
+	WORD $0x4e21f541 // fmax.4s v1, v10, v1
+	WORD $0x4ea1f561 // fmin.4s v1, v11, v1
+	WORD $0x4e22f542 // fmax.4s v2, v10, v2
+	WORD $0x4ea2f562 // fmin.4s v2, v11, v2
+	WORD $0x4e23f543 // fmax.4s v3, v10, v3
+	WORD $0x4ea3f563 // fmin.4s v3, v11, v3
+	WORD $0x4e24f544 // fmax.4s v4, v10, v4
+	WORD $0x4ea4f564 // fmin.4s v4, v11, v4
+	WORD $0x4e25f545 // fmax.4s v5, v10, v5
+	WORD $0x4ea5f565 // fmin.4s v5, v11, v5
+	WORD $0x4e26f546 // fmax.4s v6, v10, v6
+	WORD $0x4ea6f566 // fmin.4s v6, v11, v6
+	WORD $0x4e27f547 // fmax.4s v7, v10, v7
+	WORD $0x4ea7f567 // fmin.4s v7, v11, v7
+	WORD $0x4e28f548 // fmax.4s v8, v10, v8
+	WORD $0x4ea8f568 // fmin.4s v8, v11, v8
+	WORD $0x4e29f549 // fmax.4s v9, v10, v9
+	WORD $0x4ea9f569 // fmin.4s v9, v11, v9
+
+tile2x5Clamped:
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
 	MADD R2, R1, R3, R1
@@ -1194,6 +1437,35 @@ tile2x6Term:
 	ADD $factorArgs__size, R19
 	SUBS $1, R20
 	BNE tile2x6Factors
+	MOVD tileArgs_limits(R0), R1
+	CBZ R1, tile2x6Clamped
+	VLD2R (R1), [V12.S4, V13.S4]
+	WORD $0x4e20f580 // fmax.4s v0, v12, v0
+	WORD $0x4ea0f5a0 // fmin.4s v0, v13, v0
+	WORD $0x4e21f581 // fmax.4s v1, v12, v1
+	WORD $0x4ea1f5a1 // fmin.4s v1, v13, v1
+	WORD $0x4e22f582 // fmax.4s v2, v12, v2
+	WORD $0x4ea2f5a2 // fmin.4s v2, v13, v2
+	WORD $0x4e23f583 // fmax.4s v3, v12, v3
+	WORD $0x4ea3f5a3 // fmin.4s v3, v13, v3
+	WORD $0x4e24f584 // fmax.4s v4, v12, v4
+	WORD $0x4ea4f5a4 // fmin.4s v4, v13, v4
+	WORD $0x4e25f585 // fmax.4s v5, v12, v5
+	WORD $0x4ea5f5a5 // fmin.4s v5, v13, v5
+	WORD $0x4e26f586 // fmax.4s v6, v12, v6
+	WORD $0x4ea6f5a6 // fmin.4s v6, v13, v6
+	WORD $0x4e27f587 // fmax.4s v7, v12, v7
+	WORD $0x4ea7f5a7 // fmin.4s v7, v13, v7
+	WORD $0x4e28f588 // fmax.4s v8, v12, v8
+	WORD $0x4ea8f5a8 // fmin.4s v8, v13, v8
+	WORD $0x4e29f589 // fmax.4s v9, v12, v9
+	WORD $0x4ea9f5a9 // fmin.4s v9, v13, v9
+	WORD $0x4e2af58a // fmax.4s v10, v12, v10
+	WORD $0x4eaaf5aa // fmin.4s v10, v13, v10
+	WORD $0x4e2bf58b // fmax.4s v11, v12, v11
+	WORD $0x4eabf5ab // fmin.4s v11, v13, v11
+
+tile2x6Clamped:
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
 	MADD R2, R1, R3, R1
@@ -1255,6 +1527,13 @@ tile1x1Term:
 	ADD $factorArgs__size, R19
 	SUBS $1, R20
 	BNE tile1x1Factors
+	MOVD tileArgs_limits(R0), R1
+	CBZ R1, tile1x1Clamped
+	VLD2R (R1), [V1.S4, V2.S4]
+	WORD $0x4e20f420 // fmax.4s v0, v1, v0
+	WORD $0x4ea0f440 // fmin.4s v0, v2, v0
+
+tile1x1Clamped:
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
 	MADD R2, R1, R3, R1
@@ -1309,6 +1588,15 @@ tile1x2Term:
 	ADD $factorArgs__size, R19
 	SUBS $1, R20
 	BNE tile1x2Factors
+	MOVD tileArgs_limits(R0), R1
+	CBZ R1, tile1x2Clamped
+	VLD2R (R1), [V2.S4, V3.S4]
+	WORD $0x4e20f440 // fmax.4s v0, v2, v0
+	WORD $0x4ea0f460 // fmin.4s v0, v3, v0
+	WORD $0x4e21f441 // fmax.4s v1, v2, v1
+	WORD $0x4ea1f461 // fmin.4s v1, v3, v1
+
+tile1x2Clamped:
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
 	MADD R2, R1, R3, R1
@@ -1369,6 +1657,17 @@ tile1x3Term:
 	ADD $factorArgs__size, R19
 	SUBS $1, R20
 	BNE tile1x3Factors
+	MOVD tileArgs_limits(R0), R1
+	CBZ R1, tile1x3Clamped
+	VLD2R (R1), [V3.S4, V4.S4]
+	WORD $0x4e20f460 // fmax.4s v0, v3, v0
+	WORD $0x4ea0f480 // fmin.4s v0, v4, v0
+	WORD $0x4e21f461 // fmax.4s v1, v3, v1
+	WORD $0x4ea1f481 // fmin.4s v1, v4, v1
+	WORD $0x4e22f462 // fmax.4s v2, v3, v2
+	WORD $0x4ea2f482 // fmin.4s v2, v4, v2
+
+tile1x3Clamped:
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
 	MADD R2, R1, R3, R1
@@ -1435,6 +1734,19 @@ tile1x4Term:
 	ADD $factorArgs__size, R19
 	SUBS $1, R20
 	BNE tile1x4Factors
+	MOVD tileArgs_limits(R0), R1
+	CBZ R1, tile1x4Clamped
+	VLD2R (R1), [V4.S4, V5.S4]
+	WORD $0x4e20f480 // fmax.4s v0, v4, v0
+	WORD $0x4ea0f4a0 // fmin.4s v0, v5, v0
+	WORD $0x4e21f481 // fmax.4s v1, v4, v1
+	WORD $0x4ea1f4a1 // fmin.4s v1, v5, v1
+	WORD $0x4e22f482 // fmax.4s v2, v4, v2
+	WORD $0x4ea2f4a2 // fmin.4s v2, v5, v2
+	WORD $0x4e23f483 // fmax.4s v3, v4, v3
+	WORD $0x4ea3f4a3 // fmin.4s v3, v5, v3
+
+tile1x4Clamped:
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
 	MADD R2, R1, R3, R1
@@ -1507,6 +1819,21 @@ tile1x5Term:
 	ADD $factorArgs__size, R19
 	SUBS $1, R20
 	BNE tile1x5Factors
+	MOVD tileArgs_limits(R0), R1
+	CBZ R1, tile1x5Clamped
+	VLD2R (R1), [V5.S4, V6.S4]
+	WORD $0x4e20f4a0 // fmax.4s v0, v5, v0
+	WORD $0x4ea0f4c0 // fmin.4s v0, v6, v0
+	WORD $0x4e21f4a1 // fmax.4s v1, v5, v1
+	WORD $0x4ea1f4c1 // fmin.4s v1, v6, v1
+	WORD $0x4e22f4a2 // fmax.4s v2, v5, v2
+	WORD $0x4ea2f4c2 // fmin.4s v2, v6, v2
+	WORD $0x4e23f4a3 // fmax.4s v3, v5, v3
+	WORD $0x4ea3f4c3 // fmin.4s v3, v6, v3
+	WORD $0x4e24f4a4 // fmax.4s v4, v5, v4
+	WORD $0x4ea4f4c4 // fmin.4s v4, v6, v4
+
+tile1x5Clamped:
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
 	MADD R2, R1, R3, R1
@@ -1585,6 +1912,23 @@ tile1x6Term:
 	ADD $factorArgs__size, R19
 	SUBS $1, R20
 	BNE tile1x6Factors
+	MOVD tileArgs_limits(R0), R1
+	CBZ R1, tile1x6Clamped
+	VLD2R (R1), [V6.S4, V7.S4]
+	WORD $0x4e20f4c0 // fmax.4s v0, v6, v0
+	WORD $0x4ea0f4e0 // fmin.4s v0, v7, v0
+	WORD $0x4e21f4c1 // fmax.4s v1, v6, v1
+	WORD $0x4ea1f4e1 // fmin.4s v1, v7, v1
+	WORD $0x4e22f4c2 // fmax.4s v2, v6, v2
+	WORD $0x4ea2f4e2 // fmin.4s v2, v7, v2
+	WORD $0x4e23f4c3 // fmax.4s v3, v6, v3
+	WORD $0x4ea3f4e3 // fmin.4s v3, v7, v3
+	WORD $0x4e24f4c4 // fmax.4s v4, v6, v4
+	WORD $0x4ea4f4e4 // fmin.4s v4, v7, v4
+	WORD $0x4e25f4c5 // fmax.4s v5, v6, v5
+	WORD $0x4ea5f4e5 // fmin.4s v5, v7, v5
+
+tile1x6Clamped:
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
 	MADD R2, R1, R3, R1
@@ -1669,6 +2013,25 @@ tile1x7Term:
 	ADD $factorArgs__size, R19
 	SUBS $1, R20
 	BNE tile1x7Factors
+	MOVD tileArgs_limits(R0), R1
+	CBZ R1, tile1x7Clamped
+	VLD2R (R1), [V7.S4, V8.S4]
+	WORD $0x4e20f4e0 // fmax.4s v0, v7, v0
+	WORD $0x4ea0f500 // fmin.4s v0, v8, v0
+	WORD $0x4e21f4e1 // fmax.4s v1, v7, v1
+	WORD $0x4ea1f501 // fmin.4s v1, v8, v1
+	WORD $0x4e22f4e2 // fmax.4s v2, v7, v2
+	WORD $0x4ea2f502 // fmin.4s v2, v8, v2
+	WORD $0x4e23f4e3 // fmax.4s v3, v7, v3
+	WORD $0x4ea3f503 // fmin.4s v3, v8, v3
+	WORD $0x4e24f4e4 // fmax.4s v4, v7, v4
+	WORD $0x4ea4f504 // fmin.4s v4, v8, v4
+	WORD $0x4e25f4e5 // fmax.4s v5, v7, v5
+	WORD $0x4ea5f505 // fmin.4s v5, v8, v5
+	WORD $0x4e26f4e6 // fmax.4s v6, v7, v6
+	WORD $0x4ea6f506 // fmin.4s v6, v8, v6
+
+tile1x7Clamped:
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
 	MADD R2, R1, R3, R1
@@ -1759,6 +2122,27 @@ tile1x8Term:
 	ADD $factorArgs__size, R19
 	SUBS $1, R20
 	BNE tile1x8Factors
+	MOVD tileArgs_limits(R0), R1
+	CBZ R1, tile1x8Clamped
+	VLD2R (R1), [V8.S4, V9.S4]
+	WORD $0x4e20f500 // fmax.4s v0, v8, v0
+	WORD $0x4ea0f520 // fmin.4s v0, v9, v0
+	WORD $0x4e21f501 // fmax.4s v1, v8, v1
+	WORD $0x4ea1f521 // fmin.4s v1, v9, v1
+	WORD $0x4e22f502 // fmax.4s v2, v8, v2
+	WORD $0x4ea2f522 // fmin.4s v2, v9, v2
+	WORD $0x4e23f503 // fmax.4s v3, v8, v3
+	WORD $0x4ea3f523 // fmin.4s v3, v9, v3
+	WORD $0x4e24f504 // fmax.4s v4, v8, v4
+	WORD $0x4ea4f524 // fmin.4s v4, v9, v4
+	WORD $0x4e25f505 // fmax.4s v5, v8, v5
+	WORD $0x4ea5f525 // fmin.4s v5, v9, v5
+	WORD $0x4e26f506 // fmax.4s v6, v8, v6
+	WORD $0x4ea6f526 // fmin.4s v6, v9, v6
+	WORD $0x4e27f507 // fmax.4s v7, v8, v7
+	WORD $0x4ea7f527 // fmin.4s v7, v9, v7
+
+tile1x8Clamped:
 	MOVD tileArgs_out(R0), R1
 	MOVD tileArgs_outStride(R0), R2
 	MADD R2, R1, R3, R1
@@ -1814,10 +2198,8 @@ TEXT ·passNEON(SB), NOSPLIT, $0-8
 	BEQ scaleSigmoid
 	CMP $35, R1
 	BEQ scaleReLU
-	CMP $42, R1
-	BEQ squashSigmoid
-	CMP $44, R1
-	BEQ squashHardSigmoid
+	CMP $40, R1
+	BEQ squashIdentity
 
 gateSigmoid:
 	MOVD $0xc2340000, R1 // sigmoidLow
@@ -3412,108 +3794,25 @@ scaleReLU_restDone:
 	BNE scaleReLURow
 	RET
 
-squashSigmoid:
-	MOVD $0xc2340000, R1 // sigmoidLow
-	VDUP R1, V0.S4
-	MOVD $0x41880000, R1 // sigmoidHigh
-	VDUP R1, V1.S4
+squashIdentity:
 	MOVD $0xc938aa3b, R1 // sigmoidScale
-	VDUP R1, V2.S4
-	MOVD $0x54c0007f, R1 // sigmoidRounder
-	VDUP R1, V3.S4
-	MOVD $0x4938aa3b, R1 // sigmoidStep
-	VDUP R1, V4.S4
-	MOVD $0x55f9c3a8, R1 // sigmoidOdd
-	VDUP R1, V5.S4
-	MOVD $0x4b0a7fac, R1 // sigmoidSlope
-	VDUP R1, V6.S4
-	MOVD $0xe1613564, R1 // sigmoidEven
-	VDUP R1, V7.S4
-	MOVD passArgs_rows(R0), R2
-	MOVD passArgs_index(R0), R3
-	MOVD passArgs_out(R0), R10
-	MOVD passArgs_b(R0), R12
-
-squashSigmoidRow:
-	MOVD passArgs_outStride(R0), R1
-	MOVD R10, R4
-	ADD R1, R10
-	MOVD passArgs_bStride(R0), R1
-	MOVD R12, R6
-	ADD R1, R12
-	MOVD passArgs_whole(R0), R16
-	CBZ R16, squashSigmoid_wholeDone
-
-squashSigmoid_whole:
-	FMOVQ.P 16(R6), F8
-	WORD $0x4e28f408 // fmax.4s v8, v0, v8
-	WORD $0x4ea8f428 // fmin.4s v8, v1, v8
-	VMOV V3.B16, V9.B16
-	VFMLA V8.S4, V2.S4, V9.S4
-	WORD $0x4ea3d52a // fsub.4s v10, v9, v3
-	VFMLA V8.S4, V4.S4, V10.S4
-	VMOV V5.B16, V8.B16
-	VFMLA V10.S4, V10.S4, V8.S4
-	VSHL $23, V9.S4, V9.S4
-	VMOV V7.B16, V11.B16
-	VFMLA V8.S4, V6.S4, V11.S4
-	VMOV V11.B16, V12.B16
-	VFMLA V10.S4, V8.S4, V12.S4
-	VFMLS V10.S4, V8.S4, V11.S4
-	VMOV V12.B16, V8.B16
-	VFMLA V11.S4, V9.S4, V8.S4
-	WORD $0x6e28fd8c // fdiv.4s v12, v12, v8
-	FMOVQ.P F12, 16(R4)
-	SUBS $16, R16
-	BNE squashSigmoid_whole
-
-squashSigmoid_wholeDone:
-	MOVD passArgs_rest(R0), R16
-	CBZ R16, squashSigmoid_restDone
-
-squashSigmoid_rest:
-	FMOVS.P 4(R6), F8
-	WORD $0x4e28f408 // fmax.4s v8, v0, v8
-	WORD $0x4ea8f428 // fmin.4s v8, v1, v8
-	VMOV V3.B16, V9.B16
-	VFMLA V8.S4, V2.S4, V9.S4
-	WORD $0x4ea3d52a // fsub.4s v10, v9, v3
-	VFMLA V8.S4, V4.S4, V10.S4
-	VMOV V5.B16, V8.B16
-	VFMLA V10.S4, V10.S4, V8.S4
-	VSHL $23, V9.S4, V9.S4
-	VMOV V7.B16, V11.B16
-	VFMLA V8.S4, V6.S4, V11.S4
-	VMOV V11.B16, V12.B16
-	VFMLA V10.S4, V8.S4, V12.S4
-	VFMLS V10.S4, V8.S4, V11.S4
-	VMOV V12.B16, V8.B16
-	VFMLA V11.S4, V9.S4, V8.S4
-	WORD $0x6e28fd8c // fdiv.4s v12, v12, v8
-	FMOVS.P F12, 4(R4)
-	SUBS $4, R16
-	BNE squashSigmoid_rest
-
-squashSigmoid_restDone:
-	SUBS $1, R2
-	BNE squashSigmoidRow
-	RET
-
-squashHardSigmoid:
-	MOVWU passArgs_alpha(R0), R1
 	VDUP R1, V0.S4
-	MOVWU passArgs_beta(R0), R1
+	MOVD $0x54c0007f, R1 // sigmoidRounder
 	VDUP R1, V1.S4
-	MOVD $0x00000000, R1 // zero
+	MOVD $0x4938aa3b, R1 // sigmoidStep
 	VDUP R1, V2.S4
-	MOVD $0x3f800000, R1 // one
+	MOVD $0x55f9c3a8, R1 // sigmoidOdd
 	VDUP R1, V3.S4
+	MOVD $0x4b0a7fac, R1 // sigmoidSlope
+	VDUP R1, V4.S4
+	MOVD $0xe1613564, R1 // sigmoidEven
+	VDUP R1, V5.S4
 	MOVD passArgs_rows(R0), R2
 	MOVD passArgs_index(R0), R3
 	MOVD passArgs_out(R0), R10
 	MOVD passArgs_b(R0), R12
 
-squashHardSigmoidRow:
+squashIdentityRow:
 	MOVD passArgs_outStride(R0), R1
 	MOVD R10, R4
 	ADD R1, R10
@@ -3521,33 +3820,55 @@ squashHardSigmoidRow:
 	MOVD R12, R6
 	ADD R1, R12
 	MOVD passArgs_whole(R0), R16
-	CBZ R16, squashHardSigmoid_wholeDone
+	CBZ R16, squashIdentity_wholeDone
 
-squashHardSigmoid_whole:
-	FMOVQ.P 16(R6), F4
-	VMOV V1.B16, V5.B16
-	VFMLA V4.S4, V0.S4, V5.S4
-	WORD $0x4e25f445 // fmax.4s v5, v2, v5
-	WORD $0x4ea5f465 // fmin.4s v5, v3, v5
-	FMOVQ.P F5, 16(R4)
+squashIdentity_whole:
+	FMOVQ.P 16(R6), F6
+	VMOV V1.B16, V7.B16
+	VFMLA V6.S4, V0.S4, V7.S4
+	WORD $0x4ea1d4e8 // fsub.4s v8, v7, v1
+	VFMLA V6.S4, V2.S4, V8.S4
+	VMOV V3.B16, V6.B16
+	VFMLA V8.S4, V8.S4, V6.S4
+	VSHL $23, V7.S4, V7.S4
+	VMOV V5.B16, V9.B16
+	VFMLA V6.S4, V4.S4, V9.S4
+	VMOV V9.B16, V10.B16
+	VFMLA V8.S4, V6.S4, V10.S4
+	VFMLS V8.S4, V6.S4, V9.S4
+	VMOV V10.B16, V6.B16
+	VFMLA V9.S4, V7.S4, V6.S4
+	WORD $0x6e26fd4a // fdiv.4s v10, v10, v6
+	FMOVQ.P F10, 16(R4)
 	SUBS $16, R16
-	BNE squashHardSigmoid_whole
+	BNE squashIdentity_whole
 
-squashHardSigmoid_wholeDone:
+squashIdentity_wholeDone:
 	MOVD passArgs_rest(R0), R16
-	CBZ R16, squashHardSigmoid_restDone
+	CBZ R16, squashIdentity_restDone
 
-squashHardSigmoid_rest:
-	FMOVS.P 4(R6), F4
-	VMOV V1.B16, V5.B16
-	VFMLA V4.S4, V0.S4, V5.S4
-	WORD $0x4e25f445 // fmax.4s v5, v2, v5
-	WORD $0x4ea5f465 // fmin.4s v5, v3, v5
-	FMOVS.P F5, 4(R4)
+squashIdentity_rest:
+	FMOVS.P 4(R6), F6
+	VMOV V1.B16, V7.B16
+	VFMLA V6.S4, V0.S4, V7.S4
+	WORD $0x4ea1d4e8 // fsub.4s v8, v7, v1
+	VFMLA V6.S4, V2.S4, V8.S4
+	VMOV V3.B16, V6.B16
+	VFMLA V8.S4, V8.S4, V6.S4
+	VSHL $23, V7.S4, V7.S4
+	VMOV V5.B16, V9.B16
+	VFMLA V6.S4, V4.S4, V9.S4
+	VMOV V9.B16, V10.B16
+	VFMLA V8.S4, V6.S4, V10.S4
+	VFMLS V8.S4, V6.S4, V9.S4
+	VMOV V10.B16, V6.B16
+	VFMLA V9.S4, V7.S4, V6.S4
+	WORD $0x6e26fd4a // fdiv.4s v10, v10, v6
+	FMOVS.P F10, 4(R4)
 	SUBS $4, R16
-	BNE squashHardSigmoid_rest
+	BNE squashIdentity_rest
 
-squashHardSigmoid_restDone:
+squashIdentity_restDone:
 	SUBS $1, R2
-	BNE squashHardSigmoidRow
+	BNE squashIdentityRow
 	RET

@@ -38,7 +38,7 @@ func (p *Pass) Gate(index []int32, out, a, b Rows) {
 	p.run(formGate, index, &out, &a, &b, &b, &b, &b)
 }
 
-// Squash sets out = f(b), for Sigmoid or HardSigmoid.
+// Squash sets out = sigmoid(b), for Identity and sums that [Weights.Clamp] has clamped.
 func (p *Pass) Squash(index []int32, out, b Rows) {
 	p.run(formSquash, index, &out, &b, &b, &b, &b, &b)
 }
@@ -115,7 +115,7 @@ func (p *Pass) portable(form int, index []int32, out, a, b, pp, q, s *Rows) {
 			case formGate:
 				out[j] = p.apply(a[j] + b[j])
 			case formSquash:
-				out[j] = p.apply(b[j])
+				out[j] = clampedSigmoid(b[j])
 			case formActivate:
 				out[j] = Settle(p.apply(a[j] + b[j]))
 			case formBlend:

@@ -25,7 +25,12 @@ var passCases = []struct {
 	{"Scale", []Func{Identity, Tanh, Sigmoid, ReLU}, func(p *Pass, index []int32, out, _ Rows, in [4]Rows) {
 		p.Scale(countUp(len(index)), out, in[0], in[1])
 	}},
-	{"Squash", []Func{Sigmoid, HardSigmoid}, func(p *Pass, index []int32, out, _ Rows, in [4]Rows) {
+	{"Squash", []Func{Identity}, func(p *Pass, index []int32, out, _ Rows, in [4]Rows) {
+		for i := range index {
+			for j, v := range in[0].Row(i, p.Cols) {
+				in[0].Row(i, p.Cols)[j] = min(sigmoidHigh, max(sigmoidLow, v))
+			}
+		}
 		p.Squash(countUp(len(index)), out, in[0])
 	}},
 }

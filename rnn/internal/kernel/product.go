@@ -20,6 +20,8 @@ type Weights struct {
 	// tall allows the tallest tiles. They suit a matrix too narrow to fill the
 	// others, and a deep one, since they load the fewest weights.
 	tall bool
+	// limits, if set, clamp the finished sums.
+	limits *[2]float32
 }
 
 // panel is width strips, from output col on.
@@ -58,6 +60,13 @@ func (isa ISA) Pack(rows [][]float32, bias []float32) *Weights {
 	return w
 }
 
+var sigmoidLimits = [2]float32{sigmoidLow, sigmoidHigh}
+
+// Clamp makes the products that w finishes end within the range that [Pass.Squash]
+// needs, which changes neither their sigmoid nor their tanh. A product does that
+// with units that it would leave idle, and a pass has none to spare.
+func (w *Weights) Clamp() { w.limits = &sigmoidLimits }
+
 // Backwards returns the same weights, to be taken from the last panel to the first.
 // Turn about with w, each product begins with what the last left in the cache.
 func (w *Weights) Backwards() *Weights {
@@ -74,6 +83,7 @@ func (w *Weights) Backwards() *Weights {
 type tileArgs struct {
 	out, start             *float32
 	index                  *int32
+	limits                 *[2]float32
 	outStride, startStride int
 	first, end, code       int
 	// The first count of the factors are added in turn.
@@ -109,7 +119,7 @@ func (w *Weights) Continue(index []int32, out, start, x Rows) {
 }
 
 // Joint is Product on x, continued by next, which has as many outputs, on h. It spares
-// storing the sums in between. count counts up from zero.
+// storing the sums in between. count counts up from zero, and only next may clamp.
 func (w *Weights) Joint(count []int32, out, x Rows, next *Weights, h Rows) {
 	if w.isa == Portable || w.panelBytes()+next.panelBytes() > firstLevelBytes {
 		w.Product(out, x, len(count))
@@ -141,9 +151,10 @@ func (w *Weights) multiply(out, start *Rows, index []int32, x *Rows, n int, next
 	var args tileArgs
 	_, args.outStride = out.pointer(n, len(w.bias))
 	args.index, args.startStride, args.count = unsafe.SliceData(index), 4*start.Stride, 1
+	args.limits = w.limits
 	args.factors[0].set(w, x, n)
 	if next != nil {
-		args.count++
+		args.count, args.limits = 2, next.limits
 		args.factors[1].set(next, h, n)
 	}
 	for i, height := range &tileHeights {
@@ -177,6 +188,9 @@ func (w *Weights) portable(out, start *Rows, index []int32, x *Rows, n int) {
 		for j, sum := range sums {
 			for k, weight := range w.data[j*w.depth:][:len(input)] {
 				sum = fma(input[k], weight, sum)
+			}
+			if w.limits != nil {
+				sum = min(w.limits[1], max(w.limits[0], sum))
 			}
 			out.Data[i*out.Stride+j] = sum
 		}

@@ -63,11 +63,12 @@ func tanh(x float32) float32 {
 	return math.Float32frombits(math.Float32bits(fma(n, u, t)/fma(n, u, even)) | sign)
 }
 
-// sigmoid is 1/(1+exp(-x)), by the same approximant. Its remainder is scaled up, so
+func sigmoid(x float32) float32 { return clampedSigmoid(min(sigmoidHigh, max(sigmoidLow, x))) }
+
+// clampedSigmoid is 1/(1+exp(-x)), by the same approximant. Its remainder is scaled up, so
 // that below 2^-63 the divisor overflows: a shut gate is then zero, and yields no
 // denormal products. From sigmoidHigh on it is 1.
-func sigmoid(x float32) float32 {
-	x = min(sigmoidHigh, max(sigmoidLow, x))
+func clampedSigmoid(x float32) float32 {
 	rounded := fma(x, sigmoidScale, sigmoidRounder)
 	r := fma(x, sigmoidStep, rounded-sigmoidRounder)
 	odd := fma(r, r, sigmoidOdd)

@@ -109,8 +109,9 @@ func tanh(x argument) *node {
 	return apply(opOr, apply(opDiv, fma(n, u, t), fma(n, u, even)), apply(opAnd, constant("signBit"), x()))
 }
 
-func sigmoid(arg argument) *node {
-	x := clamp(arg(), "sigmoidLow", "sigmoidHigh")
+func sigmoid(x argument) *node { return clampedSigmoid(clamp(x(), "sigmoidLow", "sigmoidHigh")) }
+
+func clampedSigmoid(x *node) *node {
 	rounded := fma(x, constant("sigmoidScale"), constant("sigmoidRounder"))
 	r := fma(x, constant("sigmoidStep"), apply(opSub, rounded, constant("sigmoidRounder")))
 	odd := fma(r, r, constant("sigmoidOdd"))
@@ -155,5 +156,5 @@ var formulas = []struct {
 	{"Scale", []string{"Identity", "Tanh", "Sigmoid", "ReLU"}, alone, func(y *node) *node {
 		return settle(mul(y, load("p")))
 	}},
-	{"Squash", []string{"Sigmoid", "HardSigmoid"}, alone, func(y *node) *node { return y }},
+	{"Squash", []string{"Identity"}, alone, clampedSigmoid},
 }

@@ -130,6 +130,14 @@ func (a *arm) tile(s shape) {
 	a.line("SUBS $1, R20")
 	a.line("BNE %sFactors", s.label)
 
+	a.line("MOVD tileArgs_limits(R0), R1")
+	a.line("CBZ R1, %sClamped", s.label)
+	a.line("VLD2R (R1), [V%d.S4, V%d.S4]", inputs, inputs+1)
+	for i := range inputs {
+		a.word(armOps[opMax], i, inputs, i)
+		a.word(armOps[opMin], i, inputs+1, i)
+	}
+	a.label(s.label + "Clamped")
 	a.line("MOVD tileArgs_out(R0), R1")
 	a.line("MOVD tileArgs_outStride(R0), R2")
 	a.line("MADD R2, R1, R3, R1")

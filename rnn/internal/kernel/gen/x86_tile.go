@@ -106,6 +106,29 @@ func (x *x86) startSums(s shape, first reg.Register, sum func(row, col int) reg.
 	x.Label(s.label + "Started")
 }
 
+// storeSums takes nil for no limits.
+func (x *x86) storeSums(s shape, out, limits reg.Register) {
+	low, high := x.vector(s.height*s.width), x.vector(s.height*s.width+1)
+	if limits != nil {
+		x.VBROADCASTSS(operand.Mem{Base: limits}, low)
+		x.VBROADCASTSS(operand.Mem{Base: limits, Disp: 4}, high)
+	}
+	for row := range s.height {
+		if row > 0 {
+			x.ADDQ(x.field("outStride"), out)
+		}
+		for col := range s.width {
+			sum := x.vector(row*s.width + col)
+			if limits != nil {
+				// In this order a NaN stays.
+				x.VMAXPS(sum, low, sum)
+				x.VMINPS(sum, high, sum)
+			}
+			x.VMOVUPS(sum, operand.Mem{Base: out, Disp: 4 * x.lanes * col})
+		}
+	}
+}
+
 func (x *x86) tile(s shape) {
 	sum := func(row, col int) reg.Register { return x.vector(row*s.width + col) }
 	x.Label(s.label)
@@ -154,15 +177,14 @@ func (x *x86) tile(s shape) {
 	x.DECQ(parts)
 	x.JNZ(operand.LabelRef(s.label + "Factors"))
 
-	out := x.row(x.copyOf(first), x.field("out"), x.field("outStride"))
-	for row := range s.height {
-		if row > 0 {
-			x.ADDQ(x.field("outStride"), out)
-		}
-		for col := range s.width {
-			x.VMOVUPS(sum(row, col), operand.Mem{Base: out, Disp: 4 * x.lanes * col})
-		}
-	}
+	out, limits := x.row(x.copyOf(first), x.field("out"), x.field("outStride")), x.get("limits")
+	x.TESTQ(limits, limits)
+	x.JEQ(operand.LabelRef(s.label + "Unclamped"))
+	x.storeSums(s, out, limits)
+	x.JMP(operand.LabelRef(s.label + "Stored"))
+	x.Label(s.label + "Unclamped")
+	x.storeSums(s, out, nil)
+	x.Label(s.label + "Stored")
 	x.ADDQ(operand.U8(s.height), first)
 	x.CMPQ(first, x.field("end"))
 	x.JLT(operand.LabelRef(s.label + "Rows"))
