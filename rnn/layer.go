@@ -25,8 +25,8 @@ type layer struct {
 	// perID replaces recurrent in a second-order layer with one-hot input.
 	perID            []*kernel.Weights
 	gate, act, reset kernel.Pass
-	// clamped says that recurrent clamps an LSTM's sums for its gates.
-	clamped bool
+	// fused marks the usual LSTM, which has passes of its own.
+	fused bool
 	// back is the same layer, but goes through recurrent backwards.
 	back *layer
 }
@@ -84,9 +84,8 @@ func packLayer(l Layer, isa kernel.ISA, inputs int) layer {
 	default:
 		p.recurrent = isa.Pack(rows, bias)
 	}
-	if p.clamped = l.Cell == LSTM && l.Gate.Func == Sigmoid && l.Activation.Func != ReLU; p.clamped {
+	if p.fused = l.Cell == LSTM && l.Gate.Func == Sigmoid && l.Activation.Func == Tanh; p.fused {
 		p.recurrent.Clamp()
-		p.gate.Func = kernel.Identity
 	}
 	return p
 }

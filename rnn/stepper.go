@@ -187,13 +187,15 @@ func (s *Stepper) update(l *layer, next, x, h, input kernel.Rows, ids, index []i
 // remember finishes an LSTM's step from its whole sums.
 func (s *Stepper) remember(l *layer, next, h kernel.Rows, words int) {
 	sums, n, count := s.recurrent, l.units, s.net.count[:words]
-	if l.clamped {
-		l.gate.Squash(count, sums, sums)
-	} else {
-		l.gate.Gate(count, sums, s.net.zeros, sums)
+	input, forget, output, fresh, cell := sums, sums.From(n), sums.From(2*n), sums.From(3*n), next.From(n)
+	if l.fused {
+		l.act.Remember(count, cell, fresh, input, forget, h.From(n))
+		l.act.Emit(count, next, cell, output)
+		return
 	}
-	l.act.Accumulate(count, next.From(n), sums.From(3*n), sums, sums.From(n), h.From(n))
-	l.act.Scale(count, next, next.From(n), sums.From(2*n))
+	l.gate.Gate(count, sums, s.net.zeros, sums)
+	l.act.Accumulate(count, cell, fresh, input, forget, h.From(n))
+	l.act.Scale(count, next, cell, output)
 }
 
 // secondOrder sets the recurrent sums of a second-order layer.

@@ -86,7 +86,7 @@ func TestTraceEqualsStep(t *testing.T) {
 }
 
 // A change to this hash changes what users' runs find.
-const frozenHash = "f201fb9bc67042116c3c25fd5649289d2f897341a800ab2c60171c86e491df77"
+const frozenHash = "9fb70a3ad53a72a2551beebe34a89a4bc20600b9ce2e2e256e3c445c30a17f0a"
 
 func TestBitsAreFrozen(t *testing.T) {
 	outputs := map[int][]uint32{}

@@ -81,7 +81,7 @@ func TestWeightsAreFrozen(t *testing.T) {
 		fmt.Fprint(digest, trainer.weights)
 	}
 	fmt.Fprint(digest, params.Flatten(mustStart(t, Shape{Cell: rnn.GRU, Inputs: 2, Embedding: 3, Units: []int{5}, Outputs: 2})))
-	if got, want := digest.Sum32(), uint32(0x66039f59); got != want {
+	if got, want := digest.Sum32(), uint32(0xa2618f84); got != want {
 		t.Errorf("the digest is %#x, want %#x", got, want)
 	}
 }

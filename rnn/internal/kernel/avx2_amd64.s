@@ -2646,134 +2646,134 @@ DATA constantsAVX2<>+240(SB)/4, $0x3f000000
 DATA constantsAVX2<>+244(SB)/4, $0x3f000000
 DATA constantsAVX2<>+248(SB)/4, $0x3f000000
 DATA constantsAVX2<>+252(SB)/4, $0x3f000000
-DATA constantsAVX2<>+256(SB)/4, $0x00800000
-DATA constantsAVX2<>+260(SB)/4, $0x00800000
-DATA constantsAVX2<>+264(SB)/4, $0x00800000
-DATA constantsAVX2<>+268(SB)/4, $0x00800000
-DATA constantsAVX2<>+272(SB)/4, $0x00800000
-DATA constantsAVX2<>+276(SB)/4, $0x00800000
-DATA constantsAVX2<>+280(SB)/4, $0x00800000
-DATA constantsAVX2<>+284(SB)/4, $0x00800000
-DATA constantsAVX2<>+288(SB)/4, $0x41200000
-DATA constantsAVX2<>+292(SB)/4, $0x41200000
-DATA constantsAVX2<>+296(SB)/4, $0x41200000
-DATA constantsAVX2<>+300(SB)/4, $0x41200000
-DATA constantsAVX2<>+304(SB)/4, $0x41200000
-DATA constantsAVX2<>+308(SB)/4, $0x41200000
-DATA constantsAVX2<>+312(SB)/4, $0x41200000
-DATA constantsAVX2<>+316(SB)/4, $0x41200000
-DATA constantsAVX2<>+320(SB)/4, $0x4038aa3b
-DATA constantsAVX2<>+324(SB)/4, $0x4038aa3b
-DATA constantsAVX2<>+328(SB)/4, $0x4038aa3b
-DATA constantsAVX2<>+332(SB)/4, $0x4038aa3b
-DATA constantsAVX2<>+336(SB)/4, $0x4038aa3b
-DATA constantsAVX2<>+340(SB)/4, $0x4038aa3b
-DATA constantsAVX2<>+344(SB)/4, $0x4038aa3b
-DATA constantsAVX2<>+348(SB)/4, $0x4038aa3b
-DATA constantsAVX2<>+352(SB)/4, $0x4b40007e
-DATA constantsAVX2<>+356(SB)/4, $0x4b40007e
-DATA constantsAVX2<>+360(SB)/4, $0x4b40007e
-DATA constantsAVX2<>+364(SB)/4, $0x4b40007e
-DATA constantsAVX2<>+368(SB)/4, $0x4b40007e
-DATA constantsAVX2<>+372(SB)/4, $0x4b40007e
-DATA constantsAVX2<>+376(SB)/4, $0x4b40007e
-DATA constantsAVX2<>+380(SB)/4, $0x4b40007e
-DATA constantsAVX2<>+384(SB)/4, $0xbeb17218
-DATA constantsAVX2<>+388(SB)/4, $0xbeb17218
-DATA constantsAVX2<>+392(SB)/4, $0xbeb17218
-DATA constantsAVX2<>+396(SB)/4, $0xbeb17218
-DATA constantsAVX2<>+400(SB)/4, $0xbeb17218
-DATA constantsAVX2<>+404(SB)/4, $0xbeb17218
-DATA constantsAVX2<>+408(SB)/4, $0xbeb17218
-DATA constantsAVX2<>+412(SB)/4, $0xbeb17218
-DATA constantsAVX2<>+416(SB)/4, $0x41700000
-DATA constantsAVX2<>+420(SB)/4, $0x41700000
-DATA constantsAVX2<>+424(SB)/4, $0x41700000
-DATA constantsAVX2<>+428(SB)/4, $0x41700000
-DATA constantsAVX2<>+432(SB)/4, $0x41700000
-DATA constantsAVX2<>+436(SB)/4, $0x41700000
-DATA constantsAVX2<>+440(SB)/4, $0x41700000
-DATA constantsAVX2<>+444(SB)/4, $0x41700000
-DATA constantsAVX2<>+448(SB)/4, $0x40c00000
-DATA constantsAVX2<>+452(SB)/4, $0x40c00000
-DATA constantsAVX2<>+456(SB)/4, $0x40c00000
-DATA constantsAVX2<>+460(SB)/4, $0x40c00000
-DATA constantsAVX2<>+464(SB)/4, $0x40c00000
-DATA constantsAVX2<>+468(SB)/4, $0x40c00000
-DATA constantsAVX2<>+472(SB)/4, $0x40c00000
-DATA constantsAVX2<>+476(SB)/4, $0x40c00000
-DATA constantsAVX2<>+480(SB)/4, $0xc2960000
-DATA constantsAVX2<>+484(SB)/4, $0xc2960000
-DATA constantsAVX2<>+488(SB)/4, $0xc2960000
-DATA constantsAVX2<>+492(SB)/4, $0xc2960000
-DATA constantsAVX2<>+496(SB)/4, $0xc2960000
-DATA constantsAVX2<>+500(SB)/4, $0xc2960000
-DATA constantsAVX2<>+504(SB)/4, $0xc2960000
-DATA constantsAVX2<>+508(SB)/4, $0xc2960000
-DATA constantsAVX2<>+512(SB)/4, $0xc2340000
-DATA constantsAVX2<>+516(SB)/4, $0xc2340000
-DATA constantsAVX2<>+520(SB)/4, $0xc2340000
-DATA constantsAVX2<>+524(SB)/4, $0xc2340000
-DATA constantsAVX2<>+528(SB)/4, $0xc2340000
-DATA constantsAVX2<>+532(SB)/4, $0xc2340000
-DATA constantsAVX2<>+536(SB)/4, $0xc2340000
-DATA constantsAVX2<>+540(SB)/4, $0xc2340000
-DATA constantsAVX2<>+544(SB)/4, $0x41880000
-DATA constantsAVX2<>+548(SB)/4, $0x41880000
-DATA constantsAVX2<>+552(SB)/4, $0x41880000
-DATA constantsAVX2<>+556(SB)/4, $0x41880000
-DATA constantsAVX2<>+560(SB)/4, $0x41880000
-DATA constantsAVX2<>+564(SB)/4, $0x41880000
-DATA constantsAVX2<>+568(SB)/4, $0x41880000
-DATA constantsAVX2<>+572(SB)/4, $0x41880000
-DATA constantsAVX2<>+576(SB)/4, $0xc938aa3b
-DATA constantsAVX2<>+580(SB)/4, $0xc938aa3b
-DATA constantsAVX2<>+584(SB)/4, $0xc938aa3b
-DATA constantsAVX2<>+588(SB)/4, $0xc938aa3b
-DATA constantsAVX2<>+592(SB)/4, $0xc938aa3b
-DATA constantsAVX2<>+596(SB)/4, $0xc938aa3b
-DATA constantsAVX2<>+600(SB)/4, $0xc938aa3b
-DATA constantsAVX2<>+604(SB)/4, $0xc938aa3b
-DATA constantsAVX2<>+608(SB)/4, $0x54c0007f
-DATA constantsAVX2<>+612(SB)/4, $0x54c0007f
-DATA constantsAVX2<>+616(SB)/4, $0x54c0007f
-DATA constantsAVX2<>+620(SB)/4, $0x54c0007f
-DATA constantsAVX2<>+624(SB)/4, $0x54c0007f
-DATA constantsAVX2<>+628(SB)/4, $0x54c0007f
-DATA constantsAVX2<>+632(SB)/4, $0x54c0007f
-DATA constantsAVX2<>+636(SB)/4, $0x54c0007f
-DATA constantsAVX2<>+640(SB)/4, $0x4938aa3b
-DATA constantsAVX2<>+644(SB)/4, $0x4938aa3b
-DATA constantsAVX2<>+648(SB)/4, $0x4938aa3b
-DATA constantsAVX2<>+652(SB)/4, $0x4938aa3b
-DATA constantsAVX2<>+656(SB)/4, $0x4938aa3b
-DATA constantsAVX2<>+660(SB)/4, $0x4938aa3b
-DATA constantsAVX2<>+664(SB)/4, $0x4938aa3b
-DATA constantsAVX2<>+668(SB)/4, $0x4938aa3b
-DATA constantsAVX2<>+672(SB)/4, $0x55f9c3a8
-DATA constantsAVX2<>+676(SB)/4, $0x55f9c3a8
-DATA constantsAVX2<>+680(SB)/4, $0x55f9c3a8
-DATA constantsAVX2<>+684(SB)/4, $0x55f9c3a8
-DATA constantsAVX2<>+688(SB)/4, $0x55f9c3a8
-DATA constantsAVX2<>+692(SB)/4, $0x55f9c3a8
-DATA constantsAVX2<>+696(SB)/4, $0x55f9c3a8
-DATA constantsAVX2<>+700(SB)/4, $0x55f9c3a8
-DATA constantsAVX2<>+704(SB)/4, $0x4b0a7fac
-DATA constantsAVX2<>+708(SB)/4, $0x4b0a7fac
-DATA constantsAVX2<>+712(SB)/4, $0x4b0a7fac
-DATA constantsAVX2<>+716(SB)/4, $0x4b0a7fac
-DATA constantsAVX2<>+720(SB)/4, $0x4b0a7fac
-DATA constantsAVX2<>+724(SB)/4, $0x4b0a7fac
-DATA constantsAVX2<>+728(SB)/4, $0x4b0a7fac
-DATA constantsAVX2<>+732(SB)/4, $0x4b0a7fac
-DATA constantsAVX2<>+736(SB)/4, $0xe1613564
-DATA constantsAVX2<>+740(SB)/4, $0xe1613564
-DATA constantsAVX2<>+744(SB)/4, $0xe1613564
-DATA constantsAVX2<>+748(SB)/4, $0xe1613564
-DATA constantsAVX2<>+752(SB)/4, $0xe1613564
-DATA constantsAVX2<>+756(SB)/4, $0xe1613564
-DATA constantsAVX2<>+760(SB)/4, $0xe1613564
-DATA constantsAVX2<>+764(SB)/4, $0xe1613564
+DATA constantsAVX2<>+256(SB)/4, $0xbf000000
+DATA constantsAVX2<>+260(SB)/4, $0xbf000000
+DATA constantsAVX2<>+264(SB)/4, $0xbf000000
+DATA constantsAVX2<>+268(SB)/4, $0xbf000000
+DATA constantsAVX2<>+272(SB)/4, $0xbf000000
+DATA constantsAVX2<>+276(SB)/4, $0xbf000000
+DATA constantsAVX2<>+280(SB)/4, $0xbf000000
+DATA constantsAVX2<>+284(SB)/4, $0xbf000000
+DATA constantsAVX2<>+288(SB)/4, $0x00800000
+DATA constantsAVX2<>+292(SB)/4, $0x00800000
+DATA constantsAVX2<>+296(SB)/4, $0x00800000
+DATA constantsAVX2<>+300(SB)/4, $0x00800000
+DATA constantsAVX2<>+304(SB)/4, $0x00800000
+DATA constantsAVX2<>+308(SB)/4, $0x00800000
+DATA constantsAVX2<>+312(SB)/4, $0x00800000
+DATA constantsAVX2<>+316(SB)/4, $0x00800000
+DATA constantsAVX2<>+320(SB)/4, $0xc22c0000
+DATA constantsAVX2<>+324(SB)/4, $0xc22c0000
+DATA constantsAVX2<>+328(SB)/4, $0xc22c0000
+DATA constantsAVX2<>+332(SB)/4, $0xc22c0000
+DATA constantsAVX2<>+336(SB)/4, $0xc22c0000
+DATA constantsAVX2<>+340(SB)/4, $0xc22c0000
+DATA constantsAVX2<>+344(SB)/4, $0xc22c0000
+DATA constantsAVX2<>+348(SB)/4, $0xc22c0000
+DATA constantsAVX2<>+352(SB)/4, $0x41880000
+DATA constantsAVX2<>+356(SB)/4, $0x41880000
+DATA constantsAVX2<>+360(SB)/4, $0x41880000
+DATA constantsAVX2<>+364(SB)/4, $0x41880000
+DATA constantsAVX2<>+368(SB)/4, $0x41880000
+DATA constantsAVX2<>+372(SB)/4, $0x41880000
+DATA constantsAVX2<>+376(SB)/4, $0x41880000
+DATA constantsAVX2<>+380(SB)/4, $0x41880000
+DATA constantsAVX2<>+384(SB)/4, $0x4038aa3b
+DATA constantsAVX2<>+388(SB)/4, $0x4038aa3b
+DATA constantsAVX2<>+392(SB)/4, $0x4038aa3b
+DATA constantsAVX2<>+396(SB)/4, $0x4038aa3b
+DATA constantsAVX2<>+400(SB)/4, $0x4038aa3b
+DATA constantsAVX2<>+404(SB)/4, $0x4038aa3b
+DATA constantsAVX2<>+408(SB)/4, $0x4038aa3b
+DATA constantsAVX2<>+412(SB)/4, $0x4038aa3b
+DATA constantsAVX2<>+416(SB)/4, $0x4b40007f
+DATA constantsAVX2<>+420(SB)/4, $0x4b40007f
+DATA constantsAVX2<>+424(SB)/4, $0x4b40007f
+DATA constantsAVX2<>+428(SB)/4, $0x4b40007f
+DATA constantsAVX2<>+432(SB)/4, $0x4b40007f
+DATA constantsAVX2<>+436(SB)/4, $0x4b40007f
+DATA constantsAVX2<>+440(SB)/4, $0x4b40007f
+DATA constantsAVX2<>+444(SB)/4, $0x4b40007f
+DATA constantsAVX2<>+448(SB)/4, $0xbeb17218
+DATA constantsAVX2<>+452(SB)/4, $0xbeb17218
+DATA constantsAVX2<>+456(SB)/4, $0xbeb17218
+DATA constantsAVX2<>+460(SB)/4, $0xbeb17218
+DATA constantsAVX2<>+464(SB)/4, $0xbeb17218
+DATA constantsAVX2<>+468(SB)/4, $0xbeb17218
+DATA constantsAVX2<>+472(SB)/4, $0xbeb17218
+DATA constantsAVX2<>+476(SB)/4, $0xbeb17218
+DATA constantsAVX2<>+480(SB)/4, $0x41700000
+DATA constantsAVX2<>+484(SB)/4, $0x41700000
+DATA constantsAVX2<>+488(SB)/4, $0x41700000
+DATA constantsAVX2<>+492(SB)/4, $0x41700000
+DATA constantsAVX2<>+496(SB)/4, $0x41700000
+DATA constantsAVX2<>+500(SB)/4, $0x41700000
+DATA constantsAVX2<>+504(SB)/4, $0x41700000
+DATA constantsAVX2<>+508(SB)/4, $0x41700000
+DATA constantsAVX2<>+512(SB)/4, $0x40c00000
+DATA constantsAVX2<>+516(SB)/4, $0x40c00000
+DATA constantsAVX2<>+520(SB)/4, $0x40c00000
+DATA constantsAVX2<>+524(SB)/4, $0x40c00000
+DATA constantsAVX2<>+528(SB)/4, $0x40c00000
+DATA constantsAVX2<>+532(SB)/4, $0x40c00000
+DATA constantsAVX2<>+536(SB)/4, $0x40c00000
+DATA constantsAVX2<>+540(SB)/4, $0x40c00000
+DATA constantsAVX2<>+544(SB)/4, $0xc2960000
+DATA constantsAVX2<>+548(SB)/4, $0xc2960000
+DATA constantsAVX2<>+552(SB)/4, $0xc2960000
+DATA constantsAVX2<>+556(SB)/4, $0xc2960000
+DATA constantsAVX2<>+560(SB)/4, $0xc2960000
+DATA constantsAVX2<>+564(SB)/4, $0xc2960000
+DATA constantsAVX2<>+568(SB)/4, $0xc2960000
+DATA constantsAVX2<>+572(SB)/4, $0xc2960000
+DATA constantsAVX2<>+576(SB)/4, $0xc9b8aa3b
+DATA constantsAVX2<>+580(SB)/4, $0xc9b8aa3b
+DATA constantsAVX2<>+584(SB)/4, $0xc9b8aa3b
+DATA constantsAVX2<>+588(SB)/4, $0xc9b8aa3b
+DATA constantsAVX2<>+592(SB)/4, $0xc9b8aa3b
+DATA constantsAVX2<>+596(SB)/4, $0xc9b8aa3b
+DATA constantsAVX2<>+600(SB)/4, $0xc9b8aa3b
+DATA constantsAVX2<>+604(SB)/4, $0xc9b8aa3b
+DATA constantsAVX2<>+608(SB)/4, $0x5540007f
+DATA constantsAVX2<>+612(SB)/4, $0x5540007f
+DATA constantsAVX2<>+616(SB)/4, $0x5540007f
+DATA constantsAVX2<>+620(SB)/4, $0x5540007f
+DATA constantsAVX2<>+624(SB)/4, $0x5540007f
+DATA constantsAVX2<>+628(SB)/4, $0x5540007f
+DATA constantsAVX2<>+632(SB)/4, $0x5540007f
+DATA constantsAVX2<>+636(SB)/4, $0x5540007f
+DATA constantsAVX2<>+640(SB)/4, $0x49b8aa3b
+DATA constantsAVX2<>+644(SB)/4, $0x49b8aa3b
+DATA constantsAVX2<>+648(SB)/4, $0x49b8aa3b
+DATA constantsAVX2<>+652(SB)/4, $0x49b8aa3b
+DATA constantsAVX2<>+656(SB)/4, $0x49b8aa3b
+DATA constantsAVX2<>+660(SB)/4, $0x49b8aa3b
+DATA constantsAVX2<>+664(SB)/4, $0x49b8aa3b
+DATA constantsAVX2<>+668(SB)/4, $0x49b8aa3b
+DATA constantsAVX2<>+672(SB)/4, $0x56f9c3a8
+DATA constantsAVX2<>+676(SB)/4, $0x56f9c3a8
+DATA constantsAVX2<>+680(SB)/4, $0x56f9c3a8
+DATA constantsAVX2<>+684(SB)/4, $0x56f9c3a8
+DATA constantsAVX2<>+688(SB)/4, $0x56f9c3a8
+DATA constantsAVX2<>+692(SB)/4, $0x56f9c3a8
+DATA constantsAVX2<>+696(SB)/4, $0x56f9c3a8
+DATA constantsAVX2<>+700(SB)/4, $0x56f9c3a8
+DATA constantsAVX2<>+704(SB)/4, $0x4b8a7fac
+DATA constantsAVX2<>+708(SB)/4, $0x4b8a7fac
+DATA constantsAVX2<>+712(SB)/4, $0x4b8a7fac
+DATA constantsAVX2<>+716(SB)/4, $0x4b8a7fac
+DATA constantsAVX2<>+720(SB)/4, $0x4b8a7fac
+DATA constantsAVX2<>+724(SB)/4, $0x4b8a7fac
+DATA constantsAVX2<>+728(SB)/4, $0x4b8a7fac
+DATA constantsAVX2<>+732(SB)/4, $0x4b8a7fac
+DATA constantsAVX2<>+736(SB)/4, $0xe2e13564
+DATA constantsAVX2<>+740(SB)/4, $0xe2e13564
+DATA constantsAVX2<>+744(SB)/4, $0xe2e13564
+DATA constantsAVX2<>+748(SB)/4, $0xe2e13564
+DATA constantsAVX2<>+752(SB)/4, $0xe2e13564
+DATA constantsAVX2<>+756(SB)/4, $0xe2e13564
+DATA constantsAVX2<>+760(SB)/4, $0xe2e13564
+DATA constantsAVX2<>+764(SB)/4, $0xe2e13564
 GLOBL constantsAVX2<>(SB), RODATA|NOPTR, $768
 
 // func passAVX2(args *byte)
@@ -2783,14 +2783,14 @@ TEXT ·passAVX2(SB), NOSPLIT, $0-8
 	MOVQ    passArgs_rest+0(AX), CX
 	LEAQ    constantsAVX2<>+0(SB), DX
 	SUBQ    CX, DX
-	VMOVUPS 32(DX), Y15
-	VMOVUPS Y15, passArgs_mask+0(AX)
-	CMPQ    passArgs_code+0(AX), $0x00000018
-	JGE     from24to40
-	CMPQ    passArgs_code+0(AX), $0x0000000b
-	JGE     from11to19
+	VMOVUPS 32(DX), Y14
+	VMOVUPS Y14, passArgs_mask+0(AX)
+	CMPQ    passArgs_code+0(AX), $0x00000019
+	JGE     from25to56
+	CMPQ    passArgs_code+0(AX), $0x0000000c
+	JGE     from12to24
 	CMPQ    passArgs_code+0(AX), $0x00000009
-	JGE     from9to10
+	JGE     from9to11
 	CMPQ    passArgs_code+0(AX), $0x00000004
 	JGE     from4to4
 	JMP     gateSigmoid
@@ -2798,60 +2798,60 @@ TEXT ·passAVX2(SB), NOSPLIT, $0-8
 from4to4:
 	JMP gateHardSigmoid
 
-from9to10:
+from9to11:
 	CMPQ passArgs_code+0(AX), $0x0000000a
-	JGE  from10to10
+	JGE  from10to11
 	JMP  activateTanh
 
-from10to10:
-	JMP activateSigmoid
+from10to11:
+	CMPQ passArgs_code+0(AX), $0x0000000b
+	JGE  from11to11
+	JMP  activateSigmoid
 
-from11to19:
-	CMPQ passArgs_code+0(AX), $0x00000011
-	JGE  from17to19
-	CMPQ passArgs_code+0(AX), $0x0000000c
-	JGE  from12to12
-	JMP  activateReLU
+from11to11:
+	JMP activateReLU
 
-from12to12:
-	JMP activateHardSigmoid
-
-from17to19:
+from12to24:
 	CMPQ passArgs_code+0(AX), $0x00000012
-	JGE  from18to19
-	JMP  blendTanh
+	JGE  from18to24
+	CMPQ passArgs_code+0(AX), $0x00000011
+	JGE  from17to17
+	JMP  activateHardSigmoid
 
-from18to19:
+from17to17:
+	JMP blendTanh
+
+from18to24:
 	CMPQ passArgs_code+0(AX), $0x00000013
-	JGE  from19to19
+	JGE  from19to24
 	JMP  blendSigmoid
 
-from19to19:
-	JMP blendReLU
+from19to24:
+	CMPQ passArgs_code+0(AX), $0x00000018
+	JGE  from24to24
+	JMP  blendReLU
 
-from24to40:
-	CMPQ passArgs_code+0(AX), $0x00000020
-	JGE  from32to40
-	CMPQ passArgs_code+0(AX), $0x0000001a
-	JGE  from26to27
-	CMPQ passArgs_code+0(AX), $0x00000019
-	JGE  from25to25
-	JMP  accumulateIdentity
+from24to24:
+	JMP accumulateIdentity
 
-from25to25:
-	JMP accumulateTanh
-
-from26to27:
-	CMPQ passArgs_code+0(AX), $0x0000001b
-	JGE  from27to27
-	JMP  accumulateSigmoid
-
-from27to27:
-	JMP accumulateReLU
-
-from32to40:
+from25to56:
 	CMPQ passArgs_code+0(AX), $0x00000022
-	JGE  from34to40
+	JGE  from34to56
+	CMPQ passArgs_code+0(AX), $0x0000001b
+	JGE  from27to33
+	CMPQ passArgs_code+0(AX), $0x0000001a
+	JGE  from26to26
+	JMP  accumulateTanh
+
+from26to26:
+	JMP accumulateSigmoid
+
+from27to33:
+	CMPQ passArgs_code+0(AX), $0x00000020
+	JGE  from32to33
+	JMP  accumulateReLU
+
+from32to33:
 	CMPQ passArgs_code+0(AX), $0x00000021
 	JGE  from33to33
 	JMP  scaleIdentity
@@ -2859,18 +2859,28 @@ from32to40:
 from33to33:
 	JMP scaleTanh
 
-from34to40:
+from34to56:
+	CMPQ passArgs_code+0(AX), $0x00000029
+	JGE  from41to56
 	CMPQ passArgs_code+0(AX), $0x00000023
-	JGE  from35to40
+	JGE  from35to35
 	JMP  scaleSigmoid
 
-from35to40:
-	CMPQ passArgs_code+0(AX), $0x00000028
-	JGE  from40to40
-	JMP  scaleReLU
+from35to35:
+	JMP scaleReLU
 
-from40to40:
-	JMP squashIdentity
+from41to56:
+	CMPQ passArgs_code+0(AX), $0x00000031
+	JGE  from49to56
+	JMP  rememberTanh
+
+from49to56:
+	CMPQ passArgs_code+0(AX), $0x00000038
+	JGE  from56to56
+	JMP  emitTanh
+
+from56to56:
+	JMP settleIdentity
 
 gateSigmoid:
 	MOVQ passArgs_index+0(AX), CX
@@ -2894,18 +2904,18 @@ gateSigmoid2x4Rows:
 	MOVLQSX      4(CX), R9
 	IMULQ        passArgs_aStride+0(AX), R9
 	ADDQ         BX, R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x02, Y15, Y0, Y0
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x02, Y14, Y0, Y0
 	MOVLQSX      8(CX), R9
 	IMULQ        passArgs_aStride+0(AX), R9
 	ADDQ         BX, R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x04, Y15, Y0, Y0
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x04, Y14, Y0, Y0
 	MOVLQSX      12(CX), R9
 	IMULQ        passArgs_aStride+0(AX), R9
 	ADDQ         BX, R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x08, Y15, Y0, Y0
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x08, Y14, Y0, Y0
 	MOVLQSX      16(CX), R9
 	IMULQ        passArgs_aStride+0(AX), R9
 	ADDQ         BX, R9
@@ -2913,46 +2923,46 @@ gateSigmoid2x4Rows:
 	MOVLQSX      20(CX), R9
 	IMULQ        passArgs_aStride+0(AX), R9
 	ADDQ         BX, R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x02, Y15, Y1, Y1
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x02, Y14, Y1, Y1
 	MOVLQSX      24(CX), R9
 	IMULQ        passArgs_aStride+0(AX), R9
 	ADDQ         BX, R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x04, Y15, Y1, Y1
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x04, Y14, Y1, Y1
 	MOVLQSX      28(CX), R9
 	IMULQ        passArgs_aStride+0(AX), R9
 	ADDQ         BX, R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x08, Y15, Y1, Y1
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x08, Y14, Y1, Y1
 	VBROADCASTSD (SI)(R8*1), Y2
 	MOVQ         SI, R9
 	ADDQ         passArgs_bStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x02, Y15, Y2, Y2
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x02, Y14, Y2, Y2
 	ADDQ         passArgs_bStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x04, Y15, Y2, Y2
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x04, Y14, Y2, Y2
 	ADDQ         passArgs_bStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x08, Y15, Y2, Y2
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x08, Y14, Y2, Y2
 	ADDQ         passArgs_bStride+0(AX), R9
 	VBROADCASTSD (R9)(R8*1), Y3
 	ADDQ         passArgs_bStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x02, Y15, Y3, Y3
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x02, Y14, Y3, Y3
 	ADDQ         passArgs_bStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x04, Y15, Y3, Y3
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x04, Y14, Y3, Y3
 	ADDQ         passArgs_bStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x08, Y15, Y3, Y3
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x08, Y14, Y3, Y3
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+512(SB), Y2
+	VBROADCASTSS constantsAVX2<>+320(SB), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMAXPS       Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+544(SB), Y1
+	VBROADCASTSS constantsAVX2<>+352(SB), Y1
 	VMINPS       Y0, Y1, Y0
 	VMINPS       Y2, Y1, Y1
 	VBROADCASTSS constantsAVX2<>+576(SB), Y2
@@ -3052,10 +3062,10 @@ gateSigmoid2x2Rows:
 	VINSERTF128  $0x01, (R9)(R8*1), Y3, Y3
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+512(SB), Y2
+	VBROADCASTSS constantsAVX2<>+320(SB), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMAXPS       Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+544(SB), Y1
+	VBROADCASTSS constantsAVX2<>+352(SB), Y1
 	VMINPS       Y0, Y1, Y0
 	VMINPS       Y2, Y1, Y1
 	VBROADCASTSS constantsAVX2<>+576(SB), Y2
@@ -3145,12 +3155,12 @@ gateSigmoid2bulk:
 	VADDPS       (R9)(CX*1), Y1, Y1
 	VADDPS       32(SI)(CX*1), Y2, Y2
 	VADDPS       32(R9)(CX*1), Y3, Y3
-	VBROADCASTSS constantsAVX2<>+512(SB), Y4
+	VBROADCASTSS constantsAVX2<>+320(SB), Y4
 	VMAXPS       Y0, Y4, Y0
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+544(SB), Y3
+	VBROADCASTSS constantsAVX2<>+352(SB), Y3
 	VMINPS       Y0, Y3, Y0
 	VMINPS       Y1, Y3, Y1
 	VMINPS       Y2, Y3, Y2
@@ -3228,10 +3238,10 @@ gateSigmoid2whole:
 	VMOVUPS      (R8)(CX*1), Y1
 	VADDPS       (SI)(CX*1), Y0, Y0
 	VADDPS       (R9)(CX*1), Y1, Y1
-	VBROADCASTSS constantsAVX2<>+512(SB), Y2
+	VBROADCASTSS constantsAVX2<>+320(SB), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMAXPS       Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+544(SB), Y1
+	VBROADCASTSS constantsAVX2<>+352(SB), Y1
 	VMINPS       Y0, Y1, Y0
 	VMINPS       Y2, Y1, Y1
 	VBROADCASTSS constantsAVX2<>+608(SB), Y3
@@ -3271,55 +3281,53 @@ gateSigmoid2whole:
 gateSigmoid2wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          gateSigmoid2Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
+	VMOVUPS      passArgs_mask+0(AX), Y14
 	CMPQ         passArgs_rest+0(AX), $0x10
 	JGT          gateSigmoid2Long
-	VMASKMOVPS   (BX)(CX*1), X15, X0
-	VMASKMOVPS   (R8)(CX*1), X15, X1
-	VINSERTF128  $0x01, X1, Y0, Y0
-	VMASKMOVPS   (SI)(CX*1), X15, X2
-	VMASKMOVPS   (R9)(CX*1), X15, X3
-	VINSERTF128  $0x01, X3, Y2, Y2
-	VADDPS       Y2, Y0, Y0
-	VBROADCASTSS constantsAVX2<>+512(SB), Y2
-	VMAXPS       Y0, Y2, Y0
-	VBROADCASTSS constantsAVX2<>+544(SB), Y1
-	VMINPS       Y0, Y1, Y0
-	VBROADCASTSS constantsAVX2<>+576(SB), Y2
-	VBROADCASTSS constantsAVX2<>+608(SB), Y3
-	VMOVAPS      Y3, Y4
-	VFMADD231PS  Y0, Y2, Y4
+	VMASKMOVPS   (BX)(CX*1), X14, X0
+	VMASKMOVPS   (R8)(CX*1), X14, X13
+	VINSERTF128  $0x01, X13, Y0, Y0
+	VMASKMOVPS   (SI)(CX*1), X14, X1
+	VMASKMOVPS   (R9)(CX*1), X14, X13
+	VINSERTF128  $0x01, X13, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+320(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+352(SB), Y0
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+576(SB), Y1
 	VBROADCASTSS constantsAVX2<>+608(SB), Y2
-	VSUBPS       Y2, Y4, Y5
-	VBROADCASTSS constantsAVX2<>+640(SB), Y6
-	VFMADD231PS  Y0, Y6, Y5
+	VFMADD231PS  Y0, Y1, Y2
+	VBROADCASTSS constantsAVX2<>+608(SB), Y1
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS constantsAVX2<>+640(SB), Y3
+	VFMADD231PS  Y0, Y3, Y1
 	VBROADCASTSS constantsAVX2<>+672(SB), Y0
-	VMOVAPS      Y0, Y1
-	VFMADD231PS  Y5, Y5, Y1
-	VPSLLD       $0x17, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+704(SB), Y6
-	VBROADCASTSS constantsAVX2<>+736(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y1, Y6, Y8
-	VMOVAPS      Y8, Y6
-	VFMADD231PS  Y5, Y1, Y6
-	VFNMADD231PS Y5, Y1, Y8
-	VFMADD213PS  Y6, Y4, Y8
-	VDIVPS       Y8, Y6, Y6
+	VFMADD231PS  Y1, Y1, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+704(SB), Y3
+	VBROADCASTSS constantsAVX2<>+736(SB), Y4
+	VFMADD231PS  Y0, Y3, Y4
+	VMOVAPS      Y4, Y3
+	VFMADD231PS  Y1, Y0, Y3
+	VFNMADD231PS Y1, Y0, Y4
+	VFMADD213PS  Y3, Y2, Y4
+	VDIVPS       Y4, Y3, Y3
+	VMOVAPS      Y3, Y6
 	VEXTRACTF128 $0x01, Y6, X9
 	JMP          gateSigmoid2Store
 
 gateSigmoid2Long:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y0
-	VMASKMOVPS   (R8)(CX*1), Y15, Y1
-	VMASKMOVPS   (SI)(CX*1), Y15, Y2
-	VMASKMOVPS   (R9)(CX*1), Y15, Y3
+	VMASKMOVPS   (BX)(CX*1), Y14, Y0
+	VMASKMOVPS   (R8)(CX*1), Y14, Y1
+	VMASKMOVPS   (SI)(CX*1), Y14, Y2
+	VMASKMOVPS   (R9)(CX*1), Y14, Y3
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+512(SB), Y2
+	VBROADCASTSS constantsAVX2<>+320(SB), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMAXPS       Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+544(SB), Y1
+	VBROADCASTSS constantsAVX2<>+352(SB), Y1
 	VMINPS       Y0, Y1, Y0
 	VMINPS       Y2, Y1, Y1
 	VBROADCASTSS constantsAVX2<>+576(SB), Y2
@@ -3419,12 +3427,12 @@ gateSigmoid1bulk:
 	VADDPS       32(SI)(CX*1), Y1, Y1
 	VADDPS       64(SI)(CX*1), Y2, Y2
 	VADDPS       96(SI)(CX*1), Y3, Y3
-	VBROADCASTSS constantsAVX2<>+512(SB), Y4
+	VBROADCASTSS constantsAVX2<>+320(SB), Y4
 	VMAXPS       Y0, Y4, Y0
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y2, Y4, Y2
 	VMAXPS       Y3, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+544(SB), Y3
+	VBROADCASTSS constantsAVX2<>+352(SB), Y3
 	VMINPS       Y0, Y3, Y0
 	VMINPS       Y1, Y3, Y1
 	VMINPS       Y2, Y3, Y2
@@ -3500,9 +3508,9 @@ gateSigmoid1bulkDone:
 gateSigmoid1whole:
 	VMOVUPS      (BX)(CX*1), Y0
 	VADDPS       (SI)(CX*1), Y0, Y0
-	VBROADCASTSS constantsAVX2<>+512(SB), Y1
+	VBROADCASTSS constantsAVX2<>+320(SB), Y1
 	VMAXPS       Y0, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+544(SB), Y0
+	VBROADCASTSS constantsAVX2<>+352(SB), Y0
 	VMINPS       Y1, Y0, Y0
 	VBROADCASTSS constantsAVX2<>+608(SB), Y2
 	VFMADD231PS  constantsAVX2<>+576(SB), Y0, Y2
@@ -3526,13 +3534,13 @@ gateSigmoid1whole:
 gateSigmoid1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          gateSigmoid1Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
-	VMASKMOVPS   (BX)(CX*1), Y15, Y0
-	VMASKMOVPS   (SI)(CX*1), Y15, Y1
+	VMOVUPS      passArgs_mask+0(AX), Y14
+	VMASKMOVPS   (BX)(CX*1), Y14, Y0
+	VMASKMOVPS   (SI)(CX*1), Y14, Y1
 	VADDPS       Y1, Y0, Y0
-	VBROADCASTSS constantsAVX2<>+512(SB), Y1
+	VBROADCASTSS constantsAVX2<>+320(SB), Y1
 	VMAXPS       Y0, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+544(SB), Y0
+	VBROADCASTSS constantsAVX2<>+352(SB), Y0
 	VMINPS       Y1, Y0, Y0
 	VBROADCASTSS constantsAVX2<>+576(SB), Y1
 	VBROADCASTSS constantsAVX2<>+608(SB), Y2
@@ -3624,9 +3632,9 @@ gateHardSigmoid1whole:
 gateHardSigmoid1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          gateHardSigmoid1Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
-	VMASKMOVPS   (DX)(SI*1), Y15, Y0
-	VMASKMOVPS   (BX)(SI*1), Y15, Y1
+	VMOVUPS      passArgs_mask+0(AX), Y14
+	VMASKMOVPS   (DX)(SI*1), Y14, Y0
+	VMASKMOVPS   (BX)(SI*1), Y14, Y1
 	VADDPS       Y1, Y0, Y0
 	VBROADCASTSS passArgs_alpha+0(AX), Y1
 	VBROADCASTSS passArgs_beta+0(AX), Y2
@@ -3670,17 +3678,18 @@ gateHardSigmoid1Done:
 	RET
 
 activateTanh:
-	MOVQ passArgs_index+0(AX), CX
-	MOVQ passArgs_out+0(AX), DX
-	MOVQ passArgs_a+0(AX), BX
-	MOVQ passArgs_b+0(AX), SI
-	MOVQ passArgs_rows+0(AX), DI
-	CMPQ DI, $0x08
-	JLT  activateTanh2x4Done
-	CMPQ passArgs_whole+0(AX), $0x00
-	JNE  activateTanh2x4Done
-	CMPQ passArgs_rest+0(AX), $0x08
-	JNE  activateTanh2x4Done
+	MOVQ     passArgs_index+0(AX), CX
+	MOVQ     passArgs_out+0(AX), DX
+	MOVQ     passArgs_a+0(AX), BX
+	MOVQ     passArgs_b+0(AX), SI
+	MOVQ     passArgs_rows+0(AX), DI
+	VPCMPEQD Y15, Y15, Y15
+	CMPQ     DI, $0x08
+	JLT      activateTanh2x4Done
+	CMPQ     passArgs_whole+0(AX), $0x00
+	JNE      activateTanh2x4Done
+	CMPQ     passArgs_rest+0(AX), $0x08
+	JNE      activateTanh2x4Done
 
 activateTanh2x4Rows:
 	XORQ         R8, R8
@@ -3691,18 +3700,18 @@ activateTanh2x4Rows:
 	MOVLQSX      4(CX), R9
 	IMULQ        passArgs_aStride+0(AX), R9
 	ADDQ         BX, R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x02, Y15, Y0, Y0
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x02, Y14, Y0, Y0
 	MOVLQSX      8(CX), R9
 	IMULQ        passArgs_aStride+0(AX), R9
 	ADDQ         BX, R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x04, Y15, Y0, Y0
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x04, Y14, Y0, Y0
 	MOVLQSX      12(CX), R9
 	IMULQ        passArgs_aStride+0(AX), R9
 	ADDQ         BX, R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x08, Y15, Y0, Y0
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x08, Y14, Y0, Y0
 	MOVLQSX      16(CX), R9
 	IMULQ        passArgs_aStride+0(AX), R9
 	ADDQ         BX, R9
@@ -3710,117 +3719,106 @@ activateTanh2x4Rows:
 	MOVLQSX      20(CX), R9
 	IMULQ        passArgs_aStride+0(AX), R9
 	ADDQ         BX, R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x02, Y15, Y1, Y1
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x02, Y14, Y1, Y1
 	MOVLQSX      24(CX), R9
 	IMULQ        passArgs_aStride+0(AX), R9
 	ADDQ         BX, R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x04, Y15, Y1, Y1
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x04, Y14, Y1, Y1
 	MOVLQSX      28(CX), R9
 	IMULQ        passArgs_aStride+0(AX), R9
 	ADDQ         BX, R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x08, Y15, Y1, Y1
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x08, Y14, Y1, Y1
 	VBROADCASTSD (SI)(R8*1), Y2
 	MOVQ         SI, R9
 	ADDQ         passArgs_bStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x02, Y15, Y2, Y2
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x02, Y14, Y2, Y2
 	ADDQ         passArgs_bStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x04, Y15, Y2, Y2
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x04, Y14, Y2, Y2
 	ADDQ         passArgs_bStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x08, Y15, Y2, Y2
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x08, Y14, Y2, Y2
 	ADDQ         passArgs_bStride+0(AX), R9
 	VBROADCASTSD (R9)(R8*1), Y3
 	ADDQ         passArgs_bStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x02, Y15, Y3, Y3
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x02, Y14, Y3, Y3
 	ADDQ         passArgs_bStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x04, Y15, Y3, Y3
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x04, Y14, Y3, Y3
 	ADDQ         passArgs_bStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x08, Y15, Y3, Y3
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x08, Y14, Y3, Y3
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDNPS      Y0, Y2, Y3
-	VANDNPS      Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+288(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VMINPS       Y2, Y4, Y4
 	VBROADCASTSS constantsAVX2<>+320(SB), Y2
-	VBROADCASTSS constantsAVX2<>+352(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y3, Y2, Y6
-	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS constantsAVX2<>+352(SB), Y2
-	VSUBPS       Y2, Y6, Y7
-	VSUBPS       Y2, Y5, Y2
-	VBROADCASTSS constantsAVX2<>+384(SB), Y8
-	VFMADD231PS  Y7, Y8, Y3
-	VFMADD231PS  Y2, Y8, Y4
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+352(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VMINPS       Y2, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+384(SB), Y2
+	VBROADCASTSS constantsAVX2<>+416(SB), Y3
+	VMOVAPS      Y3, Y4
+	VFMADD231PS  Y0, Y2, Y4
+	VFMADD231PS  Y1, Y2, Y3
 	VBROADCASTSS constantsAVX2<>+416(SB), Y2
-	VMOVAPS      Y2, Y7
-	VFMADD231PS  Y3, Y3, Y7
-	VFMADD231PS  Y4, Y4, Y2
-	VPSLLD       $0x17, Y6, Y6
-	VPSLLD       $0x17, Y5, Y5
-	VBROADCASTSS constantsAVX2<>+224(SB), Y8
-	VSUBPS       Y8, Y6, Y6
-	VSUBPS       Y8, Y5, Y5
-	VMULPS       Y7, Y3, Y3
-	VMULPS       Y2, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+448(SB), Y8
-	VBROADCASTSS constantsAVX2<>+480(SB), Y9
-	VFMADD213PS  Y9, Y8, Y7
-	VFMADD231PS  Y2, Y8, Y9
-	VADDPS       Y3, Y7, Y2
-	VADDPS       Y4, Y9, Y8
-	VFMADD231PS  Y2, Y6, Y3
-	VFMADD231PS  Y8, Y5, Y4
+	VSUBPS       Y2, Y4, Y5
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constantsAVX2<>+448(SB), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VFMADD231PS  Y2, Y6, Y1
+	VBROADCASTSS constantsAVX2<>+480(SB), Y2
+	VMOVAPS      Y2, Y5
+	VFMADD231PS  Y0, Y0, Y5
+	VFMADD231PS  Y1, Y1, Y2
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+512(SB), Y6
+	VBROADCASTSS constantsAVX2<>+544(SB), Y7
+	VFMADD213PS  Y7, Y6, Y5
 	VFMADD231PS  Y2, Y6, Y7
-	VFMADD231PS  Y8, Y5, Y9
-	VDIVPS       Y7, Y3, Y3
-	VDIVPS       Y9, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDPS       Y0, Y2, Y0
-	VANDPS       Y1, Y2, Y2
-	VORPS        Y0, Y3, Y3
-	VORPS        Y2, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      Y3, Y1, Y2
-	VCMPPS       $0x15, Y0, Y2, Y2
-	VANDPS       Y3, Y2, Y2
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y2, Y2
-	VANDNPS      Y4, Y1, Y3
-	VCMPPS       $0x15, Y0, Y3, Y3
-	VANDPS       Y4, Y3, Y3
-	VCMPPS       $0x03, Y4, Y4, Y4
-	VORPS        Y4, Y3, Y3
-	VMOVLPS      X2, (DX)(R8*1)
+	VADDPS       Y0, Y5, Y5
+	VADDPS       Y1, Y7, Y7
+	VBROADCASTSS constantsAVX2<>+224(SB), Y2
+	VBROADCASTSS constantsAVX2<>+256(SB), Y6
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y4, Y2, Y8
+	VFMADD231PS  Y3, Y2, Y6
+	VFMADD231PS  Y5, Y8, Y0
+	VFMADD231PS  Y7, Y6, Y1
+	VFMSUB213PS  Y0, Y4, Y5
+	VFMSUB213PS  Y1, Y3, Y7
+	VDIVPS       Y5, Y0, Y0
+	VDIVPS       Y7, Y1, Y1
+	VPADDD       constantsAVX2<>+64(SB), Y0, Y14
+	VPAND        Y14, Y15, Y15
+	VMOVLPS      X0, (DX)(R8*1)
 	MOVQ         DX, R9
 	ADDQ         passArgs_outStride+0(AX), R9
-	VMOVHPS      X2, (R9)(R8*1)
+	VMOVHPS      X0, (R9)(R8*1)
 	ADDQ         passArgs_outStride+0(AX), R9
-	VEXTRACTF128 $0x01, Y2, X2
-	VMOVLPS      X2, (R9)(R8*1)
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVLPS      X0, (R9)(R8*1)
 	ADDQ         passArgs_outStride+0(AX), R9
-	VMOVHPS      X2, (R9)(R8*1)
+	VMOVHPS      X0, (R9)(R8*1)
+	VPADDD       constantsAVX2<>+64(SB), Y1, Y14
+	VPAND        Y14, Y15, Y15
 	ADDQ         passArgs_outStride+0(AX), R9
-	VMOVLPS      X3, (R9)(R8*1)
+	VMOVLPS      X1, (R9)(R8*1)
 	ADDQ         passArgs_outStride+0(AX), R9
-	VMOVHPS      X3, (R9)(R8*1)
+	VMOVHPS      X1, (R9)(R8*1)
 	ADDQ         passArgs_outStride+0(AX), R9
-	VEXTRACTF128 $0x01, Y3, X3
-	VMOVLPS      X3, (R9)(R8*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	VMOVLPS      X1, (R9)(R8*1)
 	ADDQ         passArgs_outStride+0(AX), R9
-	VMOVHPS      X3, (R9)(R8*1)
+	VMOVHPS      X1, (R9)(R8*1)
 	IMUL3Q       $0x08, passArgs_outStride+0(AX), R9
 	ADDQ         R9, DX
 	ADDQ         $0x20, CX
@@ -3868,73 +3866,62 @@ activateTanh2x2Rows:
 	VINSERTF128  $0x01, (R9)(R8*1), Y3, Y3
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDNPS      Y0, Y2, Y3
-	VANDNPS      Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+288(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VMINPS       Y2, Y4, Y4
 	VBROADCASTSS constantsAVX2<>+320(SB), Y2
-	VBROADCASTSS constantsAVX2<>+352(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y3, Y2, Y6
-	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS constantsAVX2<>+352(SB), Y2
-	VSUBPS       Y2, Y6, Y7
-	VSUBPS       Y2, Y5, Y2
-	VBROADCASTSS constantsAVX2<>+384(SB), Y8
-	VFMADD231PS  Y7, Y8, Y3
-	VFMADD231PS  Y2, Y8, Y4
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+352(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VMINPS       Y2, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+384(SB), Y2
+	VBROADCASTSS constantsAVX2<>+416(SB), Y3
+	VMOVAPS      Y3, Y4
+	VFMADD231PS  Y0, Y2, Y4
+	VFMADD231PS  Y1, Y2, Y3
 	VBROADCASTSS constantsAVX2<>+416(SB), Y2
-	VMOVAPS      Y2, Y7
-	VFMADD231PS  Y3, Y3, Y7
-	VFMADD231PS  Y4, Y4, Y2
-	VPSLLD       $0x17, Y6, Y6
-	VPSLLD       $0x17, Y5, Y5
-	VBROADCASTSS constantsAVX2<>+224(SB), Y8
-	VSUBPS       Y8, Y6, Y6
-	VSUBPS       Y8, Y5, Y5
-	VMULPS       Y7, Y3, Y3
-	VMULPS       Y2, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+448(SB), Y8
-	VBROADCASTSS constantsAVX2<>+480(SB), Y9
-	VFMADD213PS  Y9, Y8, Y7
-	VFMADD231PS  Y2, Y8, Y9
-	VADDPS       Y3, Y7, Y2
-	VADDPS       Y4, Y9, Y8
-	VFMADD231PS  Y2, Y6, Y3
-	VFMADD231PS  Y8, Y5, Y4
+	VSUBPS       Y2, Y4, Y5
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constantsAVX2<>+448(SB), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VFMADD231PS  Y2, Y6, Y1
+	VBROADCASTSS constantsAVX2<>+480(SB), Y2
+	VMOVAPS      Y2, Y5
+	VFMADD231PS  Y0, Y0, Y5
+	VFMADD231PS  Y1, Y1, Y2
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+512(SB), Y6
+	VBROADCASTSS constantsAVX2<>+544(SB), Y7
+	VFMADD213PS  Y7, Y6, Y5
 	VFMADD231PS  Y2, Y6, Y7
-	VFMADD231PS  Y8, Y5, Y9
-	VDIVPS       Y7, Y3, Y3
-	VDIVPS       Y9, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDPS       Y0, Y2, Y0
-	VANDPS       Y1, Y2, Y2
-	VORPS        Y0, Y3, Y3
-	VORPS        Y2, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      Y3, Y1, Y2
-	VCMPPS       $0x15, Y0, Y2, Y2
-	VANDPS       Y3, Y2, Y2
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y2, Y2
-	VANDNPS      Y4, Y1, Y3
-	VCMPPS       $0x15, Y0, Y3, Y3
-	VANDPS       Y4, Y3, Y3
-	VCMPPS       $0x03, Y4, Y4, Y4
-	VORPS        Y4, Y3, Y3
-	VMOVUPS      X2, (DX)(R8*1)
+	VADDPS       Y0, Y5, Y5
+	VADDPS       Y1, Y7, Y7
+	VBROADCASTSS constantsAVX2<>+224(SB), Y2
+	VBROADCASTSS constantsAVX2<>+256(SB), Y6
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y4, Y2, Y8
+	VFMADD231PS  Y3, Y2, Y6
+	VFMADD231PS  Y5, Y8, Y0
+	VFMADD231PS  Y7, Y6, Y1
+	VFMSUB213PS  Y0, Y4, Y5
+	VFMSUB213PS  Y1, Y3, Y7
+	VDIVPS       Y5, Y0, Y0
+	VDIVPS       Y7, Y1, Y1
+	VPADDD       constantsAVX2<>+64(SB), Y0, Y14
+	VPAND        Y14, Y15, Y15
+	VMOVUPS      X0, (DX)(R8*1)
 	MOVQ         DX, R9
 	ADDQ         passArgs_outStride+0(AX), R9
-	VEXTRACTF128 $0x01, Y2, X2
-	VMOVUPS      X2, (R9)(R8*1)
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVUPS      X0, (R9)(R8*1)
+	VPADDD       constantsAVX2<>+64(SB), Y1, Y14
+	VPAND        Y14, Y15, Y15
 	ADDQ         passArgs_outStride+0(AX), R9
-	VMOVUPS      X3, (R9)(R8*1)
+	VMOVUPS      X1, (R9)(R8*1)
 	ADDQ         passArgs_outStride+0(AX), R9
-	VEXTRACTF128 $0x01, Y3, X3
-	VMOVUPS      X3, (R9)(R8*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	VMOVUPS      X1, (R9)(R8*1)
 	IMUL3Q       $0x04, passArgs_outStride+0(AX), R9
 	ADDQ         R9, DX
 	ADDQ         $0x10, CX
@@ -3980,33 +3967,33 @@ activateTanh2bulk:
 	VADDPS       (R9)(CX*1), Y1, Y1
 	VADDPS       32(SI)(CX*1), Y2, Y2
 	VADDPS       32(R9)(CX*1), Y3, Y3
-	VBROADCASTSS constantsAVX2<>+96(SB), Y4
-	VANDNPS      Y0, Y4, Y0
-	VANDNPS      Y1, Y4, Y1
-	VANDNPS      Y2, Y4, Y2
-	VANDNPS      Y3, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+288(SB), Y3
+	VBROADCASTSS constantsAVX2<>+320(SB), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+352(SB), Y3
 	VMINPS       Y0, Y3, Y0
 	VMINPS       Y1, Y3, Y1
 	VMINPS       Y2, Y3, Y2
 	VMINPS       Y4, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+352(SB), Y5
+	VBROADCASTSS constantsAVX2<>+416(SB), Y5
 	VMOVAPS      Y5, Y6
-	VFMADD231PS  constantsAVX2<>+320(SB), Y0, Y6
+	VFMADD231PS  constantsAVX2<>+384(SB), Y0, Y6
 	VMOVAPS      Y5, Y7
-	VFMADD231PS  constantsAVX2<>+320(SB), Y1, Y7
+	VFMADD231PS  constantsAVX2<>+384(SB), Y1, Y7
 	VMOVAPS      Y5, Y8
-	VFMADD231PS  constantsAVX2<>+320(SB), Y2, Y8
-	VFMADD231PS  constantsAVX2<>+320(SB), Y3, Y5
-	VSUBPS       constantsAVX2<>+352(SB), Y6, Y9
-	VSUBPS       constantsAVX2<>+352(SB), Y7, Y10
-	VSUBPS       constantsAVX2<>+352(SB), Y8, Y11
-	VSUBPS       constantsAVX2<>+352(SB), Y5, Y4
-	VFMADD231PS  constantsAVX2<>+384(SB), Y9, Y0
-	VFMADD231PS  constantsAVX2<>+384(SB), Y10, Y1
-	VFMADD231PS  constantsAVX2<>+384(SB), Y11, Y2
-	VFMADD231PS  constantsAVX2<>+384(SB), Y4, Y3
-	VBROADCASTSS constantsAVX2<>+416(SB), Y4
+	VFMADD231PS  constantsAVX2<>+384(SB), Y2, Y8
+	VFMADD231PS  constantsAVX2<>+384(SB), Y3, Y5
+	VSUBPS       constantsAVX2<>+416(SB), Y6, Y9
+	VSUBPS       constantsAVX2<>+416(SB), Y7, Y10
+	VSUBPS       constantsAVX2<>+416(SB), Y8, Y11
+	VSUBPS       constantsAVX2<>+416(SB), Y5, Y4
+	VFMADD231PS  constantsAVX2<>+448(SB), Y9, Y0
+	VFMADD231PS  constantsAVX2<>+448(SB), Y10, Y1
+	VFMADD231PS  constantsAVX2<>+448(SB), Y11, Y2
+	VFMADD231PS  constantsAVX2<>+448(SB), Y4, Y3
+	VBROADCASTSS constantsAVX2<>+480(SB), Y4
 	VMOVAPS      Y4, Y9
 	VFMADD231PS  Y0, Y0, Y9
 	VMOVAPS      Y4, Y10
@@ -4018,70 +4005,54 @@ activateTanh2bulk:
 	VPSLLD       $0x17, Y7, Y7
 	VPSLLD       $0x17, Y8, Y8
 	VPSLLD       $0x17, Y5, Y5
-	VSUBPS       constantsAVX2<>+224(SB), Y6, Y6
-	VSUBPS       constantsAVX2<>+224(SB), Y7, Y7
-	VSUBPS       constantsAVX2<>+224(SB), Y8, Y8
-	VSUBPS       constantsAVX2<>+224(SB), Y5, Y5
 	VMULPS       Y9, Y0, Y0
 	VMULPS       Y10, Y1, Y1
 	VMULPS       Y11, Y2, Y2
 	VMULPS       Y4, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+480(SB), Y13
-	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y9
-	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y10
-	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y11
-	VFMADD231PS  constantsAVX2<>+448(SB), Y4, Y13
-	VADDPS       Y0, Y9, Y4
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y4, Y6, Y9
-	VADDPS       Y1, Y10, Y4
-	VFMADD231PS  Y4, Y7, Y1
-	VFMADD231PS  Y4, Y7, Y10
-	VADDPS       Y2, Y11, Y4
-	VFMADD231PS  Y4, Y8, Y2
-	VFMADD231PS  Y4, Y8, Y11
-	VADDPS       Y3, Y13, Y4
-	VFMADD231PS  Y4, Y5, Y3
-	VFMADD231PS  Y4, Y5, Y13
+	VBROADCASTSS constantsAVX2<>+544(SB), Y13
+	VFMADD132PS  constantsAVX2<>+512(SB), Y13, Y9
+	VFMADD132PS  constantsAVX2<>+512(SB), Y13, Y10
+	VFMADD132PS  constantsAVX2<>+512(SB), Y13, Y11
+	VFMADD231PS  constantsAVX2<>+512(SB), Y4, Y13
+	VADDPS       Y0, Y9, Y9
+	VADDPS       Y1, Y10, Y10
+	VADDPS       Y2, Y11, Y11
+	VADDPS       Y3, Y13, Y13
+	VBROADCASTSS constantsAVX2<>+256(SB), Y12
+	VMOVAPS      Y12, Y14
+	VFMADD231PS  constantsAVX2<>+224(SB), Y6, Y14
+	VFMADD231PS  Y9, Y14, Y0
+	VMOVAPS      Y12, Y14
+	VFMADD231PS  constantsAVX2<>+224(SB), Y7, Y14
+	VFMADD231PS  Y10, Y14, Y1
+	VMOVAPS      Y12, Y14
+	VFMADD231PS  constantsAVX2<>+224(SB), Y8, Y14
+	VFMADD231PS  Y11, Y14, Y2
+	VFMADD231PS  constantsAVX2<>+224(SB), Y5, Y12
+	VFMADD231PS  Y13, Y12, Y3
+	VFMSUB213PS  Y0, Y6, Y9
+	VFMSUB213PS  Y1, Y7, Y10
+	VFMSUB213PS  Y2, Y8, Y11
+	VFMSUB213PS  Y3, Y5, Y13
 	VDIVPS       Y9, Y0, Y0
 	VDIVPS       Y10, Y1, Y1
 	VDIVPS       Y11, Y2, Y2
 	VDIVPS       Y13, Y3, Y3
-	VMOVUPS      (BX)(CX*1), Y4
-	VMOVUPS      (R8)(CX*1), Y5
-	VMOVUPS      32(BX)(CX*1), Y6
-	VMOVUPS      32(R8)(CX*1), Y7
-	VADDPS       (SI)(CX*1), Y4, Y4
-	VADDPS       (R9)(CX*1), Y5, Y5
-	VADDPS       32(SI)(CX*1), Y6, Y6
-	VADDPS       32(R9)(CX*1), Y7, Y7
-	VBROADCASTSS constantsAVX2<>+96(SB), Y8
-	VANDPS       Y4, Y8, Y4
-	VANDPS       Y5, Y8, Y5
-	VANDPS       Y6, Y8, Y6
-	VANDPS       Y7, Y8, Y8
-	VORPS        Y4, Y0, Y0
-	VORPS        Y5, Y1, Y1
-	VORPS        Y6, Y2, Y2
-	VORPS        Y8, Y3, Y3
-	VPADDD       constantsAVX2<>+64(SB), Y0, Y4
-	VPADDD       constantsAVX2<>+64(SB), Y1, Y5
-	VPAND        Y5, Y4, Y4
-	VPADDD       constantsAVX2<>+64(SB), Y2, Y5
-	VPAND        Y5, Y4, Y4
-	VPADDD       constantsAVX2<>+64(SB), Y3, Y5
-	VPAND        Y5, Y4, Y4
-	VPTEST       constantsAVX2<>+128(SB), Y4
-	JCC          activateTanh2bulkSettle
 	VMOVUPS      Y0, (DX)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y0, Y0
+	VPAND        Y0, Y15, Y15
 	VMOVUPS      Y1, (DI)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y1, Y1
+	VPAND        Y1, Y15, Y15
 	VMOVUPS      Y2, 32(DX)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y2, Y2
+	VPAND        Y2, Y15, Y15
 	VMOVUPS      Y3, 32(DI)(CX*1)
-
-activateTanh2bulkStored:
-	ADDQ $0x00000040, CX
-	CMPQ CX, passArgs_bulk+0(AX)
-	JLT  activateTanh2bulk
+	VPADDD       constantsAVX2<>+64(SB), Y3, Y3
+	VPAND        Y3, Y15, Y15
+	ADDQ         $0x00000040, CX
+	CMPQ         CX, passArgs_bulk+0(AX)
+	JLT          activateTanh2bulk
 
 activateTanh2bulkDone:
 	CMPQ CX, passArgs_whole+0(AX)
@@ -4092,199 +4063,187 @@ activateTanh2whole:
 	VMOVUPS      (R8)(CX*1), Y1
 	VADDPS       (SI)(CX*1), Y0, Y0
 	VADDPS       (R9)(CX*1), Y1, Y1
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDNPS      Y0, Y2, Y3
-	VANDNPS      Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+288(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VMINPS       Y2, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+352(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  constantsAVX2<>+320(SB), Y3, Y6
-	VFMADD231PS  constantsAVX2<>+320(SB), Y4, Y5
-	VSUBPS       constantsAVX2<>+352(SB), Y6, Y7
-	VSUBPS       constantsAVX2<>+352(SB), Y5, Y2
-	VFMADD231PS  constantsAVX2<>+384(SB), Y7, Y3
-	VFMADD231PS  constantsAVX2<>+384(SB), Y2, Y4
-	VBROADCASTSS constantsAVX2<>+416(SB), Y2
-	VMOVAPS      Y2, Y7
-	VFMADD231PS  Y3, Y3, Y7
-	VFMADD231PS  Y4, Y4, Y2
-	VPSLLD       $0x17, Y6, Y6
-	VPSLLD       $0x17, Y5, Y5
-	VSUBPS       constantsAVX2<>+224(SB), Y6, Y6
-	VSUBPS       constantsAVX2<>+224(SB), Y5, Y5
-	VMULPS       Y7, Y3, Y3
-	VMULPS       Y2, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+480(SB), Y9
-	VFMADD132PS  constantsAVX2<>+448(SB), Y9, Y7
-	VFMADD231PS  constantsAVX2<>+448(SB), Y2, Y9
-	VADDPS       Y3, Y7, Y2
-	VADDPS       Y4, Y9, Y8
-	VFMADD231PS  Y2, Y6, Y3
-	VFMADD231PS  Y8, Y5, Y4
-	VFMADD231PS  Y2, Y6, Y7
-	VFMADD231PS  Y8, Y5, Y9
-	VDIVPS       Y7, Y3, Y3
-	VDIVPS       Y9, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDPS       Y0, Y2, Y0
-	VANDPS       Y1, Y2, Y2
-	VORPS        Y0, Y3, Y3
-	VORPS        Y2, Y4, Y4
-	VPADDD       constantsAVX2<>+64(SB), Y3, Y0
-	VPADDD       constantsAVX2<>+64(SB), Y4, Y1
-	VPAND        Y1, Y0, Y0
-	VPTEST       constantsAVX2<>+128(SB), Y0
-	JCC          activateTanh2wholeSettle
-	VMOVUPS      Y3, (DX)(CX*1)
-	VMOVUPS      Y4, (DI)(CX*1)
-
-activateTanh2wholeStored:
-	ADDQ $0x00000020, CX
-	CMPQ CX, passArgs_whole+0(AX)
-	JLT  activateTanh2whole
+	VBROADCASTSS constantsAVX2<>+320(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+352(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VMINPS       Y2, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+416(SB), Y3
+	VMOVAPS      Y3, Y4
+	VFMADD231PS  constantsAVX2<>+384(SB), Y0, Y4
+	VFMADD231PS  constantsAVX2<>+384(SB), Y1, Y3
+	VSUBPS       constantsAVX2<>+416(SB), Y4, Y5
+	VSUBPS       constantsAVX2<>+416(SB), Y3, Y2
+	VFMADD231PS  constantsAVX2<>+448(SB), Y5, Y0
+	VFMADD231PS  constantsAVX2<>+448(SB), Y2, Y1
+	VBROADCASTSS constantsAVX2<>+480(SB), Y2
+	VMOVAPS      Y2, Y5
+	VFMADD231PS  Y0, Y0, Y5
+	VFMADD231PS  Y1, Y1, Y2
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+544(SB), Y7
+	VFMADD132PS  constantsAVX2<>+512(SB), Y7, Y5
+	VFMADD231PS  constantsAVX2<>+512(SB), Y2, Y7
+	VADDPS       Y0, Y5, Y5
+	VADDPS       Y1, Y7, Y7
+	VBROADCASTSS constantsAVX2<>+256(SB), Y6
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  constantsAVX2<>+224(SB), Y4, Y8
+	VFMADD231PS  constantsAVX2<>+224(SB), Y3, Y6
+	VFMADD231PS  Y5, Y8, Y0
+	VFMADD231PS  Y7, Y6, Y1
+	VFMSUB213PS  Y0, Y4, Y5
+	VFMSUB213PS  Y1, Y3, Y7
+	VDIVPS       Y5, Y0, Y0
+	VDIVPS       Y7, Y1, Y1
+	VMOVUPS      Y0, (DX)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y0, Y0
+	VPAND        Y0, Y15, Y15
+	VMOVUPS      Y1, (DI)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y1, Y1
+	VPAND        Y1, Y15, Y15
+	ADDQ         $0x00000020, CX
+	CMPQ         CX, passArgs_whole+0(AX)
+	JLT          activateTanh2whole
 
 activateTanh2wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          activateTanh2Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
+	VMOVUPS      passArgs_mask+0(AX), Y14
 	CMPQ         passArgs_rest+0(AX), $0x10
 	JGT          activateTanh2Long
-	VMASKMOVPS   (BX)(CX*1), X15, X0
-	VMASKMOVPS   (R8)(CX*1), X15, X1
-	VINSERTF128  $0x01, X1, Y0, Y0
-	VMASKMOVPS   (SI)(CX*1), X15, X2
-	VMASKMOVPS   (R9)(CX*1), X15, X3
-	VINSERTF128  $0x01, X3, Y2, Y2
-	VADDPS       Y2, Y0, Y0
+	VMASKMOVPS   (BX)(CX*1), X14, X0
+	VMASKMOVPS   (R8)(CX*1), X14, X13
+	VINSERTF128  $0x01, X13, Y0, Y0
+	VMASKMOVPS   (SI)(CX*1), X14, X1
+	VMASKMOVPS   (R9)(CX*1), X14, X13
+	VINSERTF128  $0x01, X13, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+320(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+352(SB), Y0
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+384(SB), Y1
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VBROADCASTSS constantsAVX2<>+416(SB), Y1
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS constantsAVX2<>+448(SB), Y3
+	VFMADD231PS  Y1, Y3, Y0
+	VBROADCASTSS constantsAVX2<>+480(SB), Y1
+	VFMADD231PS  Y0, Y0, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+512(SB), Y3
+	VBROADCASTSS constantsAVX2<>+544(SB), Y4
+	VFMADD231PS  Y1, Y3, Y4
+	VADDPS       Y0, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+224(SB), Y1
+	VBROADCASTSS constantsAVX2<>+256(SB), Y3
+	VFMADD231PS  Y2, Y1, Y3
+	VFMADD231PS  Y4, Y3, Y0
+	VFMSUB213PS  Y0, Y2, Y4
+	VDIVPS       Y4, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y1
 	VBROADCASTSS constantsAVX2<>+96(SB), Y2
 	VANDNPS      Y0, Y2, Y3
-	VBROADCASTSS constantsAVX2<>+288(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VBROADCASTSS constantsAVX2<>+320(SB), Y2
-	VBROADCASTSS constantsAVX2<>+352(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y3, Y2, Y6
-	VBROADCASTSS constantsAVX2<>+352(SB), Y2
-	VSUBPS       Y2, Y6, Y7
-	VBROADCASTSS constantsAVX2<>+384(SB), Y8
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS constantsAVX2<>+416(SB), Y2
-	VMOVAPS      Y2, Y7
-	VFMADD231PS  Y3, Y3, Y7
-	VPSLLD       $0x17, Y6, Y6
-	VBROADCASTSS constantsAVX2<>+224(SB), Y8
-	VSUBPS       Y8, Y6, Y6
-	VMULPS       Y7, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+448(SB), Y8
-	VBROADCASTSS constantsAVX2<>+480(SB), Y9
-	VFMADD213PS  Y9, Y8, Y7
-	VADDPS       Y3, Y7, Y2
-	VFMADD231PS  Y2, Y6, Y3
-	VFMADD231PS  Y2, Y6, Y7
-	VDIVPS       Y7, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDPS       Y0, Y2, Y0
+	VCMPPS       $0x15, Y1, Y3, Y3
+	VANDPS       Y0, Y3, Y3
+	VCMPPS       $0x03, Y0, Y0, Y0
 	VORPS        Y0, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      Y3, Y1, Y2
-	VCMPPS       $0x15, Y0, Y2, Y2
-	VANDPS       Y3, Y2, Y2
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X3
+	VMOVAPS      Y3, Y4
+	VEXTRACTF128 $0x01, Y4, X0
 	JMP          activateTanh2Store
 
 activateTanh2Long:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y0
-	VMASKMOVPS   (R8)(CX*1), Y15, Y1
-	VMASKMOVPS   (SI)(CX*1), Y15, Y2
-	VMASKMOVPS   (R9)(CX*1), Y15, Y3
+	VMASKMOVPS   (BX)(CX*1), Y14, Y0
+	VMASKMOVPS   (R8)(CX*1), Y14, Y1
+	VMASKMOVPS   (SI)(CX*1), Y14, Y2
+	VMASKMOVPS   (R9)(CX*1), Y14, Y3
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDNPS      Y0, Y2, Y3
-	VANDNPS      Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+288(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VMINPS       Y2, Y4, Y4
 	VBROADCASTSS constantsAVX2<>+320(SB), Y2
-	VBROADCASTSS constantsAVX2<>+352(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y3, Y2, Y6
-	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS constantsAVX2<>+352(SB), Y2
-	VSUBPS       Y2, Y6, Y7
-	VSUBPS       Y2, Y5, Y2
-	VBROADCASTSS constantsAVX2<>+384(SB), Y8
-	VFMADD231PS  Y7, Y8, Y3
-	VFMADD231PS  Y2, Y8, Y4
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+352(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VMINPS       Y2, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+384(SB), Y2
+	VBROADCASTSS constantsAVX2<>+416(SB), Y3
+	VMOVAPS      Y3, Y4
+	VFMADD231PS  Y0, Y2, Y4
+	VFMADD231PS  Y1, Y2, Y3
 	VBROADCASTSS constantsAVX2<>+416(SB), Y2
-	VMOVAPS      Y2, Y7
-	VFMADD231PS  Y3, Y3, Y7
-	VFMADD231PS  Y4, Y4, Y2
-	VPSLLD       $0x17, Y6, Y6
-	VPSLLD       $0x17, Y5, Y5
-	VBROADCASTSS constantsAVX2<>+224(SB), Y8
-	VSUBPS       Y8, Y6, Y6
-	VSUBPS       Y8, Y5, Y5
-	VMULPS       Y7, Y3, Y3
-	VMULPS       Y2, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+448(SB), Y8
-	VBROADCASTSS constantsAVX2<>+480(SB), Y9
-	VFMADD213PS  Y9, Y8, Y7
-	VFMADD231PS  Y2, Y8, Y9
-	VADDPS       Y3, Y7, Y2
-	VADDPS       Y4, Y9, Y8
-	VFMADD231PS  Y2, Y6, Y3
-	VFMADD231PS  Y8, Y5, Y4
+	VSUBPS       Y2, Y4, Y5
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constantsAVX2<>+448(SB), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VFMADD231PS  Y2, Y6, Y1
+	VBROADCASTSS constantsAVX2<>+480(SB), Y2
+	VMOVAPS      Y2, Y5
+	VFMADD231PS  Y0, Y0, Y5
+	VFMADD231PS  Y1, Y1, Y2
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+512(SB), Y6
+	VBROADCASTSS constantsAVX2<>+544(SB), Y7
+	VFMADD213PS  Y7, Y6, Y5
 	VFMADD231PS  Y2, Y6, Y7
-	VFMADD231PS  Y8, Y5, Y9
-	VDIVPS       Y7, Y3, Y3
-	VDIVPS       Y9, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDPS       Y0, Y2, Y0
-	VANDPS       Y1, Y2, Y2
-	VORPS        Y0, Y3, Y3
-	VORPS        Y2, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      Y3, Y1, Y2
-	VCMPPS       $0x15, Y0, Y2, Y2
-	VANDPS       Y3, Y2, Y2
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y2, Y2
-	VANDNPS      Y4, Y1, Y3
-	VCMPPS       $0x15, Y0, Y3, Y3
-	VANDPS       Y4, Y3, Y3
-	VCMPPS       $0x03, Y4, Y4, Y4
-	VORPS        Y4, Y3, Y3
+	VADDPS       Y0, Y5, Y5
+	VADDPS       Y1, Y7, Y7
+	VBROADCASTSS constantsAVX2<>+224(SB), Y2
+	VBROADCASTSS constantsAVX2<>+256(SB), Y6
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y4, Y2, Y8
+	VFMADD231PS  Y3, Y2, Y6
+	VFMADD231PS  Y5, Y8, Y0
+	VFMADD231PS  Y7, Y6, Y1
+	VFMSUB213PS  Y0, Y4, Y5
+	VFMSUB213PS  Y1, Y3, Y7
+	VDIVPS       Y5, Y0, Y0
+	VDIVPS       Y7, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+288(SB), Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y3
+	VANDNPS      Y0, Y3, Y4
+	VCMPPS       $0x15, Y2, Y4, Y4
+	VANDPS       Y0, Y4, Y4
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y4, Y4
+	VANDNPS      Y1, Y3, Y0
+	VCMPPS       $0x15, Y2, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
 
 activateTanh2Store:
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          activateTanh2No16
-	VMOVUPS      X2, (DX)(CX*1)
-	VEXTRACTF128 $0x01, Y2, X2
-	VMOVUPS      X3, (DI)(CX*1)
-	VEXTRACTF128 $0x01, Y3, X3
+	VMOVUPS      X4, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y4, X4
+	VMOVUPS      X0, (DI)(CX*1)
+	VEXTRACTF128 $0x01, Y0, X0
 	ADDQ         $0x10, CX
 
 activateTanh2No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
 	JEQ      activateTanh2No8
-	VMOVLPS  X2, (DX)(CX*1)
-	VMOVHLPS X2, X2, X2
-	VMOVLPS  X3, (DI)(CX*1)
-	VMOVHLPS X3, X3, X3
+	VMOVLPS  X4, (DX)(CX*1)
+	VMOVHLPS X4, X4, X4
+	VMOVLPS  X0, (DI)(CX*1)
+	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, CX
 
 activateTanh2No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
 	JEQ    activateTanh2No4
-	VMOVSS X2, (DX)(CX*1)
-	VMOVSS X3, (DI)(CX*1)
+	VMOVSS X4, (DX)(CX*1)
+	VMOVSS X0, (DI)(CX*1)
 	ADDQ   $0x04, CX
 
 activateTanh2No4:
@@ -4298,53 +4257,6 @@ activateTanh2Next:
 	SUBQ $0x02, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x02
 	JGE  activateTanh2Rows
-	JMP  activateTanh2Done
-
-activateTanh2bulkSettle:
-	VBROADCASTSS constantsAVX2<>+256(SB), Y4
-	VBROADCASTSS constantsAVX2<>+96(SB), Y5
-	VANDNPS      Y0, Y5, Y6
-	VCMPPS       $0x15, Y4, Y6, Y6
-	VANDPS       Y0, Y6, Y6
-	VCMPPS       $0x03, Y0, Y0, Y0
-	VORPS        Y0, Y6, Y6
-	VANDNPS      Y1, Y5, Y0
-	VCMPPS       $0x15, Y4, Y0, Y0
-	VANDPS       Y1, Y0, Y0
-	VCMPPS       $0x03, Y1, Y1, Y1
-	VORPS        Y1, Y0, Y0
-	VANDNPS      Y2, Y5, Y1
-	VCMPPS       $0x15, Y4, Y1, Y1
-	VANDPS       Y2, Y1, Y1
-	VCMPPS       $0x03, Y2, Y2, Y2
-	VORPS        Y2, Y1, Y1
-	VANDNPS      Y3, Y5, Y2
-	VCMPPS       $0x15, Y4, Y2, Y2
-	VANDPS       Y3, Y2, Y2
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y2, Y2
-	VMOVUPS      Y6, (DX)(CX*1)
-	VMOVUPS      Y0, (DI)(CX*1)
-	VMOVUPS      Y1, 32(DX)(CX*1)
-	VMOVUPS      Y2, 32(DI)(CX*1)
-	JMP          activateTanh2bulkStored
-
-activateTanh2wholeSettle:
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      Y3, Y1, Y2
-	VCMPPS       $0x15, Y0, Y2, Y2
-	VANDPS       Y3, Y2, Y2
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y2, Y2
-	VANDNPS      Y4, Y1, Y3
-	VCMPPS       $0x15, Y0, Y3, Y3
-	VANDPS       Y4, Y3, Y3
-	VCMPPS       $0x03, Y4, Y4, Y4
-	VORPS        Y4, Y3, Y3
-	VMOVUPS      Y2, (DX)(CX*1)
-	VMOVUPS      Y3, (DI)(CX*1)
-	JMP          activateTanh2wholeStored
 
 activateTanh2Done:
 	CMPQ passArgs_rows+0(AX), $0x01
@@ -4373,33 +4285,33 @@ activateTanh1bulk:
 	VADDPS       32(SI)(CX*1), Y1, Y1
 	VADDPS       64(SI)(CX*1), Y2, Y2
 	VADDPS       96(SI)(CX*1), Y3, Y3
-	VBROADCASTSS constantsAVX2<>+96(SB), Y4
-	VANDNPS      Y0, Y4, Y0
-	VANDNPS      Y1, Y4, Y1
-	VANDNPS      Y2, Y4, Y2
-	VANDNPS      Y3, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+288(SB), Y3
+	VBROADCASTSS constantsAVX2<>+320(SB), Y4
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+352(SB), Y3
 	VMINPS       Y0, Y3, Y0
 	VMINPS       Y1, Y3, Y1
 	VMINPS       Y2, Y3, Y2
 	VMINPS       Y4, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+352(SB), Y5
+	VBROADCASTSS constantsAVX2<>+416(SB), Y5
 	VMOVAPS      Y5, Y6
-	VFMADD231PS  constantsAVX2<>+320(SB), Y0, Y6
+	VFMADD231PS  constantsAVX2<>+384(SB), Y0, Y6
 	VMOVAPS      Y5, Y7
-	VFMADD231PS  constantsAVX2<>+320(SB), Y1, Y7
+	VFMADD231PS  constantsAVX2<>+384(SB), Y1, Y7
 	VMOVAPS      Y5, Y8
-	VFMADD231PS  constantsAVX2<>+320(SB), Y2, Y8
-	VFMADD231PS  constantsAVX2<>+320(SB), Y3, Y5
-	VSUBPS       constantsAVX2<>+352(SB), Y6, Y9
-	VSUBPS       constantsAVX2<>+352(SB), Y7, Y10
-	VSUBPS       constantsAVX2<>+352(SB), Y8, Y11
-	VSUBPS       constantsAVX2<>+352(SB), Y5, Y4
-	VFMADD231PS  constantsAVX2<>+384(SB), Y9, Y0
-	VFMADD231PS  constantsAVX2<>+384(SB), Y10, Y1
-	VFMADD231PS  constantsAVX2<>+384(SB), Y11, Y2
-	VFMADD231PS  constantsAVX2<>+384(SB), Y4, Y3
-	VBROADCASTSS constantsAVX2<>+416(SB), Y4
+	VFMADD231PS  constantsAVX2<>+384(SB), Y2, Y8
+	VFMADD231PS  constantsAVX2<>+384(SB), Y3, Y5
+	VSUBPS       constantsAVX2<>+416(SB), Y6, Y9
+	VSUBPS       constantsAVX2<>+416(SB), Y7, Y10
+	VSUBPS       constantsAVX2<>+416(SB), Y8, Y11
+	VSUBPS       constantsAVX2<>+416(SB), Y5, Y4
+	VFMADD231PS  constantsAVX2<>+448(SB), Y9, Y0
+	VFMADD231PS  constantsAVX2<>+448(SB), Y10, Y1
+	VFMADD231PS  constantsAVX2<>+448(SB), Y11, Y2
+	VFMADD231PS  constantsAVX2<>+448(SB), Y4, Y3
+	VBROADCASTSS constantsAVX2<>+480(SB), Y4
 	VMOVAPS      Y4, Y9
 	VFMADD231PS  Y0, Y0, Y9
 	VMOVAPS      Y4, Y10
@@ -4411,70 +4323,54 @@ activateTanh1bulk:
 	VPSLLD       $0x17, Y7, Y7
 	VPSLLD       $0x17, Y8, Y8
 	VPSLLD       $0x17, Y5, Y5
-	VSUBPS       constantsAVX2<>+224(SB), Y6, Y6
-	VSUBPS       constantsAVX2<>+224(SB), Y7, Y7
-	VSUBPS       constantsAVX2<>+224(SB), Y8, Y8
-	VSUBPS       constantsAVX2<>+224(SB), Y5, Y5
 	VMULPS       Y9, Y0, Y0
 	VMULPS       Y10, Y1, Y1
 	VMULPS       Y11, Y2, Y2
 	VMULPS       Y4, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+480(SB), Y13
-	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y9
-	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y10
-	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y11
-	VFMADD231PS  constantsAVX2<>+448(SB), Y4, Y13
-	VADDPS       Y0, Y9, Y4
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y4, Y6, Y9
-	VADDPS       Y1, Y10, Y4
-	VFMADD231PS  Y4, Y7, Y1
-	VFMADD231PS  Y4, Y7, Y10
-	VADDPS       Y2, Y11, Y4
-	VFMADD231PS  Y4, Y8, Y2
-	VFMADD231PS  Y4, Y8, Y11
-	VADDPS       Y3, Y13, Y4
-	VFMADD231PS  Y4, Y5, Y3
-	VFMADD231PS  Y4, Y5, Y13
+	VBROADCASTSS constantsAVX2<>+544(SB), Y13
+	VFMADD132PS  constantsAVX2<>+512(SB), Y13, Y9
+	VFMADD132PS  constantsAVX2<>+512(SB), Y13, Y10
+	VFMADD132PS  constantsAVX2<>+512(SB), Y13, Y11
+	VFMADD231PS  constantsAVX2<>+512(SB), Y4, Y13
+	VADDPS       Y0, Y9, Y9
+	VADDPS       Y1, Y10, Y10
+	VADDPS       Y2, Y11, Y11
+	VADDPS       Y3, Y13, Y13
+	VBROADCASTSS constantsAVX2<>+256(SB), Y12
+	VMOVAPS      Y12, Y14
+	VFMADD231PS  constantsAVX2<>+224(SB), Y6, Y14
+	VFMADD231PS  Y9, Y14, Y0
+	VMOVAPS      Y12, Y14
+	VFMADD231PS  constantsAVX2<>+224(SB), Y7, Y14
+	VFMADD231PS  Y10, Y14, Y1
+	VMOVAPS      Y12, Y14
+	VFMADD231PS  constantsAVX2<>+224(SB), Y8, Y14
+	VFMADD231PS  Y11, Y14, Y2
+	VFMADD231PS  constantsAVX2<>+224(SB), Y5, Y12
+	VFMADD231PS  Y13, Y12, Y3
+	VFMSUB213PS  Y0, Y6, Y9
+	VFMSUB213PS  Y1, Y7, Y10
+	VFMSUB213PS  Y2, Y8, Y11
+	VFMSUB213PS  Y3, Y5, Y13
 	VDIVPS       Y9, Y0, Y0
 	VDIVPS       Y10, Y1, Y1
 	VDIVPS       Y11, Y2, Y2
 	VDIVPS       Y13, Y3, Y3
-	VMOVUPS      (BX)(CX*1), Y4
-	VMOVUPS      32(BX)(CX*1), Y5
-	VMOVUPS      64(BX)(CX*1), Y6
-	VMOVUPS      96(BX)(CX*1), Y7
-	VADDPS       (SI)(CX*1), Y4, Y4
-	VADDPS       32(SI)(CX*1), Y5, Y5
-	VADDPS       64(SI)(CX*1), Y6, Y6
-	VADDPS       96(SI)(CX*1), Y7, Y7
-	VBROADCASTSS constantsAVX2<>+96(SB), Y8
-	VANDPS       Y4, Y8, Y4
-	VANDPS       Y5, Y8, Y5
-	VANDPS       Y6, Y8, Y6
-	VANDPS       Y7, Y8, Y8
-	VORPS        Y4, Y0, Y0
-	VORPS        Y5, Y1, Y1
-	VORPS        Y6, Y2, Y2
-	VORPS        Y8, Y3, Y3
-	VPADDD       constantsAVX2<>+64(SB), Y0, Y4
-	VPADDD       constantsAVX2<>+64(SB), Y1, Y5
-	VPAND        Y5, Y4, Y4
-	VPADDD       constantsAVX2<>+64(SB), Y2, Y5
-	VPAND        Y5, Y4, Y4
-	VPADDD       constantsAVX2<>+64(SB), Y3, Y5
-	VPAND        Y5, Y4, Y4
-	VPTEST       constantsAVX2<>+128(SB), Y4
-	JCC          activateTanh1bulkSettle
 	VMOVUPS      Y0, (DX)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y0, Y0
+	VPAND        Y0, Y15, Y15
 	VMOVUPS      Y1, 32(DX)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y1, Y1
+	VPAND        Y1, Y15, Y15
 	VMOVUPS      Y2, 64(DX)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y2, Y2
+	VPAND        Y2, Y15, Y15
 	VMOVUPS      Y3, 96(DX)(CX*1)
-
-activateTanh1bulkStored:
-	ADDQ $0x00000080, CX
-	CMPQ CX, passArgs_bulk+0(AX)
-	JLT  activateTanh1bulk
+	VPADDD       constantsAVX2<>+64(SB), Y3, Y3
+	VPAND        Y3, Y15, Y15
+	ADDQ         $0x00000080, CX
+	CMPQ         CX, passArgs_bulk+0(AX)
+	JLT          activateTanh1bulk
 
 activateTanh1bulkDone:
 	CMPQ CX, passArgs_whole+0(AX)
@@ -4483,36 +4379,29 @@ activateTanh1bulkDone:
 activateTanh1whole:
 	VMOVUPS      (BX)(CX*1), Y0
 	VADDPS       (SI)(CX*1), Y0, Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      Y0, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+288(SB), Y2
-	VMINPS       Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+352(SB), Y3
-	VFMADD231PS  constantsAVX2<>+320(SB), Y2, Y3
-	VSUBPS       constantsAVX2<>+352(SB), Y3, Y1
-	VFMADD231PS  constantsAVX2<>+384(SB), Y1, Y2
-	VBROADCASTSS constantsAVX2<>+416(SB), Y1
-	VFMADD231PS  Y2, Y2, Y1
-	VPSLLD       $0x17, Y3, Y3
-	VSUBPS       constantsAVX2<>+224(SB), Y3, Y3
-	VMULPS       Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+480(SB), Y5
-	VFMADD231PS  constantsAVX2<>+448(SB), Y1, Y5
-	VADDPS       Y2, Y5, Y1
-	VFMADD231PS  Y1, Y3, Y2
-	VFMADD231PS  Y1, Y3, Y5
-	VDIVPS       Y5, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDPS       Y0, Y1, Y1
-	VORPS        Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      Y2, Y1, Y3
-	VCMPPS       $0x15, Y0, Y3, Y3
-	VANDPS       Y2, Y3, Y3
-	VCMPPS       $0x03, Y2, Y2, Y2
-	VORPS        Y2, Y3, Y3
-	VMOVUPS      Y3, (DX)(CX*1)
+	VBROADCASTSS constantsAVX2<>+320(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+352(SB), Y0
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VFMADD231PS  constantsAVX2<>+384(SB), Y0, Y2
+	VSUBPS       constantsAVX2<>+416(SB), Y2, Y1
+	VFMADD231PS  constantsAVX2<>+448(SB), Y1, Y0
+	VBROADCASTSS constantsAVX2<>+480(SB), Y1
+	VFMADD231PS  Y0, Y0, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+544(SB), Y4
+	VFMADD231PS  constantsAVX2<>+512(SB), Y1, Y4
+	VADDPS       Y0, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+256(SB), Y3
+	VFMADD231PS  constantsAVX2<>+224(SB), Y2, Y3
+	VFMADD231PS  Y4, Y3, Y0
+	VFMSUB213PS  Y0, Y2, Y4
+	VDIVPS       Y4, Y0, Y0
+	VMOVUPS      Y0, (DX)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y0, Y0
+	VPAND        Y0, Y15, Y15
 	ADDQ         $0x00000020, CX
 	CMPQ         CX, passArgs_whole+0(AX)
 	JLT          activateTanh1whole
@@ -4520,44 +4409,42 @@ activateTanh1whole:
 activateTanh1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          activateTanh1Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
-	VMASKMOVPS   (BX)(CX*1), Y15, Y0
-	VMASKMOVPS   (SI)(CX*1), Y15, Y1
+	VMOVUPS      passArgs_mask+0(AX), Y14
+	VMASKMOVPS   (BX)(CX*1), Y14, Y0
+	VMASKMOVPS   (SI)(CX*1), Y14, Y1
 	VADDPS       Y1, Y0, Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      Y0, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+288(SB), Y2
-	VMINPS       Y1, Y2, Y2
 	VBROADCASTSS constantsAVX2<>+320(SB), Y1
-	VBROADCASTSS constantsAVX2<>+352(SB), Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VBROADCASTSS constantsAVX2<>+352(SB), Y1
-	VSUBPS       Y1, Y3, Y1
-	VBROADCASTSS constantsAVX2<>+384(SB), Y4
-	VFMADD231PS  Y1, Y4, Y2
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+352(SB), Y0
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+384(SB), Y1
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VFMADD231PS  Y0, Y1, Y2
 	VBROADCASTSS constantsAVX2<>+416(SB), Y1
-	VFMADD231PS  Y2, Y2, Y1
-	VPSLLD       $0x17, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+224(SB), Y4
-	VSUBPS       Y4, Y3, Y3
-	VMULPS       Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+448(SB), Y4
-	VBROADCASTSS constantsAVX2<>+480(SB), Y5
-	VFMADD231PS  Y1, Y4, Y5
-	VADDPS       Y2, Y5, Y1
-	VFMADD231PS  Y1, Y3, Y2
-	VFMADD231PS  Y1, Y3, Y5
-	VDIVPS       Y5, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDPS       Y0, Y1, Y1
-	VORPS        Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      Y2, Y1, Y3
-	VCMPPS       $0x15, Y0, Y3, Y3
-	VANDPS       Y2, Y3, Y3
-	VCMPPS       $0x03, Y2, Y2, Y2
-	VORPS        Y2, Y3, Y3
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS constantsAVX2<>+448(SB), Y3
+	VFMADD231PS  Y1, Y3, Y0
+	VBROADCASTSS constantsAVX2<>+480(SB), Y1
+	VFMADD231PS  Y0, Y0, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+512(SB), Y3
+	VBROADCASTSS constantsAVX2<>+544(SB), Y4
+	VFMADD231PS  Y1, Y3, Y4
+	VADDPS       Y0, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+224(SB), Y1
+	VBROADCASTSS constantsAVX2<>+256(SB), Y3
+	VFMADD231PS  Y2, Y1, Y3
+	VFMADD231PS  Y4, Y3, Y0
+	VFMSUB213PS  Y0, Y2, Y4
+	VDIVPS       Y4, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VCMPPS       $0x15, Y1, Y3, Y3
+	VANDPS       Y0, Y3, Y3
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y3, Y3
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          activateTanh1No16
 	VMOVUPS      X3, (DX)(CX*1)
@@ -4586,39 +4473,11 @@ activateTanh1Next:
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  activateTanh1Rows
-	JMP  activateTanh1Done
-
-activateTanh1bulkSettle:
-	VBROADCASTSS constantsAVX2<>+256(SB), Y4
-	VBROADCASTSS constantsAVX2<>+96(SB), Y5
-	VANDNPS      Y0, Y5, Y6
-	VCMPPS       $0x15, Y4, Y6, Y6
-	VANDPS       Y0, Y6, Y6
-	VCMPPS       $0x03, Y0, Y0, Y0
-	VORPS        Y0, Y6, Y6
-	VANDNPS      Y1, Y5, Y0
-	VCMPPS       $0x15, Y4, Y0, Y0
-	VANDPS       Y1, Y0, Y0
-	VCMPPS       $0x03, Y1, Y1, Y1
-	VORPS        Y1, Y0, Y0
-	VANDNPS      Y2, Y5, Y1
-	VCMPPS       $0x15, Y4, Y1, Y1
-	VANDPS       Y2, Y1, Y1
-	VCMPPS       $0x03, Y2, Y2, Y2
-	VORPS        Y2, Y1, Y1
-	VANDNPS      Y3, Y5, Y2
-	VCMPPS       $0x15, Y4, Y2, Y2
-	VANDPS       Y3, Y2, Y2
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y2, Y2
-	VMOVUPS      Y6, (DX)(CX*1)
-	VMOVUPS      Y0, 32(DX)(CX*1)
-	VMOVUPS      Y1, 64(DX)(CX*1)
-	VMOVUPS      Y2, 96(DX)(CX*1)
-	JMP          activateTanh1bulkStored
 
 activateTanh1Done:
-	MOVQ $0x00000000, passArgs_index+0(AX)
+	VPTEST constantsAVX2<>+128(SB), Y15
+	SETCC  passArgs_unsettled+0(AX)
+	MOVQ   $0x00000000, passArgs_index+0(AX)
 	VZEROUPPER
 	RET
 
@@ -4645,9 +4504,9 @@ activateSigmoid1Rows:
 activateSigmoid1whole:
 	VMOVUPS      (DX)(SI*1), Y0
 	VADDPS       (BX)(SI*1), Y0, Y0
-	VBROADCASTSS constantsAVX2<>+512(SB), Y1
+	VBROADCASTSS constantsAVX2<>+320(SB), Y1
 	VMAXPS       Y0, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+544(SB), Y0
+	VBROADCASTSS constantsAVX2<>+352(SB), Y0
 	VMINPS       Y1, Y0, Y0
 	VBROADCASTSS constantsAVX2<>+608(SB), Y2
 	VFMADD231PS  constantsAVX2<>+576(SB), Y0, Y2
@@ -4663,7 +4522,7 @@ activateSigmoid1whole:
 	VFNMADD231PS Y1, Y0, Y4
 	VFMADD213PS  Y3, Y2, Y4
 	VDIVPS       Y4, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y0
 	VBROADCASTSS constantsAVX2<>+96(SB), Y1
 	VANDNPS      Y3, Y1, Y2
 	VCMPPS       $0x15, Y0, Y2, Y2
@@ -4678,13 +4537,13 @@ activateSigmoid1whole:
 activateSigmoid1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          activateSigmoid1Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
-	VMASKMOVPS   (DX)(SI*1), Y15, Y0
-	VMASKMOVPS   (BX)(SI*1), Y15, Y1
+	VMOVUPS      passArgs_mask+0(AX), Y14
+	VMASKMOVPS   (DX)(SI*1), Y14, Y0
+	VMASKMOVPS   (BX)(SI*1), Y14, Y1
 	VADDPS       Y1, Y0, Y0
-	VBROADCASTSS constantsAVX2<>+512(SB), Y1
+	VBROADCASTSS constantsAVX2<>+320(SB), Y1
 	VMAXPS       Y0, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+544(SB), Y0
+	VBROADCASTSS constantsAVX2<>+352(SB), Y0
 	VMINPS       Y1, Y0, Y0
 	VBROADCASTSS constantsAVX2<>+576(SB), Y1
 	VBROADCASTSS constantsAVX2<>+608(SB), Y2
@@ -4704,7 +4563,7 @@ activateSigmoid1wholeDone:
 	VFNMADD231PS Y1, Y0, Y4
 	VFMADD213PS  Y3, Y2, Y4
 	VDIVPS       Y4, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y0
 	VBROADCASTSS constantsAVX2<>+96(SB), Y1
 	VANDNPS      Y3, Y1, Y2
 	VCMPPS       $0x15, Y0, Y2, Y2
@@ -4770,7 +4629,7 @@ activateReLU1whole:
 	VADDPS       (BX)(SI*1), Y0, Y0
 	VBROADCASTSS constantsAVX2<>+192(SB), Y1
 	VMAXPS       Y0, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y0
 	VBROADCASTSS constantsAVX2<>+96(SB), Y2
 	VANDNPS      Y1, Y2, Y3
 	VCMPPS       $0x15, Y0, Y3, Y3
@@ -4785,13 +4644,13 @@ activateReLU1whole:
 activateReLU1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          activateReLU1Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
-	VMASKMOVPS   (DX)(SI*1), Y15, Y0
-	VMASKMOVPS   (BX)(SI*1), Y15, Y1
+	VMOVUPS      passArgs_mask+0(AX), Y14
+	VMASKMOVPS   (DX)(SI*1), Y14, Y0
+	VMASKMOVPS   (BX)(SI*1), Y14, Y1
 	VADDPS       Y1, Y0, Y0
 	VBROADCASTSS constantsAVX2<>+192(SB), Y1
 	VMAXPS       Y0, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y0
 	VBROADCASTSS constantsAVX2<>+96(SB), Y2
 	VANDNPS      Y1, Y2, Y3
 	VCMPPS       $0x15, Y0, Y3, Y3
@@ -4862,7 +4721,7 @@ activateHardSigmoid1whole:
 	VMAXPS       Y2, Y0, Y0
 	VBROADCASTSS constantsAVX2<>+160(SB), Y1
 	VMINPS       Y0, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y0
 	VBROADCASTSS constantsAVX2<>+96(SB), Y2
 	VANDNPS      Y1, Y2, Y3
 	VCMPPS       $0x15, Y0, Y3, Y3
@@ -4877,9 +4736,9 @@ activateHardSigmoid1whole:
 activateHardSigmoid1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          activateHardSigmoid1Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
-	VMASKMOVPS   (DX)(SI*1), Y15, Y0
-	VMASKMOVPS   (BX)(SI*1), Y15, Y1
+	VMOVUPS      passArgs_mask+0(AX), Y14
+	VMASKMOVPS   (DX)(SI*1), Y14, Y0
+	VMASKMOVPS   (BX)(SI*1), Y14, Y1
 	VADDPS       Y1, Y0, Y0
 	VBROADCASTSS passArgs_alpha+0(AX), Y1
 	VBROADCASTSS passArgs_beta+0(AX), Y2
@@ -4888,7 +4747,7 @@ activateHardSigmoid1wholeDone:
 	VMAXPS       Y2, Y0, Y0
 	VBROADCASTSS constantsAVX2<>+160(SB), Y1
 	VMINPS       Y0, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y0
 	VBROADCASTSS constantsAVX2<>+96(SB), Y2
 	VANDNPS      Y1, Y2, Y3
 	VCMPPS       $0x15, Y0, Y3, Y3
@@ -4930,67 +4789,68 @@ activateHardSigmoid1Done:
 	RET
 
 blendTanh:
-	MOVQ passArgs_index+0(AX), CX
-	MOVQ passArgs_out+0(AX), DX
-	MOVQ passArgs_p+0(AX), BX
-	MOVQ passArgs_b+0(AX), SI
-	MOVQ passArgs_a+0(AX), DI
-	MOVQ passArgs_q+0(AX), R8
-	MOVQ passArgs_s+0(AX), R9
-	MOVQ passArgs_rows+0(AX), R10
-	CMPQ R10, $0x08
-	JLT  blendTanh2x4Done
-	CMPQ passArgs_whole+0(AX), $0x00
-	JNE  blendTanh2x4Done
-	CMPQ passArgs_rest+0(AX), $0x08
-	JNE  blendTanh2x4Done
+	MOVQ     passArgs_index+0(AX), CX
+	MOVQ     passArgs_out+0(AX), DX
+	MOVQ     passArgs_p+0(AX), BX
+	MOVQ     passArgs_b+0(AX), SI
+	MOVQ     passArgs_a+0(AX), DI
+	MOVQ     passArgs_q+0(AX), R8
+	MOVQ     passArgs_s+0(AX), R9
+	MOVQ     passArgs_rows+0(AX), R10
+	VPCMPEQD Y15, Y15, Y15
+	CMPQ     R10, $0x08
+	JLT      blendTanh2x4Done
+	CMPQ     passArgs_whole+0(AX), $0x00
+	JNE      blendTanh2x4Done
+	CMPQ     passArgs_rest+0(AX), $0x08
+	JNE      blendTanh2x4Done
 
 blendTanh2x4Rows:
 	XORQ         R11, R11
 	VBROADCASTSD (BX)(R11*1), Y0
 	MOVQ         BX, R12
 	ADDQ         passArgs_pStride+0(AX), R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x02, Y15, Y0, Y0
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x02, Y14, Y0, Y0
 	ADDQ         passArgs_pStride+0(AX), R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x04, Y15, Y0, Y0
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x04, Y14, Y0, Y0
 	ADDQ         passArgs_pStride+0(AX), R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x08, Y15, Y0, Y0
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x08, Y14, Y0, Y0
 	ADDQ         passArgs_pStride+0(AX), R12
 	VBROADCASTSD (R12)(R11*1), Y1
 	ADDQ         passArgs_pStride+0(AX), R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x02, Y15, Y1, Y1
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x02, Y14, Y1, Y1
 	ADDQ         passArgs_pStride+0(AX), R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x04, Y15, Y1, Y1
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x04, Y14, Y1, Y1
 	ADDQ         passArgs_pStride+0(AX), R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x08, Y15, Y1, Y1
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x08, Y14, Y1, Y1
 	VBROADCASTSD (SI)(R11*1), Y2
 	MOVQ         SI, R12
 	ADDQ         passArgs_bStride+0(AX), R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x02, Y15, Y2, Y2
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x02, Y14, Y2, Y2
 	ADDQ         passArgs_bStride+0(AX), R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x04, Y15, Y2, Y2
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x04, Y14, Y2, Y2
 	ADDQ         passArgs_bStride+0(AX), R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x08, Y15, Y2, Y2
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x08, Y14, Y2, Y2
 	ADDQ         passArgs_bStride+0(AX), R12
 	VBROADCASTSD (R12)(R11*1), Y3
 	ADDQ         passArgs_bStride+0(AX), R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x02, Y15, Y3, Y3
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x02, Y14, Y3, Y3
 	ADDQ         passArgs_bStride+0(AX), R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x04, Y15, Y3, Y3
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x04, Y14, Y3, Y3
 	ADDQ         passArgs_bStride+0(AX), R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x08, Y15, Y3, Y3
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x08, Y14, Y3, Y3
 	MOVLQSX      (CX), R12
 	IMULQ        passArgs_aStride+0(AX), R12
 	ADDQ         DI, R12
@@ -4998,18 +4858,18 @@ blendTanh2x4Rows:
 	MOVLQSX      4(CX), R12
 	IMULQ        passArgs_aStride+0(AX), R12
 	ADDQ         DI, R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x02, Y15, Y4, Y4
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x02, Y14, Y4, Y4
 	MOVLQSX      8(CX), R12
 	IMULQ        passArgs_aStride+0(AX), R12
 	ADDQ         DI, R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x04, Y15, Y4, Y4
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x04, Y14, Y4, Y4
 	MOVLQSX      12(CX), R12
 	IMULQ        passArgs_aStride+0(AX), R12
 	ADDQ         DI, R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x08, Y15, Y4, Y4
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x08, Y14, Y4, Y4
 	MOVLQSX      16(CX), R12
 	IMULQ        passArgs_aStride+0(AX), R12
 	ADDQ         DI, R12
@@ -5017,128 +4877,115 @@ blendTanh2x4Rows:
 	MOVLQSX      20(CX), R12
 	IMULQ        passArgs_aStride+0(AX), R12
 	ADDQ         DI, R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x02, Y15, Y5, Y5
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x02, Y14, Y5, Y5
 	MOVLQSX      24(CX), R12
 	IMULQ        passArgs_aStride+0(AX), R12
 	ADDQ         DI, R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x04, Y15, Y5, Y5
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x04, Y14, Y5, Y5
 	MOVLQSX      28(CX), R12
 	IMULQ        passArgs_aStride+0(AX), R12
 	ADDQ         DI, R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x08, Y15, Y5, Y5
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x08, Y14, Y5, Y5
 	VFMADD231PS  Y0, Y2, Y4
 	VFMADD231PS  Y1, Y3, Y5
-	VBROADCASTSS constantsAVX2<>+96(SB), Y0
-	VANDNPS      Y4, Y0, Y1
-	VANDNPS      Y5, Y0, Y0
-	VBROADCASTSS constantsAVX2<>+288(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VMINPS       Y0, Y2, Y2
 	VBROADCASTSS constantsAVX2<>+320(SB), Y0
-	VBROADCASTSS constantsAVX2<>+352(SB), Y3
-	VMOVAPS      Y3, Y6
-	VFMADD231PS  Y1, Y0, Y6
-	VFMADD231PS  Y2, Y0, Y3
-	VBROADCASTSS constantsAVX2<>+352(SB), Y0
-	VSUBPS       Y0, Y6, Y7
-	VSUBPS       Y0, Y3, Y0
-	VBROADCASTSS constantsAVX2<>+384(SB), Y8
-	VFMADD231PS  Y7, Y8, Y1
-	VFMADD231PS  Y0, Y8, Y2
+	VMAXPS       Y4, Y0, Y4
+	VMAXPS       Y5, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+352(SB), Y1
+	VMINPS       Y4, Y1, Y4
+	VMINPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+384(SB), Y0
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VMOVAPS      Y2, Y3
+	VFMADD231PS  Y4, Y0, Y3
+	VFMADD231PS  Y1, Y0, Y2
 	VBROADCASTSS constantsAVX2<>+416(SB), Y0
-	VMOVAPS      Y0, Y7
-	VFMADD231PS  Y1, Y1, Y7
-	VFMADD231PS  Y2, Y2, Y0
-	VPSLLD       $0x17, Y6, Y6
-	VPSLLD       $0x17, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+224(SB), Y8
-	VSUBPS       Y8, Y6, Y6
-	VSUBPS       Y8, Y3, Y3
-	VMULPS       Y7, Y1, Y1
-	VMULPS       Y0, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+448(SB), Y8
-	VBROADCASTSS constantsAVX2<>+480(SB), Y9
-	VFMADD213PS  Y9, Y8, Y7
-	VFMADD231PS  Y0, Y8, Y9
-	VADDPS       Y1, Y7, Y0
-	VADDPS       Y2, Y9, Y8
+	VSUBPS       Y0, Y3, Y5
+	VSUBPS       Y0, Y2, Y0
+	VBROADCASTSS constantsAVX2<>+448(SB), Y6
+	VFMADD231PS  Y5, Y6, Y4
 	VFMADD231PS  Y0, Y6, Y1
-	VFMADD231PS  Y8, Y3, Y2
+	VBROADCASTSS constantsAVX2<>+480(SB), Y0
+	VMOVAPS      Y0, Y5
+	VFMADD231PS  Y4, Y4, Y5
+	VFMADD231PS  Y1, Y1, Y0
+	VPSLLD       $0x17, Y3, Y3
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y5, Y4, Y4
+	VMULPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+512(SB), Y6
+	VBROADCASTSS constantsAVX2<>+544(SB), Y7
+	VFMADD213PS  Y7, Y6, Y5
 	VFMADD231PS  Y0, Y6, Y7
-	VFMADD231PS  Y8, Y3, Y9
+	VADDPS       Y4, Y5, Y5
+	VADDPS       Y1, Y7, Y7
+	VBROADCASTSS constantsAVX2<>+224(SB), Y0
+	VBROADCASTSS constantsAVX2<>+256(SB), Y6
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y3, Y0, Y8
+	VFMADD231PS  Y2, Y0, Y6
+	VFMADD231PS  Y5, Y8, Y4
+	VFMADD231PS  Y7, Y6, Y1
+	VFMSUB213PS  Y4, Y3, Y5
+	VFMSUB213PS  Y1, Y2, Y7
+	VDIVPS       Y5, Y4, Y4
 	VDIVPS       Y7, Y1, Y1
-	VDIVPS       Y9, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+96(SB), Y0
-	VANDPS       Y4, Y0, Y4
-	VANDPS       Y5, Y0, Y0
-	VORPS        Y4, Y1, Y1
-	VORPS        Y0, Y2, Y2
 	VBROADCASTSD (R8)(R11*1), Y0
 	MOVQ         R8, R12
 	ADDQ         passArgs_qStride+0(AX), R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x02, Y15, Y0, Y0
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x02, Y14, Y0, Y0
 	ADDQ         passArgs_qStride+0(AX), R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x04, Y15, Y0, Y0
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x04, Y14, Y0, Y0
 	ADDQ         passArgs_qStride+0(AX), R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x08, Y15, Y0, Y0
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x08, Y14, Y0, Y0
 	ADDQ         passArgs_qStride+0(AX), R12
-	VBROADCASTSD (R12)(R11*1), Y3
+	VBROADCASTSD (R12)(R11*1), Y2
 	ADDQ         passArgs_qStride+0(AX), R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x02, Y15, Y3, Y3
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x02, Y14, Y2, Y2
 	ADDQ         passArgs_qStride+0(AX), R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x04, Y15, Y3, Y3
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x04, Y14, Y2, Y2
 	ADDQ         passArgs_qStride+0(AX), R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x08, Y15, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+160(SB), Y4
-	VSUBPS       Y0, Y4, Y5
-	VSUBPS       Y3, Y4, Y4
-	VMULPS       Y5, Y1, Y1
-	VMULPS       Y4, Y2, Y2
-	VBROADCASTSD (R9)(R11*1), Y4
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x08, Y14, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+160(SB), Y3
+	VSUBPS       Y0, Y3, Y5
+	VSUBPS       Y2, Y3, Y3
+	VMULPS       Y5, Y4, Y4
+	VMULPS       Y3, Y1, Y1
+	VBROADCASTSD (R9)(R11*1), Y3
 	MOVQ         R9, R12
 	ADDQ         passArgs_sStride+0(AX), R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x02, Y15, Y4, Y4
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x02, Y14, Y3, Y3
 	ADDQ         passArgs_sStride+0(AX), R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x04, Y15, Y4, Y4
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x04, Y14, Y3, Y3
 	ADDQ         passArgs_sStride+0(AX), R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x08, Y15, Y4, Y4
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x08, Y14, Y3, Y3
 	ADDQ         passArgs_sStride+0(AX), R12
 	VBROADCASTSD (R12)(R11*1), Y5
 	ADDQ         passArgs_sStride+0(AX), R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x02, Y15, Y5, Y5
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x02, Y14, Y5, Y5
 	ADDQ         passArgs_sStride+0(AX), R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x04, Y15, Y5, Y5
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x04, Y14, Y5, Y5
 	ADDQ         passArgs_sStride+0(AX), R12
-	VBROADCASTSD (R12)(R11*1), Y15
-	VBLENDPD     $0x08, Y15, Y5, Y5
-	VFMADD231PS  Y0, Y4, Y1
-	VFMADD231PS  Y3, Y5, Y2
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y3
-	VANDNPS      Y1, Y3, Y4
-	VCMPPS       $0x15, Y0, Y4, Y4
-	VANDPS       Y1, Y4, Y4
-	VCMPPS       $0x03, Y1, Y1, Y1
-	VORPS        Y1, Y4, Y4
-	VANDNPS      Y2, Y3, Y1
-	VCMPPS       $0x15, Y0, Y1, Y1
-	VANDPS       Y2, Y1, Y1
-	VCMPPS       $0x03, Y2, Y2, Y2
-	VORPS        Y2, Y1, Y1
+	VBROADCASTSD (R12)(R11*1), Y14
+	VBLENDPD     $0x08, Y14, Y5, Y5
+	VFMADD231PS  Y0, Y3, Y4
+	VFMADD231PS  Y2, Y5, Y1
+	VPADDD       constantsAVX2<>+64(SB), Y4, Y14
+	VPAND        Y14, Y15, Y15
 	VMOVLPS      X4, (DX)(R11*1)
 	MOVQ         DX, R12
 	ADDQ         passArgs_outStride+0(AX), R12
@@ -5148,6 +4995,8 @@ blendTanh2x4Rows:
 	VMOVLPS      X4, (R12)(R11*1)
 	ADDQ         passArgs_outStride+0(AX), R12
 	VMOVHPS      X4, (R12)(R11*1)
+	VPADDD       constantsAVX2<>+64(SB), Y1, Y14
+	VPAND        Y14, Y15, Y15
 	ADDQ         passArgs_outStride+0(AX), R12
 	VMOVLPS      X1, (R12)(R11*1)
 	ADDQ         passArgs_outStride+0(AX), R12
@@ -5218,91 +5067,80 @@ blendTanh2x2Rows:
 	VINSERTF128  $0x01, (R12)(R11*1), Y5, Y5
 	VFMADD231PS  Y0, Y2, Y4
 	VFMADD231PS  Y1, Y3, Y5
-	VBROADCASTSS constantsAVX2<>+96(SB), Y0
-	VANDNPS      Y4, Y0, Y1
-	VANDNPS      Y5, Y0, Y0
-	VBROADCASTSS constantsAVX2<>+288(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VMINPS       Y0, Y2, Y2
 	VBROADCASTSS constantsAVX2<>+320(SB), Y0
-	VBROADCASTSS constantsAVX2<>+352(SB), Y3
-	VMOVAPS      Y3, Y6
-	VFMADD231PS  Y1, Y0, Y6
-	VFMADD231PS  Y2, Y0, Y3
-	VBROADCASTSS constantsAVX2<>+352(SB), Y0
-	VSUBPS       Y0, Y6, Y7
-	VSUBPS       Y0, Y3, Y0
-	VBROADCASTSS constantsAVX2<>+384(SB), Y8
-	VFMADD231PS  Y7, Y8, Y1
-	VFMADD231PS  Y0, Y8, Y2
+	VMAXPS       Y4, Y0, Y4
+	VMAXPS       Y5, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+352(SB), Y1
+	VMINPS       Y4, Y1, Y4
+	VMINPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+384(SB), Y0
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VMOVAPS      Y2, Y3
+	VFMADD231PS  Y4, Y0, Y3
+	VFMADD231PS  Y1, Y0, Y2
 	VBROADCASTSS constantsAVX2<>+416(SB), Y0
-	VMOVAPS      Y0, Y7
-	VFMADD231PS  Y1, Y1, Y7
-	VFMADD231PS  Y2, Y2, Y0
-	VPSLLD       $0x17, Y6, Y6
-	VPSLLD       $0x17, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+224(SB), Y8
-	VSUBPS       Y8, Y6, Y6
-	VSUBPS       Y8, Y3, Y3
-	VMULPS       Y7, Y1, Y1
-	VMULPS       Y0, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+448(SB), Y8
-	VBROADCASTSS constantsAVX2<>+480(SB), Y9
-	VFMADD213PS  Y9, Y8, Y7
-	VFMADD231PS  Y0, Y8, Y9
-	VADDPS       Y1, Y7, Y0
-	VADDPS       Y2, Y9, Y8
+	VSUBPS       Y0, Y3, Y5
+	VSUBPS       Y0, Y2, Y0
+	VBROADCASTSS constantsAVX2<>+448(SB), Y6
+	VFMADD231PS  Y5, Y6, Y4
 	VFMADD231PS  Y0, Y6, Y1
-	VFMADD231PS  Y8, Y3, Y2
+	VBROADCASTSS constantsAVX2<>+480(SB), Y0
+	VMOVAPS      Y0, Y5
+	VFMADD231PS  Y4, Y4, Y5
+	VFMADD231PS  Y1, Y1, Y0
+	VPSLLD       $0x17, Y3, Y3
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y5, Y4, Y4
+	VMULPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+512(SB), Y6
+	VBROADCASTSS constantsAVX2<>+544(SB), Y7
+	VFMADD213PS  Y7, Y6, Y5
 	VFMADD231PS  Y0, Y6, Y7
-	VFMADD231PS  Y8, Y3, Y9
+	VADDPS       Y4, Y5, Y5
+	VADDPS       Y1, Y7, Y7
+	VBROADCASTSS constantsAVX2<>+224(SB), Y0
+	VBROADCASTSS constantsAVX2<>+256(SB), Y6
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y3, Y0, Y8
+	VFMADD231PS  Y2, Y0, Y6
+	VFMADD231PS  Y5, Y8, Y4
+	VFMADD231PS  Y7, Y6, Y1
+	VFMSUB213PS  Y4, Y3, Y5
+	VFMSUB213PS  Y1, Y2, Y7
+	VDIVPS       Y5, Y4, Y4
 	VDIVPS       Y7, Y1, Y1
-	VDIVPS       Y9, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+96(SB), Y0
-	VANDPS       Y4, Y0, Y4
-	VANDPS       Y5, Y0, Y0
-	VORPS        Y4, Y1, Y1
-	VORPS        Y0, Y2, Y2
 	VMOVUPS      (R8)(R11*1), X0
 	MOVQ         R8, R12
 	ADDQ         passArgs_qStride+0(AX), R12
 	VINSERTF128  $0x01, (R12)(R11*1), Y0, Y0
 	ADDQ         passArgs_qStride+0(AX), R12
-	VMOVUPS      (R12)(R11*1), X3
+	VMOVUPS      (R12)(R11*1), X2
 	ADDQ         passArgs_qStride+0(AX), R12
-	VINSERTF128  $0x01, (R12)(R11*1), Y3, Y3
-	VBROADCASTSS constantsAVX2<>+160(SB), Y4
-	VSUBPS       Y0, Y4, Y5
-	VSUBPS       Y3, Y4, Y4
-	VMULPS       Y5, Y1, Y1
-	VMULPS       Y4, Y2, Y2
-	VMOVUPS      (R9)(R11*1), X4
+	VINSERTF128  $0x01, (R12)(R11*1), Y2, Y2
+	VBROADCASTSS constantsAVX2<>+160(SB), Y3
+	VSUBPS       Y0, Y3, Y5
+	VSUBPS       Y2, Y3, Y3
+	VMULPS       Y5, Y4, Y4
+	VMULPS       Y3, Y1, Y1
+	VMOVUPS      (R9)(R11*1), X3
 	MOVQ         R9, R12
 	ADDQ         passArgs_sStride+0(AX), R12
-	VINSERTF128  $0x01, (R12)(R11*1), Y4, Y4
+	VINSERTF128  $0x01, (R12)(R11*1), Y3, Y3
 	ADDQ         passArgs_sStride+0(AX), R12
 	VMOVUPS      (R12)(R11*1), X5
 	ADDQ         passArgs_sStride+0(AX), R12
 	VINSERTF128  $0x01, (R12)(R11*1), Y5, Y5
-	VFMADD231PS  Y0, Y4, Y1
-	VFMADD231PS  Y3, Y5, Y2
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y3
-	VANDNPS      Y1, Y3, Y4
-	VCMPPS       $0x15, Y0, Y4, Y4
-	VANDPS       Y1, Y4, Y4
-	VCMPPS       $0x03, Y1, Y1, Y1
-	VORPS        Y1, Y4, Y4
-	VANDNPS      Y2, Y3, Y1
-	VCMPPS       $0x15, Y0, Y1, Y1
-	VANDPS       Y2, Y1, Y1
-	VCMPPS       $0x03, Y2, Y2, Y2
-	VORPS        Y2, Y1, Y1
+	VFMADD231PS  Y0, Y3, Y4
+	VFMADD231PS  Y2, Y5, Y1
+	VPADDD       constantsAVX2<>+64(SB), Y4, Y14
+	VPAND        Y14, Y15, Y15
 	VMOVUPS      X4, (DX)(R11*1)
 	MOVQ         DX, R12
 	ADDQ         passArgs_outStride+0(AX), R12
 	VEXTRACTF128 $0x01, Y4, X4
 	VMOVUPS      X4, (R12)(R11*1)
+	VPADDD       constantsAVX2<>+64(SB), Y1, Y14
+	VPAND        Y14, Y15, Y15
 	ADDQ         passArgs_outStride+0(AX), R12
 	VMOVUPS      X1, (R12)(R11*1)
 	ADDQ         passArgs_outStride+0(AX), R12
@@ -5369,33 +5207,33 @@ blendTanh2bulk:
 	VFMADD231PS  (R12)(CX*1), Y1, Y9
 	VFMADD231PS  32(SI)(CX*1), Y2, Y10
 	VFMADD231PS  32(R12)(CX*1), Y3, Y11
-	VBROADCASTSS constantsAVX2<>+96(SB), Y0
-	VANDNPS      Y8, Y0, Y8
-	VANDNPS      Y9, Y0, Y9
-	VANDNPS      Y10, Y0, Y10
-	VANDNPS      Y11, Y0, Y0
-	VBROADCASTSS constantsAVX2<>+288(SB), Y1
+	VBROADCASTSS constantsAVX2<>+320(SB), Y0
+	VMAXPS       Y8, Y0, Y8
+	VMAXPS       Y9, Y0, Y9
+	VMAXPS       Y10, Y0, Y10
+	VMAXPS       Y11, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+352(SB), Y1
 	VMINPS       Y8, Y1, Y8
 	VMINPS       Y9, Y1, Y9
 	VMINPS       Y10, Y1, Y10
 	VMINPS       Y0, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+352(SB), Y2
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
 	VMOVAPS      Y2, Y3
-	VFMADD231PS  constantsAVX2<>+320(SB), Y8, Y3
+	VFMADD231PS  constantsAVX2<>+384(SB), Y8, Y3
 	VMOVAPS      Y2, Y4
-	VFMADD231PS  constantsAVX2<>+320(SB), Y9, Y4
+	VFMADD231PS  constantsAVX2<>+384(SB), Y9, Y4
 	VMOVAPS      Y2, Y5
-	VFMADD231PS  constantsAVX2<>+320(SB), Y10, Y5
-	VFMADD231PS  constantsAVX2<>+320(SB), Y1, Y2
-	VSUBPS       constantsAVX2<>+352(SB), Y3, Y6
-	VSUBPS       constantsAVX2<>+352(SB), Y4, Y7
-	VSUBPS       constantsAVX2<>+352(SB), Y5, Y11
-	VSUBPS       constantsAVX2<>+352(SB), Y2, Y0
-	VFMADD231PS  constantsAVX2<>+384(SB), Y6, Y8
-	VFMADD231PS  constantsAVX2<>+384(SB), Y7, Y9
-	VFMADD231PS  constantsAVX2<>+384(SB), Y11, Y10
-	VFMADD231PS  constantsAVX2<>+384(SB), Y0, Y1
-	VBROADCASTSS constantsAVX2<>+416(SB), Y0
+	VFMADD231PS  constantsAVX2<>+384(SB), Y10, Y5
+	VFMADD231PS  constantsAVX2<>+384(SB), Y1, Y2
+	VSUBPS       constantsAVX2<>+416(SB), Y3, Y6
+	VSUBPS       constantsAVX2<>+416(SB), Y4, Y7
+	VSUBPS       constantsAVX2<>+416(SB), Y5, Y11
+	VSUBPS       constantsAVX2<>+416(SB), Y2, Y0
+	VFMADD231PS  constantsAVX2<>+448(SB), Y6, Y8
+	VFMADD231PS  constantsAVX2<>+448(SB), Y7, Y9
+	VFMADD231PS  constantsAVX2<>+448(SB), Y11, Y10
+	VFMADD231PS  constantsAVX2<>+448(SB), Y0, Y1
+	VBROADCASTSS constantsAVX2<>+480(SB), Y0
 	VMOVAPS      Y0, Y6
 	VFMADD231PS  Y8, Y8, Y6
 	VMOVAPS      Y0, Y7
@@ -5407,56 +5245,39 @@ blendTanh2bulk:
 	VPSLLD       $0x17, Y4, Y4
 	VPSLLD       $0x17, Y5, Y5
 	VPSLLD       $0x17, Y2, Y2
-	VSUBPS       constantsAVX2<>+224(SB), Y3, Y3
-	VSUBPS       constantsAVX2<>+224(SB), Y4, Y4
-	VSUBPS       constantsAVX2<>+224(SB), Y5, Y5
-	VSUBPS       constantsAVX2<>+224(SB), Y2, Y2
 	VMULPS       Y6, Y8, Y8
 	VMULPS       Y7, Y9, Y9
 	VMULPS       Y11, Y10, Y10
 	VMULPS       Y0, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+480(SB), Y13
-	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y6
-	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y7
-	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y11
-	VFMADD231PS  constantsAVX2<>+448(SB), Y0, Y13
-	VADDPS       Y8, Y6, Y0
-	VFMADD231PS  Y0, Y3, Y8
-	VFMADD231PS  Y0, Y3, Y6
-	VADDPS       Y9, Y7, Y0
-	VFMADD231PS  Y0, Y4, Y9
-	VFMADD231PS  Y0, Y4, Y7
-	VADDPS       Y10, Y11, Y0
-	VFMADD231PS  Y0, Y5, Y10
-	VFMADD231PS  Y0, Y5, Y11
-	VADDPS       Y1, Y13, Y0
-	VFMADD231PS  Y0, Y2, Y1
-	VFMADD231PS  Y0, Y2, Y13
+	VBROADCASTSS constantsAVX2<>+544(SB), Y13
+	VFMADD132PS  constantsAVX2<>+512(SB), Y13, Y6
+	VFMADD132PS  constantsAVX2<>+512(SB), Y13, Y7
+	VFMADD132PS  constantsAVX2<>+512(SB), Y13, Y11
+	VFMADD231PS  constantsAVX2<>+512(SB), Y0, Y13
+	VADDPS       Y8, Y6, Y6
+	VADDPS       Y9, Y7, Y7
+	VADDPS       Y10, Y11, Y11
+	VADDPS       Y1, Y13, Y13
+	VBROADCASTSS constantsAVX2<>+256(SB), Y12
+	VMOVAPS      Y12, Y14
+	VFMADD231PS  constantsAVX2<>+224(SB), Y3, Y14
+	VFMADD231PS  Y6, Y14, Y8
+	VMOVAPS      Y12, Y14
+	VFMADD231PS  constantsAVX2<>+224(SB), Y4, Y14
+	VFMADD231PS  Y7, Y14, Y9
+	VMOVAPS      Y12, Y14
+	VFMADD231PS  constantsAVX2<>+224(SB), Y5, Y14
+	VFMADD231PS  Y11, Y14, Y10
+	VFMADD231PS  constantsAVX2<>+224(SB), Y2, Y12
+	VFMADD231PS  Y13, Y12, Y1
+	VFMSUB213PS  Y8, Y3, Y6
+	VFMSUB213PS  Y9, Y4, Y7
+	VFMSUB213PS  Y10, Y5, Y11
+	VFMSUB213PS  Y1, Y2, Y13
 	VDIVPS       Y6, Y8, Y8
 	VDIVPS       Y7, Y9, Y9
 	VDIVPS       Y11, Y10, Y10
 	VDIVPS       Y13, Y1, Y1
-	VMOVUPS      (BX)(CX*1), Y0
-	VMOVUPS      (R11)(CX*1), Y2
-	VMOVUPS      32(BX)(CX*1), Y3
-	VMOVUPS      32(R11)(CX*1), Y4
-	VMOVUPS      (DI)(CX*1), Y12
-	VFMADD231PS  (SI)(CX*1), Y0, Y12
-	VMOVUPS      (R13)(CX*1), Y0
-	VFMADD231PS  (R12)(CX*1), Y2, Y0
-	VMOVUPS      32(DI)(CX*1), Y2
-	VFMADD231PS  32(SI)(CX*1), Y3, Y2
-	VMOVUPS      32(R13)(CX*1), Y3
-	VFMADD231PS  32(R12)(CX*1), Y4, Y3
-	VBROADCASTSS constantsAVX2<>+96(SB), Y4
-	VANDPS       Y12, Y4, Y12
-	VANDPS       Y0, Y4, Y0
-	VANDPS       Y2, Y4, Y2
-	VANDPS       Y3, Y4, Y4
-	VORPS        Y12, Y8, Y8
-	VORPS        Y0, Y9, Y9
-	VORPS        Y2, Y10, Y10
-	VORPS        Y4, Y1, Y1
 	VMOVUPS      (R8)(CX*1), Y0
 	VMOVUPS      (R14)(CX*1), Y2
 	VMOVUPS      32(R8)(CX*1), Y3
@@ -5474,24 +5295,21 @@ blendTanh2bulk:
 	VFMADD231PS  (R15)(CX*1), Y2, Y9
 	VFMADD231PS  32(R9)(CX*1), Y3, Y10
 	VFMADD231PS  32(R15)(CX*1), Y4, Y1
-	VPADDD       constantsAVX2<>+64(SB), Y8, Y0
-	VPADDD       constantsAVX2<>+64(SB), Y9, Y2
-	VPAND        Y2, Y0, Y0
-	VPADDD       constantsAVX2<>+64(SB), Y10, Y2
-	VPAND        Y2, Y0, Y0
-	VPADDD       constantsAVX2<>+64(SB), Y1, Y2
-	VPAND        Y2, Y0, Y0
-	VPTEST       constantsAVX2<>+128(SB), Y0
-	JCC          blendTanh2bulkSettle
 	VMOVUPS      Y8, (DX)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y8, Y8
+	VPAND        Y8, Y15, Y15
 	VMOVUPS      Y9, (R10)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y9, Y9
+	VPAND        Y9, Y15, Y15
 	VMOVUPS      Y10, 32(DX)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y10, Y10
+	VPAND        Y10, Y15, Y15
 	VMOVUPS      Y1, 32(R10)(CX*1)
-
-blendTanh2bulkStored:
-	ADDQ $0x00000040, CX
-	CMPQ CX, passArgs_bulk+0(AX)
-	JLT  blendTanh2bulk
+	VPADDD       constantsAVX2<>+64(SB), Y1, Y1
+	VPAND        Y1, Y15, Y15
+	ADDQ         $0x00000040, CX
+	CMPQ         CX, passArgs_bulk+0(AX)
+	JLT          blendTanh2bulk
 
 blendTanh2bulkDone:
 	CMPQ CX, passArgs_whole+0(AX)
@@ -5504,234 +5322,222 @@ blendTanh2whole:
 	VMOVUPS      (R13)(CX*1), Y5
 	VFMADD231PS  (SI)(CX*1), Y0, Y4
 	VFMADD231PS  (R12)(CX*1), Y1, Y5
-	VBROADCASTSS constantsAVX2<>+96(SB), Y0
-	VANDNPS      Y4, Y0, Y1
-	VANDNPS      Y5, Y0, Y0
-	VBROADCASTSS constantsAVX2<>+288(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VMINPS       Y0, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+352(SB), Y3
-	VMOVAPS      Y3, Y6
-	VFMADD231PS  constantsAVX2<>+320(SB), Y1, Y6
-	VFMADD231PS  constantsAVX2<>+320(SB), Y2, Y3
-	VSUBPS       constantsAVX2<>+352(SB), Y6, Y7
-	VSUBPS       constantsAVX2<>+352(SB), Y3, Y0
-	VFMADD231PS  constantsAVX2<>+384(SB), Y7, Y1
-	VFMADD231PS  constantsAVX2<>+384(SB), Y0, Y2
-	VBROADCASTSS constantsAVX2<>+416(SB), Y0
-	VMOVAPS      Y0, Y7
-	VFMADD231PS  Y1, Y1, Y7
-	VFMADD231PS  Y2, Y2, Y0
-	VPSLLD       $0x17, Y6, Y6
+	VBROADCASTSS constantsAVX2<>+320(SB), Y0
+	VMAXPS       Y4, Y0, Y4
+	VMAXPS       Y5, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+352(SB), Y1
+	VMINPS       Y4, Y1, Y4
+	VMINPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VMOVAPS      Y2, Y3
+	VFMADD231PS  constantsAVX2<>+384(SB), Y4, Y3
+	VFMADD231PS  constantsAVX2<>+384(SB), Y1, Y2
+	VSUBPS       constantsAVX2<>+416(SB), Y3, Y5
+	VSUBPS       constantsAVX2<>+416(SB), Y2, Y0
+	VFMADD231PS  constantsAVX2<>+448(SB), Y5, Y4
+	VFMADD231PS  constantsAVX2<>+448(SB), Y0, Y1
+	VBROADCASTSS constantsAVX2<>+480(SB), Y0
+	VMOVAPS      Y0, Y5
+	VFMADD231PS  Y4, Y4, Y5
+	VFMADD231PS  Y1, Y1, Y0
 	VPSLLD       $0x17, Y3, Y3
-	VSUBPS       constantsAVX2<>+224(SB), Y6, Y6
-	VSUBPS       constantsAVX2<>+224(SB), Y3, Y3
-	VMULPS       Y7, Y1, Y1
-	VMULPS       Y0, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+480(SB), Y9
-	VFMADD132PS  constantsAVX2<>+448(SB), Y9, Y7
-	VFMADD231PS  constantsAVX2<>+448(SB), Y0, Y9
-	VADDPS       Y1, Y7, Y0
-	VADDPS       Y2, Y9, Y8
-	VFMADD231PS  Y0, Y6, Y1
-	VFMADD231PS  Y8, Y3, Y2
-	VFMADD231PS  Y0, Y6, Y7
-	VFMADD231PS  Y8, Y3, Y9
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y5, Y4, Y4
+	VMULPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+544(SB), Y7
+	VFMADD132PS  constantsAVX2<>+512(SB), Y7, Y5
+	VFMADD231PS  constantsAVX2<>+512(SB), Y0, Y7
+	VADDPS       Y4, Y5, Y5
+	VADDPS       Y1, Y7, Y7
+	VBROADCASTSS constantsAVX2<>+256(SB), Y6
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  constantsAVX2<>+224(SB), Y3, Y8
+	VFMADD231PS  constantsAVX2<>+224(SB), Y2, Y6
+	VFMADD231PS  Y5, Y8, Y4
+	VFMADD231PS  Y7, Y6, Y1
+	VFMSUB213PS  Y4, Y3, Y5
+	VFMSUB213PS  Y1, Y2, Y7
+	VDIVPS       Y5, Y4, Y4
 	VDIVPS       Y7, Y1, Y1
-	VDIVPS       Y9, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+96(SB), Y0
-	VANDPS       Y4, Y0, Y4
-	VANDPS       Y5, Y0, Y0
-	VORPS        Y4, Y1, Y1
-	VORPS        Y0, Y2, Y2
 	VMOVUPS      (R8)(CX*1), Y0
-	VMOVUPS      (R14)(CX*1), Y3
-	VBROADCASTSS constantsAVX2<>+160(SB), Y4
-	VSUBPS       Y0, Y4, Y5
-	VSUBPS       Y3, Y4, Y4
-	VMULPS       Y5, Y1, Y1
-	VMULPS       Y4, Y2, Y2
-	VFMADD231PS  (R9)(CX*1), Y0, Y1
-	VFMADD231PS  (R15)(CX*1), Y3, Y2
-	VPADDD       constantsAVX2<>+64(SB), Y1, Y0
-	VPADDD       constantsAVX2<>+64(SB), Y2, Y3
-	VPAND        Y3, Y0, Y0
-	VPTEST       constantsAVX2<>+128(SB), Y0
-	JCC          blendTanh2wholeSettle
-	VMOVUPS      Y1, (DX)(CX*1)
-	VMOVUPS      Y2, (R10)(CX*1)
-
-blendTanh2wholeStored:
-	ADDQ $0x00000020, CX
-	CMPQ CX, passArgs_whole+0(AX)
-	JLT  blendTanh2whole
+	VMOVUPS      (R14)(CX*1), Y2
+	VBROADCASTSS constantsAVX2<>+160(SB), Y3
+	VSUBPS       Y0, Y3, Y5
+	VSUBPS       Y2, Y3, Y3
+	VMULPS       Y5, Y4, Y4
+	VMULPS       Y3, Y1, Y1
+	VFMADD231PS  (R9)(CX*1), Y0, Y4
+	VFMADD231PS  (R15)(CX*1), Y2, Y1
+	VMOVUPS      Y4, (DX)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y4, Y4
+	VPAND        Y4, Y15, Y15
+	VMOVUPS      Y1, (R10)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y1, Y1
+	VPAND        Y1, Y15, Y15
+	ADDQ         $0x00000020, CX
+	CMPQ         CX, passArgs_whole+0(AX)
+	JLT          blendTanh2whole
 
 blendTanh2wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          blendTanh2Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
+	VMOVUPS      passArgs_mask+0(AX), Y14
 	CMPQ         passArgs_rest+0(AX), $0x10
 	JGT          blendTanh2Long
-	VMASKMOVPS   (BX)(CX*1), X15, X0
-	VMASKMOVPS   (R11)(CX*1), X15, X1
-	VINSERTF128  $0x01, X1, Y0, Y0
-	VMASKMOVPS   (SI)(CX*1), X15, X2
-	VMASKMOVPS   (R12)(CX*1), X15, X3
-	VINSERTF128  $0x01, X3, Y2, Y2
-	VMASKMOVPS   (DI)(CX*1), X15, X4
-	VMASKMOVPS   (R13)(CX*1), X15, X5
-	VINSERTF128  $0x01, X5, Y4, Y4
-	VFMADD231PS  Y0, Y2, Y4
-	VBROADCASTSS constantsAVX2<>+96(SB), Y0
-	VANDNPS      Y4, Y0, Y1
-	VBROADCASTSS constantsAVX2<>+288(SB), Y2
-	VMINPS       Y1, Y2, Y1
+	VMASKMOVPS   (BX)(CX*1), X14, X0
+	VMASKMOVPS   (R11)(CX*1), X14, X13
+	VINSERTF128  $0x01, X13, Y0, Y0
+	VMASKMOVPS   (SI)(CX*1), X14, X1
+	VMASKMOVPS   (R12)(CX*1), X14, X13
+	VINSERTF128  $0x01, X13, Y1, Y1
+	VMASKMOVPS   (DI)(CX*1), X14, X2
+	VMASKMOVPS   (R13)(CX*1), X14, X13
+	VINSERTF128  $0x01, X13, Y2, Y2
+	VFMADD231PS  Y0, Y1, Y2
 	VBROADCASTSS constantsAVX2<>+320(SB), Y0
-	VBROADCASTSS constantsAVX2<>+352(SB), Y3
-	VMOVAPS      Y3, Y6
-	VFMADD231PS  Y1, Y0, Y6
-	VBROADCASTSS constantsAVX2<>+352(SB), Y0
-	VSUBPS       Y0, Y6, Y7
-	VBROADCASTSS constantsAVX2<>+384(SB), Y8
-	VFMADD231PS  Y7, Y8, Y1
+	VMAXPS       Y2, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+352(SB), Y1
+	VMINPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+384(SB), Y0
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VFMADD231PS  Y1, Y0, Y2
 	VBROADCASTSS constantsAVX2<>+416(SB), Y0
-	VMOVAPS      Y0, Y7
-	VFMADD231PS  Y1, Y1, Y7
-	VPSLLD       $0x17, Y6, Y6
-	VBROADCASTSS constantsAVX2<>+224(SB), Y8
-	VSUBPS       Y8, Y6, Y6
-	VMULPS       Y7, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+448(SB), Y8
-	VBROADCASTSS constantsAVX2<>+480(SB), Y9
-	VFMADD213PS  Y9, Y8, Y7
-	VADDPS       Y1, Y7, Y0
-	VFMADD231PS  Y0, Y6, Y1
-	VFMADD231PS  Y0, Y6, Y7
-	VDIVPS       Y7, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+96(SB), Y0
-	VANDPS       Y4, Y0, Y4
-	VORPS        Y4, Y1, Y1
-	VMASKMOVPS   (R8)(CX*1), X15, X0
-	VMASKMOVPS   (R14)(CX*1), X15, X3
-	VINSERTF128  $0x01, X3, Y0, Y0
-	VBROADCASTSS constantsAVX2<>+160(SB), Y4
-	VSUBPS       Y0, Y4, Y5
-	VMULPS       Y5, Y1, Y1
-	VMASKMOVPS   (R9)(CX*1), X15, X4
-	VMASKMOVPS   (R15)(CX*1), X15, X5
-	VINSERTF128  $0x01, X5, Y4, Y4
-	VFMADD231PS  Y0, Y4, Y1
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y3
-	VANDNPS      Y1, Y3, Y4
-	VCMPPS       $0x15, Y0, Y4, Y4
-	VANDPS       Y1, Y4, Y4
+	VSUBPS       Y0, Y2, Y0
+	VBROADCASTSS constantsAVX2<>+448(SB), Y3
+	VFMADD231PS  Y0, Y3, Y1
+	VBROADCASTSS constantsAVX2<>+480(SB), Y0
+	VFMADD231PS  Y1, Y1, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+512(SB), Y3
+	VBROADCASTSS constantsAVX2<>+544(SB), Y4
+	VFMADD231PS  Y0, Y3, Y4
+	VADDPS       Y1, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+224(SB), Y0
+	VBROADCASTSS constantsAVX2<>+256(SB), Y3
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y4, Y3, Y1
+	VFMSUB213PS  Y1, Y2, Y4
+	VDIVPS       Y4, Y1, Y1
+	VMASKMOVPS   (R8)(CX*1), X14, X0
+	VMASKMOVPS   (R14)(CX*1), X14, X13
+	VINSERTF128  $0x01, X13, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+160(SB), Y2
+	VSUBPS       Y0, Y2, Y2
+	VMULPS       Y2, Y1, Y1
+	VMASKMOVPS   (R9)(CX*1), X14, X2
+	VMASKMOVPS   (R15)(CX*1), X14, X13
+	VINSERTF128  $0x01, X13, Y2, Y2
+	VFMADD231PS  Y0, Y2, Y1
+	VBROADCASTSS constantsAVX2<>+288(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y1, Y2, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y1, Y3, Y3
 	VCMPPS       $0x03, Y1, Y1, Y1
-	VORPS        Y1, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X1
+	VORPS        Y1, Y3, Y3
+	VMOVAPS      Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X4
 	JMP          blendTanh2Store
 
 blendTanh2Long:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y0
-	VMASKMOVPS   (R11)(CX*1), Y15, Y1
-	VMASKMOVPS   (SI)(CX*1), Y15, Y2
-	VMASKMOVPS   (R12)(CX*1), Y15, Y3
-	VMASKMOVPS   (DI)(CX*1), Y15, Y4
-	VMASKMOVPS   (R13)(CX*1), Y15, Y5
+	VMASKMOVPS   (BX)(CX*1), Y14, Y0
+	VMASKMOVPS   (R11)(CX*1), Y14, Y1
+	VMASKMOVPS   (SI)(CX*1), Y14, Y2
+	VMASKMOVPS   (R12)(CX*1), Y14, Y3
+	VMASKMOVPS   (DI)(CX*1), Y14, Y4
+	VMASKMOVPS   (R13)(CX*1), Y14, Y5
 	VFMADD231PS  Y0, Y2, Y4
 	VFMADD231PS  Y1, Y3, Y5
-	VBROADCASTSS constantsAVX2<>+96(SB), Y0
-	VANDNPS      Y4, Y0, Y1
-	VANDNPS      Y5, Y0, Y0
-	VBROADCASTSS constantsAVX2<>+288(SB), Y2
-	VMINPS       Y1, Y2, Y1
-	VMINPS       Y0, Y2, Y2
 	VBROADCASTSS constantsAVX2<>+320(SB), Y0
-	VBROADCASTSS constantsAVX2<>+352(SB), Y3
-	VMOVAPS      Y3, Y6
-	VFMADD231PS  Y1, Y0, Y6
-	VFMADD231PS  Y2, Y0, Y3
-	VBROADCASTSS constantsAVX2<>+352(SB), Y0
-	VSUBPS       Y0, Y6, Y7
-	VSUBPS       Y0, Y3, Y0
-	VBROADCASTSS constantsAVX2<>+384(SB), Y8
-	VFMADD231PS  Y7, Y8, Y1
-	VFMADD231PS  Y0, Y8, Y2
+	VMAXPS       Y4, Y0, Y4
+	VMAXPS       Y5, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+352(SB), Y1
+	VMINPS       Y4, Y1, Y4
+	VMINPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+384(SB), Y0
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VMOVAPS      Y2, Y3
+	VFMADD231PS  Y4, Y0, Y3
+	VFMADD231PS  Y1, Y0, Y2
 	VBROADCASTSS constantsAVX2<>+416(SB), Y0
-	VMOVAPS      Y0, Y7
-	VFMADD231PS  Y1, Y1, Y7
-	VFMADD231PS  Y2, Y2, Y0
-	VPSLLD       $0x17, Y6, Y6
-	VPSLLD       $0x17, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+224(SB), Y8
-	VSUBPS       Y8, Y6, Y6
-	VSUBPS       Y8, Y3, Y3
-	VMULPS       Y7, Y1, Y1
-	VMULPS       Y0, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+448(SB), Y8
-	VBROADCASTSS constantsAVX2<>+480(SB), Y9
-	VFMADD213PS  Y9, Y8, Y7
-	VFMADD231PS  Y0, Y8, Y9
-	VADDPS       Y1, Y7, Y0
-	VADDPS       Y2, Y9, Y8
+	VSUBPS       Y0, Y3, Y5
+	VSUBPS       Y0, Y2, Y0
+	VBROADCASTSS constantsAVX2<>+448(SB), Y6
+	VFMADD231PS  Y5, Y6, Y4
 	VFMADD231PS  Y0, Y6, Y1
-	VFMADD231PS  Y8, Y3, Y2
+	VBROADCASTSS constantsAVX2<>+480(SB), Y0
+	VMOVAPS      Y0, Y5
+	VFMADD231PS  Y4, Y4, Y5
+	VFMADD231PS  Y1, Y1, Y0
+	VPSLLD       $0x17, Y3, Y3
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y5, Y4, Y4
+	VMULPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+512(SB), Y6
+	VBROADCASTSS constantsAVX2<>+544(SB), Y7
+	VFMADD213PS  Y7, Y6, Y5
 	VFMADD231PS  Y0, Y6, Y7
-	VFMADD231PS  Y8, Y3, Y9
+	VADDPS       Y4, Y5, Y5
+	VADDPS       Y1, Y7, Y7
+	VBROADCASTSS constantsAVX2<>+224(SB), Y0
+	VBROADCASTSS constantsAVX2<>+256(SB), Y6
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y3, Y0, Y8
+	VFMADD231PS  Y2, Y0, Y6
+	VFMADD231PS  Y5, Y8, Y4
+	VFMADD231PS  Y7, Y6, Y1
+	VFMSUB213PS  Y4, Y3, Y5
+	VFMSUB213PS  Y1, Y2, Y7
+	VDIVPS       Y5, Y4, Y4
 	VDIVPS       Y7, Y1, Y1
-	VDIVPS       Y9, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+96(SB), Y0
-	VANDPS       Y4, Y0, Y4
-	VANDPS       Y5, Y0, Y0
-	VORPS        Y4, Y1, Y1
-	VORPS        Y0, Y2, Y2
-	VMASKMOVPS   (R8)(CX*1), Y15, Y0
-	VMASKMOVPS   (R14)(CX*1), Y15, Y3
-	VBROADCASTSS constantsAVX2<>+160(SB), Y4
-	VSUBPS       Y0, Y4, Y5
-	VSUBPS       Y3, Y4, Y4
-	VMULPS       Y5, Y1, Y1
-	VMULPS       Y4, Y2, Y2
-	VMASKMOVPS   (R9)(CX*1), Y15, Y4
-	VMASKMOVPS   (R15)(CX*1), Y15, Y5
-	VFMADD231PS  Y0, Y4, Y1
-	VFMADD231PS  Y3, Y5, Y2
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y3
-	VANDNPS      Y1, Y3, Y4
+	VMASKMOVPS   (R8)(CX*1), Y14, Y0
+	VMASKMOVPS   (R14)(CX*1), Y14, Y2
+	VBROADCASTSS constantsAVX2<>+160(SB), Y3
+	VSUBPS       Y0, Y3, Y5
+	VSUBPS       Y2, Y3, Y3
+	VMULPS       Y5, Y4, Y4
+	VMULPS       Y3, Y1, Y1
+	VMASKMOVPS   (R9)(CX*1), Y14, Y3
+	VMASKMOVPS   (R15)(CX*1), Y14, Y5
+	VFMADD231PS  Y0, Y3, Y4
+	VFMADD231PS  Y2, Y5, Y1
+	VBROADCASTSS constantsAVX2<>+288(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y4, Y2, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VCMPPS       $0x03, Y4, Y4, Y4
+	VORPS        Y4, Y3, Y3
+	VANDNPS      Y1, Y2, Y4
 	VCMPPS       $0x15, Y0, Y4, Y4
 	VANDPS       Y1, Y4, Y4
 	VCMPPS       $0x03, Y1, Y1, Y1
 	VORPS        Y1, Y4, Y4
-	VANDNPS      Y2, Y3, Y1
-	VCMPPS       $0x15, Y0, Y1, Y1
-	VANDPS       Y2, Y1, Y1
-	VCMPPS       $0x03, Y2, Y2, Y2
-	VORPS        Y2, Y1, Y1
 
 blendTanh2Store:
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          blendTanh2No16
-	VMOVUPS      X4, (DX)(CX*1)
+	VMOVUPS      X3, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y3, X3
+	VMOVUPS      X4, (R10)(CX*1)
 	VEXTRACTF128 $0x01, Y4, X4
-	VMOVUPS      X1, (R10)(CX*1)
-	VEXTRACTF128 $0x01, Y1, X1
 	ADDQ         $0x10, CX
 
 blendTanh2No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
 	JEQ      blendTanh2No8
-	VMOVLPS  X4, (DX)(CX*1)
+	VMOVLPS  X3, (DX)(CX*1)
+	VMOVHLPS X3, X3, X3
+	VMOVLPS  X4, (R10)(CX*1)
 	VMOVHLPS X4, X4, X4
-	VMOVLPS  X1, (R10)(CX*1)
-	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, CX
 
 blendTanh2No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
 	JEQ    blendTanh2No4
-	VMOVSS X4, (DX)(CX*1)
-	VMOVSS X1, (R10)(CX*1)
+	VMOVSS X3, (DX)(CX*1)
+	VMOVSS X4, (R10)(CX*1)
 	ADDQ   $0x04, CX
 
 blendTanh2No4:
@@ -5754,53 +5560,6 @@ blendTanh2Next:
 	SUBQ $0x02, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x02
 	JGE  blendTanh2Rows
-	JMP  blendTanh2Done
-
-blendTanh2bulkSettle:
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDNPS      Y8, Y2, Y3
-	VCMPPS       $0x15, Y0, Y3, Y3
-	VANDPS       Y8, Y3, Y3
-	VCMPPS       $0x03, Y8, Y8, Y8
-	VORPS        Y8, Y3, Y3
-	VANDNPS      Y9, Y2, Y4
-	VCMPPS       $0x15, Y0, Y4, Y4
-	VANDPS       Y9, Y4, Y4
-	VCMPPS       $0x03, Y9, Y9, Y9
-	VORPS        Y9, Y4, Y4
-	VANDNPS      Y10, Y2, Y5
-	VCMPPS       $0x15, Y0, Y5, Y5
-	VANDPS       Y10, Y5, Y5
-	VCMPPS       $0x03, Y10, Y10, Y10
-	VORPS        Y10, Y5, Y5
-	VANDNPS      Y1, Y2, Y6
-	VCMPPS       $0x15, Y0, Y6, Y6
-	VANDPS       Y1, Y6, Y6
-	VCMPPS       $0x03, Y1, Y1, Y1
-	VORPS        Y1, Y6, Y6
-	VMOVUPS      Y3, (DX)(CX*1)
-	VMOVUPS      Y4, (R10)(CX*1)
-	VMOVUPS      Y5, 32(DX)(CX*1)
-	VMOVUPS      Y6, 32(R10)(CX*1)
-	JMP          blendTanh2bulkStored
-
-blendTanh2wholeSettle:
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y3
-	VANDNPS      Y1, Y3, Y4
-	VCMPPS       $0x15, Y0, Y4, Y4
-	VANDPS       Y1, Y4, Y4
-	VCMPPS       $0x03, Y1, Y1, Y1
-	VORPS        Y1, Y4, Y4
-	VANDNPS      Y2, Y3, Y1
-	VCMPPS       $0x15, Y0, Y1, Y1
-	VANDPS       Y2, Y1, Y1
-	VCMPPS       $0x03, Y2, Y2, Y2
-	VORPS        Y2, Y1, Y1
-	VMOVUPS      Y4, (DX)(CX*1)
-	VMOVUPS      Y1, (R10)(CX*1)
-	JMP          blendTanh2wholeStored
 
 blendTanh2Done:
 	CMPQ passArgs_rows+0(AX), $0x01
@@ -5833,33 +5592,33 @@ blendTanh1bulk:
 	VFMADD231PS  32(SI)(CX*1), Y1, Y9
 	VFMADD231PS  64(SI)(CX*1), Y2, Y10
 	VFMADD231PS  96(SI)(CX*1), Y3, Y11
-	VBROADCASTSS constantsAVX2<>+96(SB), Y0
-	VANDNPS      Y8, Y0, Y8
-	VANDNPS      Y9, Y0, Y9
-	VANDNPS      Y10, Y0, Y10
-	VANDNPS      Y11, Y0, Y0
-	VBROADCASTSS constantsAVX2<>+288(SB), Y1
+	VBROADCASTSS constantsAVX2<>+320(SB), Y0
+	VMAXPS       Y8, Y0, Y8
+	VMAXPS       Y9, Y0, Y9
+	VMAXPS       Y10, Y0, Y10
+	VMAXPS       Y11, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+352(SB), Y1
 	VMINPS       Y8, Y1, Y8
 	VMINPS       Y9, Y1, Y9
 	VMINPS       Y10, Y1, Y10
 	VMINPS       Y0, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+352(SB), Y2
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
 	VMOVAPS      Y2, Y3
-	VFMADD231PS  constantsAVX2<>+320(SB), Y8, Y3
+	VFMADD231PS  constantsAVX2<>+384(SB), Y8, Y3
 	VMOVAPS      Y2, Y4
-	VFMADD231PS  constantsAVX2<>+320(SB), Y9, Y4
+	VFMADD231PS  constantsAVX2<>+384(SB), Y9, Y4
 	VMOVAPS      Y2, Y5
-	VFMADD231PS  constantsAVX2<>+320(SB), Y10, Y5
-	VFMADD231PS  constantsAVX2<>+320(SB), Y1, Y2
-	VSUBPS       constantsAVX2<>+352(SB), Y3, Y6
-	VSUBPS       constantsAVX2<>+352(SB), Y4, Y7
-	VSUBPS       constantsAVX2<>+352(SB), Y5, Y11
-	VSUBPS       constantsAVX2<>+352(SB), Y2, Y0
-	VFMADD231PS  constantsAVX2<>+384(SB), Y6, Y8
-	VFMADD231PS  constantsAVX2<>+384(SB), Y7, Y9
-	VFMADD231PS  constantsAVX2<>+384(SB), Y11, Y10
-	VFMADD231PS  constantsAVX2<>+384(SB), Y0, Y1
-	VBROADCASTSS constantsAVX2<>+416(SB), Y0
+	VFMADD231PS  constantsAVX2<>+384(SB), Y10, Y5
+	VFMADD231PS  constantsAVX2<>+384(SB), Y1, Y2
+	VSUBPS       constantsAVX2<>+416(SB), Y3, Y6
+	VSUBPS       constantsAVX2<>+416(SB), Y4, Y7
+	VSUBPS       constantsAVX2<>+416(SB), Y5, Y11
+	VSUBPS       constantsAVX2<>+416(SB), Y2, Y0
+	VFMADD231PS  constantsAVX2<>+448(SB), Y6, Y8
+	VFMADD231PS  constantsAVX2<>+448(SB), Y7, Y9
+	VFMADD231PS  constantsAVX2<>+448(SB), Y11, Y10
+	VFMADD231PS  constantsAVX2<>+448(SB), Y0, Y1
+	VBROADCASTSS constantsAVX2<>+480(SB), Y0
 	VMOVAPS      Y0, Y6
 	VFMADD231PS  Y8, Y8, Y6
 	VMOVAPS      Y0, Y7
@@ -5871,56 +5630,39 @@ blendTanh1bulk:
 	VPSLLD       $0x17, Y4, Y4
 	VPSLLD       $0x17, Y5, Y5
 	VPSLLD       $0x17, Y2, Y2
-	VSUBPS       constantsAVX2<>+224(SB), Y3, Y3
-	VSUBPS       constantsAVX2<>+224(SB), Y4, Y4
-	VSUBPS       constantsAVX2<>+224(SB), Y5, Y5
-	VSUBPS       constantsAVX2<>+224(SB), Y2, Y2
 	VMULPS       Y6, Y8, Y8
 	VMULPS       Y7, Y9, Y9
 	VMULPS       Y11, Y10, Y10
 	VMULPS       Y0, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+480(SB), Y13
-	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y6
-	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y7
-	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y11
-	VFMADD231PS  constantsAVX2<>+448(SB), Y0, Y13
-	VADDPS       Y8, Y6, Y0
-	VFMADD231PS  Y0, Y3, Y8
-	VFMADD231PS  Y0, Y3, Y6
-	VADDPS       Y9, Y7, Y0
-	VFMADD231PS  Y0, Y4, Y9
-	VFMADD231PS  Y0, Y4, Y7
-	VADDPS       Y10, Y11, Y0
-	VFMADD231PS  Y0, Y5, Y10
-	VFMADD231PS  Y0, Y5, Y11
-	VADDPS       Y1, Y13, Y0
-	VFMADD231PS  Y0, Y2, Y1
-	VFMADD231PS  Y0, Y2, Y13
+	VBROADCASTSS constantsAVX2<>+544(SB), Y13
+	VFMADD132PS  constantsAVX2<>+512(SB), Y13, Y6
+	VFMADD132PS  constantsAVX2<>+512(SB), Y13, Y7
+	VFMADD132PS  constantsAVX2<>+512(SB), Y13, Y11
+	VFMADD231PS  constantsAVX2<>+512(SB), Y0, Y13
+	VADDPS       Y8, Y6, Y6
+	VADDPS       Y9, Y7, Y7
+	VADDPS       Y10, Y11, Y11
+	VADDPS       Y1, Y13, Y13
+	VBROADCASTSS constantsAVX2<>+256(SB), Y12
+	VMOVAPS      Y12, Y14
+	VFMADD231PS  constantsAVX2<>+224(SB), Y3, Y14
+	VFMADD231PS  Y6, Y14, Y8
+	VMOVAPS      Y12, Y14
+	VFMADD231PS  constantsAVX2<>+224(SB), Y4, Y14
+	VFMADD231PS  Y7, Y14, Y9
+	VMOVAPS      Y12, Y14
+	VFMADD231PS  constantsAVX2<>+224(SB), Y5, Y14
+	VFMADD231PS  Y11, Y14, Y10
+	VFMADD231PS  constantsAVX2<>+224(SB), Y2, Y12
+	VFMADD231PS  Y13, Y12, Y1
+	VFMSUB213PS  Y8, Y3, Y6
+	VFMSUB213PS  Y9, Y4, Y7
+	VFMSUB213PS  Y10, Y5, Y11
+	VFMSUB213PS  Y1, Y2, Y13
 	VDIVPS       Y6, Y8, Y8
 	VDIVPS       Y7, Y9, Y9
 	VDIVPS       Y11, Y10, Y10
 	VDIVPS       Y13, Y1, Y1
-	VMOVUPS      (BX)(CX*1), Y0
-	VMOVUPS      32(BX)(CX*1), Y2
-	VMOVUPS      64(BX)(CX*1), Y3
-	VMOVUPS      96(BX)(CX*1), Y4
-	VMOVUPS      (DI)(CX*1), Y12
-	VFMADD231PS  (SI)(CX*1), Y0, Y12
-	VMOVUPS      32(DI)(CX*1), Y0
-	VFMADD231PS  32(SI)(CX*1), Y2, Y0
-	VMOVUPS      64(DI)(CX*1), Y2
-	VFMADD231PS  64(SI)(CX*1), Y3, Y2
-	VMOVUPS      96(DI)(CX*1), Y3
-	VFMADD231PS  96(SI)(CX*1), Y4, Y3
-	VBROADCASTSS constantsAVX2<>+96(SB), Y4
-	VANDPS       Y12, Y4, Y12
-	VANDPS       Y0, Y4, Y0
-	VANDPS       Y2, Y4, Y2
-	VANDPS       Y3, Y4, Y4
-	VORPS        Y12, Y8, Y8
-	VORPS        Y0, Y9, Y9
-	VORPS        Y2, Y10, Y10
-	VORPS        Y4, Y1, Y1
 	VMOVUPS      (R8)(CX*1), Y0
 	VMOVUPS      32(R8)(CX*1), Y2
 	VMOVUPS      64(R8)(CX*1), Y3
@@ -5938,24 +5680,21 @@ blendTanh1bulk:
 	VFMADD231PS  32(R9)(CX*1), Y2, Y9
 	VFMADD231PS  64(R9)(CX*1), Y3, Y10
 	VFMADD231PS  96(R9)(CX*1), Y4, Y1
-	VPADDD       constantsAVX2<>+64(SB), Y8, Y0
-	VPADDD       constantsAVX2<>+64(SB), Y9, Y2
-	VPAND        Y2, Y0, Y0
-	VPADDD       constantsAVX2<>+64(SB), Y10, Y2
-	VPAND        Y2, Y0, Y0
-	VPADDD       constantsAVX2<>+64(SB), Y1, Y2
-	VPAND        Y2, Y0, Y0
-	VPTEST       constantsAVX2<>+128(SB), Y0
-	JCC          blendTanh1bulkSettle
 	VMOVUPS      Y8, (DX)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y8, Y8
+	VPAND        Y8, Y15, Y15
 	VMOVUPS      Y9, 32(DX)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y9, Y9
+	VPAND        Y9, Y15, Y15
 	VMOVUPS      Y10, 64(DX)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y10, Y10
+	VPAND        Y10, Y15, Y15
 	VMOVUPS      Y1, 96(DX)(CX*1)
-
-blendTanh1bulkStored:
-	ADDQ $0x00000080, CX
-	CMPQ CX, passArgs_bulk+0(AX)
-	JLT  blendTanh1bulk
+	VPADDD       constantsAVX2<>+64(SB), Y1, Y1
+	VPAND        Y1, Y15, Y15
+	ADDQ         $0x00000080, CX
+	CMPQ         CX, passArgs_bulk+0(AX)
+	JLT          blendTanh1bulk
 
 blendTanh1bulkDone:
 	CMPQ CX, passArgs_whole+0(AX)
@@ -5965,41 +5704,34 @@ blendTanh1whole:
 	VMOVUPS      (BX)(CX*1), Y0
 	VMOVUPS      (DI)(CX*1), Y2
 	VFMADD231PS  (SI)(CX*1), Y0, Y2
-	VBROADCASTSS constantsAVX2<>+96(SB), Y0
-	VANDNPS      Y2, Y0, Y0
-	VBROADCASTSS constantsAVX2<>+288(SB), Y1
+	VBROADCASTSS constantsAVX2<>+320(SB), Y0
+	VMAXPS       Y2, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+352(SB), Y1
 	VMINPS       Y0, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+352(SB), Y3
-	VFMADD231PS  constantsAVX2<>+320(SB), Y1, Y3
-	VSUBPS       constantsAVX2<>+352(SB), Y3, Y0
-	VFMADD231PS  constantsAVX2<>+384(SB), Y0, Y1
-	VBROADCASTSS constantsAVX2<>+416(SB), Y0
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VFMADD231PS  constantsAVX2<>+384(SB), Y1, Y2
+	VSUBPS       constantsAVX2<>+416(SB), Y2, Y0
+	VFMADD231PS  constantsAVX2<>+448(SB), Y0, Y1
+	VBROADCASTSS constantsAVX2<>+480(SB), Y0
 	VFMADD231PS  Y1, Y1, Y0
-	VPSLLD       $0x17, Y3, Y3
-	VSUBPS       constantsAVX2<>+224(SB), Y3, Y3
+	VPSLLD       $0x17, Y2, Y2
 	VMULPS       Y0, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+480(SB), Y5
-	VFMADD231PS  constantsAVX2<>+448(SB), Y0, Y5
-	VADDPS       Y1, Y5, Y0
-	VFMADD231PS  Y0, Y3, Y1
-	VFMADD231PS  Y0, Y3, Y5
-	VDIVPS       Y5, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+96(SB), Y0
-	VANDPS       Y2, Y0, Y0
-	VORPS        Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+544(SB), Y4
+	VFMADD231PS  constantsAVX2<>+512(SB), Y0, Y4
+	VADDPS       Y1, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+256(SB), Y3
+	VFMADD231PS  constantsAVX2<>+224(SB), Y2, Y3
+	VFMADD231PS  Y4, Y3, Y1
+	VFMSUB213PS  Y1, Y2, Y4
+	VDIVPS       Y4, Y1, Y1
 	VMOVUPS      (R8)(CX*1), Y0
 	VBROADCASTSS constantsAVX2<>+160(SB), Y2
 	VSUBPS       Y0, Y2, Y2
 	VMULPS       Y2, Y1, Y1
 	VFMADD231PS  (R9)(CX*1), Y0, Y1
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDNPS      Y1, Y2, Y3
-	VCMPPS       $0x15, Y0, Y3, Y3
-	VANDPS       Y1, Y3, Y3
-	VCMPPS       $0x03, Y1, Y1, Y1
-	VORPS        Y1, Y3, Y3
-	VMOVUPS      Y3, (DX)(CX*1)
+	VMOVUPS      Y1, (DX)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y1, Y1
+	VPAND        Y1, Y15, Y15
 	ADDQ         $0x00000020, CX
 	CMPQ         CX, passArgs_whole+0(AX)
 	JLT          blendTanh1whole
@@ -6007,45 +5739,43 @@ blendTanh1whole:
 blendTanh1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          blendTanh1Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
-	VMASKMOVPS   (BX)(CX*1), Y15, Y0
-	VMASKMOVPS   (SI)(CX*1), Y15, Y1
-	VMASKMOVPS   (DI)(CX*1), Y15, Y2
+	VMOVUPS      passArgs_mask+0(AX), Y14
+	VMASKMOVPS   (BX)(CX*1), Y14, Y0
+	VMASKMOVPS   (SI)(CX*1), Y14, Y1
+	VMASKMOVPS   (DI)(CX*1), Y14, Y2
 	VFMADD231PS  Y0, Y1, Y2
-	VBROADCASTSS constantsAVX2<>+96(SB), Y0
-	VANDNPS      Y2, Y0, Y0
-	VBROADCASTSS constantsAVX2<>+288(SB), Y1
-	VMINPS       Y0, Y1, Y1
 	VBROADCASTSS constantsAVX2<>+320(SB), Y0
-	VBROADCASTSS constantsAVX2<>+352(SB), Y3
-	VFMADD231PS  Y1, Y0, Y3
-	VBROADCASTSS constantsAVX2<>+352(SB), Y0
-	VSUBPS       Y0, Y3, Y0
-	VBROADCASTSS constantsAVX2<>+384(SB), Y4
-	VFMADD231PS  Y0, Y4, Y1
+	VMAXPS       Y2, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+352(SB), Y1
+	VMINPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+384(SB), Y0
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VFMADD231PS  Y1, Y0, Y2
 	VBROADCASTSS constantsAVX2<>+416(SB), Y0
-	VFMADD231PS  Y1, Y1, Y0
-	VPSLLD       $0x17, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+224(SB), Y4
-	VSUBPS       Y4, Y3, Y3
-	VMULPS       Y0, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+448(SB), Y4
-	VBROADCASTSS constantsAVX2<>+480(SB), Y5
-	VFMADD231PS  Y0, Y4, Y5
-	VADDPS       Y1, Y5, Y0
+	VSUBPS       Y0, Y2, Y0
+	VBROADCASTSS constantsAVX2<>+448(SB), Y3
 	VFMADD231PS  Y0, Y3, Y1
-	VFMADD231PS  Y0, Y3, Y5
-	VDIVPS       Y5, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+96(SB), Y0
-	VANDPS       Y2, Y0, Y0
-	VORPS        Y0, Y1, Y1
-	VMASKMOVPS   (R8)(CX*1), Y15, Y0
+	VBROADCASTSS constantsAVX2<>+480(SB), Y0
+	VFMADD231PS  Y1, Y1, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+512(SB), Y3
+	VBROADCASTSS constantsAVX2<>+544(SB), Y4
+	VFMADD231PS  Y0, Y3, Y4
+	VADDPS       Y1, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+224(SB), Y0
+	VBROADCASTSS constantsAVX2<>+256(SB), Y3
+	VFMADD231PS  Y2, Y0, Y3
+	VFMADD231PS  Y4, Y3, Y1
+	VFMSUB213PS  Y1, Y2, Y4
+	VDIVPS       Y4, Y1, Y1
+	VMASKMOVPS   (R8)(CX*1), Y14, Y0
 	VBROADCASTSS constantsAVX2<>+160(SB), Y2
 	VSUBPS       Y0, Y2, Y2
 	VMULPS       Y2, Y1, Y1
-	VMASKMOVPS   (R9)(CX*1), Y15, Y2
+	VMASKMOVPS   (R9)(CX*1), Y14, Y2
 	VFMADD231PS  Y0, Y2, Y1
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y0
 	VBROADCASTSS constantsAVX2<>+96(SB), Y2
 	VANDNPS      Y1, Y2, Y3
 	VCMPPS       $0x15, Y0, Y3, Y3
@@ -6086,39 +5816,11 @@ blendTanh1Next:
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  blendTanh1Rows
-	JMP  blendTanh1Done
-
-blendTanh1bulkSettle:
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDNPS      Y8, Y2, Y3
-	VCMPPS       $0x15, Y0, Y3, Y3
-	VANDPS       Y8, Y3, Y3
-	VCMPPS       $0x03, Y8, Y8, Y8
-	VORPS        Y8, Y3, Y3
-	VANDNPS      Y9, Y2, Y4
-	VCMPPS       $0x15, Y0, Y4, Y4
-	VANDPS       Y9, Y4, Y4
-	VCMPPS       $0x03, Y9, Y9, Y9
-	VORPS        Y9, Y4, Y4
-	VANDNPS      Y10, Y2, Y5
-	VCMPPS       $0x15, Y0, Y5, Y5
-	VANDPS       Y10, Y5, Y5
-	VCMPPS       $0x03, Y10, Y10, Y10
-	VORPS        Y10, Y5, Y5
-	VANDNPS      Y1, Y2, Y6
-	VCMPPS       $0x15, Y0, Y6, Y6
-	VANDPS       Y1, Y6, Y6
-	VCMPPS       $0x03, Y1, Y1, Y1
-	VORPS        Y1, Y6, Y6
-	VMOVUPS      Y3, (DX)(CX*1)
-	VMOVUPS      Y4, 32(DX)(CX*1)
-	VMOVUPS      Y5, 64(DX)(CX*1)
-	VMOVUPS      Y6, 96(DX)(CX*1)
-	JMP          blendTanh1bulkStored
 
 blendTanh1Done:
-	MOVQ $0x00000000, passArgs_index+0(AX)
+	VPTEST constantsAVX2<>+128(SB), Y15
+	SETCC  passArgs_unsettled+0(AX)
+	MOVQ   $0x00000000, passArgs_index+0(AX)
 	VZEROUPPER
 	RET
 
@@ -6149,9 +5851,9 @@ blendSigmoid1whole:
 	VMOVUPS      (DX)(R9*1), Y0
 	VMOVUPS      (SI)(R9*1), Y2
 	VFMADD231PS  (BX)(R9*1), Y0, Y2
-	VBROADCASTSS constantsAVX2<>+512(SB), Y0
+	VBROADCASTSS constantsAVX2<>+320(SB), Y0
 	VMAXPS       Y2, Y0, Y0
-	VBROADCASTSS constantsAVX2<>+544(SB), Y1
+	VBROADCASTSS constantsAVX2<>+352(SB), Y1
 	VMINPS       Y0, Y1, Y1
 	VBROADCASTSS constantsAVX2<>+608(SB), Y2
 	VFMADD231PS  constantsAVX2<>+576(SB), Y1, Y2
@@ -6172,7 +5874,7 @@ blendSigmoid1whole:
 	VSUBPS       Y0, Y1, Y1
 	VMULPS       Y1, Y3, Y3
 	VFMADD231PS  (R8)(R9*1), Y0, Y3
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y0
 	VBROADCASTSS constantsAVX2<>+96(SB), Y1
 	VANDNPS      Y3, Y1, Y2
 	VCMPPS       $0x15, Y0, Y2, Y2
@@ -6187,14 +5889,14 @@ blendSigmoid1whole:
 blendSigmoid1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          blendSigmoid1Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
-	VMASKMOVPS   (DX)(R9*1), Y15, Y0
-	VMASKMOVPS   (BX)(R9*1), Y15, Y1
-	VMASKMOVPS   (SI)(R9*1), Y15, Y2
+	VMOVUPS      passArgs_mask+0(AX), Y14
+	VMASKMOVPS   (DX)(R9*1), Y14, Y0
+	VMASKMOVPS   (BX)(R9*1), Y14, Y1
+	VMASKMOVPS   (SI)(R9*1), Y14, Y2
 	VFMADD231PS  Y0, Y1, Y2
-	VBROADCASTSS constantsAVX2<>+512(SB), Y0
+	VBROADCASTSS constantsAVX2<>+320(SB), Y0
 	VMAXPS       Y2, Y0, Y0
-	VBROADCASTSS constantsAVX2<>+544(SB), Y1
+	VBROADCASTSS constantsAVX2<>+352(SB), Y1
 	VMINPS       Y0, Y1, Y1
 	VBROADCASTSS constantsAVX2<>+576(SB), Y0
 	VBROADCASTSS constantsAVX2<>+608(SB), Y2
@@ -6214,13 +5916,13 @@ blendSigmoid1wholeDone:
 	VFNMADD231PS Y0, Y1, Y4
 	VFMADD213PS  Y3, Y2, Y4
 	VDIVPS       Y4, Y3, Y3
-	VMASKMOVPS   (DI)(R9*1), Y15, Y0
+	VMASKMOVPS   (DI)(R9*1), Y14, Y0
 	VBROADCASTSS constantsAVX2<>+160(SB), Y1
 	VSUBPS       Y0, Y1, Y1
 	VMULPS       Y1, Y3, Y3
-	VMASKMOVPS   (R8)(R9*1), Y15, Y1
+	VMASKMOVPS   (R8)(R9*1), Y14, Y1
 	VFMADD231PS  Y0, Y1, Y3
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y0
 	VBROADCASTSS constantsAVX2<>+96(SB), Y1
 	VANDNPS      Y3, Y1, Y2
 	VCMPPS       $0x15, Y0, Y2, Y2
@@ -6301,7 +6003,7 @@ blendReLU1whole:
 	VSUBPS       Y1, Y2, Y2
 	VMULPS       Y2, Y0, Y0
 	VFMADD231PS  (R8)(R9*1), Y1, Y0
-	VBROADCASTSS constantsAVX2<>+256(SB), Y1
+	VBROADCASTSS constantsAVX2<>+288(SB), Y1
 	VBROADCASTSS constantsAVX2<>+96(SB), Y2
 	VANDNPS      Y0, Y2, Y3
 	VCMPPS       $0x15, Y1, Y3, Y3
@@ -6316,20 +6018,20 @@ blendReLU1whole:
 blendReLU1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          blendReLU1Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
-	VMASKMOVPS   (DX)(R9*1), Y15, Y0
-	VMASKMOVPS   (BX)(R9*1), Y15, Y1
-	VMASKMOVPS   (SI)(R9*1), Y15, Y2
+	VMOVUPS      passArgs_mask+0(AX), Y14
+	VMASKMOVPS   (DX)(R9*1), Y14, Y0
+	VMASKMOVPS   (BX)(R9*1), Y14, Y1
+	VMASKMOVPS   (SI)(R9*1), Y14, Y2
 	VFMADD231PS  Y0, Y1, Y2
 	VBROADCASTSS constantsAVX2<>+192(SB), Y0
 	VMAXPS       Y2, Y0, Y0
-	VMASKMOVPS   (DI)(R9*1), Y15, Y1
+	VMASKMOVPS   (DI)(R9*1), Y14, Y1
 	VBROADCASTSS constantsAVX2<>+160(SB), Y2
 	VSUBPS       Y1, Y2, Y2
 	VMULPS       Y2, Y0, Y0
-	VMASKMOVPS   (R8)(R9*1), Y15, Y2
+	VMASKMOVPS   (R8)(R9*1), Y14, Y2
 	VFMADD231PS  Y1, Y2, Y0
-	VBROADCASTSS constantsAVX2<>+256(SB), Y1
+	VBROADCASTSS constantsAVX2<>+288(SB), Y1
 	VBROADCASTSS constantsAVX2<>+96(SB), Y2
 	VANDNPS      Y0, Y2, Y3
 	VCMPPS       $0x15, Y1, Y3, Y3
@@ -6396,96 +6098,96 @@ accumulateIdentity2x4Rows:
 	VBROADCASTSD (BX)(R10*1), Y0
 	MOVQ         BX, R11
 	ADDQ         passArgs_bStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x02, Y15, Y0, Y0
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x02, Y14, Y0, Y0
 	ADDQ         passArgs_bStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x04, Y15, Y0, Y0
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x04, Y14, Y0, Y0
 	ADDQ         passArgs_bStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x08, Y15, Y0, Y0
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x08, Y14, Y0, Y0
 	ADDQ         passArgs_bStride+0(AX), R11
 	VBROADCASTSD (R11)(R10*1), Y1
 	ADDQ         passArgs_bStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x02, Y15, Y1, Y1
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x02, Y14, Y1, Y1
 	ADDQ         passArgs_bStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x04, Y15, Y1, Y1
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x04, Y14, Y1, Y1
 	ADDQ         passArgs_bStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x08, Y15, Y1, Y1
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x08, Y14, Y1, Y1
 	VBROADCASTSD (SI)(R10*1), Y2
 	MOVQ         SI, R11
 	ADDQ         passArgs_pStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x02, Y15, Y2, Y2
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x02, Y14, Y2, Y2
 	ADDQ         passArgs_pStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x04, Y15, Y2, Y2
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x04, Y14, Y2, Y2
 	ADDQ         passArgs_pStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x08, Y15, Y2, Y2
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x08, Y14, Y2, Y2
 	ADDQ         passArgs_pStride+0(AX), R11
 	VBROADCASTSD (R11)(R10*1), Y3
 	ADDQ         passArgs_pStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x02, Y15, Y3, Y3
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x02, Y14, Y3, Y3
 	ADDQ         passArgs_pStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x04, Y15, Y3, Y3
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x04, Y14, Y3, Y3
 	ADDQ         passArgs_pStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x08, Y15, Y3, Y3
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x08, Y14, Y3, Y3
 	VMULPS       Y2, Y0, Y0
 	VMULPS       Y3, Y1, Y1
 	VBROADCASTSD (DI)(R10*1), Y2
 	MOVQ         DI, R11
 	ADDQ         passArgs_qStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x02, Y15, Y2, Y2
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x02, Y14, Y2, Y2
 	ADDQ         passArgs_qStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x04, Y15, Y2, Y2
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x04, Y14, Y2, Y2
 	ADDQ         passArgs_qStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x08, Y15, Y2, Y2
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x08, Y14, Y2, Y2
 	ADDQ         passArgs_qStride+0(AX), R11
 	VBROADCASTSD (R11)(R10*1), Y3
 	ADDQ         passArgs_qStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x02, Y15, Y3, Y3
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x02, Y14, Y3, Y3
 	ADDQ         passArgs_qStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x04, Y15, Y3, Y3
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x04, Y14, Y3, Y3
 	ADDQ         passArgs_qStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x08, Y15, Y3, Y3
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x08, Y14, Y3, Y3
 	VBROADCASTSD (R8)(R10*1), Y4
 	MOVQ         R8, R11
 	ADDQ         passArgs_sStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x02, Y15, Y4, Y4
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x02, Y14, Y4, Y4
 	ADDQ         passArgs_sStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x04, Y15, Y4, Y4
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x04, Y14, Y4, Y4
 	ADDQ         passArgs_sStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x08, Y15, Y4, Y4
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x08, Y14, Y4, Y4
 	ADDQ         passArgs_sStride+0(AX), R11
 	VBROADCASTSD (R11)(R10*1), Y5
 	ADDQ         passArgs_sStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x02, Y15, Y5, Y5
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x02, Y14, Y5, Y5
 	ADDQ         passArgs_sStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x04, Y15, Y5, Y5
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x04, Y14, Y5, Y5
 	ADDQ         passArgs_sStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x08, Y15, Y5, Y5
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x08, Y14, Y5, Y5
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y5, Y1
-	VBROADCASTSS constantsAVX2<>+256(SB), Y2
+	VBROADCASTSS constantsAVX2<>+288(SB), Y2
 	VBROADCASTSS constantsAVX2<>+96(SB), Y3
 	VANDNPS      Y0, Y3, Y4
 	VCMPPS       $0x15, Y2, Y4, Y4
@@ -6577,7 +6279,7 @@ accumulateIdentity2x2Rows:
 	VINSERTF128  $0x01, (R11)(R10*1), Y5, Y5
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y5, Y1
-	VBROADCASTSS constantsAVX2<>+256(SB), Y2
+	VBROADCASTSS constantsAVX2<>+288(SB), Y2
 	VBROADCASTSS constantsAVX2<>+96(SB), Y3
 	VANDNPS      Y0, Y3, Y4
 	VCMPPS       $0x15, Y2, Y4, Y4
@@ -6654,7 +6356,7 @@ accumulateIdentity2bulk:
 	VFMADD231PS  (R13)(CX*1), Y5, Y1
 	VFMADD231PS  32(R8)(CX*1), Y6, Y2
 	VFMADD231PS  32(R13)(CX*1), Y7, Y3
-	VBROADCASTSS constantsAVX2<>+256(SB), Y4
+	VBROADCASTSS constantsAVX2<>+288(SB), Y4
 	VBROADCASTSS constantsAVX2<>+96(SB), Y5
 	VANDNPS      Y0, Y5, Y6
 	VCMPPS       $0x15, Y4, Y6, Y6
@@ -6697,7 +6399,7 @@ accumulateIdentity2whole:
 	VMOVUPS      (R12)(CX*1), Y3
 	VFMADD231PS  (R8)(CX*1), Y2, Y0
 	VFMADD231PS  (R13)(CX*1), Y3, Y1
-	VBROADCASTSS constantsAVX2<>+256(SB), Y2
+	VBROADCASTSS constantsAVX2<>+288(SB), Y2
 	VBROADCASTSS constantsAVX2<>+96(SB), Y3
 	VANDNPS      Y0, Y3, Y4
 	VCMPPS       $0x15, Y2, Y4, Y4
@@ -6718,47 +6420,48 @@ accumulateIdentity2whole:
 accumulateIdentity2wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          accumulateIdentity2Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
+	VMOVUPS      passArgs_mask+0(AX), Y14
 	CMPQ         passArgs_rest+0(AX), $0x10
 	JGT          accumulateIdentity2Long
-	VMASKMOVPS   (BX)(CX*1), X15, X0
-	VMASKMOVPS   (R10)(CX*1), X15, X1
-	VINSERTF128  $0x01, X1, Y0, Y0
-	VMASKMOVPS   (SI)(CX*1), X15, X2
-	VMASKMOVPS   (R11)(CX*1), X15, X3
-	VINSERTF128  $0x01, X3, Y2, Y2
-	VMULPS       Y2, Y0, Y0
-	VMASKMOVPS   (DI)(CX*1), X15, X2
-	VMASKMOVPS   (R12)(CX*1), X15, X3
-	VINSERTF128  $0x01, X3, Y2, Y2
-	VMASKMOVPS   (R8)(CX*1), X15, X4
-	VMASKMOVPS   (R13)(CX*1), X15, X5
-	VINSERTF128  $0x01, X5, Y4, Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VBROADCASTSS constantsAVX2<>+256(SB), Y2
-	VBROADCASTSS constantsAVX2<>+96(SB), Y3
-	VANDNPS      Y0, Y3, Y4
-	VCMPPS       $0x15, Y2, Y4, Y4
-	VANDPS       Y0, Y4, Y4
+	VMASKMOVPS   (BX)(CX*1), X14, X0
+	VMASKMOVPS   (R10)(CX*1), X14, X13
+	VINSERTF128  $0x01, X13, Y0, Y0
+	VMASKMOVPS   (SI)(CX*1), X14, X1
+	VMASKMOVPS   (R11)(CX*1), X14, X13
+	VINSERTF128  $0x01, X13, Y1, Y1
+	VMULPS       Y1, Y0, Y0
+	VMASKMOVPS   (DI)(CX*1), X14, X1
+	VMASKMOVPS   (R12)(CX*1), X14, X13
+	VINSERTF128  $0x01, X13, Y1, Y1
+	VMASKMOVPS   (R8)(CX*1), X14, X2
+	VMASKMOVPS   (R13)(CX*1), X14, X13
+	VINSERTF128  $0x01, X13, Y2, Y2
+	VFMADD231PS  Y1, Y2, Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VCMPPS       $0x15, Y1, Y3, Y3
+	VANDPS       Y0, Y3, Y3
 	VCMPPS       $0x03, Y0, Y0, Y0
-	VORPS        Y0, Y4, Y4
+	VORPS        Y0, Y3, Y3
+	VMOVAPS      Y3, Y4
 	VEXTRACTF128 $0x01, Y4, X0
 	JMP          accumulateIdentity2Store
 
 accumulateIdentity2Long:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y0
-	VMASKMOVPS   (R10)(CX*1), Y15, Y1
-	VMASKMOVPS   (SI)(CX*1), Y15, Y2
-	VMASKMOVPS   (R11)(CX*1), Y15, Y3
+	VMASKMOVPS   (BX)(CX*1), Y14, Y0
+	VMASKMOVPS   (R10)(CX*1), Y14, Y1
+	VMASKMOVPS   (SI)(CX*1), Y14, Y2
+	VMASKMOVPS   (R11)(CX*1), Y14, Y3
 	VMULPS       Y2, Y0, Y0
 	VMULPS       Y3, Y1, Y1
-	VMASKMOVPS   (DI)(CX*1), Y15, Y2
-	VMASKMOVPS   (R12)(CX*1), Y15, Y3
-	VMASKMOVPS   (R8)(CX*1), Y15, Y4
-	VMASKMOVPS   (R13)(CX*1), Y15, Y5
+	VMASKMOVPS   (DI)(CX*1), Y14, Y2
+	VMASKMOVPS   (R12)(CX*1), Y14, Y3
+	VMASKMOVPS   (R8)(CX*1), Y14, Y4
+	VMASKMOVPS   (R13)(CX*1), Y14, Y5
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y5, Y1
-	VBROADCASTSS constantsAVX2<>+256(SB), Y2
+	VBROADCASTSS constantsAVX2<>+288(SB), Y2
 	VBROADCASTSS constantsAVX2<>+96(SB), Y3
 	VANDNPS      Y0, Y3, Y4
 	VCMPPS       $0x15, Y2, Y4, Y4
@@ -6846,7 +6549,7 @@ accumulateIdentity1bulk:
 	VFMADD231PS  32(R8)(CX*1), Y5, Y1
 	VFMADD231PS  64(R8)(CX*1), Y6, Y2
 	VFMADD231PS  96(R8)(CX*1), Y7, Y3
-	VBROADCASTSS constantsAVX2<>+256(SB), Y4
+	VBROADCASTSS constantsAVX2<>+288(SB), Y4
 	VBROADCASTSS constantsAVX2<>+96(SB), Y5
 	VANDNPS      Y0, Y5, Y6
 	VCMPPS       $0x15, Y4, Y6, Y6
@@ -6885,7 +6588,7 @@ accumulateIdentity1whole:
 	VMULPS       (SI)(CX*1), Y0, Y0
 	VMOVUPS      (DI)(CX*1), Y1
 	VFMADD231PS  (R8)(CX*1), Y1, Y0
-	VBROADCASTSS constantsAVX2<>+256(SB), Y1
+	VBROADCASTSS constantsAVX2<>+288(SB), Y1
 	VBROADCASTSS constantsAVX2<>+96(SB), Y2
 	VANDNPS      Y0, Y2, Y3
 	VCMPPS       $0x15, Y1, Y3, Y3
@@ -6900,14 +6603,14 @@ accumulateIdentity1whole:
 accumulateIdentity1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          accumulateIdentity1Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
-	VMASKMOVPS   (BX)(CX*1), Y15, Y0
-	VMASKMOVPS   (SI)(CX*1), Y15, Y1
+	VMOVUPS      passArgs_mask+0(AX), Y14
+	VMASKMOVPS   (BX)(CX*1), Y14, Y0
+	VMASKMOVPS   (SI)(CX*1), Y14, Y1
 	VMULPS       Y1, Y0, Y0
-	VMASKMOVPS   (DI)(CX*1), Y15, Y1
-	VMASKMOVPS   (R8)(CX*1), Y15, Y2
+	VMASKMOVPS   (DI)(CX*1), Y14, Y1
+	VMASKMOVPS   (R8)(CX*1), Y14, Y2
 	VFMADD231PS  Y1, Y2, Y0
-	VBROADCASTSS constantsAVX2<>+256(SB), Y1
+	VBROADCASTSS constantsAVX2<>+288(SB), Y1
 	VBROADCASTSS constantsAVX2<>+96(SB), Y2
 	VANDNPS      Y0, Y2, Y3
 	VCMPPS       $0x15, Y1, Y3, Y3
@@ -6956,1020 +6659,133 @@ accumulateIdentity1Done:
 
 accumulateTanh:
 	MOVQ passArgs_index+0(AX), CX
-	MOVQ passArgs_out+0(AX), DX
-	MOVQ passArgs_b+0(AX), BX
-	MOVQ passArgs_p+0(AX), SI
-	MOVQ passArgs_q+0(AX), DI
-	MOVQ passArgs_s+0(AX), R8
-	MOVQ passArgs_rows+0(AX), R9
-	CMPQ R9, $0x08
-	JLT  accumulateTanh2x4Done
-	CMPQ passArgs_whole+0(AX), $0x00
-	JNE  accumulateTanh2x4Done
-	CMPQ passArgs_rest+0(AX), $0x08
-	JNE  accumulateTanh2x4Done
-
-accumulateTanh2x4Rows:
-	XORQ         R10, R10
-	VBROADCASTSD (BX)(R10*1), Y0
-	MOVQ         BX, R11
-	ADDQ         passArgs_bStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x02, Y15, Y0, Y0
-	ADDQ         passArgs_bStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x04, Y15, Y0, Y0
-	ADDQ         passArgs_bStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x08, Y15, Y0, Y0
-	ADDQ         passArgs_bStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y1
-	ADDQ         passArgs_bStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x02, Y15, Y1, Y1
-	ADDQ         passArgs_bStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x04, Y15, Y1, Y1
-	ADDQ         passArgs_bStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x08, Y15, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDNPS      Y0, Y2, Y3
-	VANDNPS      Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+288(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VMINPS       Y2, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+320(SB), Y2
-	VBROADCASTSS constantsAVX2<>+352(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y3, Y2, Y6
-	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS constantsAVX2<>+352(SB), Y2
-	VSUBPS       Y2, Y6, Y7
-	VSUBPS       Y2, Y5, Y2
-	VBROADCASTSS constantsAVX2<>+384(SB), Y8
-	VFMADD231PS  Y7, Y8, Y3
-	VFMADD231PS  Y2, Y8, Y4
-	VBROADCASTSS constantsAVX2<>+416(SB), Y2
-	VMOVAPS      Y2, Y7
-	VFMADD231PS  Y3, Y3, Y7
-	VFMADD231PS  Y4, Y4, Y2
-	VPSLLD       $0x17, Y6, Y6
-	VPSLLD       $0x17, Y5, Y5
-	VBROADCASTSS constantsAVX2<>+224(SB), Y8
-	VSUBPS       Y8, Y6, Y6
-	VSUBPS       Y8, Y5, Y5
-	VMULPS       Y7, Y3, Y3
-	VMULPS       Y2, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+448(SB), Y8
-	VBROADCASTSS constantsAVX2<>+480(SB), Y9
-	VFMADD213PS  Y9, Y8, Y7
-	VFMADD231PS  Y2, Y8, Y9
-	VADDPS       Y3, Y7, Y2
-	VADDPS       Y4, Y9, Y8
-	VFMADD231PS  Y2, Y6, Y3
-	VFMADD231PS  Y8, Y5, Y4
-	VFMADD231PS  Y2, Y6, Y7
-	VFMADD231PS  Y8, Y5, Y9
-	VDIVPS       Y7, Y3, Y3
-	VDIVPS       Y9, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDPS       Y0, Y2, Y0
-	VANDPS       Y1, Y2, Y2
-	VORPS        Y0, Y3, Y3
-	VORPS        Y2, Y4, Y4
-	VBROADCASTSD (SI)(R10*1), Y0
-	MOVQ         SI, R11
-	ADDQ         passArgs_pStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x02, Y15, Y0, Y0
-	ADDQ         passArgs_pStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x04, Y15, Y0, Y0
-	ADDQ         passArgs_pStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x08, Y15, Y0, Y0
-	ADDQ         passArgs_pStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y1
-	ADDQ         passArgs_pStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x02, Y15, Y1, Y1
-	ADDQ         passArgs_pStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x04, Y15, Y1, Y1
-	ADDQ         passArgs_pStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x08, Y15, Y1, Y1
-	VMULPS       Y0, Y3, Y3
-	VMULPS       Y1, Y4, Y4
-	VBROADCASTSD (DI)(R10*1), Y0
-	MOVQ         DI, R11
-	ADDQ         passArgs_qStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x02, Y15, Y0, Y0
-	ADDQ         passArgs_qStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x04, Y15, Y0, Y0
-	ADDQ         passArgs_qStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x08, Y15, Y0, Y0
-	ADDQ         passArgs_qStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y1
-	ADDQ         passArgs_qStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x02, Y15, Y1, Y1
-	ADDQ         passArgs_qStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x04, Y15, Y1, Y1
-	ADDQ         passArgs_qStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x08, Y15, Y1, Y1
-	VBROADCASTSD (R8)(R10*1), Y2
-	MOVQ         R8, R11
-	ADDQ         passArgs_sStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x02, Y15, Y2, Y2
-	ADDQ         passArgs_sStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x04, Y15, Y2, Y2
-	ADDQ         passArgs_sStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x08, Y15, Y2, Y2
-	ADDQ         passArgs_sStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y5
-	ADDQ         passArgs_sStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x02, Y15, Y5, Y5
-	ADDQ         passArgs_sStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x04, Y15, Y5, Y5
-	ADDQ         passArgs_sStride+0(AX), R11
-	VBROADCASTSD (R11)(R10*1), Y15
-	VBLENDPD     $0x08, Y15, Y5, Y5
-	VFMADD231PS  Y0, Y2, Y3
-	VFMADD231PS  Y1, Y5, Y4
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      Y3, Y1, Y2
-	VCMPPS       $0x15, Y0, Y2, Y2
-	VANDPS       Y3, Y2, Y2
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y2, Y2
-	VANDNPS      Y4, Y1, Y3
-	VCMPPS       $0x15, Y0, Y3, Y3
-	VANDPS       Y4, Y3, Y3
-	VCMPPS       $0x03, Y4, Y4, Y4
-	VORPS        Y4, Y3, Y3
-	VMOVLPS      X2, (DX)(R10*1)
-	MOVQ         DX, R11
-	ADDQ         passArgs_outStride+0(AX), R11
-	VMOVHPS      X2, (R11)(R10*1)
-	ADDQ         passArgs_outStride+0(AX), R11
-	VEXTRACTF128 $0x01, Y2, X2
-	VMOVLPS      X2, (R11)(R10*1)
-	ADDQ         passArgs_outStride+0(AX), R11
-	VMOVHPS      X2, (R11)(R10*1)
-	ADDQ         passArgs_outStride+0(AX), R11
-	VMOVLPS      X3, (R11)(R10*1)
-	ADDQ         passArgs_outStride+0(AX), R11
-	VMOVHPS      X3, (R11)(R10*1)
-	ADDQ         passArgs_outStride+0(AX), R11
-	VEXTRACTF128 $0x01, Y3, X3
-	VMOVLPS      X3, (R11)(R10*1)
-	ADDQ         passArgs_outStride+0(AX), R11
-	VMOVHPS      X3, (R11)(R10*1)
-	IMUL3Q       $0x08, passArgs_outStride+0(AX), R11
-	ADDQ         R11, DX
-	IMUL3Q       $0x08, passArgs_bStride+0(AX), R11
-	ADDQ         R11, BX
-	IMUL3Q       $0x08, passArgs_pStride+0(AX), R11
-	ADDQ         R11, SI
-	IMUL3Q       $0x08, passArgs_qStride+0(AX), R11
-	ADDQ         R11, DI
-	IMUL3Q       $0x08, passArgs_sStride+0(AX), R11
-	ADDQ         R11, R8
-	SUBQ         $0x08, R9
-	CMPQ         R9, $0x08
-	JGE          accumulateTanh2x4Rows
-
-accumulateTanh2x4Done:
-	MOVQ R9, passArgs_rows+0(AX)
-	MOVQ CX, passArgs_index+0(AX)
-	CMPQ R9, $0x04
-	JLT  accumulateTanh2x2Done
-	CMPQ passArgs_whole+0(AX), $0x00
-	JNE  accumulateTanh2x2Done
-	CMPQ passArgs_rest+0(AX), $0x10
-	JNE  accumulateTanh2x2Done
-
-accumulateTanh2x2Rows:
-	XORQ         R10, R10
-	VMOVUPS      (BX)(R10*1), X0
-	MOVQ         BX, R11
-	ADDQ         passArgs_bStride+0(AX), R11
-	VINSERTF128  $0x01, (R11)(R10*1), Y0, Y0
-	ADDQ         passArgs_bStride+0(AX), R11
-	VMOVUPS      (R11)(R10*1), X1
-	ADDQ         passArgs_bStride+0(AX), R11
-	VINSERTF128  $0x01, (R11)(R10*1), Y1, Y1
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDNPS      Y0, Y2, Y3
-	VANDNPS      Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+288(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VMINPS       Y2, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+320(SB), Y2
-	VBROADCASTSS constantsAVX2<>+352(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y3, Y2, Y6
-	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS constantsAVX2<>+352(SB), Y2
-	VSUBPS       Y2, Y6, Y7
-	VSUBPS       Y2, Y5, Y2
-	VBROADCASTSS constantsAVX2<>+384(SB), Y8
-	VFMADD231PS  Y7, Y8, Y3
-	VFMADD231PS  Y2, Y8, Y4
-	VBROADCASTSS constantsAVX2<>+416(SB), Y2
-	VMOVAPS      Y2, Y7
-	VFMADD231PS  Y3, Y3, Y7
-	VFMADD231PS  Y4, Y4, Y2
-	VPSLLD       $0x17, Y6, Y6
-	VPSLLD       $0x17, Y5, Y5
-	VBROADCASTSS constantsAVX2<>+224(SB), Y8
-	VSUBPS       Y8, Y6, Y6
-	VSUBPS       Y8, Y5, Y5
-	VMULPS       Y7, Y3, Y3
-	VMULPS       Y2, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+448(SB), Y8
-	VBROADCASTSS constantsAVX2<>+480(SB), Y9
-	VFMADD213PS  Y9, Y8, Y7
-	VFMADD231PS  Y2, Y8, Y9
-	VADDPS       Y3, Y7, Y2
-	VADDPS       Y4, Y9, Y8
-	VFMADD231PS  Y2, Y6, Y3
-	VFMADD231PS  Y8, Y5, Y4
-	VFMADD231PS  Y2, Y6, Y7
-	VFMADD231PS  Y8, Y5, Y9
-	VDIVPS       Y7, Y3, Y3
-	VDIVPS       Y9, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDPS       Y0, Y2, Y0
-	VANDPS       Y1, Y2, Y2
-	VORPS        Y0, Y3, Y3
-	VORPS        Y2, Y4, Y4
-	VMOVUPS      (SI)(R10*1), X0
-	MOVQ         SI, R11
-	ADDQ         passArgs_pStride+0(AX), R11
-	VINSERTF128  $0x01, (R11)(R10*1), Y0, Y0
-	ADDQ         passArgs_pStride+0(AX), R11
-	VMOVUPS      (R11)(R10*1), X1
-	ADDQ         passArgs_pStride+0(AX), R11
-	VINSERTF128  $0x01, (R11)(R10*1), Y1, Y1
-	VMULPS       Y0, Y3, Y3
-	VMULPS       Y1, Y4, Y4
-	VMOVUPS      (DI)(R10*1), X0
-	MOVQ         DI, R11
-	ADDQ         passArgs_qStride+0(AX), R11
-	VINSERTF128  $0x01, (R11)(R10*1), Y0, Y0
-	ADDQ         passArgs_qStride+0(AX), R11
-	VMOVUPS      (R11)(R10*1), X1
-	ADDQ         passArgs_qStride+0(AX), R11
-	VINSERTF128  $0x01, (R11)(R10*1), Y1, Y1
-	VMOVUPS      (R8)(R10*1), X2
-	MOVQ         R8, R11
-	ADDQ         passArgs_sStride+0(AX), R11
-	VINSERTF128  $0x01, (R11)(R10*1), Y2, Y2
-	ADDQ         passArgs_sStride+0(AX), R11
-	VMOVUPS      (R11)(R10*1), X5
-	ADDQ         passArgs_sStride+0(AX), R11
-	VINSERTF128  $0x01, (R11)(R10*1), Y5, Y5
-	VFMADD231PS  Y0, Y2, Y3
-	VFMADD231PS  Y1, Y5, Y4
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      Y3, Y1, Y2
-	VCMPPS       $0x15, Y0, Y2, Y2
-	VANDPS       Y3, Y2, Y2
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y2, Y2
-	VANDNPS      Y4, Y1, Y3
-	VCMPPS       $0x15, Y0, Y3, Y3
-	VANDPS       Y4, Y3, Y3
-	VCMPPS       $0x03, Y4, Y4, Y4
-	VORPS        Y4, Y3, Y3
-	VMOVUPS      X2, (DX)(R10*1)
-	MOVQ         DX, R11
-	ADDQ         passArgs_outStride+0(AX), R11
-	VEXTRACTF128 $0x01, Y2, X2
-	VMOVUPS      X2, (R11)(R10*1)
-	ADDQ         passArgs_outStride+0(AX), R11
-	VMOVUPS      X3, (R11)(R10*1)
-	ADDQ         passArgs_outStride+0(AX), R11
-	VEXTRACTF128 $0x01, Y3, X3
-	VMOVUPS      X3, (R11)(R10*1)
-	IMUL3Q       $0x04, passArgs_outStride+0(AX), R11
-	ADDQ         R11, DX
-	IMUL3Q       $0x04, passArgs_bStride+0(AX), R11
-	ADDQ         R11, BX
-	IMUL3Q       $0x04, passArgs_pStride+0(AX), R11
-	ADDQ         R11, SI
-	IMUL3Q       $0x04, passArgs_qStride+0(AX), R11
-	ADDQ         R11, DI
-	IMUL3Q       $0x04, passArgs_sStride+0(AX), R11
-	ADDQ         R11, R8
-	SUBQ         $0x04, R9
-	CMPQ         R9, $0x04
-	JGE          accumulateTanh2x2Rows
-
-accumulateTanh2x2Done:
-	MOVQ R9, passArgs_rows+0(AX)
-	MOVQ CX, passArgs_index+0(AX)
-	CMPQ passArgs_rows+0(AX), $0x02
-	JLT  accumulateTanh2Done
-	MOVQ passArgs_whole+0(AX), CX
-	ANDQ $-64, CX
-	MOVQ CX, passArgs_bulk+0(AX)
-	MOVQ DX, R9
-	ADDQ passArgs_outStride+0(AX), R9
-	MOVQ BX, R10
-	ADDQ passArgs_bStride+0(AX), R10
-	MOVQ SI, R11
-	ADDQ passArgs_pStride+0(AX), R11
-	MOVQ DI, R12
-	ADDQ passArgs_qStride+0(AX), R12
-	MOVQ R8, R13
-	ADDQ passArgs_sStride+0(AX), R13
-
-accumulateTanh2Rows:
-	XORQ CX, CX
-	CMPQ CX, passArgs_bulk+0(AX)
-	JGE  accumulateTanh2bulkDone
-
-accumulateTanh2bulk:
-	VBROADCASTSS constantsAVX2<>+96(SB), Y4
-	VANDNPS      (BX)(CX*1), Y4, Y0
-	VANDNPS      (R10)(CX*1), Y4, Y1
-	VANDNPS      32(BX)(CX*1), Y4, Y2
-	VANDNPS      32(R10)(CX*1), Y4, Y4
-	VBROADCASTSS constantsAVX2<>+288(SB), Y3
-	VMINPS       Y0, Y3, Y0
-	VMINPS       Y1, Y3, Y1
-	VMINPS       Y2, Y3, Y2
-	VMINPS       Y4, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+352(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  constantsAVX2<>+320(SB), Y0, Y6
-	VMOVAPS      Y5, Y7
-	VFMADD231PS  constantsAVX2<>+320(SB), Y1, Y7
-	VMOVAPS      Y5, Y8
-	VFMADD231PS  constantsAVX2<>+320(SB), Y2, Y8
-	VFMADD231PS  constantsAVX2<>+320(SB), Y3, Y5
-	VSUBPS       constantsAVX2<>+352(SB), Y6, Y9
-	VSUBPS       constantsAVX2<>+352(SB), Y7, Y10
-	VSUBPS       constantsAVX2<>+352(SB), Y8, Y11
-	VSUBPS       constantsAVX2<>+352(SB), Y5, Y4
-	VFMADD231PS  constantsAVX2<>+384(SB), Y9, Y0
-	VFMADD231PS  constantsAVX2<>+384(SB), Y10, Y1
-	VFMADD231PS  constantsAVX2<>+384(SB), Y11, Y2
-	VFMADD231PS  constantsAVX2<>+384(SB), Y4, Y3
-	VBROADCASTSS constantsAVX2<>+416(SB), Y4
-	VMOVAPS      Y4, Y9
-	VFMADD231PS  Y0, Y0, Y9
-	VMOVAPS      Y4, Y10
-	VFMADD231PS  Y1, Y1, Y10
-	VMOVAPS      Y4, Y11
-	VFMADD231PS  Y2, Y2, Y11
-	VFMADD231PS  Y3, Y3, Y4
-	VPSLLD       $0x17, Y6, Y6
-	VPSLLD       $0x17, Y7, Y7
-	VPSLLD       $0x17, Y8, Y8
-	VPSLLD       $0x17, Y5, Y5
-	VSUBPS       constantsAVX2<>+224(SB), Y6, Y6
-	VSUBPS       constantsAVX2<>+224(SB), Y7, Y7
-	VSUBPS       constantsAVX2<>+224(SB), Y8, Y8
-	VSUBPS       constantsAVX2<>+224(SB), Y5, Y5
-	VMULPS       Y9, Y0, Y0
-	VMULPS       Y10, Y1, Y1
-	VMULPS       Y11, Y2, Y2
-	VMULPS       Y4, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+480(SB), Y13
-	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y9
-	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y10
-	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y11
-	VFMADD231PS  constantsAVX2<>+448(SB), Y4, Y13
-	VADDPS       Y0, Y9, Y4
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y4, Y6, Y9
-	VADDPS       Y1, Y10, Y4
-	VFMADD231PS  Y4, Y7, Y1
-	VFMADD231PS  Y4, Y7, Y10
-	VADDPS       Y2, Y11, Y4
-	VFMADD231PS  Y4, Y8, Y2
-	VFMADD231PS  Y4, Y8, Y11
-	VADDPS       Y3, Y13, Y4
-	VFMADD231PS  Y4, Y5, Y3
-	VFMADD231PS  Y4, Y5, Y13
-	VDIVPS       Y9, Y0, Y0
-	VDIVPS       Y10, Y1, Y1
-	VDIVPS       Y11, Y2, Y2
-	VDIVPS       Y13, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+96(SB), Y8
-	VANDPS       (BX)(CX*1), Y8, Y4
-	VANDPS       (R10)(CX*1), Y8, Y5
-	VANDPS       32(BX)(CX*1), Y8, Y6
-	VANDPS       32(R10)(CX*1), Y8, Y8
-	VORPS        Y4, Y0, Y0
-	VORPS        Y5, Y1, Y1
-	VORPS        Y6, Y2, Y2
-	VORPS        Y8, Y3, Y3
-	VMULPS       (SI)(CX*1), Y0, Y0
-	VMULPS       (R11)(CX*1), Y1, Y1
-	VMULPS       32(SI)(CX*1), Y2, Y2
-	VMULPS       32(R11)(CX*1), Y3, Y3
-	VMOVUPS      (DI)(CX*1), Y4
-	VMOVUPS      (R12)(CX*1), Y5
-	VMOVUPS      32(DI)(CX*1), Y6
-	VMOVUPS      32(R12)(CX*1), Y7
-	VFMADD231PS  (R8)(CX*1), Y4, Y0
-	VFMADD231PS  (R13)(CX*1), Y5, Y1
-	VFMADD231PS  32(R8)(CX*1), Y6, Y2
-	VFMADD231PS  32(R13)(CX*1), Y7, Y3
-	VPADDD       constantsAVX2<>+64(SB), Y0, Y4
-	VPADDD       constantsAVX2<>+64(SB), Y1, Y5
-	VPAND        Y5, Y4, Y4
-	VPADDD       constantsAVX2<>+64(SB), Y2, Y5
-	VPAND        Y5, Y4, Y4
-	VPADDD       constantsAVX2<>+64(SB), Y3, Y5
-	VPAND        Y5, Y4, Y4
-	VPTEST       constantsAVX2<>+128(SB), Y4
-	JCC          accumulateTanh2bulkSettle
-	VMOVUPS      Y0, (DX)(CX*1)
-	VMOVUPS      Y1, (R9)(CX*1)
-	VMOVUPS      Y2, 32(DX)(CX*1)
-	VMOVUPS      Y3, 32(R9)(CX*1)
-
-accumulateTanh2bulkStored:
-	ADDQ $0x00000040, CX
-	CMPQ CX, passArgs_bulk+0(AX)
-	JLT  accumulateTanh2bulk
-
-accumulateTanh2bulkDone:
-	CMPQ CX, passArgs_whole+0(AX)
-	JGE  accumulateTanh2wholeDone
-
-accumulateTanh2whole:
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDNPS      (BX)(CX*1), Y2, Y3
-	VANDNPS      (R10)(CX*1), Y2, Y2
-	VBROADCASTSS constantsAVX2<>+288(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VMINPS       Y2, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+352(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  constantsAVX2<>+320(SB), Y3, Y6
-	VFMADD231PS  constantsAVX2<>+320(SB), Y4, Y5
-	VSUBPS       constantsAVX2<>+352(SB), Y6, Y7
-	VSUBPS       constantsAVX2<>+352(SB), Y5, Y2
-	VFMADD231PS  constantsAVX2<>+384(SB), Y7, Y3
-	VFMADD231PS  constantsAVX2<>+384(SB), Y2, Y4
-	VBROADCASTSS constantsAVX2<>+416(SB), Y2
-	VMOVAPS      Y2, Y7
-	VFMADD231PS  Y3, Y3, Y7
-	VFMADD231PS  Y4, Y4, Y2
-	VPSLLD       $0x17, Y6, Y6
-	VPSLLD       $0x17, Y5, Y5
-	VSUBPS       constantsAVX2<>+224(SB), Y6, Y6
-	VSUBPS       constantsAVX2<>+224(SB), Y5, Y5
-	VMULPS       Y7, Y3, Y3
-	VMULPS       Y2, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+480(SB), Y9
-	VFMADD132PS  constantsAVX2<>+448(SB), Y9, Y7
-	VFMADD231PS  constantsAVX2<>+448(SB), Y2, Y9
-	VADDPS       Y3, Y7, Y2
-	VADDPS       Y4, Y9, Y8
-	VFMADD231PS  Y2, Y6, Y3
-	VFMADD231PS  Y8, Y5, Y4
-	VFMADD231PS  Y2, Y6, Y7
-	VFMADD231PS  Y8, Y5, Y9
-	VDIVPS       Y7, Y3, Y3
-	VDIVPS       Y9, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDPS       (BX)(CX*1), Y2, Y0
-	VANDPS       (R10)(CX*1), Y2, Y2
-	VORPS        Y0, Y3, Y3
-	VORPS        Y2, Y4, Y4
-	VMULPS       (SI)(CX*1), Y3, Y3
-	VMULPS       (R11)(CX*1), Y4, Y4
-	VMOVUPS      (DI)(CX*1), Y0
-	VMOVUPS      (R12)(CX*1), Y1
-	VFMADD231PS  (R8)(CX*1), Y0, Y3
-	VFMADD231PS  (R13)(CX*1), Y1, Y4
-	VPADDD       constantsAVX2<>+64(SB), Y3, Y0
-	VPADDD       constantsAVX2<>+64(SB), Y4, Y1
-	VPAND        Y1, Y0, Y0
-	VPTEST       constantsAVX2<>+128(SB), Y0
-	JCC          accumulateTanh2wholeSettle
-	VMOVUPS      Y3, (DX)(CX*1)
-	VMOVUPS      Y4, (R9)(CX*1)
-
-accumulateTanh2wholeStored:
-	ADDQ $0x00000020, CX
-	CMPQ CX, passArgs_whole+0(AX)
-	JLT  accumulateTanh2whole
-
-accumulateTanh2wholeDone:
-	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          accumulateTanh2Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
-	CMPQ         passArgs_rest+0(AX), $0x10
-	JGT          accumulateTanh2Long
-	VMASKMOVPS   (BX)(CX*1), X15, X0
-	VMASKMOVPS   (R10)(CX*1), X15, X1
-	VINSERTF128  $0x01, X1, Y0, Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDNPS      Y0, Y2, Y3
-	VBROADCASTSS constantsAVX2<>+288(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VBROADCASTSS constantsAVX2<>+320(SB), Y2
-	VBROADCASTSS constantsAVX2<>+352(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y3, Y2, Y6
-	VBROADCASTSS constantsAVX2<>+352(SB), Y2
-	VSUBPS       Y2, Y6, Y7
-	VBROADCASTSS constantsAVX2<>+384(SB), Y8
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS constantsAVX2<>+416(SB), Y2
-	VMOVAPS      Y2, Y7
-	VFMADD231PS  Y3, Y3, Y7
-	VPSLLD       $0x17, Y6, Y6
-	VBROADCASTSS constantsAVX2<>+224(SB), Y8
-	VSUBPS       Y8, Y6, Y6
-	VMULPS       Y7, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+448(SB), Y8
-	VBROADCASTSS constantsAVX2<>+480(SB), Y9
-	VFMADD213PS  Y9, Y8, Y7
-	VADDPS       Y3, Y7, Y2
-	VFMADD231PS  Y2, Y6, Y3
-	VFMADD231PS  Y2, Y6, Y7
-	VDIVPS       Y7, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDPS       Y0, Y2, Y0
-	VORPS        Y0, Y3, Y3
-	VMASKMOVPS   (SI)(CX*1), X15, X0
-	VMASKMOVPS   (R11)(CX*1), X15, X1
-	VINSERTF128  $0x01, X1, Y0, Y0
-	VMULPS       Y0, Y3, Y3
-	VMASKMOVPS   (DI)(CX*1), X15, X0
-	VMASKMOVPS   (R12)(CX*1), X15, X1
-	VINSERTF128  $0x01, X1, Y0, Y0
-	VMASKMOVPS   (R8)(CX*1), X15, X2
-	VMASKMOVPS   (R13)(CX*1), X15, X5
-	VINSERTF128  $0x01, X5, Y2, Y2
-	VFMADD231PS  Y0, Y2, Y3
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      Y3, Y1, Y2
-	VCMPPS       $0x15, Y0, Y2, Y2
-	VANDPS       Y3, Y2, Y2
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X3
-	JMP          accumulateTanh2Store
-
-accumulateTanh2Long:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y0
-	VMASKMOVPS   (R10)(CX*1), Y15, Y1
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDNPS      Y0, Y2, Y3
-	VANDNPS      Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+288(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VMINPS       Y2, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+320(SB), Y2
-	VBROADCASTSS constantsAVX2<>+352(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y3, Y2, Y6
-	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS constantsAVX2<>+352(SB), Y2
-	VSUBPS       Y2, Y6, Y7
-	VSUBPS       Y2, Y5, Y2
-	VBROADCASTSS constantsAVX2<>+384(SB), Y8
-	VFMADD231PS  Y7, Y8, Y3
-	VFMADD231PS  Y2, Y8, Y4
-	VBROADCASTSS constantsAVX2<>+416(SB), Y2
-	VMOVAPS      Y2, Y7
-	VFMADD231PS  Y3, Y3, Y7
-	VFMADD231PS  Y4, Y4, Y2
-	VPSLLD       $0x17, Y6, Y6
-	VPSLLD       $0x17, Y5, Y5
-	VBROADCASTSS constantsAVX2<>+224(SB), Y8
-	VSUBPS       Y8, Y6, Y6
-	VSUBPS       Y8, Y5, Y5
-	VMULPS       Y7, Y3, Y3
-	VMULPS       Y2, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+448(SB), Y8
-	VBROADCASTSS constantsAVX2<>+480(SB), Y9
-	VFMADD213PS  Y9, Y8, Y7
-	VFMADD231PS  Y2, Y8, Y9
-	VADDPS       Y3, Y7, Y2
-	VADDPS       Y4, Y9, Y8
-	VFMADD231PS  Y2, Y6, Y3
-	VFMADD231PS  Y8, Y5, Y4
-	VFMADD231PS  Y2, Y6, Y7
-	VFMADD231PS  Y8, Y5, Y9
-	VDIVPS       Y7, Y3, Y3
-	VDIVPS       Y9, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDPS       Y0, Y2, Y0
-	VANDPS       Y1, Y2, Y2
-	VORPS        Y0, Y3, Y3
-	VORPS        Y2, Y4, Y4
-	VMASKMOVPS   (SI)(CX*1), Y15, Y0
-	VMASKMOVPS   (R11)(CX*1), Y15, Y1
-	VMULPS       Y0, Y3, Y3
-	VMULPS       Y1, Y4, Y4
-	VMASKMOVPS   (DI)(CX*1), Y15, Y0
-	VMASKMOVPS   (R12)(CX*1), Y15, Y1
-	VMASKMOVPS   (R8)(CX*1), Y15, Y2
-	VMASKMOVPS   (R13)(CX*1), Y15, Y5
-	VFMADD231PS  Y0, Y2, Y3
-	VFMADD231PS  Y1, Y5, Y4
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      Y3, Y1, Y2
-	VCMPPS       $0x15, Y0, Y2, Y2
-	VANDPS       Y3, Y2, Y2
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y2, Y2
-	VANDNPS      Y4, Y1, Y3
-	VCMPPS       $0x15, Y0, Y3, Y3
-	VANDPS       Y4, Y3, Y3
-	VCMPPS       $0x03, Y4, Y4, Y4
-	VORPS        Y4, Y3, Y3
-
-accumulateTanh2Store:
-	TESTB        $0x10, passArgs_rest+0(AX)
-	JEQ          accumulateTanh2No16
-	VMOVUPS      X2, (DX)(CX*1)
-	VEXTRACTF128 $0x01, Y2, X2
-	VMOVUPS      X3, (R9)(CX*1)
-	VEXTRACTF128 $0x01, Y3, X3
-	ADDQ         $0x10, CX
-
-accumulateTanh2No16:
-	TESTB    $0x08, passArgs_rest+0(AX)
-	JEQ      accumulateTanh2No8
-	VMOVLPS  X2, (DX)(CX*1)
-	VMOVHLPS X2, X2, X2
-	VMOVLPS  X3, (R9)(CX*1)
-	VMOVHLPS X3, X3, X3
-	ADDQ     $0x08, CX
-
-accumulateTanh2No8:
-	TESTB  $0x04, passArgs_rest+0(AX)
-	JEQ    accumulateTanh2No4
-	VMOVSS X2, (DX)(CX*1)
-	VMOVSS X3, (R9)(CX*1)
-	ADDQ   $0x04, CX
-
-accumulateTanh2No4:
-accumulateTanh2Next:
-	MOVQ passArgs_outStride+0(AX), CX
-	LEAQ (DX)(CX*2), DX
-	LEAQ (R9)(CX*2), R9
-	MOVQ passArgs_bStride+0(AX), CX
-	LEAQ (BX)(CX*2), BX
-	LEAQ (R10)(CX*2), R10
-	MOVQ passArgs_pStride+0(AX), CX
-	LEAQ (SI)(CX*2), SI
-	LEAQ (R11)(CX*2), R11
-	MOVQ passArgs_qStride+0(AX), CX
-	LEAQ (DI)(CX*2), DI
-	LEAQ (R12)(CX*2), R12
-	MOVQ passArgs_sStride+0(AX), CX
-	LEAQ (R8)(CX*2), R8
-	LEAQ (R13)(CX*2), R13
-	SUBQ $0x02, passArgs_rows+0(AX)
-	CMPQ passArgs_rows+0(AX), $0x02
-	JGE  accumulateTanh2Rows
-	JMP  accumulateTanh2Done
-
-accumulateTanh2bulkSettle:
-	VBROADCASTSS constantsAVX2<>+256(SB), Y4
-	VBROADCASTSS constantsAVX2<>+96(SB), Y5
-	VANDNPS      Y0, Y5, Y6
-	VCMPPS       $0x15, Y4, Y6, Y6
-	VANDPS       Y0, Y6, Y6
-	VCMPPS       $0x03, Y0, Y0, Y0
-	VORPS        Y0, Y6, Y6
-	VANDNPS      Y1, Y5, Y0
-	VCMPPS       $0x15, Y4, Y0, Y0
-	VANDPS       Y1, Y0, Y0
-	VCMPPS       $0x03, Y1, Y1, Y1
-	VORPS        Y1, Y0, Y0
-	VANDNPS      Y2, Y5, Y1
-	VCMPPS       $0x15, Y4, Y1, Y1
-	VANDPS       Y2, Y1, Y1
-	VCMPPS       $0x03, Y2, Y2, Y2
-	VORPS        Y2, Y1, Y1
-	VANDNPS      Y3, Y5, Y2
-	VCMPPS       $0x15, Y4, Y2, Y2
-	VANDPS       Y3, Y2, Y2
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y2, Y2
-	VMOVUPS      Y6, (DX)(CX*1)
-	VMOVUPS      Y0, (R9)(CX*1)
-	VMOVUPS      Y1, 32(DX)(CX*1)
-	VMOVUPS      Y2, 32(R9)(CX*1)
-	JMP          accumulateTanh2bulkStored
-
-accumulateTanh2wholeSettle:
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      Y3, Y1, Y2
-	VCMPPS       $0x15, Y0, Y2, Y2
-	VANDPS       Y3, Y2, Y2
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y2, Y2
-	VANDNPS      Y4, Y1, Y3
-	VCMPPS       $0x15, Y0, Y3, Y3
-	VANDPS       Y4, Y3, Y3
-	VCMPPS       $0x03, Y4, Y4, Y4
-	VORPS        Y4, Y3, Y3
-	VMOVUPS      Y2, (DX)(CX*1)
-	VMOVUPS      Y3, (R9)(CX*1)
-	JMP          accumulateTanh2wholeStored
-
-accumulateTanh2Done:
+	MOVQ passArgs_out+0(AX), CX
+	MOVQ passArgs_b+0(AX), DX
+	MOVQ passArgs_p+0(AX), BX
+	MOVQ passArgs_q+0(AX), SI
+	MOVQ passArgs_s+0(AX), DI
+	MOVQ passArgs_rows+0(AX), R8
 	CMPQ passArgs_rows+0(AX), $0x01
 	JLT  accumulateTanh1Done
-	MOVQ passArgs_whole+0(AX), CX
-	ANDQ $-128, CX
-	MOVQ CX, passArgs_bulk+0(AX)
 
 accumulateTanh1Rows:
-	XORQ CX, CX
-	CMPQ CX, passArgs_bulk+0(AX)
-	JGE  accumulateTanh1bulkDone
-
-accumulateTanh1bulk:
-	VBROADCASTSS constantsAVX2<>+96(SB), Y4
-	VANDNPS      (BX)(CX*1), Y4, Y0
-	VANDNPS      32(BX)(CX*1), Y4, Y1
-	VANDNPS      64(BX)(CX*1), Y4, Y2
-	VANDNPS      96(BX)(CX*1), Y4, Y4
-	VBROADCASTSS constantsAVX2<>+288(SB), Y3
-	VMINPS       Y0, Y3, Y0
-	VMINPS       Y1, Y3, Y1
-	VMINPS       Y2, Y3, Y2
-	VMINPS       Y4, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+352(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  constantsAVX2<>+320(SB), Y0, Y6
-	VMOVAPS      Y5, Y7
-	VFMADD231PS  constantsAVX2<>+320(SB), Y1, Y7
-	VMOVAPS      Y5, Y8
-	VFMADD231PS  constantsAVX2<>+320(SB), Y2, Y8
-	VFMADD231PS  constantsAVX2<>+320(SB), Y3, Y5
-	VSUBPS       constantsAVX2<>+352(SB), Y6, Y9
-	VSUBPS       constantsAVX2<>+352(SB), Y7, Y10
-	VSUBPS       constantsAVX2<>+352(SB), Y8, Y11
-	VSUBPS       constantsAVX2<>+352(SB), Y5, Y4
-	VFMADD231PS  constantsAVX2<>+384(SB), Y9, Y0
-	VFMADD231PS  constantsAVX2<>+384(SB), Y10, Y1
-	VFMADD231PS  constantsAVX2<>+384(SB), Y11, Y2
-	VFMADD231PS  constantsAVX2<>+384(SB), Y4, Y3
-	VBROADCASTSS constantsAVX2<>+416(SB), Y4
-	VMOVAPS      Y4, Y9
-	VFMADD231PS  Y0, Y0, Y9
-	VMOVAPS      Y4, Y10
-	VFMADD231PS  Y1, Y1, Y10
-	VMOVAPS      Y4, Y11
-	VFMADD231PS  Y2, Y2, Y11
-	VFMADD231PS  Y3, Y3, Y4
-	VPSLLD       $0x17, Y6, Y6
-	VPSLLD       $0x17, Y7, Y7
-	VPSLLD       $0x17, Y8, Y8
-	VPSLLD       $0x17, Y5, Y5
-	VSUBPS       constantsAVX2<>+224(SB), Y6, Y6
-	VSUBPS       constantsAVX2<>+224(SB), Y7, Y7
-	VSUBPS       constantsAVX2<>+224(SB), Y8, Y8
-	VSUBPS       constantsAVX2<>+224(SB), Y5, Y5
-	VMULPS       Y9, Y0, Y0
-	VMULPS       Y10, Y1, Y1
-	VMULPS       Y11, Y2, Y2
-	VMULPS       Y4, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+480(SB), Y13
-	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y9
-	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y10
-	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y11
-	VFMADD231PS  constantsAVX2<>+448(SB), Y4, Y13
-	VADDPS       Y0, Y9, Y4
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y4, Y6, Y9
-	VADDPS       Y1, Y10, Y4
-	VFMADD231PS  Y4, Y7, Y1
-	VFMADD231PS  Y4, Y7, Y10
-	VADDPS       Y2, Y11, Y4
-	VFMADD231PS  Y4, Y8, Y2
-	VFMADD231PS  Y4, Y8, Y11
-	VADDPS       Y3, Y13, Y4
-	VFMADD231PS  Y4, Y5, Y3
-	VFMADD231PS  Y4, Y5, Y13
-	VDIVPS       Y9, Y0, Y0
-	VDIVPS       Y10, Y1, Y1
-	VDIVPS       Y11, Y2, Y2
-	VDIVPS       Y13, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+96(SB), Y8
-	VANDPS       (BX)(CX*1), Y8, Y4
-	VANDPS       32(BX)(CX*1), Y8, Y5
-	VANDPS       64(BX)(CX*1), Y8, Y6
-	VANDPS       96(BX)(CX*1), Y8, Y8
-	VORPS        Y4, Y0, Y0
-	VORPS        Y5, Y1, Y1
-	VORPS        Y6, Y2, Y2
-	VORPS        Y8, Y3, Y3
-	VMULPS       (SI)(CX*1), Y0, Y0
-	VMULPS       32(SI)(CX*1), Y1, Y1
-	VMULPS       64(SI)(CX*1), Y2, Y2
-	VMULPS       96(SI)(CX*1), Y3, Y3
-	VMOVUPS      (DI)(CX*1), Y4
-	VMOVUPS      32(DI)(CX*1), Y5
-	VMOVUPS      64(DI)(CX*1), Y6
-	VMOVUPS      96(DI)(CX*1), Y7
-	VFMADD231PS  (R8)(CX*1), Y4, Y0
-	VFMADD231PS  32(R8)(CX*1), Y5, Y1
-	VFMADD231PS  64(R8)(CX*1), Y6, Y2
-	VFMADD231PS  96(R8)(CX*1), Y7, Y3
-	VPADDD       constantsAVX2<>+64(SB), Y0, Y4
-	VPADDD       constantsAVX2<>+64(SB), Y1, Y5
-	VPAND        Y5, Y4, Y4
-	VPADDD       constantsAVX2<>+64(SB), Y2, Y5
-	VPAND        Y5, Y4, Y4
-	VPADDD       constantsAVX2<>+64(SB), Y3, Y5
-	VPAND        Y5, Y4, Y4
-	VPTEST       constantsAVX2<>+128(SB), Y4
-	JCC          accumulateTanh1bulkSettle
-	VMOVUPS      Y0, (DX)(CX*1)
-	VMOVUPS      Y1, 32(DX)(CX*1)
-	VMOVUPS      Y2, 64(DX)(CX*1)
-	VMOVUPS      Y3, 96(DX)(CX*1)
-
-accumulateTanh1bulkStored:
-	ADDQ $0x00000080, CX
-	CMPQ CX, passArgs_bulk+0(AX)
-	JLT  accumulateTanh1bulk
-
-accumulateTanh1bulkDone:
-	CMPQ CX, passArgs_whole+0(AX)
+	XORQ R8, R8
+	CMPQ R8, passArgs_whole+0(AX)
 	JGE  accumulateTanh1wholeDone
 
 accumulateTanh1whole:
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      (BX)(CX*1), Y1, Y1
-	VBROADCASTSS constantsAVX2<>+288(SB), Y2
-	VMINPS       Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+352(SB), Y3
-	VFMADD231PS  constantsAVX2<>+320(SB), Y2, Y3
-	VSUBPS       constantsAVX2<>+352(SB), Y3, Y1
-	VFMADD231PS  constantsAVX2<>+384(SB), Y1, Y2
-	VBROADCASTSS constantsAVX2<>+416(SB), Y1
-	VFMADD231PS  Y2, Y2, Y1
-	VPSLLD       $0x17, Y3, Y3
-	VSUBPS       constantsAVX2<>+224(SB), Y3, Y3
-	VMULPS       Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+480(SB), Y5
-	VFMADD231PS  constantsAVX2<>+448(SB), Y1, Y5
-	VADDPS       Y2, Y5, Y1
-	VFMADD231PS  Y1, Y3, Y2
-	VFMADD231PS  Y1, Y3, Y5
-	VDIVPS       Y5, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDPS       (BX)(CX*1), Y1, Y1
-	VORPS        Y1, Y2, Y2
-	VMULPS       (SI)(CX*1), Y2, Y2
-	VMOVUPS      (DI)(CX*1), Y0
-	VFMADD231PS  (R8)(CX*1), Y0, Y2
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      Y2, Y1, Y3
-	VCMPPS       $0x15, Y0, Y3, Y3
-	VANDPS       Y2, Y3, Y3
-	VCMPPS       $0x03, Y2, Y2, Y2
-	VORPS        Y2, Y3, Y3
-	VMOVUPS      Y3, (DX)(CX*1)
-	ADDQ         $0x00000020, CX
-	CMPQ         CX, passArgs_whole+0(AX)
+	VMOVUPS      (DX)(R8*1), Y0
+	VBROADCASTSS constantsAVX2<>+320(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+352(SB), Y0
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VFMADD231PS  constantsAVX2<>+384(SB), Y0, Y2
+	VSUBPS       constantsAVX2<>+416(SB), Y2, Y1
+	VFMADD231PS  constantsAVX2<>+448(SB), Y1, Y0
+	VBROADCASTSS constantsAVX2<>+480(SB), Y1
+	VFMADD231PS  Y0, Y0, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+544(SB), Y4
+	VFMADD231PS  constantsAVX2<>+512(SB), Y1, Y4
+	VADDPS       Y0, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+256(SB), Y3
+	VFMADD231PS  constantsAVX2<>+224(SB), Y2, Y3
+	VFMADD231PS  Y4, Y3, Y0
+	VFMSUB213PS  Y0, Y2, Y4
+	VDIVPS       Y4, Y0, Y0
+	VMULPS       (BX)(R8*1), Y0, Y0
+	VMOVUPS      (SI)(R8*1), Y1
+	VFMADD231PS  (DI)(R8*1), Y1, Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VCMPPS       $0x15, Y1, Y3, Y3
+	VANDPS       Y0, Y3, Y3
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y3, Y3
+	VMOVUPS      Y3, (CX)(R8*1)
+	ADDQ         $0x00000020, R8
+	CMPQ         R8, passArgs_whole+0(AX)
 	JLT          accumulateTanh1whole
 
 accumulateTanh1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          accumulateTanh1Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
-	VMASKMOVPS   (BX)(CX*1), Y15, Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      Y0, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+288(SB), Y2
-	VMINPS       Y1, Y2, Y2
+	VMOVUPS      passArgs_mask+0(AX), Y14
+	VMASKMOVPS   (DX)(R8*1), Y14, Y0
 	VBROADCASTSS constantsAVX2<>+320(SB), Y1
-	VBROADCASTSS constantsAVX2<>+352(SB), Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VBROADCASTSS constantsAVX2<>+352(SB), Y1
-	VSUBPS       Y1, Y3, Y1
-	VBROADCASTSS constantsAVX2<>+384(SB), Y4
-	VFMADD231PS  Y1, Y4, Y2
-	VBROADCASTSS constantsAVX2<>+416(SB), Y1
-	VFMADD231PS  Y2, Y2, Y1
-	VPSLLD       $0x17, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+224(SB), Y4
-	VSUBPS       Y4, Y3, Y3
-	VMULPS       Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+448(SB), Y4
-	VBROADCASTSS constantsAVX2<>+480(SB), Y5
-	VFMADD231PS  Y1, Y4, Y5
-	VADDPS       Y2, Y5, Y1
-	VFMADD231PS  Y1, Y3, Y2
-	VFMADD231PS  Y1, Y3, Y5
-	VDIVPS       Y5, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDPS       Y0, Y1, Y1
-	VORPS        Y1, Y2, Y2
-	VMASKMOVPS   (SI)(CX*1), Y15, Y0
-	VMULPS       Y0, Y2, Y2
-	VMASKMOVPS   (DI)(CX*1), Y15, Y0
-	VMASKMOVPS   (R8)(CX*1), Y15, Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+352(SB), Y0
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+384(SB), Y1
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
 	VFMADD231PS  Y0, Y1, Y2
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      Y2, Y1, Y3
-	VCMPPS       $0x15, Y0, Y3, Y3
-	VANDPS       Y2, Y3, Y3
-	VCMPPS       $0x03, Y2, Y2, Y2
-	VORPS        Y2, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+416(SB), Y1
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS constantsAVX2<>+448(SB), Y3
+	VFMADD231PS  Y1, Y3, Y0
+	VBROADCASTSS constantsAVX2<>+480(SB), Y1
+	VFMADD231PS  Y0, Y0, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+512(SB), Y3
+	VBROADCASTSS constantsAVX2<>+544(SB), Y4
+	VFMADD231PS  Y1, Y3, Y4
+	VADDPS       Y0, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+224(SB), Y1
+	VBROADCASTSS constantsAVX2<>+256(SB), Y3
+	VFMADD231PS  Y2, Y1, Y3
+	VFMADD231PS  Y4, Y3, Y0
+	VFMSUB213PS  Y0, Y2, Y4
+	VDIVPS       Y4, Y0, Y0
+	VMASKMOVPS   (BX)(R8*1), Y14, Y1
+	VMULPS       Y1, Y0, Y0
+	VMASKMOVPS   (SI)(R8*1), Y14, Y1
+	VMASKMOVPS   (DI)(R8*1), Y14, Y2
+	VFMADD231PS  Y1, Y2, Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VCMPPS       $0x15, Y1, Y3, Y3
+	VANDPS       Y0, Y3, Y3
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y3, Y3
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          accumulateTanh1No16
-	VMOVUPS      X3, (DX)(CX*1)
+	VMOVUPS      X3, (CX)(R8*1)
 	VEXTRACTF128 $0x01, Y3, X3
-	ADDQ         $0x10, CX
+	ADDQ         $0x10, R8
 
 accumulateTanh1No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
 	JEQ      accumulateTanh1No8
-	VMOVLPS  X3, (DX)(CX*1)
+	VMOVLPS  X3, (CX)(R8*1)
 	VMOVHLPS X3, X3, X3
-	ADDQ     $0x08, CX
+	ADDQ     $0x08, R8
 
 accumulateTanh1No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
 	JEQ    accumulateTanh1No4
-	VMOVSS X3, (DX)(CX*1)
-	ADDQ   $0x04, CX
+	VMOVSS X3, (CX)(R8*1)
+	ADDQ   $0x04, R8
 
 accumulateTanh1No4:
 accumulateTanh1Next:
-	MOVQ passArgs_outStride+0(AX), CX
-	LEAQ (DX)(CX*1), DX
-	MOVQ passArgs_bStride+0(AX), CX
-	LEAQ (BX)(CX*1), BX
-	MOVQ passArgs_pStride+0(AX), CX
-	LEAQ (SI)(CX*1), SI
-	MOVQ passArgs_qStride+0(AX), CX
-	LEAQ (DI)(CX*1), DI
-	MOVQ passArgs_sStride+0(AX), CX
-	LEAQ (R8)(CX*1), R8
+	MOVQ passArgs_outStride+0(AX), R8
+	LEAQ (CX)(R8*1), CX
+	MOVQ passArgs_bStride+0(AX), R8
+	LEAQ (DX)(R8*1), DX
+	MOVQ passArgs_pStride+0(AX), R8
+	LEAQ (BX)(R8*1), BX
+	MOVQ passArgs_qStride+0(AX), R8
+	LEAQ (SI)(R8*1), SI
+	MOVQ passArgs_sStride+0(AX), R8
+	LEAQ (DI)(R8*1), DI
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  accumulateTanh1Rows
-	JMP  accumulateTanh1Done
-
-accumulateTanh1bulkSettle:
-	VBROADCASTSS constantsAVX2<>+256(SB), Y4
-	VBROADCASTSS constantsAVX2<>+96(SB), Y5
-	VANDNPS      Y0, Y5, Y6
-	VCMPPS       $0x15, Y4, Y6, Y6
-	VANDPS       Y0, Y6, Y6
-	VCMPPS       $0x03, Y0, Y0, Y0
-	VORPS        Y0, Y6, Y6
-	VANDNPS      Y1, Y5, Y0
-	VCMPPS       $0x15, Y4, Y0, Y0
-	VANDPS       Y1, Y0, Y0
-	VCMPPS       $0x03, Y1, Y1, Y1
-	VORPS        Y1, Y0, Y0
-	VANDNPS      Y2, Y5, Y1
-	VCMPPS       $0x15, Y4, Y1, Y1
-	VANDPS       Y2, Y1, Y1
-	VCMPPS       $0x03, Y2, Y2, Y2
-	VORPS        Y2, Y1, Y1
-	VANDNPS      Y3, Y5, Y2
-	VCMPPS       $0x15, Y4, Y2, Y2
-	VANDPS       Y3, Y2, Y2
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y2, Y2
-	VMOVUPS      Y6, (DX)(CX*1)
-	VMOVUPS      Y0, 32(DX)(CX*1)
-	VMOVUPS      Y1, 64(DX)(CX*1)
-	VMOVUPS      Y2, 96(DX)(CX*1)
-	JMP          accumulateTanh1bulkStored
 
 accumulateTanh1Done:
 	MOVQ $0x00000000, passArgs_index+0(AX)
@@ -7994,9 +6810,9 @@ accumulateSigmoid1Rows:
 
 accumulateSigmoid1whole:
 	VMOVUPS      (DX)(R8*1), Y0
-	VBROADCASTSS constantsAVX2<>+512(SB), Y1
+	VBROADCASTSS constantsAVX2<>+320(SB), Y1
 	VMAXPS       Y0, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+544(SB), Y0
+	VBROADCASTSS constantsAVX2<>+352(SB), Y0
 	VMINPS       Y1, Y0, Y0
 	VBROADCASTSS constantsAVX2<>+608(SB), Y2
 	VFMADD231PS  constantsAVX2<>+576(SB), Y0, Y2
@@ -8015,7 +6831,7 @@ accumulateSigmoid1whole:
 	VMULPS       (BX)(R8*1), Y3, Y3
 	VMOVUPS      (SI)(R8*1), Y0
 	VFMADD231PS  (DI)(R8*1), Y0, Y3
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y0
 	VBROADCASTSS constantsAVX2<>+96(SB), Y1
 	VANDNPS      Y3, Y1, Y2
 	VCMPPS       $0x15, Y0, Y2, Y2
@@ -8030,11 +6846,11 @@ accumulateSigmoid1whole:
 accumulateSigmoid1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          accumulateSigmoid1Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
-	VMASKMOVPS   (DX)(R8*1), Y15, Y0
-	VBROADCASTSS constantsAVX2<>+512(SB), Y1
+	VMOVUPS      passArgs_mask+0(AX), Y14
+	VMASKMOVPS   (DX)(R8*1), Y14, Y0
+	VBROADCASTSS constantsAVX2<>+320(SB), Y1
 	VMAXPS       Y0, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+544(SB), Y0
+	VBROADCASTSS constantsAVX2<>+352(SB), Y0
 	VMINPS       Y1, Y0, Y0
 	VBROADCASTSS constantsAVX2<>+576(SB), Y1
 	VBROADCASTSS constantsAVX2<>+608(SB), Y2
@@ -8054,12 +6870,12 @@ accumulateSigmoid1wholeDone:
 	VFNMADD231PS Y1, Y0, Y4
 	VFMADD213PS  Y3, Y2, Y4
 	VDIVPS       Y4, Y3, Y3
-	VMASKMOVPS   (BX)(R8*1), Y15, Y0
+	VMASKMOVPS   (BX)(R8*1), Y14, Y0
 	VMULPS       Y0, Y3, Y3
-	VMASKMOVPS   (SI)(R8*1), Y15, Y0
-	VMASKMOVPS   (DI)(R8*1), Y15, Y1
+	VMASKMOVPS   (SI)(R8*1), Y14, Y0
+	VMASKMOVPS   (DI)(R8*1), Y14, Y1
 	VFMADD231PS  Y0, Y1, Y3
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y0
 	VBROADCASTSS constantsAVX2<>+96(SB), Y1
 	VANDNPS      Y3, Y1, Y2
 	VCMPPS       $0x15, Y0, Y2, Y2
@@ -8129,7 +6945,7 @@ accumulateReLU1whole:
 	VMULPS       (BX)(R8*1), Y1, Y1
 	VMOVUPS      (SI)(R8*1), Y0
 	VFMADD231PS  (DI)(R8*1), Y0, Y1
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y0
 	VBROADCASTSS constantsAVX2<>+96(SB), Y2
 	VANDNPS      Y1, Y2, Y3
 	VCMPPS       $0x15, Y0, Y3, Y3
@@ -8144,16 +6960,16 @@ accumulateReLU1whole:
 accumulateReLU1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          accumulateReLU1Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
-	VMASKMOVPS   (DX)(R8*1), Y15, Y0
+	VMOVUPS      passArgs_mask+0(AX), Y14
+	VMASKMOVPS   (DX)(R8*1), Y14, Y0
 	VBROADCASTSS constantsAVX2<>+192(SB), Y1
 	VMAXPS       Y0, Y1, Y1
-	VMASKMOVPS   (BX)(R8*1), Y15, Y0
+	VMASKMOVPS   (BX)(R8*1), Y14, Y0
 	VMULPS       Y0, Y1, Y1
-	VMASKMOVPS   (SI)(R8*1), Y15, Y0
-	VMASKMOVPS   (DI)(R8*1), Y15, Y2
+	VMASKMOVPS   (SI)(R8*1), Y14, Y0
+	VMASKMOVPS   (DI)(R8*1), Y14, Y2
 	VFMADD231PS  Y0, Y2, Y1
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y0
 	VBROADCASTSS constantsAVX2<>+96(SB), Y2
 	VANDNPS      Y1, Y2, Y3
 	VCMPPS       $0x15, Y0, Y3, Y3
@@ -8218,50 +7034,50 @@ scaleIdentity2x4Rows:
 	VBROADCASTSD (BX)(R8*1), Y0
 	MOVQ         BX, R9
 	ADDQ         passArgs_bStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x02, Y15, Y0, Y0
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x02, Y14, Y0, Y0
 	ADDQ         passArgs_bStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x04, Y15, Y0, Y0
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x04, Y14, Y0, Y0
 	ADDQ         passArgs_bStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x08, Y15, Y0, Y0
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x08, Y14, Y0, Y0
 	ADDQ         passArgs_bStride+0(AX), R9
 	VBROADCASTSD (R9)(R8*1), Y1
 	ADDQ         passArgs_bStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x02, Y15, Y1, Y1
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x02, Y14, Y1, Y1
 	ADDQ         passArgs_bStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x04, Y15, Y1, Y1
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x04, Y14, Y1, Y1
 	ADDQ         passArgs_bStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x08, Y15, Y1, Y1
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x08, Y14, Y1, Y1
 	VBROADCASTSD (SI)(R8*1), Y2
 	MOVQ         SI, R9
 	ADDQ         passArgs_pStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x02, Y15, Y2, Y2
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x02, Y14, Y2, Y2
 	ADDQ         passArgs_pStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x04, Y15, Y2, Y2
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x04, Y14, Y2, Y2
 	ADDQ         passArgs_pStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x08, Y15, Y2, Y2
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x08, Y14, Y2, Y2
 	ADDQ         passArgs_pStride+0(AX), R9
 	VBROADCASTSD (R9)(R8*1), Y3
 	ADDQ         passArgs_pStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x02, Y15, Y3, Y3
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x02, Y14, Y3, Y3
 	ADDQ         passArgs_pStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x04, Y15, Y3, Y3
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x04, Y14, Y3, Y3
 	ADDQ         passArgs_pStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x08, Y15, Y3, Y3
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x08, Y14, Y3, Y3
 	VMULPS       Y2, Y0, Y0
 	VMULPS       Y3, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+256(SB), Y2
+	VBROADCASTSS constantsAVX2<>+288(SB), Y2
 	VBROADCASTSS constantsAVX2<>+96(SB), Y3
 	VANDNPS      Y0, Y3, Y4
 	VCMPPS       $0x15, Y2, Y4, Y4
@@ -8331,7 +7147,7 @@ scaleIdentity2x2Rows:
 	VINSERTF128  $0x01, (R9)(R8*1), Y3, Y3
 	VMULPS       Y2, Y0, Y0
 	VMULPS       Y3, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+256(SB), Y2
+	VBROADCASTSS constantsAVX2<>+288(SB), Y2
 	VBROADCASTSS constantsAVX2<>+96(SB), Y3
 	VANDNPS      Y0, Y3, Y4
 	VCMPPS       $0x15, Y2, Y4, Y4
@@ -8392,7 +7208,7 @@ scaleIdentity2bulk:
 	VMULPS       (R9)(CX*1), Y1, Y1
 	VMULPS       32(SI)(CX*1), Y2, Y2
 	VMULPS       32(R9)(CX*1), Y3, Y3
-	VBROADCASTSS constantsAVX2<>+256(SB), Y4
+	VBROADCASTSS constantsAVX2<>+288(SB), Y4
 	VBROADCASTSS constantsAVX2<>+96(SB), Y5
 	VANDNPS      Y0, Y5, Y6
 	VCMPPS       $0x15, Y4, Y6, Y6
@@ -8431,7 +7247,7 @@ scaleIdentity2whole:
 	VMOVUPS      (R8)(CX*1), Y1
 	VMULPS       (SI)(CX*1), Y0, Y0
 	VMULPS       (R9)(CX*1), Y1, Y1
-	VBROADCASTSS constantsAVX2<>+256(SB), Y2
+	VBROADCASTSS constantsAVX2<>+288(SB), Y2
 	VBROADCASTSS constantsAVX2<>+96(SB), Y3
 	VANDNPS      Y0, Y3, Y4
 	VCMPPS       $0x15, Y2, Y4, Y4
@@ -8452,34 +7268,35 @@ scaleIdentity2whole:
 scaleIdentity2wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          scaleIdentity2Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
+	VMOVUPS      passArgs_mask+0(AX), Y14
 	CMPQ         passArgs_rest+0(AX), $0x10
 	JGT          scaleIdentity2Long
-	VMASKMOVPS   (BX)(CX*1), X15, X0
-	VMASKMOVPS   (R8)(CX*1), X15, X1
-	VINSERTF128  $0x01, X1, Y0, Y0
-	VMASKMOVPS   (SI)(CX*1), X15, X2
-	VMASKMOVPS   (R9)(CX*1), X15, X3
-	VINSERTF128  $0x01, X3, Y2, Y2
-	VMULPS       Y2, Y0, Y0
-	VBROADCASTSS constantsAVX2<>+256(SB), Y2
-	VBROADCASTSS constantsAVX2<>+96(SB), Y3
-	VANDNPS      Y0, Y3, Y4
-	VCMPPS       $0x15, Y2, Y4, Y4
-	VANDPS       Y0, Y4, Y4
+	VMASKMOVPS   (BX)(CX*1), X14, X0
+	VMASKMOVPS   (R8)(CX*1), X14, X13
+	VINSERTF128  $0x01, X13, Y0, Y0
+	VMASKMOVPS   (SI)(CX*1), X14, X1
+	VMASKMOVPS   (R9)(CX*1), X14, X13
+	VINSERTF128  $0x01, X13, Y1, Y1
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VCMPPS       $0x15, Y1, Y3, Y3
+	VANDPS       Y0, Y3, Y3
 	VCMPPS       $0x03, Y0, Y0, Y0
-	VORPS        Y0, Y4, Y4
+	VORPS        Y0, Y3, Y3
+	VMOVAPS      Y3, Y4
 	VEXTRACTF128 $0x01, Y4, X0
 	JMP          scaleIdentity2Store
 
 scaleIdentity2Long:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y0
-	VMASKMOVPS   (R8)(CX*1), Y15, Y1
-	VMASKMOVPS   (SI)(CX*1), Y15, Y2
-	VMASKMOVPS   (R9)(CX*1), Y15, Y3
+	VMASKMOVPS   (BX)(CX*1), Y14, Y0
+	VMASKMOVPS   (R8)(CX*1), Y14, Y1
+	VMASKMOVPS   (SI)(CX*1), Y14, Y2
+	VMASKMOVPS   (R9)(CX*1), Y14, Y3
 	VMULPS       Y2, Y0, Y0
 	VMULPS       Y3, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+256(SB), Y2
+	VBROADCASTSS constantsAVX2<>+288(SB), Y2
 	VBROADCASTSS constantsAVX2<>+96(SB), Y3
 	VANDNPS      Y0, Y3, Y4
 	VCMPPS       $0x15, Y2, Y4, Y4
@@ -8553,7 +7370,7 @@ scaleIdentity1bulk:
 	VMULPS       32(SI)(CX*1), Y1, Y1
 	VMULPS       64(SI)(CX*1), Y2, Y2
 	VMULPS       96(SI)(CX*1), Y3, Y3
-	VBROADCASTSS constantsAVX2<>+256(SB), Y4
+	VBROADCASTSS constantsAVX2<>+288(SB), Y4
 	VBROADCASTSS constantsAVX2<>+96(SB), Y5
 	VANDNPS      Y0, Y5, Y6
 	VCMPPS       $0x15, Y4, Y6, Y6
@@ -8590,7 +7407,7 @@ scaleIdentity1bulkDone:
 scaleIdentity1whole:
 	VMOVUPS      (BX)(CX*1), Y0
 	VMULPS       (SI)(CX*1), Y0, Y0
-	VBROADCASTSS constantsAVX2<>+256(SB), Y1
+	VBROADCASTSS constantsAVX2<>+288(SB), Y1
 	VBROADCASTSS constantsAVX2<>+96(SB), Y2
 	VANDNPS      Y0, Y2, Y3
 	VCMPPS       $0x15, Y1, Y3, Y3
@@ -8605,11 +7422,11 @@ scaleIdentity1whole:
 scaleIdentity1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          scaleIdentity1Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
-	VMASKMOVPS   (BX)(CX*1), Y15, Y0
-	VMASKMOVPS   (SI)(CX*1), Y15, Y1
+	VMOVUPS      passArgs_mask+0(AX), Y14
+	VMASKMOVPS   (BX)(CX*1), Y14, Y0
+	VMASKMOVPS   (SI)(CX*1), Y14, Y1
 	VMULPS       Y1, Y0, Y0
-	VBROADCASTSS constantsAVX2<>+256(SB), Y1
+	VBROADCASTSS constantsAVX2<>+288(SB), Y1
 	VBROADCASTSS constantsAVX2<>+96(SB), Y2
 	VANDNPS      Y0, Y2, Y3
 	VCMPPS       $0x15, Y1, Y3, Y3
@@ -8654,894 +7471,122 @@ scaleIdentity1Done:
 
 scaleTanh:
 	MOVQ passArgs_index+0(AX), CX
-	MOVQ passArgs_out+0(AX), DX
-	MOVQ passArgs_b+0(AX), BX
-	MOVQ passArgs_p+0(AX), SI
-	MOVQ passArgs_rows+0(AX), DI
-	CMPQ DI, $0x08
-	JLT  scaleTanh2x4Done
-	CMPQ passArgs_whole+0(AX), $0x00
-	JNE  scaleTanh2x4Done
-	CMPQ passArgs_rest+0(AX), $0x08
-	JNE  scaleTanh2x4Done
-
-scaleTanh2x4Rows:
-	XORQ         R8, R8
-	VBROADCASTSD (BX)(R8*1), Y0
-	MOVQ         BX, R9
-	ADDQ         passArgs_bStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x02, Y15, Y0, Y0
-	ADDQ         passArgs_bStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x04, Y15, Y0, Y0
-	ADDQ         passArgs_bStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x08, Y15, Y0, Y0
-	ADDQ         passArgs_bStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y1
-	ADDQ         passArgs_bStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x02, Y15, Y1, Y1
-	ADDQ         passArgs_bStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x04, Y15, Y1, Y1
-	ADDQ         passArgs_bStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x08, Y15, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDNPS      Y0, Y2, Y3
-	VANDNPS      Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+288(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VMINPS       Y2, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+320(SB), Y2
-	VBROADCASTSS constantsAVX2<>+352(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y3, Y2, Y6
-	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS constantsAVX2<>+352(SB), Y2
-	VSUBPS       Y2, Y6, Y7
-	VSUBPS       Y2, Y5, Y2
-	VBROADCASTSS constantsAVX2<>+384(SB), Y8
-	VFMADD231PS  Y7, Y8, Y3
-	VFMADD231PS  Y2, Y8, Y4
-	VBROADCASTSS constantsAVX2<>+416(SB), Y2
-	VMOVAPS      Y2, Y7
-	VFMADD231PS  Y3, Y3, Y7
-	VFMADD231PS  Y4, Y4, Y2
-	VPSLLD       $0x17, Y6, Y6
-	VPSLLD       $0x17, Y5, Y5
-	VBROADCASTSS constantsAVX2<>+224(SB), Y8
-	VSUBPS       Y8, Y6, Y6
-	VSUBPS       Y8, Y5, Y5
-	VMULPS       Y7, Y3, Y3
-	VMULPS       Y2, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+448(SB), Y8
-	VBROADCASTSS constantsAVX2<>+480(SB), Y9
-	VFMADD213PS  Y9, Y8, Y7
-	VFMADD231PS  Y2, Y8, Y9
-	VADDPS       Y3, Y7, Y2
-	VADDPS       Y4, Y9, Y8
-	VFMADD231PS  Y2, Y6, Y3
-	VFMADD231PS  Y8, Y5, Y4
-	VFMADD231PS  Y2, Y6, Y7
-	VFMADD231PS  Y8, Y5, Y9
-	VDIVPS       Y7, Y3, Y3
-	VDIVPS       Y9, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDPS       Y0, Y2, Y0
-	VANDPS       Y1, Y2, Y2
-	VORPS        Y0, Y3, Y3
-	VORPS        Y2, Y4, Y4
-	VBROADCASTSD (SI)(R8*1), Y0
-	MOVQ         SI, R9
-	ADDQ         passArgs_pStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x02, Y15, Y0, Y0
-	ADDQ         passArgs_pStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x04, Y15, Y0, Y0
-	ADDQ         passArgs_pStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x08, Y15, Y0, Y0
-	ADDQ         passArgs_pStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y1
-	ADDQ         passArgs_pStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x02, Y15, Y1, Y1
-	ADDQ         passArgs_pStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x04, Y15, Y1, Y1
-	ADDQ         passArgs_pStride+0(AX), R9
-	VBROADCASTSD (R9)(R8*1), Y15
-	VBLENDPD     $0x08, Y15, Y1, Y1
-	VMULPS       Y0, Y3, Y3
-	VMULPS       Y1, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      Y3, Y1, Y2
-	VCMPPS       $0x15, Y0, Y2, Y2
-	VANDPS       Y3, Y2, Y2
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y2, Y2
-	VANDNPS      Y4, Y1, Y3
-	VCMPPS       $0x15, Y0, Y3, Y3
-	VANDPS       Y4, Y3, Y3
-	VCMPPS       $0x03, Y4, Y4, Y4
-	VORPS        Y4, Y3, Y3
-	VMOVLPS      X2, (DX)(R8*1)
-	MOVQ         DX, R9
-	ADDQ         passArgs_outStride+0(AX), R9
-	VMOVHPS      X2, (R9)(R8*1)
-	ADDQ         passArgs_outStride+0(AX), R9
-	VEXTRACTF128 $0x01, Y2, X2
-	VMOVLPS      X2, (R9)(R8*1)
-	ADDQ         passArgs_outStride+0(AX), R9
-	VMOVHPS      X2, (R9)(R8*1)
-	ADDQ         passArgs_outStride+0(AX), R9
-	VMOVLPS      X3, (R9)(R8*1)
-	ADDQ         passArgs_outStride+0(AX), R9
-	VMOVHPS      X3, (R9)(R8*1)
-	ADDQ         passArgs_outStride+0(AX), R9
-	VEXTRACTF128 $0x01, Y3, X3
-	VMOVLPS      X3, (R9)(R8*1)
-	ADDQ         passArgs_outStride+0(AX), R9
-	VMOVHPS      X3, (R9)(R8*1)
-	IMUL3Q       $0x08, passArgs_outStride+0(AX), R9
-	ADDQ         R9, DX
-	IMUL3Q       $0x08, passArgs_bStride+0(AX), R9
-	ADDQ         R9, BX
-	IMUL3Q       $0x08, passArgs_pStride+0(AX), R9
-	ADDQ         R9, SI
-	SUBQ         $0x08, DI
-	CMPQ         DI, $0x08
-	JGE          scaleTanh2x4Rows
-
-scaleTanh2x4Done:
-	MOVQ DI, passArgs_rows+0(AX)
-	MOVQ CX, passArgs_index+0(AX)
-	CMPQ DI, $0x04
-	JLT  scaleTanh2x2Done
-	CMPQ passArgs_whole+0(AX), $0x00
-	JNE  scaleTanh2x2Done
-	CMPQ passArgs_rest+0(AX), $0x10
-	JNE  scaleTanh2x2Done
-
-scaleTanh2x2Rows:
-	XORQ         R8, R8
-	VMOVUPS      (BX)(R8*1), X0
-	MOVQ         BX, R9
-	ADDQ         passArgs_bStride+0(AX), R9
-	VINSERTF128  $0x01, (R9)(R8*1), Y0, Y0
-	ADDQ         passArgs_bStride+0(AX), R9
-	VMOVUPS      (R9)(R8*1), X1
-	ADDQ         passArgs_bStride+0(AX), R9
-	VINSERTF128  $0x01, (R9)(R8*1), Y1, Y1
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDNPS      Y0, Y2, Y3
-	VANDNPS      Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+288(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VMINPS       Y2, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+320(SB), Y2
-	VBROADCASTSS constantsAVX2<>+352(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y3, Y2, Y6
-	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS constantsAVX2<>+352(SB), Y2
-	VSUBPS       Y2, Y6, Y7
-	VSUBPS       Y2, Y5, Y2
-	VBROADCASTSS constantsAVX2<>+384(SB), Y8
-	VFMADD231PS  Y7, Y8, Y3
-	VFMADD231PS  Y2, Y8, Y4
-	VBROADCASTSS constantsAVX2<>+416(SB), Y2
-	VMOVAPS      Y2, Y7
-	VFMADD231PS  Y3, Y3, Y7
-	VFMADD231PS  Y4, Y4, Y2
-	VPSLLD       $0x17, Y6, Y6
-	VPSLLD       $0x17, Y5, Y5
-	VBROADCASTSS constantsAVX2<>+224(SB), Y8
-	VSUBPS       Y8, Y6, Y6
-	VSUBPS       Y8, Y5, Y5
-	VMULPS       Y7, Y3, Y3
-	VMULPS       Y2, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+448(SB), Y8
-	VBROADCASTSS constantsAVX2<>+480(SB), Y9
-	VFMADD213PS  Y9, Y8, Y7
-	VFMADD231PS  Y2, Y8, Y9
-	VADDPS       Y3, Y7, Y2
-	VADDPS       Y4, Y9, Y8
-	VFMADD231PS  Y2, Y6, Y3
-	VFMADD231PS  Y8, Y5, Y4
-	VFMADD231PS  Y2, Y6, Y7
-	VFMADD231PS  Y8, Y5, Y9
-	VDIVPS       Y7, Y3, Y3
-	VDIVPS       Y9, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDPS       Y0, Y2, Y0
-	VANDPS       Y1, Y2, Y2
-	VORPS        Y0, Y3, Y3
-	VORPS        Y2, Y4, Y4
-	VMOVUPS      (SI)(R8*1), X0
-	MOVQ         SI, R9
-	ADDQ         passArgs_pStride+0(AX), R9
-	VINSERTF128  $0x01, (R9)(R8*1), Y0, Y0
-	ADDQ         passArgs_pStride+0(AX), R9
-	VMOVUPS      (R9)(R8*1), X1
-	ADDQ         passArgs_pStride+0(AX), R9
-	VINSERTF128  $0x01, (R9)(R8*1), Y1, Y1
-	VMULPS       Y0, Y3, Y3
-	VMULPS       Y1, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      Y3, Y1, Y2
-	VCMPPS       $0x15, Y0, Y2, Y2
-	VANDPS       Y3, Y2, Y2
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y2, Y2
-	VANDNPS      Y4, Y1, Y3
-	VCMPPS       $0x15, Y0, Y3, Y3
-	VANDPS       Y4, Y3, Y3
-	VCMPPS       $0x03, Y4, Y4, Y4
-	VORPS        Y4, Y3, Y3
-	VMOVUPS      X2, (DX)(R8*1)
-	MOVQ         DX, R9
-	ADDQ         passArgs_outStride+0(AX), R9
-	VEXTRACTF128 $0x01, Y2, X2
-	VMOVUPS      X2, (R9)(R8*1)
-	ADDQ         passArgs_outStride+0(AX), R9
-	VMOVUPS      X3, (R9)(R8*1)
-	ADDQ         passArgs_outStride+0(AX), R9
-	VEXTRACTF128 $0x01, Y3, X3
-	VMOVUPS      X3, (R9)(R8*1)
-	IMUL3Q       $0x04, passArgs_outStride+0(AX), R9
-	ADDQ         R9, DX
-	IMUL3Q       $0x04, passArgs_bStride+0(AX), R9
-	ADDQ         R9, BX
-	IMUL3Q       $0x04, passArgs_pStride+0(AX), R9
-	ADDQ         R9, SI
-	SUBQ         $0x04, DI
-	CMPQ         DI, $0x04
-	JGE          scaleTanh2x2Rows
-
-scaleTanh2x2Done:
-	MOVQ DI, passArgs_rows+0(AX)
-	MOVQ CX, passArgs_index+0(AX)
-	CMPQ passArgs_rows+0(AX), $0x02
-	JLT  scaleTanh2Done
-	MOVQ passArgs_whole+0(AX), CX
-	ANDQ $-64, CX
-	MOVQ CX, passArgs_bulk+0(AX)
-	MOVQ DX, DI
-	ADDQ passArgs_outStride+0(AX), DI
-	MOVQ BX, R8
-	ADDQ passArgs_bStride+0(AX), R8
-	MOVQ SI, R9
-	ADDQ passArgs_pStride+0(AX), R9
-
-scaleTanh2Rows:
-	XORQ CX, CX
-	CMPQ CX, passArgs_bulk+0(AX)
-	JGE  scaleTanh2bulkDone
-
-scaleTanh2bulk:
-	VBROADCASTSS constantsAVX2<>+96(SB), Y4
-	VANDNPS      (BX)(CX*1), Y4, Y0
-	VANDNPS      (R8)(CX*1), Y4, Y1
-	VANDNPS      32(BX)(CX*1), Y4, Y2
-	VANDNPS      32(R8)(CX*1), Y4, Y4
-	VBROADCASTSS constantsAVX2<>+288(SB), Y3
-	VMINPS       Y0, Y3, Y0
-	VMINPS       Y1, Y3, Y1
-	VMINPS       Y2, Y3, Y2
-	VMINPS       Y4, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+352(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  constantsAVX2<>+320(SB), Y0, Y6
-	VMOVAPS      Y5, Y7
-	VFMADD231PS  constantsAVX2<>+320(SB), Y1, Y7
-	VMOVAPS      Y5, Y8
-	VFMADD231PS  constantsAVX2<>+320(SB), Y2, Y8
-	VFMADD231PS  constantsAVX2<>+320(SB), Y3, Y5
-	VSUBPS       constantsAVX2<>+352(SB), Y6, Y9
-	VSUBPS       constantsAVX2<>+352(SB), Y7, Y10
-	VSUBPS       constantsAVX2<>+352(SB), Y8, Y11
-	VSUBPS       constantsAVX2<>+352(SB), Y5, Y4
-	VFMADD231PS  constantsAVX2<>+384(SB), Y9, Y0
-	VFMADD231PS  constantsAVX2<>+384(SB), Y10, Y1
-	VFMADD231PS  constantsAVX2<>+384(SB), Y11, Y2
-	VFMADD231PS  constantsAVX2<>+384(SB), Y4, Y3
-	VBROADCASTSS constantsAVX2<>+416(SB), Y4
-	VMOVAPS      Y4, Y9
-	VFMADD231PS  Y0, Y0, Y9
-	VMOVAPS      Y4, Y10
-	VFMADD231PS  Y1, Y1, Y10
-	VMOVAPS      Y4, Y11
-	VFMADD231PS  Y2, Y2, Y11
-	VFMADD231PS  Y3, Y3, Y4
-	VPSLLD       $0x17, Y6, Y6
-	VPSLLD       $0x17, Y7, Y7
-	VPSLLD       $0x17, Y8, Y8
-	VPSLLD       $0x17, Y5, Y5
-	VSUBPS       constantsAVX2<>+224(SB), Y6, Y6
-	VSUBPS       constantsAVX2<>+224(SB), Y7, Y7
-	VSUBPS       constantsAVX2<>+224(SB), Y8, Y8
-	VSUBPS       constantsAVX2<>+224(SB), Y5, Y5
-	VMULPS       Y9, Y0, Y0
-	VMULPS       Y10, Y1, Y1
-	VMULPS       Y11, Y2, Y2
-	VMULPS       Y4, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+480(SB), Y13
-	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y9
-	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y10
-	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y11
-	VFMADD231PS  constantsAVX2<>+448(SB), Y4, Y13
-	VADDPS       Y0, Y9, Y4
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y4, Y6, Y9
-	VADDPS       Y1, Y10, Y4
-	VFMADD231PS  Y4, Y7, Y1
-	VFMADD231PS  Y4, Y7, Y10
-	VADDPS       Y2, Y11, Y4
-	VFMADD231PS  Y4, Y8, Y2
-	VFMADD231PS  Y4, Y8, Y11
-	VADDPS       Y3, Y13, Y4
-	VFMADD231PS  Y4, Y5, Y3
-	VFMADD231PS  Y4, Y5, Y13
-	VDIVPS       Y9, Y0, Y0
-	VDIVPS       Y10, Y1, Y1
-	VDIVPS       Y11, Y2, Y2
-	VDIVPS       Y13, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+96(SB), Y8
-	VANDPS       (BX)(CX*1), Y8, Y4
-	VANDPS       (R8)(CX*1), Y8, Y5
-	VANDPS       32(BX)(CX*1), Y8, Y6
-	VANDPS       32(R8)(CX*1), Y8, Y8
-	VORPS        Y4, Y0, Y0
-	VORPS        Y5, Y1, Y1
-	VORPS        Y6, Y2, Y2
-	VORPS        Y8, Y3, Y3
-	VMULPS       (SI)(CX*1), Y0, Y0
-	VMULPS       (R9)(CX*1), Y1, Y1
-	VMULPS       32(SI)(CX*1), Y2, Y2
-	VMULPS       32(R9)(CX*1), Y3, Y3
-	VPADDD       constantsAVX2<>+64(SB), Y0, Y4
-	VPADDD       constantsAVX2<>+64(SB), Y1, Y5
-	VPAND        Y5, Y4, Y4
-	VPADDD       constantsAVX2<>+64(SB), Y2, Y5
-	VPAND        Y5, Y4, Y4
-	VPADDD       constantsAVX2<>+64(SB), Y3, Y5
-	VPAND        Y5, Y4, Y4
-	VPTEST       constantsAVX2<>+128(SB), Y4
-	JCC          scaleTanh2bulkSettle
-	VMOVUPS      Y0, (DX)(CX*1)
-	VMOVUPS      Y1, (DI)(CX*1)
-	VMOVUPS      Y2, 32(DX)(CX*1)
-	VMOVUPS      Y3, 32(DI)(CX*1)
-
-scaleTanh2bulkStored:
-	ADDQ $0x00000040, CX
-	CMPQ CX, passArgs_bulk+0(AX)
-	JLT  scaleTanh2bulk
-
-scaleTanh2bulkDone:
-	CMPQ CX, passArgs_whole+0(AX)
-	JGE  scaleTanh2wholeDone
-
-scaleTanh2whole:
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDNPS      (BX)(CX*1), Y2, Y3
-	VANDNPS      (R8)(CX*1), Y2, Y2
-	VBROADCASTSS constantsAVX2<>+288(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VMINPS       Y2, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+352(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  constantsAVX2<>+320(SB), Y3, Y6
-	VFMADD231PS  constantsAVX2<>+320(SB), Y4, Y5
-	VSUBPS       constantsAVX2<>+352(SB), Y6, Y7
-	VSUBPS       constantsAVX2<>+352(SB), Y5, Y2
-	VFMADD231PS  constantsAVX2<>+384(SB), Y7, Y3
-	VFMADD231PS  constantsAVX2<>+384(SB), Y2, Y4
-	VBROADCASTSS constantsAVX2<>+416(SB), Y2
-	VMOVAPS      Y2, Y7
-	VFMADD231PS  Y3, Y3, Y7
-	VFMADD231PS  Y4, Y4, Y2
-	VPSLLD       $0x17, Y6, Y6
-	VPSLLD       $0x17, Y5, Y5
-	VSUBPS       constantsAVX2<>+224(SB), Y6, Y6
-	VSUBPS       constantsAVX2<>+224(SB), Y5, Y5
-	VMULPS       Y7, Y3, Y3
-	VMULPS       Y2, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+480(SB), Y9
-	VFMADD132PS  constantsAVX2<>+448(SB), Y9, Y7
-	VFMADD231PS  constantsAVX2<>+448(SB), Y2, Y9
-	VADDPS       Y3, Y7, Y2
-	VADDPS       Y4, Y9, Y8
-	VFMADD231PS  Y2, Y6, Y3
-	VFMADD231PS  Y8, Y5, Y4
-	VFMADD231PS  Y2, Y6, Y7
-	VFMADD231PS  Y8, Y5, Y9
-	VDIVPS       Y7, Y3, Y3
-	VDIVPS       Y9, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDPS       (BX)(CX*1), Y2, Y0
-	VANDPS       (R8)(CX*1), Y2, Y2
-	VORPS        Y0, Y3, Y3
-	VORPS        Y2, Y4, Y4
-	VMULPS       (SI)(CX*1), Y3, Y3
-	VMULPS       (R9)(CX*1), Y4, Y4
-	VPADDD       constantsAVX2<>+64(SB), Y3, Y0
-	VPADDD       constantsAVX2<>+64(SB), Y4, Y1
-	VPAND        Y1, Y0, Y0
-	VPTEST       constantsAVX2<>+128(SB), Y0
-	JCC          scaleTanh2wholeSettle
-	VMOVUPS      Y3, (DX)(CX*1)
-	VMOVUPS      Y4, (DI)(CX*1)
-
-scaleTanh2wholeStored:
-	ADDQ $0x00000020, CX
-	CMPQ CX, passArgs_whole+0(AX)
-	JLT  scaleTanh2whole
-
-scaleTanh2wholeDone:
-	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          scaleTanh2Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
-	CMPQ         passArgs_rest+0(AX), $0x10
-	JGT          scaleTanh2Long
-	VMASKMOVPS   (BX)(CX*1), X15, X0
-	VMASKMOVPS   (R8)(CX*1), X15, X1
-	VINSERTF128  $0x01, X1, Y0, Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDNPS      Y0, Y2, Y3
-	VBROADCASTSS constantsAVX2<>+288(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VBROADCASTSS constantsAVX2<>+320(SB), Y2
-	VBROADCASTSS constantsAVX2<>+352(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y3, Y2, Y6
-	VBROADCASTSS constantsAVX2<>+352(SB), Y2
-	VSUBPS       Y2, Y6, Y7
-	VBROADCASTSS constantsAVX2<>+384(SB), Y8
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS constantsAVX2<>+416(SB), Y2
-	VMOVAPS      Y2, Y7
-	VFMADD231PS  Y3, Y3, Y7
-	VPSLLD       $0x17, Y6, Y6
-	VBROADCASTSS constantsAVX2<>+224(SB), Y8
-	VSUBPS       Y8, Y6, Y6
-	VMULPS       Y7, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+448(SB), Y8
-	VBROADCASTSS constantsAVX2<>+480(SB), Y9
-	VFMADD213PS  Y9, Y8, Y7
-	VADDPS       Y3, Y7, Y2
-	VFMADD231PS  Y2, Y6, Y3
-	VFMADD231PS  Y2, Y6, Y7
-	VDIVPS       Y7, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDPS       Y0, Y2, Y0
-	VORPS        Y0, Y3, Y3
-	VMASKMOVPS   (SI)(CX*1), X15, X0
-	VMASKMOVPS   (R9)(CX*1), X15, X1
-	VINSERTF128  $0x01, X1, Y0, Y0
-	VMULPS       Y0, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      Y3, Y1, Y2
-	VCMPPS       $0x15, Y0, Y2, Y2
-	VANDPS       Y3, Y2, Y2
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X3
-	JMP          scaleTanh2Store
-
-scaleTanh2Long:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y0
-	VMASKMOVPS   (R8)(CX*1), Y15, Y1
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDNPS      Y0, Y2, Y3
-	VANDNPS      Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+288(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VMINPS       Y2, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+320(SB), Y2
-	VBROADCASTSS constantsAVX2<>+352(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y3, Y2, Y6
-	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS constantsAVX2<>+352(SB), Y2
-	VSUBPS       Y2, Y6, Y7
-	VSUBPS       Y2, Y5, Y2
-	VBROADCASTSS constantsAVX2<>+384(SB), Y8
-	VFMADD231PS  Y7, Y8, Y3
-	VFMADD231PS  Y2, Y8, Y4
-	VBROADCASTSS constantsAVX2<>+416(SB), Y2
-	VMOVAPS      Y2, Y7
-	VFMADD231PS  Y3, Y3, Y7
-	VFMADD231PS  Y4, Y4, Y2
-	VPSLLD       $0x17, Y6, Y6
-	VPSLLD       $0x17, Y5, Y5
-	VBROADCASTSS constantsAVX2<>+224(SB), Y8
-	VSUBPS       Y8, Y6, Y6
-	VSUBPS       Y8, Y5, Y5
-	VMULPS       Y7, Y3, Y3
-	VMULPS       Y2, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+448(SB), Y8
-	VBROADCASTSS constantsAVX2<>+480(SB), Y9
-	VFMADD213PS  Y9, Y8, Y7
-	VFMADD231PS  Y2, Y8, Y9
-	VADDPS       Y3, Y7, Y2
-	VADDPS       Y4, Y9, Y8
-	VFMADD231PS  Y2, Y6, Y3
-	VFMADD231PS  Y8, Y5, Y4
-	VFMADD231PS  Y2, Y6, Y7
-	VFMADD231PS  Y8, Y5, Y9
-	VDIVPS       Y7, Y3, Y3
-	VDIVPS       Y9, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+96(SB), Y2
-	VANDPS       Y0, Y2, Y0
-	VANDPS       Y1, Y2, Y2
-	VORPS        Y0, Y3, Y3
-	VORPS        Y2, Y4, Y4
-	VMASKMOVPS   (SI)(CX*1), Y15, Y0
-	VMASKMOVPS   (R9)(CX*1), Y15, Y1
-	VMULPS       Y0, Y3, Y3
-	VMULPS       Y1, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      Y3, Y1, Y2
-	VCMPPS       $0x15, Y0, Y2, Y2
-	VANDPS       Y3, Y2, Y2
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y2, Y2
-	VANDNPS      Y4, Y1, Y3
-	VCMPPS       $0x15, Y0, Y3, Y3
-	VANDPS       Y4, Y3, Y3
-	VCMPPS       $0x03, Y4, Y4, Y4
-	VORPS        Y4, Y3, Y3
-
-scaleTanh2Store:
-	TESTB        $0x10, passArgs_rest+0(AX)
-	JEQ          scaleTanh2No16
-	VMOVUPS      X2, (DX)(CX*1)
-	VEXTRACTF128 $0x01, Y2, X2
-	VMOVUPS      X3, (DI)(CX*1)
-	VEXTRACTF128 $0x01, Y3, X3
-	ADDQ         $0x10, CX
-
-scaleTanh2No16:
-	TESTB    $0x08, passArgs_rest+0(AX)
-	JEQ      scaleTanh2No8
-	VMOVLPS  X2, (DX)(CX*1)
-	VMOVHLPS X2, X2, X2
-	VMOVLPS  X3, (DI)(CX*1)
-	VMOVHLPS X3, X3, X3
-	ADDQ     $0x08, CX
-
-scaleTanh2No8:
-	TESTB  $0x04, passArgs_rest+0(AX)
-	JEQ    scaleTanh2No4
-	VMOVSS X2, (DX)(CX*1)
-	VMOVSS X3, (DI)(CX*1)
-	ADDQ   $0x04, CX
-
-scaleTanh2No4:
-scaleTanh2Next:
-	MOVQ passArgs_outStride+0(AX), CX
-	LEAQ (DX)(CX*2), DX
-	LEAQ (DI)(CX*2), DI
-	MOVQ passArgs_bStride+0(AX), CX
-	LEAQ (BX)(CX*2), BX
-	LEAQ (R8)(CX*2), R8
-	MOVQ passArgs_pStride+0(AX), CX
-	LEAQ (SI)(CX*2), SI
-	LEAQ (R9)(CX*2), R9
-	SUBQ $0x02, passArgs_rows+0(AX)
-	CMPQ passArgs_rows+0(AX), $0x02
-	JGE  scaleTanh2Rows
-	JMP  scaleTanh2Done
-
-scaleTanh2bulkSettle:
-	VBROADCASTSS constantsAVX2<>+256(SB), Y4
-	VBROADCASTSS constantsAVX2<>+96(SB), Y5
-	VANDNPS      Y0, Y5, Y6
-	VCMPPS       $0x15, Y4, Y6, Y6
-	VANDPS       Y0, Y6, Y6
-	VCMPPS       $0x03, Y0, Y0, Y0
-	VORPS        Y0, Y6, Y6
-	VANDNPS      Y1, Y5, Y0
-	VCMPPS       $0x15, Y4, Y0, Y0
-	VANDPS       Y1, Y0, Y0
-	VCMPPS       $0x03, Y1, Y1, Y1
-	VORPS        Y1, Y0, Y0
-	VANDNPS      Y2, Y5, Y1
-	VCMPPS       $0x15, Y4, Y1, Y1
-	VANDPS       Y2, Y1, Y1
-	VCMPPS       $0x03, Y2, Y2, Y2
-	VORPS        Y2, Y1, Y1
-	VANDNPS      Y3, Y5, Y2
-	VCMPPS       $0x15, Y4, Y2, Y2
-	VANDPS       Y3, Y2, Y2
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y2, Y2
-	VMOVUPS      Y6, (DX)(CX*1)
-	VMOVUPS      Y0, (DI)(CX*1)
-	VMOVUPS      Y1, 32(DX)(CX*1)
-	VMOVUPS      Y2, 32(DI)(CX*1)
-	JMP          scaleTanh2bulkStored
-
-scaleTanh2wholeSettle:
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      Y3, Y1, Y2
-	VCMPPS       $0x15, Y0, Y2, Y2
-	VANDPS       Y3, Y2, Y2
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y2, Y2
-	VANDNPS      Y4, Y1, Y3
-	VCMPPS       $0x15, Y0, Y3, Y3
-	VANDPS       Y4, Y3, Y3
-	VCMPPS       $0x03, Y4, Y4, Y4
-	VORPS        Y4, Y3, Y3
-	VMOVUPS      Y2, (DX)(CX*1)
-	VMOVUPS      Y3, (DI)(CX*1)
-	JMP          scaleTanh2wholeStored
-
-scaleTanh2Done:
+	MOVQ passArgs_out+0(AX), CX
+	MOVQ passArgs_b+0(AX), DX
+	MOVQ passArgs_p+0(AX), BX
+	MOVQ passArgs_rows+0(AX), SI
 	CMPQ passArgs_rows+0(AX), $0x01
 	JLT  scaleTanh1Done
-	MOVQ passArgs_whole+0(AX), CX
-	ANDQ $-128, CX
-	MOVQ CX, passArgs_bulk+0(AX)
 
 scaleTanh1Rows:
-	XORQ CX, CX
-	CMPQ CX, passArgs_bulk+0(AX)
-	JGE  scaleTanh1bulkDone
-
-scaleTanh1bulk:
-	VBROADCASTSS constantsAVX2<>+96(SB), Y4
-	VANDNPS      (BX)(CX*1), Y4, Y0
-	VANDNPS      32(BX)(CX*1), Y4, Y1
-	VANDNPS      64(BX)(CX*1), Y4, Y2
-	VANDNPS      96(BX)(CX*1), Y4, Y4
-	VBROADCASTSS constantsAVX2<>+288(SB), Y3
-	VMINPS       Y0, Y3, Y0
-	VMINPS       Y1, Y3, Y1
-	VMINPS       Y2, Y3, Y2
-	VMINPS       Y4, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+352(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  constantsAVX2<>+320(SB), Y0, Y6
-	VMOVAPS      Y5, Y7
-	VFMADD231PS  constantsAVX2<>+320(SB), Y1, Y7
-	VMOVAPS      Y5, Y8
-	VFMADD231PS  constantsAVX2<>+320(SB), Y2, Y8
-	VFMADD231PS  constantsAVX2<>+320(SB), Y3, Y5
-	VSUBPS       constantsAVX2<>+352(SB), Y6, Y9
-	VSUBPS       constantsAVX2<>+352(SB), Y7, Y10
-	VSUBPS       constantsAVX2<>+352(SB), Y8, Y11
-	VSUBPS       constantsAVX2<>+352(SB), Y5, Y4
-	VFMADD231PS  constantsAVX2<>+384(SB), Y9, Y0
-	VFMADD231PS  constantsAVX2<>+384(SB), Y10, Y1
-	VFMADD231PS  constantsAVX2<>+384(SB), Y11, Y2
-	VFMADD231PS  constantsAVX2<>+384(SB), Y4, Y3
-	VBROADCASTSS constantsAVX2<>+416(SB), Y4
-	VMOVAPS      Y4, Y9
-	VFMADD231PS  Y0, Y0, Y9
-	VMOVAPS      Y4, Y10
-	VFMADD231PS  Y1, Y1, Y10
-	VMOVAPS      Y4, Y11
-	VFMADD231PS  Y2, Y2, Y11
-	VFMADD231PS  Y3, Y3, Y4
-	VPSLLD       $0x17, Y6, Y6
-	VPSLLD       $0x17, Y7, Y7
-	VPSLLD       $0x17, Y8, Y8
-	VPSLLD       $0x17, Y5, Y5
-	VSUBPS       constantsAVX2<>+224(SB), Y6, Y6
-	VSUBPS       constantsAVX2<>+224(SB), Y7, Y7
-	VSUBPS       constantsAVX2<>+224(SB), Y8, Y8
-	VSUBPS       constantsAVX2<>+224(SB), Y5, Y5
-	VMULPS       Y9, Y0, Y0
-	VMULPS       Y10, Y1, Y1
-	VMULPS       Y11, Y2, Y2
-	VMULPS       Y4, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+480(SB), Y13
-	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y9
-	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y10
-	VFMADD132PS  constantsAVX2<>+448(SB), Y13, Y11
-	VFMADD231PS  constantsAVX2<>+448(SB), Y4, Y13
-	VADDPS       Y0, Y9, Y4
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y4, Y6, Y9
-	VADDPS       Y1, Y10, Y4
-	VFMADD231PS  Y4, Y7, Y1
-	VFMADD231PS  Y4, Y7, Y10
-	VADDPS       Y2, Y11, Y4
-	VFMADD231PS  Y4, Y8, Y2
-	VFMADD231PS  Y4, Y8, Y11
-	VADDPS       Y3, Y13, Y4
-	VFMADD231PS  Y4, Y5, Y3
-	VFMADD231PS  Y4, Y5, Y13
-	VDIVPS       Y9, Y0, Y0
-	VDIVPS       Y10, Y1, Y1
-	VDIVPS       Y11, Y2, Y2
-	VDIVPS       Y13, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+96(SB), Y8
-	VANDPS       (BX)(CX*1), Y8, Y4
-	VANDPS       32(BX)(CX*1), Y8, Y5
-	VANDPS       64(BX)(CX*1), Y8, Y6
-	VANDPS       96(BX)(CX*1), Y8, Y8
-	VORPS        Y4, Y0, Y0
-	VORPS        Y5, Y1, Y1
-	VORPS        Y6, Y2, Y2
-	VORPS        Y8, Y3, Y3
-	VMULPS       (SI)(CX*1), Y0, Y0
-	VMULPS       32(SI)(CX*1), Y1, Y1
-	VMULPS       64(SI)(CX*1), Y2, Y2
-	VMULPS       96(SI)(CX*1), Y3, Y3
-	VPADDD       constantsAVX2<>+64(SB), Y0, Y4
-	VPADDD       constantsAVX2<>+64(SB), Y1, Y5
-	VPAND        Y5, Y4, Y4
-	VPADDD       constantsAVX2<>+64(SB), Y2, Y5
-	VPAND        Y5, Y4, Y4
-	VPADDD       constantsAVX2<>+64(SB), Y3, Y5
-	VPAND        Y5, Y4, Y4
-	VPTEST       constantsAVX2<>+128(SB), Y4
-	JCC          scaleTanh1bulkSettle
-	VMOVUPS      Y0, (DX)(CX*1)
-	VMOVUPS      Y1, 32(DX)(CX*1)
-	VMOVUPS      Y2, 64(DX)(CX*1)
-	VMOVUPS      Y3, 96(DX)(CX*1)
-
-scaleTanh1bulkStored:
-	ADDQ $0x00000080, CX
-	CMPQ CX, passArgs_bulk+0(AX)
-	JLT  scaleTanh1bulk
-
-scaleTanh1bulkDone:
-	CMPQ CX, passArgs_whole+0(AX)
+	XORQ SI, SI
+	CMPQ SI, passArgs_whole+0(AX)
 	JGE  scaleTanh1wholeDone
 
 scaleTanh1whole:
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      (BX)(CX*1), Y1, Y1
-	VBROADCASTSS constantsAVX2<>+288(SB), Y2
-	VMINPS       Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+352(SB), Y3
-	VFMADD231PS  constantsAVX2<>+320(SB), Y2, Y3
-	VSUBPS       constantsAVX2<>+352(SB), Y3, Y1
-	VFMADD231PS  constantsAVX2<>+384(SB), Y1, Y2
-	VBROADCASTSS constantsAVX2<>+416(SB), Y1
-	VFMADD231PS  Y2, Y2, Y1
-	VPSLLD       $0x17, Y3, Y3
-	VSUBPS       constantsAVX2<>+224(SB), Y3, Y3
-	VMULPS       Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+480(SB), Y5
-	VFMADD231PS  constantsAVX2<>+448(SB), Y1, Y5
-	VADDPS       Y2, Y5, Y1
-	VFMADD231PS  Y1, Y3, Y2
-	VFMADD231PS  Y1, Y3, Y5
-	VDIVPS       Y5, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDPS       (BX)(CX*1), Y1, Y1
-	VORPS        Y1, Y2, Y2
-	VMULPS       (SI)(CX*1), Y2, Y2
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      Y2, Y1, Y3
-	VCMPPS       $0x15, Y0, Y3, Y3
-	VANDPS       Y2, Y3, Y3
-	VCMPPS       $0x03, Y2, Y2, Y2
-	VORPS        Y2, Y3, Y3
-	VMOVUPS      Y3, (DX)(CX*1)
-	ADDQ         $0x00000020, CX
-	CMPQ         CX, passArgs_whole+0(AX)
+	VMOVUPS      (DX)(SI*1), Y0
+	VBROADCASTSS constantsAVX2<>+320(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+352(SB), Y0
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VFMADD231PS  constantsAVX2<>+384(SB), Y0, Y2
+	VSUBPS       constantsAVX2<>+416(SB), Y2, Y1
+	VFMADD231PS  constantsAVX2<>+448(SB), Y1, Y0
+	VBROADCASTSS constantsAVX2<>+480(SB), Y1
+	VFMADD231PS  Y0, Y0, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+544(SB), Y4
+	VFMADD231PS  constantsAVX2<>+512(SB), Y1, Y4
+	VADDPS       Y0, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+256(SB), Y3
+	VFMADD231PS  constantsAVX2<>+224(SB), Y2, Y3
+	VFMADD231PS  Y4, Y3, Y0
+	VFMSUB213PS  Y0, Y2, Y4
+	VDIVPS       Y4, Y0, Y0
+	VMULPS       (BX)(SI*1), Y0, Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VCMPPS       $0x15, Y1, Y3, Y3
+	VANDPS       Y0, Y3, Y3
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y3, Y3
+	VMOVUPS      Y3, (CX)(SI*1)
+	ADDQ         $0x00000020, SI
+	CMPQ         SI, passArgs_whole+0(AX)
 	JLT          scaleTanh1whole
 
 scaleTanh1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          scaleTanh1Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
-	VMASKMOVPS   (BX)(CX*1), Y15, Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      Y0, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+288(SB), Y2
-	VMINPS       Y1, Y2, Y2
+	VMOVUPS      passArgs_mask+0(AX), Y14
+	VMASKMOVPS   (DX)(SI*1), Y14, Y0
 	VBROADCASTSS constantsAVX2<>+320(SB), Y1
-	VBROADCASTSS constantsAVX2<>+352(SB), Y3
-	VFMADD231PS  Y2, Y1, Y3
-	VBROADCASTSS constantsAVX2<>+352(SB), Y1
-	VSUBPS       Y1, Y3, Y1
-	VBROADCASTSS constantsAVX2<>+384(SB), Y4
-	VFMADD231PS  Y1, Y4, Y2
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+352(SB), Y0
+	VMINPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+384(SB), Y1
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VFMADD231PS  Y0, Y1, Y2
 	VBROADCASTSS constantsAVX2<>+416(SB), Y1
-	VFMADD231PS  Y2, Y2, Y1
-	VPSLLD       $0x17, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+224(SB), Y4
-	VSUBPS       Y4, Y3, Y3
-	VMULPS       Y1, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+448(SB), Y4
-	VBROADCASTSS constantsAVX2<>+480(SB), Y5
-	VFMADD231PS  Y1, Y4, Y5
-	VADDPS       Y2, Y5, Y1
-	VFMADD231PS  Y1, Y3, Y2
-	VFMADD231PS  Y1, Y3, Y5
-	VDIVPS       Y5, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDPS       Y0, Y1, Y1
-	VORPS        Y1, Y2, Y2
-	VMASKMOVPS   (SI)(CX*1), Y15, Y0
-	VMULPS       Y0, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
-	VBROADCASTSS constantsAVX2<>+96(SB), Y1
-	VANDNPS      Y2, Y1, Y3
-	VCMPPS       $0x15, Y0, Y3, Y3
-	VANDPS       Y2, Y3, Y3
-	VCMPPS       $0x03, Y2, Y2, Y2
-	VORPS        Y2, Y3, Y3
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS constantsAVX2<>+448(SB), Y3
+	VFMADD231PS  Y1, Y3, Y0
+	VBROADCASTSS constantsAVX2<>+480(SB), Y1
+	VFMADD231PS  Y0, Y0, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+512(SB), Y3
+	VBROADCASTSS constantsAVX2<>+544(SB), Y4
+	VFMADD231PS  Y1, Y3, Y4
+	VADDPS       Y0, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+224(SB), Y1
+	VBROADCASTSS constantsAVX2<>+256(SB), Y3
+	VFMADD231PS  Y2, Y1, Y3
+	VFMADD231PS  Y4, Y3, Y0
+	VFMSUB213PS  Y0, Y2, Y4
+	VDIVPS       Y4, Y0, Y0
+	VMASKMOVPS   (BX)(SI*1), Y14, Y1
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VCMPPS       $0x15, Y1, Y3, Y3
+	VANDPS       Y0, Y3, Y3
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y3, Y3
 	TESTB        $0x10, passArgs_rest+0(AX)
 	JEQ          scaleTanh1No16
-	VMOVUPS      X3, (DX)(CX*1)
+	VMOVUPS      X3, (CX)(SI*1)
 	VEXTRACTF128 $0x01, Y3, X3
-	ADDQ         $0x10, CX
+	ADDQ         $0x10, SI
 
 scaleTanh1No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
 	JEQ      scaleTanh1No8
-	VMOVLPS  X3, (DX)(CX*1)
+	VMOVLPS  X3, (CX)(SI*1)
 	VMOVHLPS X3, X3, X3
-	ADDQ     $0x08, CX
+	ADDQ     $0x08, SI
 
 scaleTanh1No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
 	JEQ    scaleTanh1No4
-	VMOVSS X3, (DX)(CX*1)
-	ADDQ   $0x04, CX
+	VMOVSS X3, (CX)(SI*1)
+	ADDQ   $0x04, SI
 
 scaleTanh1No4:
 scaleTanh1Next:
-	MOVQ passArgs_outStride+0(AX), CX
-	LEAQ (DX)(CX*1), DX
-	MOVQ passArgs_bStride+0(AX), CX
-	LEAQ (BX)(CX*1), BX
-	MOVQ passArgs_pStride+0(AX), CX
-	LEAQ (SI)(CX*1), SI
+	MOVQ passArgs_outStride+0(AX), SI
+	LEAQ (CX)(SI*1), CX
+	MOVQ passArgs_bStride+0(AX), SI
+	LEAQ (DX)(SI*1), DX
+	MOVQ passArgs_pStride+0(AX), SI
+	LEAQ (BX)(SI*1), BX
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
 	JGE  scaleTanh1Rows
-	JMP  scaleTanh1Done
-
-scaleTanh1bulkSettle:
-	VBROADCASTSS constantsAVX2<>+256(SB), Y4
-	VBROADCASTSS constantsAVX2<>+96(SB), Y5
-	VANDNPS      Y0, Y5, Y6
-	VCMPPS       $0x15, Y4, Y6, Y6
-	VANDPS       Y0, Y6, Y6
-	VCMPPS       $0x03, Y0, Y0, Y0
-	VORPS        Y0, Y6, Y6
-	VANDNPS      Y1, Y5, Y0
-	VCMPPS       $0x15, Y4, Y0, Y0
-	VANDPS       Y1, Y0, Y0
-	VCMPPS       $0x03, Y1, Y1, Y1
-	VORPS        Y1, Y0, Y0
-	VANDNPS      Y2, Y5, Y1
-	VCMPPS       $0x15, Y4, Y1, Y1
-	VANDPS       Y2, Y1, Y1
-	VCMPPS       $0x03, Y2, Y2, Y2
-	VORPS        Y2, Y1, Y1
-	VANDNPS      Y3, Y5, Y2
-	VCMPPS       $0x15, Y4, Y2, Y2
-	VANDPS       Y3, Y2, Y2
-	VCMPPS       $0x03, Y3, Y3, Y3
-	VORPS        Y3, Y2, Y2
-	VMOVUPS      Y6, (DX)(CX*1)
-	VMOVUPS      Y0, 32(DX)(CX*1)
-	VMOVUPS      Y1, 64(DX)(CX*1)
-	VMOVUPS      Y2, 96(DX)(CX*1)
-	JMP          scaleTanh1bulkStored
 
 scaleTanh1Done:
 	MOVQ $0x00000000, passArgs_index+0(AX)
@@ -9564,9 +7609,9 @@ scaleSigmoid1Rows:
 
 scaleSigmoid1whole:
 	VMOVUPS      (DX)(SI*1), Y0
-	VBROADCASTSS constantsAVX2<>+512(SB), Y1
+	VBROADCASTSS constantsAVX2<>+320(SB), Y1
 	VMAXPS       Y0, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+544(SB), Y0
+	VBROADCASTSS constantsAVX2<>+352(SB), Y0
 	VMINPS       Y1, Y0, Y0
 	VBROADCASTSS constantsAVX2<>+608(SB), Y2
 	VFMADD231PS  constantsAVX2<>+576(SB), Y0, Y2
@@ -9583,7 +7628,7 @@ scaleSigmoid1whole:
 	VFMADD213PS  Y3, Y2, Y4
 	VDIVPS       Y4, Y3, Y3
 	VMULPS       (BX)(SI*1), Y3, Y3
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y0
 	VBROADCASTSS constantsAVX2<>+96(SB), Y1
 	VANDNPS      Y3, Y1, Y2
 	VCMPPS       $0x15, Y0, Y2, Y2
@@ -9598,11 +7643,11 @@ scaleSigmoid1whole:
 scaleSigmoid1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          scaleSigmoid1Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
-	VMASKMOVPS   (DX)(SI*1), Y15, Y0
-	VBROADCASTSS constantsAVX2<>+512(SB), Y1
+	VMOVUPS      passArgs_mask+0(AX), Y14
+	VMASKMOVPS   (DX)(SI*1), Y14, Y0
+	VBROADCASTSS constantsAVX2<>+320(SB), Y1
 	VMAXPS       Y0, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+544(SB), Y0
+	VBROADCASTSS constantsAVX2<>+352(SB), Y0
 	VMINPS       Y1, Y0, Y0
 	VBROADCASTSS constantsAVX2<>+576(SB), Y1
 	VBROADCASTSS constantsAVX2<>+608(SB), Y2
@@ -9622,9 +7667,9 @@ scaleSigmoid1wholeDone:
 	VFNMADD231PS Y1, Y0, Y4
 	VFMADD213PS  Y3, Y2, Y4
 	VDIVPS       Y4, Y3, Y3
-	VMASKMOVPS   (BX)(SI*1), Y15, Y0
+	VMASKMOVPS   (BX)(SI*1), Y14, Y0
 	VMULPS       Y0, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y0
 	VBROADCASTSS constantsAVX2<>+96(SB), Y1
 	VANDNPS      Y3, Y1, Y2
 	VCMPPS       $0x15, Y0, Y2, Y2
@@ -9686,7 +7731,7 @@ scaleReLU1whole:
 	VBROADCASTSS constantsAVX2<>+192(SB), Y1
 	VMAXPS       Y0, Y1, Y1
 	VMULPS       (BX)(SI*1), Y1, Y1
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y0
 	VBROADCASTSS constantsAVX2<>+96(SB), Y2
 	VANDNPS      Y1, Y2, Y3
 	VCMPPS       $0x15, Y0, Y3, Y3
@@ -9701,13 +7746,13 @@ scaleReLU1whole:
 scaleReLU1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
 	JEQ          scaleReLU1Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
-	VMASKMOVPS   (DX)(SI*1), Y15, Y0
+	VMOVUPS      passArgs_mask+0(AX), Y14
+	VMASKMOVPS   (DX)(SI*1), Y14, Y0
 	VBROADCASTSS constantsAVX2<>+192(SB), Y1
 	VMAXPS       Y0, Y1, Y1
-	VMASKMOVPS   (BX)(SI*1), Y15, Y0
+	VMASKMOVPS   (BX)(SI*1), Y14, Y0
 	VMULPS       Y0, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+256(SB), Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y0
 	VBROADCASTSS constantsAVX2<>+96(SB), Y2
 	VANDNPS      Y1, Y2, Y3
 	VCMPPS       $0x15, Y0, Y3, Y3
@@ -9750,111 +7795,2050 @@ scaleReLU1Done:
 	VZEROUPPER
 	RET
 
-squashIdentity:
+rememberTanh:
+	MOVQ     passArgs_index+0(AX), CX
+	MOVQ     passArgs_out+0(AX), DX
+	MOVQ     passArgs_b+0(AX), BX
+	MOVQ     passArgs_p+0(AX), SI
+	MOVQ     passArgs_q+0(AX), DI
+	MOVQ     passArgs_s+0(AX), R8
+	MOVQ     passArgs_rows+0(AX), R9
+	VPCMPEQD Y15, Y15, Y15
+	CMPQ     R9, $0x08
+	JLT      rememberTanh2x4Done
+	CMPQ     passArgs_whole+0(AX), $0x00
+	JNE      rememberTanh2x4Done
+	CMPQ     passArgs_rest+0(AX), $0x08
+	JNE      rememberTanh2x4Done
+
+rememberTanh2x4Rows:
+	XORQ         R10, R10
+	VBROADCASTSD (BX)(R10*1), Y0
+	MOVQ         BX, R11
+	ADDQ         passArgs_bStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x02, Y14, Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x04, Y14, Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x08, Y14, Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y1
+	ADDQ         passArgs_bStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x02, Y14, Y1, Y1
+	ADDQ         passArgs_bStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x04, Y14, Y1, Y1
+	ADDQ         passArgs_bStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x08, Y14, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+384(SB), Y2
+	VBROADCASTSS constantsAVX2<>+416(SB), Y3
+	VMOVAPS      Y3, Y4
+	VFMADD231PS  Y0, Y2, Y4
+	VFMADD231PS  Y1, Y2, Y3
+	VBROADCASTSD (SI)(R10*1), Y2
+	MOVQ         SI, R11
+	ADDQ         passArgs_pStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x02, Y14, Y2, Y2
+	ADDQ         passArgs_pStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x04, Y14, Y2, Y2
+	ADDQ         passArgs_pStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x08, Y14, Y2, Y2
+	ADDQ         passArgs_pStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y5
+	ADDQ         passArgs_pStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x02, Y14, Y5, Y5
+	ADDQ         passArgs_pStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x04, Y14, Y5, Y5
+	ADDQ         passArgs_pStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x08, Y14, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+576(SB), Y6
+	VBROADCASTSS constantsAVX2<>+608(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y2, Y6, Y8
+	VFMADD231PS  Y5, Y6, Y7
+	VBROADCASTSS constantsAVX2<>+416(SB), Y6
+	VSUBPS       Y6, Y4, Y9
+	VSUBPS       Y6, Y3, Y6
+	VBROADCASTSS constantsAVX2<>+608(SB), Y10
+	VSUBPS       Y10, Y8, Y11
+	VBROADCASTSS constantsAVX2<>+448(SB), Y12
+	VFMADD231PS  Y9, Y12, Y0
+	VSUBPS       Y10, Y7, Y10
+	VFMADD231PS  Y6, Y12, Y1
+	VBROADCASTSS constantsAVX2<>+640(SB), Y6
+	VFMADD231PS  Y2, Y6, Y11
+	VFMADD231PS  Y5, Y6, Y10
+	VBROADCASTSS constantsAVX2<>+480(SB), Y2
+	VMOVAPS      Y2, Y5
+	VFMADD231PS  Y0, Y0, Y5
+	VFMADD231PS  Y1, Y1, Y2
+	VBROADCASTSS constantsAVX2<>+672(SB), Y6
+	VFMADD231PS  Y11, Y11, Y6
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y8, Y8
+	VMULPS       Y5, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+704(SB), Y9
+	VBROADCASTSS constantsAVX2<>+736(SB), Y12
+	VFMADD231PS  Y6, Y9, Y12
+	VBROADCASTSS constantsAVX2<>+512(SB), Y9
+	VBROADCASTSS constantsAVX2<>+544(SB), Y13
+	VFMADD231PS  Y5, Y9, Y13
+	VMOVAPS      Y12, Y5
+	VFMADD231PS  Y11, Y6, Y5
+	VADDPS       Y0, Y13, Y13
+	VFNMADD231PS Y11, Y6, Y12
+	VBROADCASTSS constantsAVX2<>+224(SB), Y6
+	VBROADCASTSS constantsAVX2<>+256(SB), Y9
+	VFMADD231PS  Y4, Y6, Y9
+	VFMADD213PS  Y5, Y8, Y12
+	VFMADD231PS  Y13, Y9, Y0
+	VBROADCASTSS constantsAVX2<>+672(SB), Y6
+	VFMADD231PS  Y10, Y10, Y6
+	VPSLLD       $0x17, Y3, Y3
+	VPSLLD       $0x17, Y7, Y7
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+704(SB), Y8
+	VBROADCASTSS constantsAVX2<>+736(SB), Y9
+	VFMADD231PS  Y6, Y8, Y9
+	VBROADCASTSS constantsAVX2<>+512(SB), Y8
+	VBROADCASTSS constantsAVX2<>+544(SB), Y11
+	VFMADD231PS  Y2, Y8, Y11
+	VMOVAPS      Y9, Y2
+	VFMADD231PS  Y10, Y6, Y2
+	VADDPS       Y1, Y11, Y11
+	VFNMADD231PS Y10, Y6, Y9
+	VBROADCASTSS constantsAVX2<>+224(SB), Y6
+	VBROADCASTSS constantsAVX2<>+256(SB), Y8
+	VFMADD231PS  Y3, Y6, Y8
+	VFMADD213PS  Y2, Y7, Y9
+	VFMADD231PS  Y11, Y8, Y1
+	VDIVPS       Y12, Y5, Y5
+	VDIVPS       Y9, Y2, Y2
+	VFMSUB213PS  Y0, Y4, Y13
+	VFMSUB213PS  Y1, Y3, Y11
+	VDIVPS       Y13, Y0, Y0
+	VDIVPS       Y11, Y1, Y1
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSD (DI)(R10*1), Y2
+	MOVQ         DI, R11
+	ADDQ         passArgs_qStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x02, Y14, Y2, Y2
+	ADDQ         passArgs_qStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x04, Y14, Y2, Y2
+	ADDQ         passArgs_qStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x08, Y14, Y2, Y2
+	ADDQ         passArgs_qStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y3
+	ADDQ         passArgs_qStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x02, Y14, Y3, Y3
+	ADDQ         passArgs_qStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x04, Y14, Y3, Y3
+	ADDQ         passArgs_qStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x08, Y14, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+576(SB), Y4
+	VBROADCASTSS constantsAVX2<>+608(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y2, Y4, Y6
+	VFMADD231PS  Y3, Y4, Y5
+	VBROADCASTSS constantsAVX2<>+608(SB), Y4
+	VSUBPS       Y4, Y6, Y7
+	VSUBPS       Y4, Y5, Y4
+	VBROADCASTSS constantsAVX2<>+640(SB), Y8
+	VFMADD231PS  Y2, Y8, Y7
+	VFMADD231PS  Y3, Y8, Y4
+	VBROADCASTSS constantsAVX2<>+672(SB), Y2
+	VMOVAPS      Y2, Y3
+	VFMADD231PS  Y7, Y7, Y3
+	VFMADD231PS  Y4, Y4, Y2
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+704(SB), Y8
+	VBROADCASTSS constantsAVX2<>+736(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y3, Y8, Y10
+	VFMADD231PS  Y2, Y8, Y9
+	VMOVAPS      Y10, Y8
+	VFMADD231PS  Y7, Y3, Y8
+	VFNMADD231PS Y7, Y3, Y10
+	VMOVAPS      Y9, Y3
+	VFMADD231PS  Y4, Y2, Y3
+	VFNMADD231PS Y4, Y2, Y9
+	VFMADD213PS  Y8, Y6, Y10
+	VFMADD213PS  Y3, Y5, Y9
+	VDIVPS       Y10, Y8, Y8
+	VDIVPS       Y9, Y3, Y3
+	VBROADCASTSD (R8)(R10*1), Y2
+	MOVQ         R8, R11
+	ADDQ         passArgs_sStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x02, Y14, Y2, Y2
+	ADDQ         passArgs_sStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x04, Y14, Y2, Y2
+	ADDQ         passArgs_sStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x08, Y14, Y2, Y2
+	ADDQ         passArgs_sStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y4
+	ADDQ         passArgs_sStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x02, Y14, Y4, Y4
+	ADDQ         passArgs_sStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x04, Y14, Y4, Y4
+	ADDQ         passArgs_sStride+0(AX), R11
+	VBROADCASTSD (R11)(R10*1), Y14
+	VBLENDPD     $0x08, Y14, Y4, Y4
+	VFMADD231PS  Y8, Y2, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	VPADDD       constantsAVX2<>+64(SB), Y0, Y14
+	VPAND        Y14, Y15, Y15
+	VMOVLPS      X0, (DX)(R10*1)
+	MOVQ         DX, R11
+	ADDQ         passArgs_outStride+0(AX), R11
+	VMOVHPS      X0, (R11)(R10*1)
+	ADDQ         passArgs_outStride+0(AX), R11
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVLPS      X0, (R11)(R10*1)
+	ADDQ         passArgs_outStride+0(AX), R11
+	VMOVHPS      X0, (R11)(R10*1)
+	VPADDD       constantsAVX2<>+64(SB), Y1, Y14
+	VPAND        Y14, Y15, Y15
+	ADDQ         passArgs_outStride+0(AX), R11
+	VMOVLPS      X1, (R11)(R10*1)
+	ADDQ         passArgs_outStride+0(AX), R11
+	VMOVHPS      X1, (R11)(R10*1)
+	ADDQ         passArgs_outStride+0(AX), R11
+	VEXTRACTF128 $0x01, Y1, X1
+	VMOVLPS      X1, (R11)(R10*1)
+	ADDQ         passArgs_outStride+0(AX), R11
+	VMOVHPS      X1, (R11)(R10*1)
+	IMUL3Q       $0x08, passArgs_outStride+0(AX), R11
+	ADDQ         R11, DX
+	IMUL3Q       $0x08, passArgs_bStride+0(AX), R11
+	ADDQ         R11, BX
+	IMUL3Q       $0x08, passArgs_pStride+0(AX), R11
+	ADDQ         R11, SI
+	IMUL3Q       $0x08, passArgs_qStride+0(AX), R11
+	ADDQ         R11, DI
+	IMUL3Q       $0x08, passArgs_sStride+0(AX), R11
+	ADDQ         R11, R8
+	SUBQ         $0x08, R9
+	CMPQ         R9, $0x08
+	JGE          rememberTanh2x4Rows
+
+rememberTanh2x4Done:
+	MOVQ R9, passArgs_rows+0(AX)
+	MOVQ CX, passArgs_index+0(AX)
+	CMPQ R9, $0x04
+	JLT  rememberTanh2x2Done
+	CMPQ passArgs_whole+0(AX), $0x00
+	JNE  rememberTanh2x2Done
+	CMPQ passArgs_rest+0(AX), $0x10
+	JNE  rememberTanh2x2Done
+
+rememberTanh2x2Rows:
+	XORQ         R10, R10
+	VMOVUPS      (BX)(R10*1), X0
+	MOVQ         BX, R11
+	ADDQ         passArgs_bStride+0(AX), R11
+	VINSERTF128  $0x01, (R11)(R10*1), Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R11
+	VMOVUPS      (R11)(R10*1), X1
+	ADDQ         passArgs_bStride+0(AX), R11
+	VINSERTF128  $0x01, (R11)(R10*1), Y1, Y1
+	VBROADCASTSS constantsAVX2<>+384(SB), Y2
+	VBROADCASTSS constantsAVX2<>+416(SB), Y3
+	VMOVAPS      Y3, Y4
+	VFMADD231PS  Y0, Y2, Y4
+	VFMADD231PS  Y1, Y2, Y3
+	VMOVUPS      (SI)(R10*1), X2
+	MOVQ         SI, R11
+	ADDQ         passArgs_pStride+0(AX), R11
+	VINSERTF128  $0x01, (R11)(R10*1), Y2, Y2
+	ADDQ         passArgs_pStride+0(AX), R11
+	VMOVUPS      (R11)(R10*1), X5
+	ADDQ         passArgs_pStride+0(AX), R11
+	VINSERTF128  $0x01, (R11)(R10*1), Y5, Y5
+	VBROADCASTSS constantsAVX2<>+576(SB), Y6
+	VBROADCASTSS constantsAVX2<>+608(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y2, Y6, Y8
+	VFMADD231PS  Y5, Y6, Y7
+	VBROADCASTSS constantsAVX2<>+416(SB), Y6
+	VSUBPS       Y6, Y4, Y9
+	VSUBPS       Y6, Y3, Y6
+	VBROADCASTSS constantsAVX2<>+608(SB), Y10
+	VSUBPS       Y10, Y8, Y11
+	VBROADCASTSS constantsAVX2<>+448(SB), Y12
+	VFMADD231PS  Y9, Y12, Y0
+	VSUBPS       Y10, Y7, Y10
+	VFMADD231PS  Y6, Y12, Y1
+	VBROADCASTSS constantsAVX2<>+640(SB), Y6
+	VFMADD231PS  Y2, Y6, Y11
+	VFMADD231PS  Y5, Y6, Y10
+	VBROADCASTSS constantsAVX2<>+480(SB), Y2
+	VMOVAPS      Y2, Y5
+	VFMADD231PS  Y0, Y0, Y5
+	VFMADD231PS  Y1, Y1, Y2
+	VBROADCASTSS constantsAVX2<>+672(SB), Y6
+	VFMADD231PS  Y11, Y11, Y6
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y8, Y8
+	VMULPS       Y5, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+704(SB), Y9
+	VBROADCASTSS constantsAVX2<>+736(SB), Y12
+	VFMADD231PS  Y6, Y9, Y12
+	VBROADCASTSS constantsAVX2<>+512(SB), Y9
+	VBROADCASTSS constantsAVX2<>+544(SB), Y13
+	VFMADD231PS  Y5, Y9, Y13
+	VMOVAPS      Y12, Y5
+	VFMADD231PS  Y11, Y6, Y5
+	VADDPS       Y0, Y13, Y13
+	VFNMADD231PS Y11, Y6, Y12
+	VBROADCASTSS constantsAVX2<>+224(SB), Y6
+	VBROADCASTSS constantsAVX2<>+256(SB), Y9
+	VFMADD231PS  Y4, Y6, Y9
+	VFMADD213PS  Y5, Y8, Y12
+	VFMADD231PS  Y13, Y9, Y0
+	VBROADCASTSS constantsAVX2<>+672(SB), Y6
+	VFMADD231PS  Y10, Y10, Y6
+	VPSLLD       $0x17, Y3, Y3
+	VPSLLD       $0x17, Y7, Y7
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+704(SB), Y8
+	VBROADCASTSS constantsAVX2<>+736(SB), Y9
+	VFMADD231PS  Y6, Y8, Y9
+	VBROADCASTSS constantsAVX2<>+512(SB), Y8
+	VBROADCASTSS constantsAVX2<>+544(SB), Y11
+	VFMADD231PS  Y2, Y8, Y11
+	VMOVAPS      Y9, Y2
+	VFMADD231PS  Y10, Y6, Y2
+	VADDPS       Y1, Y11, Y11
+	VFNMADD231PS Y10, Y6, Y9
+	VBROADCASTSS constantsAVX2<>+224(SB), Y6
+	VBROADCASTSS constantsAVX2<>+256(SB), Y8
+	VFMADD231PS  Y3, Y6, Y8
+	VFMADD213PS  Y2, Y7, Y9
+	VFMADD231PS  Y11, Y8, Y1
+	VDIVPS       Y12, Y5, Y5
+	VDIVPS       Y9, Y2, Y2
+	VFMSUB213PS  Y0, Y4, Y13
+	VFMSUB213PS  Y1, Y3, Y11
+	VDIVPS       Y13, Y0, Y0
+	VDIVPS       Y11, Y1, Y1
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y2, Y1, Y1
+	VMOVUPS      (DI)(R10*1), X2
+	MOVQ         DI, R11
+	ADDQ         passArgs_qStride+0(AX), R11
+	VINSERTF128  $0x01, (R11)(R10*1), Y2, Y2
+	ADDQ         passArgs_qStride+0(AX), R11
+	VMOVUPS      (R11)(R10*1), X3
+	ADDQ         passArgs_qStride+0(AX), R11
+	VINSERTF128  $0x01, (R11)(R10*1), Y3, Y3
+	VBROADCASTSS constantsAVX2<>+576(SB), Y4
+	VBROADCASTSS constantsAVX2<>+608(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y2, Y4, Y6
+	VFMADD231PS  Y3, Y4, Y5
+	VBROADCASTSS constantsAVX2<>+608(SB), Y4
+	VSUBPS       Y4, Y6, Y7
+	VSUBPS       Y4, Y5, Y4
+	VBROADCASTSS constantsAVX2<>+640(SB), Y8
+	VFMADD231PS  Y2, Y8, Y7
+	VFMADD231PS  Y3, Y8, Y4
+	VBROADCASTSS constantsAVX2<>+672(SB), Y2
+	VMOVAPS      Y2, Y3
+	VFMADD231PS  Y7, Y7, Y3
+	VFMADD231PS  Y4, Y4, Y2
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+704(SB), Y8
+	VBROADCASTSS constantsAVX2<>+736(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y3, Y8, Y10
+	VFMADD231PS  Y2, Y8, Y9
+	VMOVAPS      Y10, Y8
+	VFMADD231PS  Y7, Y3, Y8
+	VFNMADD231PS Y7, Y3, Y10
+	VMOVAPS      Y9, Y3
+	VFMADD231PS  Y4, Y2, Y3
+	VFNMADD231PS Y4, Y2, Y9
+	VFMADD213PS  Y8, Y6, Y10
+	VFMADD213PS  Y3, Y5, Y9
+	VDIVPS       Y10, Y8, Y8
+	VDIVPS       Y9, Y3, Y3
+	VMOVUPS      (R8)(R10*1), X2
+	MOVQ         R8, R11
+	ADDQ         passArgs_sStride+0(AX), R11
+	VINSERTF128  $0x01, (R11)(R10*1), Y2, Y2
+	ADDQ         passArgs_sStride+0(AX), R11
+	VMOVUPS      (R11)(R10*1), X4
+	ADDQ         passArgs_sStride+0(AX), R11
+	VINSERTF128  $0x01, (R11)(R10*1), Y4, Y4
+	VFMADD231PS  Y8, Y2, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	VPADDD       constantsAVX2<>+64(SB), Y0, Y14
+	VPAND        Y14, Y15, Y15
+	VMOVUPS      X0, (DX)(R10*1)
+	MOVQ         DX, R11
+	ADDQ         passArgs_outStride+0(AX), R11
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVUPS      X0, (R11)(R10*1)
+	VPADDD       constantsAVX2<>+64(SB), Y1, Y14
+	VPAND        Y14, Y15, Y15
+	ADDQ         passArgs_outStride+0(AX), R11
+	VMOVUPS      X1, (R11)(R10*1)
+	ADDQ         passArgs_outStride+0(AX), R11
+	VEXTRACTF128 $0x01, Y1, X1
+	VMOVUPS      X1, (R11)(R10*1)
+	IMUL3Q       $0x04, passArgs_outStride+0(AX), R11
+	ADDQ         R11, DX
+	IMUL3Q       $0x04, passArgs_bStride+0(AX), R11
+	ADDQ         R11, BX
+	IMUL3Q       $0x04, passArgs_pStride+0(AX), R11
+	ADDQ         R11, SI
+	IMUL3Q       $0x04, passArgs_qStride+0(AX), R11
+	ADDQ         R11, DI
+	IMUL3Q       $0x04, passArgs_sStride+0(AX), R11
+	ADDQ         R11, R8
+	SUBQ         $0x04, R9
+	CMPQ         R9, $0x04
+	JGE          rememberTanh2x2Rows
+
+rememberTanh2x2Done:
+	MOVQ R9, passArgs_rows+0(AX)
+	MOVQ CX, passArgs_index+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x02
+	JLT  rememberTanh2Done
+	MOVQ DX, R9
+	ADDQ passArgs_outStride+0(AX), R9
+	MOVQ BX, R10
+	ADDQ passArgs_bStride+0(AX), R10
+	MOVQ SI, R11
+	ADDQ passArgs_pStride+0(AX), R11
+	MOVQ DI, R12
+	ADDQ passArgs_qStride+0(AX), R12
+	MOVQ R8, R13
+	ADDQ passArgs_sStride+0(AX), R13
+
+rememberTanh2Rows:
+	XORQ CX, CX
+	CMPQ CX, passArgs_whole+0(AX)
+	JGE  rememberTanh2wholeDone
+
+rememberTanh2whole:
+	VMOVUPS      (BX)(CX*1), Y0
+	VMOVUPS      (R10)(CX*1), Y1
+	VBROADCASTSS constantsAVX2<>+416(SB), Y3
+	VMOVAPS      Y3, Y4
+	VFMADD231PS  constantsAVX2<>+384(SB), Y0, Y4
+	VFMADD231PS  constantsAVX2<>+384(SB), Y1, Y3
+	VMOVUPS      (SI)(CX*1), Y2
+	VMOVUPS      (R11)(CX*1), Y5
+	VBROADCASTSS constantsAVX2<>+608(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  constantsAVX2<>+576(SB), Y2, Y8
+	VFMADD231PS  constantsAVX2<>+576(SB), Y5, Y7
+	VSUBPS       constantsAVX2<>+416(SB), Y4, Y9
+	VSUBPS       constantsAVX2<>+416(SB), Y3, Y6
+	VSUBPS       constantsAVX2<>+608(SB), Y8, Y11
+	VSUBPS       constantsAVX2<>+608(SB), Y7, Y10
+	VFMADD231PS  constantsAVX2<>+448(SB), Y9, Y0
+	VFMADD231PS  constantsAVX2<>+448(SB), Y6, Y1
+	VFMADD231PS  constantsAVX2<>+640(SB), Y2, Y11
+	VFMADD231PS  constantsAVX2<>+640(SB), Y5, Y10
+	VBROADCASTSS constantsAVX2<>+480(SB), Y2
+	VMOVAPS      Y2, Y5
+	VFMADD231PS  Y0, Y0, Y5
+	VFMADD231PS  Y1, Y1, Y2
+	VBROADCASTSS constantsAVX2<>+672(SB), Y6
+	VMOVAPS      Y6, Y9
+	VFMADD231PS  Y11, Y11, Y9
+	VFMADD231PS  Y10, Y10, Y6
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y7, Y7
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+736(SB), Y13
+	VFMADD231PS  constantsAVX2<>+704(SB), Y9, Y13
+	VBROADCASTSS constantsAVX2<>+544(SB), Y14
+	VFMADD231PS  constantsAVX2<>+512(SB), Y5, Y14
+	VMOVAPS      Y13, Y5
+	VFMADD231PS  Y11, Y9, Y5
+	VADDPS       Y0, Y14, Y14
+	VFNMADD231PS Y11, Y9, Y13
+	VBROADCASTSS constantsAVX2<>+736(SB), Y11
+	VFMADD231PS  constantsAVX2<>+704(SB), Y6, Y11
+	VBROADCASTSS constantsAVX2<>+544(SB), Y12
+	VFMADD231PS  constantsAVX2<>+512(SB), Y2, Y12
+	VMOVAPS      Y11, Y2
+	VFMADD231PS  Y10, Y6, Y2
+	VADDPS       Y1, Y12, Y12
+	VFNMADD231PS Y10, Y6, Y11
+	VBROADCASTSS constantsAVX2<>+256(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  constantsAVX2<>+224(SB), Y4, Y10
+	VFMADD213PS  Y5, Y8, Y13
+	VFMADD231PS  constantsAVX2<>+224(SB), Y3, Y9
+	VFMADD213PS  Y2, Y7, Y11
+	VFMADD231PS  Y14, Y10, Y0
+	VFMADD231PS  Y12, Y9, Y1
+	VDIVPS       Y13, Y5, Y5
+	VDIVPS       Y11, Y2, Y2
+	VFMSUB213PS  Y0, Y4, Y14
+	VFMSUB213PS  Y1, Y3, Y12
+	VDIVPS       Y14, Y0, Y0
+	VDIVPS       Y12, Y1, Y1
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y2, Y1, Y1
+	VMOVUPS      (DI)(CX*1), Y2
+	VMOVUPS      (R12)(CX*1), Y3
+	VBROADCASTSS constantsAVX2<>+608(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  constantsAVX2<>+576(SB), Y2, Y6
+	VFMADD231PS  constantsAVX2<>+576(SB), Y3, Y5
+	VSUBPS       constantsAVX2<>+608(SB), Y6, Y7
+	VSUBPS       constantsAVX2<>+608(SB), Y5, Y4
+	VFMADD231PS  constantsAVX2<>+640(SB), Y2, Y7
+	VFMADD231PS  constantsAVX2<>+640(SB), Y3, Y4
+	VBROADCASTSS constantsAVX2<>+672(SB), Y2
+	VMOVAPS      Y2, Y3
+	VFMADD231PS  Y7, Y7, Y3
+	VFMADD231PS  Y4, Y4, Y2
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+736(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  constantsAVX2<>+704(SB), Y3, Y10
+	VFMADD231PS  constantsAVX2<>+704(SB), Y2, Y9
+	VMOVAPS      Y10, Y8
+	VFMADD231PS  Y7, Y3, Y8
+	VMOVAPS      Y9, Y11
+	VFMADD231PS  Y4, Y2, Y11
+	VFNMADD231PS Y7, Y3, Y10
+	VFNMADD231PS Y4, Y2, Y9
+	VFMADD213PS  Y8, Y6, Y10
+	VFMADD213PS  Y11, Y5, Y9
+	VDIVPS       Y10, Y8, Y8
+	VDIVPS       Y9, Y11, Y11
+	VFMADD231PS  (R8)(CX*1), Y8, Y0
+	VFMADD231PS  (R13)(CX*1), Y11, Y1
+	VMOVUPS      Y0, (DX)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y0, Y0
+	VPAND        Y0, Y15, Y15
+	VMOVUPS      Y1, (R9)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y1, Y1
+	VPAND        Y1, Y15, Y15
+	ADDQ         $0x00000020, CX
+	CMPQ         CX, passArgs_whole+0(AX)
+	JLT          rememberTanh2whole
+
+rememberTanh2wholeDone:
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          rememberTanh2Next
+	VMOVUPS      passArgs_mask+0(AX), Y14
+	CMPQ         passArgs_rest+0(AX), $0x10
+	JGT          rememberTanh2Long
+	VMASKMOVPS   (BX)(CX*1), X14, X0
+	VMASKMOVPS   (R10)(CX*1), X14, X13
+	VINSERTF128  $0x01, X13, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+384(SB), Y1
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VMASKMOVPS   (SI)(CX*1), X14, X1
+	VMASKMOVPS   (R11)(CX*1), X14, X13
+	VINSERTF128  $0x01, X13, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+576(SB), Y3
+	VBROADCASTSS constantsAVX2<>+608(SB), Y4
+	VFMADD231PS  Y1, Y3, Y4
+	VBROADCASTSS constantsAVX2<>+416(SB), Y3
+	VSUBPS       Y3, Y2, Y3
+	VBROADCASTSS constantsAVX2<>+608(SB), Y5
+	VSUBPS       Y5, Y4, Y5
+	VBROADCASTSS constantsAVX2<>+448(SB), Y6
+	VFMADD231PS  Y3, Y6, Y0
+	VBROADCASTSS constantsAVX2<>+640(SB), Y3
+	VFMADD231PS  Y1, Y3, Y5
+	VBROADCASTSS constantsAVX2<>+480(SB), Y1
+	VFMADD231PS  Y0, Y0, Y1
+	VBROADCASTSS constantsAVX2<>+672(SB), Y3
+	VFMADD231PS  Y5, Y5, Y3
+	VPSLLD       $0x17, Y2, Y2
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+704(SB), Y6
+	VBROADCASTSS constantsAVX2<>+736(SB), Y7
+	VFMADD231PS  Y3, Y6, Y7
+	VBROADCASTSS constantsAVX2<>+512(SB), Y6
+	VBROADCASTSS constantsAVX2<>+544(SB), Y8
+	VFMADD231PS  Y1, Y6, Y8
+	VMOVAPS      Y7, Y1
+	VFMADD231PS  Y5, Y3, Y1
+	VADDPS       Y0, Y8, Y8
+	VFNMADD231PS Y5, Y3, Y7
+	VBROADCASTSS constantsAVX2<>+224(SB), Y3
+	VBROADCASTSS constantsAVX2<>+256(SB), Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VFMADD213PS  Y1, Y4, Y7
+	VFMADD231PS  Y8, Y5, Y0
+	VDIVPS       Y7, Y1, Y1
+	VFMSUB213PS  Y0, Y2, Y8
+	VDIVPS       Y8, Y0, Y0
+	VMULPS       Y1, Y0, Y0
+	VMASKMOVPS   (DI)(CX*1), X14, X1
+	VMASKMOVPS   (R12)(CX*1), X14, X13
+	VINSERTF128  $0x01, X13, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+576(SB), Y2
+	VBROADCASTSS constantsAVX2<>+608(SB), Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VBROADCASTSS constantsAVX2<>+608(SB), Y2
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constantsAVX2<>+640(SB), Y4
+	VFMADD231PS  Y1, Y4, Y2
+	VBROADCASTSS constantsAVX2<>+672(SB), Y1
+	VFMADD231PS  Y2, Y2, Y1
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+704(SB), Y4
+	VBROADCASTSS constantsAVX2<>+736(SB), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VMOVAPS      Y5, Y4
+	VFMADD231PS  Y2, Y1, Y4
+	VFNMADD231PS Y2, Y1, Y5
+	VFMADD213PS  Y4, Y3, Y5
+	VDIVPS       Y5, Y4, Y4
+	VMASKMOVPS   (R8)(CX*1), X14, X1
+	VMASKMOVPS   (R13)(CX*1), X14, X13
+	VINSERTF128  $0x01, X13, Y1, Y1
+	VFMADD231PS  Y4, Y1, Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VCMPPS       $0x15, Y1, Y3, Y3
+	VANDPS       Y0, Y3, Y3
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y3, Y3
+	VMOVAPS      Y3, Y4
+	VEXTRACTF128 $0x01, Y4, X0
+	JMP          rememberTanh2Store
+
+rememberTanh2Long:
+	VMASKMOVPS   (BX)(CX*1), Y14, Y0
+	VMASKMOVPS   (R10)(CX*1), Y14, Y1
+	VBROADCASTSS constantsAVX2<>+384(SB), Y2
+	VBROADCASTSS constantsAVX2<>+416(SB), Y3
+	VMOVAPS      Y3, Y4
+	VFMADD231PS  Y0, Y2, Y4
+	VFMADD231PS  Y1, Y2, Y3
+	VMASKMOVPS   (SI)(CX*1), Y14, Y2
+	VMASKMOVPS   (R11)(CX*1), Y14, Y5
+	VBROADCASTSS constantsAVX2<>+576(SB), Y6
+	VBROADCASTSS constantsAVX2<>+608(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y2, Y6, Y8
+	VFMADD231PS  Y5, Y6, Y7
+	VBROADCASTSS constantsAVX2<>+416(SB), Y6
+	VSUBPS       Y6, Y4, Y9
+	VSUBPS       Y6, Y3, Y6
+	VBROADCASTSS constantsAVX2<>+608(SB), Y10
+	VSUBPS       Y10, Y8, Y11
+	VBROADCASTSS constantsAVX2<>+448(SB), Y12
+	VFMADD231PS  Y9, Y12, Y0
+	VSUBPS       Y10, Y7, Y10
+	VFMADD231PS  Y6, Y12, Y1
+	VBROADCASTSS constantsAVX2<>+640(SB), Y6
+	VFMADD231PS  Y2, Y6, Y11
+	VFMADD231PS  Y5, Y6, Y10
+	VBROADCASTSS constantsAVX2<>+480(SB), Y2
+	VMOVAPS      Y2, Y5
+	VFMADD231PS  Y0, Y0, Y5
+	VFMADD231PS  Y1, Y1, Y2
+	VBROADCASTSS constantsAVX2<>+672(SB), Y6
+	VFMADD231PS  Y11, Y11, Y6
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y8, Y8
+	VMULPS       Y5, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+704(SB), Y9
+	VBROADCASTSS constantsAVX2<>+736(SB), Y12
+	VFMADD231PS  Y6, Y9, Y12
+	VBROADCASTSS constantsAVX2<>+512(SB), Y9
+	VBROADCASTSS constantsAVX2<>+544(SB), Y13
+	VFMADD231PS  Y5, Y9, Y13
+	VMOVAPS      Y12, Y5
+	VFMADD231PS  Y11, Y6, Y5
+	VADDPS       Y0, Y13, Y13
+	VFNMADD231PS Y11, Y6, Y12
+	VBROADCASTSS constantsAVX2<>+224(SB), Y6
+	VBROADCASTSS constantsAVX2<>+256(SB), Y9
+	VFMADD231PS  Y4, Y6, Y9
+	VFMADD213PS  Y5, Y8, Y12
+	VFMADD231PS  Y13, Y9, Y0
+	VBROADCASTSS constantsAVX2<>+672(SB), Y6
+	VFMADD231PS  Y10, Y10, Y6
+	VPSLLD       $0x17, Y3, Y3
+	VPSLLD       $0x17, Y7, Y7
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+704(SB), Y8
+	VBROADCASTSS constantsAVX2<>+736(SB), Y9
+	VFMADD231PS  Y6, Y8, Y9
+	VBROADCASTSS constantsAVX2<>+512(SB), Y8
+	VBROADCASTSS constantsAVX2<>+544(SB), Y11
+	VFMADD231PS  Y2, Y8, Y11
+	VMOVAPS      Y9, Y2
+	VFMADD231PS  Y10, Y6, Y2
+	VADDPS       Y1, Y11, Y11
+	VFNMADD231PS Y10, Y6, Y9
+	VBROADCASTSS constantsAVX2<>+224(SB), Y6
+	VBROADCASTSS constantsAVX2<>+256(SB), Y8
+	VFMADD231PS  Y3, Y6, Y8
+	VFMADD213PS  Y2, Y7, Y9
+	VFMADD231PS  Y11, Y8, Y1
+	VDIVPS       Y12, Y5, Y5
+	VDIVPS       Y9, Y2, Y2
+	VFMSUB213PS  Y0, Y4, Y13
+	VFMSUB213PS  Y1, Y3, Y11
+	VDIVPS       Y13, Y0, Y0
+	VDIVPS       Y11, Y1, Y1
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y2, Y1, Y1
+	VMASKMOVPS   (DI)(CX*1), Y14, Y2
+	VMASKMOVPS   (R12)(CX*1), Y14, Y3
+	VBROADCASTSS constantsAVX2<>+576(SB), Y4
+	VBROADCASTSS constantsAVX2<>+608(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y2, Y4, Y6
+	VFMADD231PS  Y3, Y4, Y5
+	VBROADCASTSS constantsAVX2<>+608(SB), Y4
+	VSUBPS       Y4, Y6, Y7
+	VSUBPS       Y4, Y5, Y4
+	VBROADCASTSS constantsAVX2<>+640(SB), Y8
+	VFMADD231PS  Y2, Y8, Y7
+	VFMADD231PS  Y3, Y8, Y4
+	VBROADCASTSS constantsAVX2<>+672(SB), Y2
+	VMOVAPS      Y2, Y3
+	VFMADD231PS  Y7, Y7, Y3
+	VFMADD231PS  Y4, Y4, Y2
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+704(SB), Y8
+	VBROADCASTSS constantsAVX2<>+736(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y3, Y8, Y10
+	VFMADD231PS  Y2, Y8, Y9
+	VMOVAPS      Y10, Y8
+	VFMADD231PS  Y7, Y3, Y8
+	VFNMADD231PS Y7, Y3, Y10
+	VMOVAPS      Y9, Y3
+	VFMADD231PS  Y4, Y2, Y3
+	VFNMADD231PS Y4, Y2, Y9
+	VFMADD213PS  Y8, Y6, Y10
+	VFMADD213PS  Y3, Y5, Y9
+	VDIVPS       Y10, Y8, Y8
+	VDIVPS       Y9, Y3, Y3
+	VMASKMOVPS   (R8)(CX*1), Y14, Y2
+	VMASKMOVPS   (R13)(CX*1), Y14, Y4
+	VFMADD231PS  Y8, Y2, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS constantsAVX2<>+288(SB), Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y3
+	VANDNPS      Y0, Y3, Y4
+	VCMPPS       $0x15, Y2, Y4, Y4
+	VANDPS       Y0, Y4, Y4
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y4, Y4
+	VANDNPS      Y1, Y3, Y0
+	VCMPPS       $0x15, Y2, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
+
+rememberTanh2Store:
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          rememberTanh2No16
+	VMOVUPS      X4, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y4, X4
+	VMOVUPS      X0, (R9)(CX*1)
+	VEXTRACTF128 $0x01, Y0, X0
+	ADDQ         $0x10, CX
+
+rememberTanh2No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      rememberTanh2No8
+	VMOVLPS  X4, (DX)(CX*1)
+	VMOVHLPS X4, X4, X4
+	VMOVLPS  X0, (R9)(CX*1)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, CX
+
+rememberTanh2No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    rememberTanh2No4
+	VMOVSS X4, (DX)(CX*1)
+	VMOVSS X0, (R9)(CX*1)
+	ADDQ   $0x04, CX
+
+rememberTanh2No4:
+rememberTanh2Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*2), DX
+	LEAQ (R9)(CX*2), R9
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (BX)(CX*2), BX
+	LEAQ (R10)(CX*2), R10
+	MOVQ passArgs_pStride+0(AX), CX
+	LEAQ (SI)(CX*2), SI
+	LEAQ (R11)(CX*2), R11
+	MOVQ passArgs_qStride+0(AX), CX
+	LEAQ (DI)(CX*2), DI
+	LEAQ (R12)(CX*2), R12
+	MOVQ passArgs_sStride+0(AX), CX
+	LEAQ (R8)(CX*2), R8
+	LEAQ (R13)(CX*2), R13
+	SUBQ $0x02, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x02
+	JGE  rememberTanh2Rows
+
+rememberTanh2Done:
+	CMPQ passArgs_rows+0(AX), $0x01
+	JLT  rememberTanh1Done
+	MOVQ passArgs_whole+0(AX), CX
+	ANDQ $-64, CX
+	MOVQ CX, passArgs_bulk+0(AX)
+
+rememberTanh1Rows:
+	XORQ CX, CX
+	CMPQ CX, passArgs_bulk+0(AX)
+	JGE  rememberTanh1bulkDone
+
+rememberTanh1bulk:
+	VMOVUPS      (BX)(CX*1), Y0
+	VMOVUPS      32(BX)(CX*1), Y1
+	VBROADCASTSS constantsAVX2<>+416(SB), Y3
+	VMOVAPS      Y3, Y4
+	VFMADD231PS  constantsAVX2<>+384(SB), Y0, Y4
+	VFMADD231PS  constantsAVX2<>+384(SB), Y1, Y3
+	VMOVUPS      (SI)(CX*1), Y2
+	VMOVUPS      32(SI)(CX*1), Y5
+	VBROADCASTSS constantsAVX2<>+608(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  constantsAVX2<>+576(SB), Y2, Y8
+	VFMADD231PS  constantsAVX2<>+576(SB), Y5, Y7
+	VSUBPS       constantsAVX2<>+416(SB), Y4, Y9
+	VSUBPS       constantsAVX2<>+416(SB), Y3, Y6
+	VSUBPS       constantsAVX2<>+608(SB), Y8, Y11
+	VSUBPS       constantsAVX2<>+608(SB), Y7, Y10
+	VFMADD231PS  constantsAVX2<>+448(SB), Y9, Y0
+	VFMADD231PS  constantsAVX2<>+448(SB), Y6, Y1
+	VFMADD231PS  constantsAVX2<>+640(SB), Y2, Y11
+	VFMADD231PS  constantsAVX2<>+640(SB), Y5, Y10
+	VBROADCASTSS constantsAVX2<>+480(SB), Y2
+	VMOVAPS      Y2, Y5
+	VFMADD231PS  Y0, Y0, Y5
+	VFMADD231PS  Y1, Y1, Y2
+	VBROADCASTSS constantsAVX2<>+672(SB), Y6
+	VMOVAPS      Y6, Y9
+	VFMADD231PS  Y11, Y11, Y9
+	VFMADD231PS  Y10, Y10, Y6
+	VPSLLD       $0x17, Y4, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y7, Y7
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+736(SB), Y13
+	VFMADD231PS  constantsAVX2<>+704(SB), Y9, Y13
+	VBROADCASTSS constantsAVX2<>+544(SB), Y14
+	VFMADD231PS  constantsAVX2<>+512(SB), Y5, Y14
+	VMOVAPS      Y13, Y5
+	VFMADD231PS  Y11, Y9, Y5
+	VADDPS       Y0, Y14, Y14
+	VFNMADD231PS Y11, Y9, Y13
+	VBROADCASTSS constantsAVX2<>+736(SB), Y11
+	VFMADD231PS  constantsAVX2<>+704(SB), Y6, Y11
+	VBROADCASTSS constantsAVX2<>+544(SB), Y12
+	VFMADD231PS  constantsAVX2<>+512(SB), Y2, Y12
+	VMOVAPS      Y11, Y2
+	VFMADD231PS  Y10, Y6, Y2
+	VADDPS       Y1, Y12, Y12
+	VFNMADD231PS Y10, Y6, Y11
+	VBROADCASTSS constantsAVX2<>+256(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  constantsAVX2<>+224(SB), Y4, Y10
+	VFMADD213PS  Y5, Y8, Y13
+	VFMADD231PS  constantsAVX2<>+224(SB), Y3, Y9
+	VFMADD213PS  Y2, Y7, Y11
+	VFMADD231PS  Y14, Y10, Y0
+	VFMADD231PS  Y12, Y9, Y1
+	VDIVPS       Y13, Y5, Y5
+	VDIVPS       Y11, Y2, Y2
+	VFMSUB213PS  Y0, Y4, Y14
+	VFMSUB213PS  Y1, Y3, Y12
+	VDIVPS       Y14, Y0, Y0
+	VDIVPS       Y12, Y1, Y1
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y2, Y1, Y1
+	VMOVUPS      (DI)(CX*1), Y2
+	VMOVUPS      32(DI)(CX*1), Y3
+	VBROADCASTSS constantsAVX2<>+608(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  constantsAVX2<>+576(SB), Y2, Y6
+	VFMADD231PS  constantsAVX2<>+576(SB), Y3, Y5
+	VSUBPS       constantsAVX2<>+608(SB), Y6, Y7
+	VSUBPS       constantsAVX2<>+608(SB), Y5, Y4
+	VFMADD231PS  constantsAVX2<>+640(SB), Y2, Y7
+	VFMADD231PS  constantsAVX2<>+640(SB), Y3, Y4
+	VBROADCASTSS constantsAVX2<>+672(SB), Y2
+	VMOVAPS      Y2, Y3
+	VFMADD231PS  Y7, Y7, Y3
+	VFMADD231PS  Y4, Y4, Y2
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+736(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  constantsAVX2<>+704(SB), Y3, Y10
+	VFMADD231PS  constantsAVX2<>+704(SB), Y2, Y9
+	VMOVAPS      Y10, Y8
+	VFMADD231PS  Y7, Y3, Y8
+	VMOVAPS      Y9, Y11
+	VFMADD231PS  Y4, Y2, Y11
+	VFNMADD231PS Y7, Y3, Y10
+	VFNMADD231PS Y4, Y2, Y9
+	VFMADD213PS  Y8, Y6, Y10
+	VFMADD213PS  Y11, Y5, Y9
+	VDIVPS       Y10, Y8, Y8
+	VDIVPS       Y9, Y11, Y11
+	VFMADD231PS  (R8)(CX*1), Y8, Y0
+	VFMADD231PS  32(R8)(CX*1), Y11, Y1
+	VMOVUPS      Y0, (DX)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y0, Y0
+	VPAND        Y0, Y15, Y15
+	VMOVUPS      Y1, 32(DX)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y1, Y1
+	VPAND        Y1, Y15, Y15
+	ADDQ         $0x00000040, CX
+	CMPQ         CX, passArgs_bulk+0(AX)
+	JLT          rememberTanh1bulk
+
+rememberTanh1bulkDone:
+	CMPQ CX, passArgs_whole+0(AX)
+	JGE  rememberTanh1wholeDone
+
+rememberTanh1whole:
+	VMOVUPS      (BX)(CX*1), Y0
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VFMADD231PS  constantsAVX2<>+384(SB), Y0, Y2
+	VMOVUPS      (SI)(CX*1), Y1
+	VBROADCASTSS constantsAVX2<>+608(SB), Y4
+	VFMADD231PS  constantsAVX2<>+576(SB), Y1, Y4
+	VSUBPS       constantsAVX2<>+416(SB), Y2, Y3
+	VSUBPS       constantsAVX2<>+608(SB), Y4, Y5
+	VFMADD231PS  constantsAVX2<>+448(SB), Y3, Y0
+	VFMADD231PS  constantsAVX2<>+640(SB), Y1, Y5
+	VBROADCASTSS constantsAVX2<>+480(SB), Y1
+	VFMADD231PS  Y0, Y0, Y1
+	VBROADCASTSS constantsAVX2<>+672(SB), Y3
+	VFMADD231PS  Y5, Y5, Y3
+	VPSLLD       $0x17, Y2, Y2
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+736(SB), Y7
+	VFMADD231PS  constantsAVX2<>+704(SB), Y3, Y7
+	VBROADCASTSS constantsAVX2<>+544(SB), Y8
+	VFMADD231PS  constantsAVX2<>+512(SB), Y1, Y8
+	VMOVAPS      Y7, Y1
+	VFMADD231PS  Y5, Y3, Y1
+	VADDPS       Y0, Y8, Y8
+	VFNMADD231PS Y5, Y3, Y7
+	VBROADCASTSS constantsAVX2<>+256(SB), Y5
+	VFMADD231PS  constantsAVX2<>+224(SB), Y2, Y5
+	VFMADD213PS  Y1, Y4, Y7
+	VFMADD231PS  Y8, Y5, Y0
+	VDIVPS       Y7, Y1, Y1
+	VFMSUB213PS  Y0, Y2, Y8
+	VDIVPS       Y8, Y0, Y0
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      (DI)(CX*1), Y1
+	VBROADCASTSS constantsAVX2<>+608(SB), Y3
+	VFMADD231PS  constantsAVX2<>+576(SB), Y1, Y3
+	VSUBPS       constantsAVX2<>+608(SB), Y3, Y2
+	VFMADD231PS  constantsAVX2<>+640(SB), Y1, Y2
+	VBROADCASTSS constantsAVX2<>+672(SB), Y1
+	VFMADD231PS  Y2, Y2, Y1
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+736(SB), Y5
+	VFMADD231PS  constantsAVX2<>+704(SB), Y1, Y5
+	VMOVAPS      Y5, Y4
+	VFMADD231PS  Y2, Y1, Y4
+	VFNMADD231PS Y2, Y1, Y5
+	VFMADD213PS  Y4, Y3, Y5
+	VDIVPS       Y5, Y4, Y4
+	VFMADD231PS  (R8)(CX*1), Y4, Y0
+	VMOVUPS      Y0, (DX)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y0, Y0
+	VPAND        Y0, Y15, Y15
+	ADDQ         $0x00000020, CX
+	CMPQ         CX, passArgs_whole+0(AX)
+	JLT          rememberTanh1whole
+
+rememberTanh1wholeDone:
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          rememberTanh1Next
+	VMOVUPS      passArgs_mask+0(AX), Y14
+	VMASKMOVPS   (BX)(CX*1), Y14, Y0
+	VBROADCASTSS constantsAVX2<>+384(SB), Y1
+	VBROADCASTSS constantsAVX2<>+416(SB), Y2
+	VFMADD231PS  Y0, Y1, Y2
+	VMASKMOVPS   (SI)(CX*1), Y14, Y1
+	VBROADCASTSS constantsAVX2<>+576(SB), Y3
+	VBROADCASTSS constantsAVX2<>+608(SB), Y4
+	VFMADD231PS  Y1, Y3, Y4
+	VBROADCASTSS constantsAVX2<>+416(SB), Y3
+	VSUBPS       Y3, Y2, Y3
+	VBROADCASTSS constantsAVX2<>+608(SB), Y5
+	VSUBPS       Y5, Y4, Y5
+	VBROADCASTSS constantsAVX2<>+448(SB), Y6
+	VFMADD231PS  Y3, Y6, Y0
+	VBROADCASTSS constantsAVX2<>+640(SB), Y3
+	VFMADD231PS  Y1, Y3, Y5
+	VBROADCASTSS constantsAVX2<>+480(SB), Y1
+	VFMADD231PS  Y0, Y0, Y1
+	VBROADCASTSS constantsAVX2<>+672(SB), Y3
+	VFMADD231PS  Y5, Y5, Y3
+	VPSLLD       $0x17, Y2, Y2
+	VPSLLD       $0x17, Y4, Y4
+	VMULPS       Y1, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+704(SB), Y6
+	VBROADCASTSS constantsAVX2<>+736(SB), Y7
+	VFMADD231PS  Y3, Y6, Y7
+	VBROADCASTSS constantsAVX2<>+512(SB), Y6
+	VBROADCASTSS constantsAVX2<>+544(SB), Y8
+	VFMADD231PS  Y1, Y6, Y8
+	VMOVAPS      Y7, Y1
+	VFMADD231PS  Y5, Y3, Y1
+	VADDPS       Y0, Y8, Y8
+	VFNMADD231PS Y5, Y3, Y7
+	VBROADCASTSS constantsAVX2<>+224(SB), Y3
+	VBROADCASTSS constantsAVX2<>+256(SB), Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VFMADD213PS  Y1, Y4, Y7
+	VFMADD231PS  Y8, Y5, Y0
+	VDIVPS       Y7, Y1, Y1
+	VFMSUB213PS  Y0, Y2, Y8
+	VDIVPS       Y8, Y0, Y0
+	VMULPS       Y1, Y0, Y0
+	VMASKMOVPS   (DI)(CX*1), Y14, Y1
+	VBROADCASTSS constantsAVX2<>+576(SB), Y2
+	VBROADCASTSS constantsAVX2<>+608(SB), Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VBROADCASTSS constantsAVX2<>+608(SB), Y2
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constantsAVX2<>+640(SB), Y4
+	VFMADD231PS  Y1, Y4, Y2
+	VBROADCASTSS constantsAVX2<>+672(SB), Y1
+	VFMADD231PS  Y2, Y2, Y1
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+704(SB), Y4
+	VBROADCASTSS constantsAVX2<>+736(SB), Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VMOVAPS      Y5, Y4
+	VFMADD231PS  Y2, Y1, Y4
+	VFNMADD231PS Y2, Y1, Y5
+	VFMADD213PS  Y4, Y3, Y5
+	VDIVPS       Y5, Y4, Y4
+	VMASKMOVPS   (R8)(CX*1), Y14, Y1
+	VFMADD231PS  Y4, Y1, Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VCMPPS       $0x15, Y1, Y3, Y3
+	VANDPS       Y0, Y3, Y3
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y3, Y3
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          rememberTanh1No16
+	VMOVUPS      X3, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y3, X3
+	ADDQ         $0x10, CX
+
+rememberTanh1No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      rememberTanh1No8
+	VMOVLPS  X3, (DX)(CX*1)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, CX
+
+rememberTanh1No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    rememberTanh1No4
+	VMOVSS X3, (DX)(CX*1)
+	ADDQ   $0x04, CX
+
+rememberTanh1No4:
+rememberTanh1Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*1), DX
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (BX)(CX*1), BX
+	MOVQ passArgs_pStride+0(AX), CX
+	LEAQ (SI)(CX*1), SI
+	MOVQ passArgs_qStride+0(AX), CX
+	LEAQ (DI)(CX*1), DI
+	MOVQ passArgs_sStride+0(AX), CX
+	LEAQ (R8)(CX*1), R8
+	SUBQ $0x01, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x01
+	JGE  rememberTanh1Rows
+
+rememberTanh1Done:
+	VPTEST constantsAVX2<>+128(SB), Y15
+	SETCC  passArgs_unsettled+0(AX)
+	MOVQ   $0x00000000, passArgs_index+0(AX)
+	VZEROUPPER
+	RET
+
+emitTanh:
+	MOVQ     passArgs_index+0(AX), CX
+	MOVQ     passArgs_out+0(AX), DX
+	MOVQ     passArgs_b+0(AX), BX
+	MOVQ     passArgs_p+0(AX), SI
+	MOVQ     passArgs_rows+0(AX), DI
+	VPCMPEQD Y15, Y15, Y15
+	CMPQ     DI, $0x08
+	JLT      emitTanh2x4Done
+	CMPQ     passArgs_whole+0(AX), $0x00
+	JNE      emitTanh2x4Done
+	CMPQ     passArgs_rest+0(AX), $0x08
+	JNE      emitTanh2x4Done
+
+emitTanh2x4Rows:
+	XORQ         R8, R8
+	VBROADCASTSD (BX)(R8*1), Y0
+	MOVQ         BX, R9
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x02, Y14, Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x04, Y14, Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x08, Y14, Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y1
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x02, Y14, Y1, Y1
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x04, Y14, Y1, Y1
+	ADDQ         passArgs_bStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x08, Y14, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+320(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y2
+	VBROADCASTSD (SI)(R8*1), Y1
+	MOVQ         SI, R9
+	ADDQ         passArgs_pStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x02, Y14, Y1, Y1
+	ADDQ         passArgs_pStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x04, Y14, Y1, Y1
+	ADDQ         passArgs_pStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x08, Y14, Y1, Y1
+	ADDQ         passArgs_pStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y3
+	ADDQ         passArgs_pStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x02, Y14, Y3, Y3
+	ADDQ         passArgs_pStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x04, Y14, Y3, Y3
+	ADDQ         passArgs_pStride+0(AX), R9
+	VBROADCASTSD (R9)(R8*1), Y14
+	VBLENDPD     $0x08, Y14, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+576(SB), Y4
+	VBROADCASTSS constantsAVX2<>+608(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y1, Y4, Y6
+	VFMADD231PS  Y3, Y4, Y5
+	VBROADCASTSS constantsAVX2<>+352(SB), Y4
+	VMINPS       Y0, Y4, Y0
+	VMINPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+608(SB), Y2
+	VSUBPS       Y2, Y6, Y7
+	VSUBPS       Y2, Y5, Y2
+	VBROADCASTSS constantsAVX2<>+384(SB), Y8
+	VBROADCASTSS constantsAVX2<>+416(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y0, Y8, Y10
+	VFMADD231PS  Y4, Y8, Y9
+	VBROADCASTSS constantsAVX2<>+640(SB), Y8
+	VFMADD231PS  Y1, Y8, Y7
+	VFMADD231PS  Y3, Y8, Y2
+	VBROADCASTSS constantsAVX2<>+416(SB), Y1
+	VSUBPS       Y1, Y10, Y3
+	VSUBPS       Y1, Y9, Y1
+	VBROADCASTSS constantsAVX2<>+672(SB), Y8
+	VMOVAPS      Y8, Y11
+	VFMADD231PS  Y7, Y7, Y11
+	VFMADD231PS  Y2, Y2, Y8
+	VBROADCASTSS constantsAVX2<>+448(SB), Y12
+	VFMADD231PS  Y3, Y12, Y0
+	VFMADD231PS  Y1, Y12, Y4
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+480(SB), Y1
+	VMOVAPS      Y1, Y3
+	VFMADD231PS  Y0, Y0, Y3
+	VFMADD231PS  Y4, Y4, Y1
+	VBROADCASTSS constantsAVX2<>+704(SB), Y12
+	VBROADCASTSS constantsAVX2<>+736(SB), Y13
+	VFMADD231PS  Y11, Y12, Y13
+	VPSLLD       $0x17, Y10, Y10
+	VMOVAPS      Y13, Y12
+	VFMADD231PS  Y7, Y11, Y12
+	VMULPS       Y3, Y0, Y0
+	VFNMADD231PS Y7, Y11, Y13
+	VBROADCASTSS constantsAVX2<>+704(SB), Y7
+	VBROADCASTSS constantsAVX2<>+736(SB), Y11
+	VFMADD231PS  Y8, Y7, Y11
+	VPSLLD       $0x17, Y9, Y9
+	VMOVAPS      Y11, Y7
+	VFMADD231PS  Y2, Y8, Y7
+	VMULPS       Y1, Y4, Y4
+	VFNMADD231PS Y2, Y8, Y11
+	VBROADCASTSS constantsAVX2<>+512(SB), Y2
+	VBROADCASTSS constantsAVX2<>+544(SB), Y8
+	VFMADD213PS  Y8, Y2, Y3
+	VFMADD231PS  Y1, Y2, Y8
+	VFMADD213PS  Y12, Y6, Y13
+	VFMADD213PS  Y7, Y5, Y11
+	VADDPS       Y0, Y3, Y3
+	VADDPS       Y4, Y8, Y8
+	VDIVPS       Y13, Y12, Y12
+	VDIVPS       Y11, Y7, Y7
+	VBROADCASTSS constantsAVX2<>+224(SB), Y1
+	VBROADCASTSS constantsAVX2<>+256(SB), Y2
+	VMOVAPS      Y2, Y5
+	VFMADD231PS  Y10, Y1, Y5
+	VFMADD231PS  Y9, Y1, Y2
+	VFMADD231PS  Y3, Y5, Y0
+	VFMADD231PS  Y8, Y2, Y4
+	VFMSUB213PS  Y0, Y10, Y3
+	VFMSUB213PS  Y4, Y9, Y8
+	VDIVPS       Y3, Y0, Y0
+	VDIVPS       Y8, Y4, Y4
+	VMULPS       Y12, Y0, Y0
+	VMULPS       Y7, Y4, Y4
+	VPADDD       constantsAVX2<>+64(SB), Y0, Y14
+	VPAND        Y14, Y15, Y15
+	VMOVLPS      X0, (DX)(R8*1)
+	MOVQ         DX, R9
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVHPS      X0, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVLPS      X0, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVHPS      X0, (R9)(R8*1)
+	VPADDD       constantsAVX2<>+64(SB), Y4, Y14
+	VPAND        Y14, Y15, Y15
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVLPS      X4, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVHPS      X4, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VEXTRACTF128 $0x01, Y4, X4
+	VMOVLPS      X4, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVHPS      X4, (R9)(R8*1)
+	IMUL3Q       $0x08, passArgs_outStride+0(AX), R9
+	ADDQ         R9, DX
+	IMUL3Q       $0x08, passArgs_bStride+0(AX), R9
+	ADDQ         R9, BX
+	IMUL3Q       $0x08, passArgs_pStride+0(AX), R9
+	ADDQ         R9, SI
+	SUBQ         $0x08, DI
+	CMPQ         DI, $0x08
+	JGE          emitTanh2x4Rows
+
+emitTanh2x4Done:
+	MOVQ DI, passArgs_rows+0(AX)
+	MOVQ CX, passArgs_index+0(AX)
+	CMPQ DI, $0x04
+	JLT  emitTanh2x2Done
+	CMPQ passArgs_whole+0(AX), $0x00
+	JNE  emitTanh2x2Done
+	CMPQ passArgs_rest+0(AX), $0x10
+	JNE  emitTanh2x2Done
+
+emitTanh2x2Rows:
+	XORQ         R8, R8
+	VMOVUPS      (BX)(R8*1), X0
+	MOVQ         BX, R9
+	ADDQ         passArgs_bStride+0(AX), R9
+	VINSERTF128  $0x01, (R9)(R8*1), Y0, Y0
+	ADDQ         passArgs_bStride+0(AX), R9
+	VMOVUPS      (R9)(R8*1), X1
+	ADDQ         passArgs_bStride+0(AX), R9
+	VINSERTF128  $0x01, (R9)(R8*1), Y1, Y1
+	VBROADCASTSS constantsAVX2<>+320(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y2
+	VMOVUPS      (SI)(R8*1), X1
+	MOVQ         SI, R9
+	ADDQ         passArgs_pStride+0(AX), R9
+	VINSERTF128  $0x01, (R9)(R8*1), Y1, Y1
+	ADDQ         passArgs_pStride+0(AX), R9
+	VMOVUPS      (R9)(R8*1), X3
+	ADDQ         passArgs_pStride+0(AX), R9
+	VINSERTF128  $0x01, (R9)(R8*1), Y3, Y3
+	VBROADCASTSS constantsAVX2<>+576(SB), Y4
+	VBROADCASTSS constantsAVX2<>+608(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y1, Y4, Y6
+	VFMADD231PS  Y3, Y4, Y5
+	VBROADCASTSS constantsAVX2<>+352(SB), Y4
+	VMINPS       Y0, Y4, Y0
+	VMINPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+608(SB), Y2
+	VSUBPS       Y2, Y6, Y7
+	VSUBPS       Y2, Y5, Y2
+	VBROADCASTSS constantsAVX2<>+384(SB), Y8
+	VBROADCASTSS constantsAVX2<>+416(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y0, Y8, Y10
+	VFMADD231PS  Y4, Y8, Y9
+	VBROADCASTSS constantsAVX2<>+640(SB), Y8
+	VFMADD231PS  Y1, Y8, Y7
+	VFMADD231PS  Y3, Y8, Y2
+	VBROADCASTSS constantsAVX2<>+416(SB), Y1
+	VSUBPS       Y1, Y10, Y3
+	VSUBPS       Y1, Y9, Y1
+	VBROADCASTSS constantsAVX2<>+672(SB), Y8
+	VMOVAPS      Y8, Y11
+	VFMADD231PS  Y7, Y7, Y11
+	VFMADD231PS  Y2, Y2, Y8
+	VBROADCASTSS constantsAVX2<>+448(SB), Y12
+	VFMADD231PS  Y3, Y12, Y0
+	VFMADD231PS  Y1, Y12, Y4
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+480(SB), Y1
+	VMOVAPS      Y1, Y3
+	VFMADD231PS  Y0, Y0, Y3
+	VFMADD231PS  Y4, Y4, Y1
+	VBROADCASTSS constantsAVX2<>+704(SB), Y12
+	VBROADCASTSS constantsAVX2<>+736(SB), Y13
+	VFMADD231PS  Y11, Y12, Y13
+	VPSLLD       $0x17, Y10, Y10
+	VMOVAPS      Y13, Y12
+	VFMADD231PS  Y7, Y11, Y12
+	VMULPS       Y3, Y0, Y0
+	VFNMADD231PS Y7, Y11, Y13
+	VBROADCASTSS constantsAVX2<>+704(SB), Y7
+	VBROADCASTSS constantsAVX2<>+736(SB), Y11
+	VFMADD231PS  Y8, Y7, Y11
+	VPSLLD       $0x17, Y9, Y9
+	VMOVAPS      Y11, Y7
+	VFMADD231PS  Y2, Y8, Y7
+	VMULPS       Y1, Y4, Y4
+	VFNMADD231PS Y2, Y8, Y11
+	VBROADCASTSS constantsAVX2<>+512(SB), Y2
+	VBROADCASTSS constantsAVX2<>+544(SB), Y8
+	VFMADD213PS  Y8, Y2, Y3
+	VFMADD231PS  Y1, Y2, Y8
+	VFMADD213PS  Y12, Y6, Y13
+	VFMADD213PS  Y7, Y5, Y11
+	VADDPS       Y0, Y3, Y3
+	VADDPS       Y4, Y8, Y8
+	VDIVPS       Y13, Y12, Y12
+	VDIVPS       Y11, Y7, Y7
+	VBROADCASTSS constantsAVX2<>+224(SB), Y1
+	VBROADCASTSS constantsAVX2<>+256(SB), Y2
+	VMOVAPS      Y2, Y5
+	VFMADD231PS  Y10, Y1, Y5
+	VFMADD231PS  Y9, Y1, Y2
+	VFMADD231PS  Y3, Y5, Y0
+	VFMADD231PS  Y8, Y2, Y4
+	VFMSUB213PS  Y0, Y10, Y3
+	VFMSUB213PS  Y4, Y9, Y8
+	VDIVPS       Y3, Y0, Y0
+	VDIVPS       Y8, Y4, Y4
+	VMULPS       Y12, Y0, Y0
+	VMULPS       Y7, Y4, Y4
+	VPADDD       constantsAVX2<>+64(SB), Y0, Y14
+	VPAND        Y14, Y15, Y15
+	VMOVUPS      X0, (DX)(R8*1)
+	MOVQ         DX, R9
+	ADDQ         passArgs_outStride+0(AX), R9
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVUPS      X0, (R9)(R8*1)
+	VPADDD       constantsAVX2<>+64(SB), Y4, Y14
+	VPAND        Y14, Y15, Y15
+	ADDQ         passArgs_outStride+0(AX), R9
+	VMOVUPS      X4, (R9)(R8*1)
+	ADDQ         passArgs_outStride+0(AX), R9
+	VEXTRACTF128 $0x01, Y4, X4
+	VMOVUPS      X4, (R9)(R8*1)
+	IMUL3Q       $0x04, passArgs_outStride+0(AX), R9
+	ADDQ         R9, DX
+	IMUL3Q       $0x04, passArgs_bStride+0(AX), R9
+	ADDQ         R9, BX
+	IMUL3Q       $0x04, passArgs_pStride+0(AX), R9
+	ADDQ         R9, SI
+	SUBQ         $0x04, DI
+	CMPQ         DI, $0x04
+	JGE          emitTanh2x2Rows
+
+emitTanh2x2Done:
+	MOVQ DI, passArgs_rows+0(AX)
+	MOVQ CX, passArgs_index+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x02
+	JLT  emitTanh2Done
+	MOVQ DX, DI
+	ADDQ passArgs_outStride+0(AX), DI
+	MOVQ BX, R8
+	ADDQ passArgs_bStride+0(AX), R8
+	MOVQ SI, R9
+	ADDQ passArgs_pStride+0(AX), R9
+
+emitTanh2Rows:
+	XORQ CX, CX
+	CMPQ CX, passArgs_whole+0(AX)
+	JGE  emitTanh2wholeDone
+
+emitTanh2whole:
+	VMOVUPS      (BX)(CX*1), Y0
+	VMOVUPS      (R8)(CX*1), Y1
+	VBROADCASTSS constantsAVX2<>+320(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y2
+	VMOVUPS      (SI)(CX*1), Y1
+	VMOVUPS      (R9)(CX*1), Y3
+	VBROADCASTSS constantsAVX2<>+608(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  constantsAVX2<>+576(SB), Y1, Y6
+	VFMADD231PS  constantsAVX2<>+576(SB), Y3, Y5
+	VBROADCASTSS constantsAVX2<>+352(SB), Y4
+	VMINPS       Y0, Y4, Y0
+	VMINPS       Y2, Y4, Y4
+	VSUBPS       constantsAVX2<>+608(SB), Y6, Y7
+	VSUBPS       constantsAVX2<>+608(SB), Y5, Y2
+	VBROADCASTSS constantsAVX2<>+416(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  constantsAVX2<>+384(SB), Y0, Y10
+	VFMADD231PS  constantsAVX2<>+384(SB), Y4, Y9
+	VFMADD231PS  constantsAVX2<>+640(SB), Y1, Y7
+	VFMADD231PS  constantsAVX2<>+640(SB), Y3, Y2
+	VSUBPS       constantsAVX2<>+416(SB), Y10, Y3
+	VSUBPS       constantsAVX2<>+416(SB), Y9, Y1
+	VBROADCASTSS constantsAVX2<>+672(SB), Y8
+	VMOVAPS      Y8, Y11
+	VFMADD231PS  Y7, Y7, Y11
+	VFMADD231PS  Y2, Y2, Y8
+	VFMADD231PS  constantsAVX2<>+448(SB), Y3, Y0
+	VFMADD231PS  constantsAVX2<>+448(SB), Y1, Y4
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+480(SB), Y1
+	VMOVAPS      Y1, Y3
+	VFMADD231PS  Y0, Y0, Y3
+	VFMADD231PS  Y4, Y4, Y1
+	VBROADCASTSS constantsAVX2<>+736(SB), Y13
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  constantsAVX2<>+704(SB), Y11, Y14
+	VFMADD231PS  constantsAVX2<>+704(SB), Y8, Y13
+	VPSLLD       $0x17, Y10, Y10
+	VPSLLD       $0x17, Y9, Y9
+	VMOVAPS      Y14, Y12
+	VFMADD231PS  Y7, Y11, Y12
+	VMULPS       Y3, Y0, Y0
+	VFNMADD231PS Y7, Y11, Y14
+	VMOVAPS      Y13, Y7
+	VFMADD231PS  Y2, Y8, Y7
+	VMULPS       Y1, Y4, Y4
+	VFNMADD231PS Y2, Y8, Y13
+	VBROADCASTSS constantsAVX2<>+544(SB), Y8
+	VFMADD132PS  constantsAVX2<>+512(SB), Y8, Y3
+	VFMADD231PS  constantsAVX2<>+512(SB), Y1, Y8
+	VFMADD213PS  Y12, Y6, Y14
+	VFMADD213PS  Y7, Y5, Y13
+	VADDPS       Y0, Y3, Y3
+	VADDPS       Y4, Y8, Y8
+	VDIVPS       Y14, Y12, Y12
+	VDIVPS       Y13, Y7, Y7
+	VBROADCASTSS constantsAVX2<>+256(SB), Y2
+	VMOVAPS      Y2, Y5
+	VFMADD231PS  constantsAVX2<>+224(SB), Y10, Y5
+	VFMADD231PS  constantsAVX2<>+224(SB), Y9, Y2
+	VFMADD231PS  Y3, Y5, Y0
+	VFMADD231PS  Y8, Y2, Y4
+	VFMSUB213PS  Y0, Y10, Y3
+	VFMSUB213PS  Y4, Y9, Y8
+	VDIVPS       Y3, Y0, Y0
+	VDIVPS       Y8, Y4, Y4
+	VMULPS       Y12, Y0, Y0
+	VMULPS       Y7, Y4, Y4
+	VMOVUPS      Y0, (DX)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y0, Y0
+	VPAND        Y0, Y15, Y15
+	VMOVUPS      Y4, (DI)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y4, Y4
+	VPAND        Y4, Y15, Y15
+	ADDQ         $0x00000020, CX
+	CMPQ         CX, passArgs_whole+0(AX)
+	JLT          emitTanh2whole
+
+emitTanh2wholeDone:
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          emitTanh2Next
+	VMOVUPS      passArgs_mask+0(AX), Y14
+	CMPQ         passArgs_rest+0(AX), $0x10
+	JGT          emitTanh2Long
+	VMASKMOVPS   (BX)(CX*1), X14, X0
+	VMASKMOVPS   (R8)(CX*1), X14, X13
+	VINSERTF128  $0x01, X13, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+320(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VMASKMOVPS   (SI)(CX*1), X14, X0
+	VMASKMOVPS   (R9)(CX*1), X14, X13
+	VINSERTF128  $0x01, X13, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+576(SB), Y2
+	VBROADCASTSS constantsAVX2<>+608(SB), Y3
+	VFMADD231PS  Y0, Y2, Y3
+	VBROADCASTSS constantsAVX2<>+352(SB), Y2
+	VMINPS       Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+608(SB), Y1
+	VSUBPS       Y1, Y3, Y1
+	VBROADCASTSS constantsAVX2<>+384(SB), Y4
+	VBROADCASTSS constantsAVX2<>+416(SB), Y5
+	VFMADD231PS  Y2, Y4, Y5
+	VBROADCASTSS constantsAVX2<>+640(SB), Y4
+	VFMADD231PS  Y0, Y4, Y1
+	VBROADCASTSS constantsAVX2<>+416(SB), Y0
+	VSUBPS       Y0, Y5, Y0
+	VBROADCASTSS constantsAVX2<>+672(SB), Y4
+	VFMADD231PS  Y1, Y1, Y4
+	VBROADCASTSS constantsAVX2<>+448(SB), Y6
+	VFMADD231PS  Y0, Y6, Y2
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+480(SB), Y0
+	VFMADD231PS  Y2, Y2, Y0
+	VBROADCASTSS constantsAVX2<>+704(SB), Y6
+	VBROADCASTSS constantsAVX2<>+736(SB), Y7
+	VFMADD231PS  Y4, Y6, Y7
+	VPSLLD       $0x17, Y5, Y5
+	VMOVAPS      Y7, Y6
+	VFMADD231PS  Y1, Y4, Y6
+	VMULPS       Y0, Y2, Y2
+	VFNMADD231PS Y1, Y4, Y7
+	VBROADCASTSS constantsAVX2<>+512(SB), Y1
+	VBROADCASTSS constantsAVX2<>+544(SB), Y4
+	VFMADD231PS  Y0, Y1, Y4
+	VFMADD213PS  Y6, Y3, Y7
+	VADDPS       Y2, Y4, Y4
+	VDIVPS       Y7, Y6, Y6
+	VBROADCASTSS constantsAVX2<>+224(SB), Y0
+	VBROADCASTSS constantsAVX2<>+256(SB), Y1
+	VFMADD231PS  Y5, Y0, Y1
+	VFMADD231PS  Y4, Y1, Y2
+	VFMSUB213PS  Y2, Y5, Y4
+	VDIVPS       Y4, Y2, Y2
+	VMULPS       Y6, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+288(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y2, Y1, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y2, Y3, Y3
+	VCMPPS       $0x03, Y2, Y2, Y2
+	VORPS        Y2, Y3, Y3
+	VMOVAPS      Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X0
+	JMP          emitTanh2Store
+
+emitTanh2Long:
+	VMASKMOVPS   (BX)(CX*1), Y14, Y0
+	VMASKMOVPS   (R8)(CX*1), Y14, Y1
+	VBROADCASTSS constantsAVX2<>+320(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y2
+	VMASKMOVPS   (SI)(CX*1), Y14, Y1
+	VMASKMOVPS   (R9)(CX*1), Y14, Y3
+	VBROADCASTSS constantsAVX2<>+576(SB), Y4
+	VBROADCASTSS constantsAVX2<>+608(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y1, Y4, Y6
+	VFMADD231PS  Y3, Y4, Y5
+	VBROADCASTSS constantsAVX2<>+352(SB), Y4
+	VMINPS       Y0, Y4, Y0
+	VMINPS       Y2, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+608(SB), Y2
+	VSUBPS       Y2, Y6, Y7
+	VSUBPS       Y2, Y5, Y2
+	VBROADCASTSS constantsAVX2<>+384(SB), Y8
+	VBROADCASTSS constantsAVX2<>+416(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y0, Y8, Y10
+	VFMADD231PS  Y4, Y8, Y9
+	VBROADCASTSS constantsAVX2<>+640(SB), Y8
+	VFMADD231PS  Y1, Y8, Y7
+	VFMADD231PS  Y3, Y8, Y2
+	VBROADCASTSS constantsAVX2<>+416(SB), Y1
+	VSUBPS       Y1, Y10, Y3
+	VSUBPS       Y1, Y9, Y1
+	VBROADCASTSS constantsAVX2<>+672(SB), Y8
+	VMOVAPS      Y8, Y11
+	VFMADD231PS  Y7, Y7, Y11
+	VFMADD231PS  Y2, Y2, Y8
+	VBROADCASTSS constantsAVX2<>+448(SB), Y12
+	VFMADD231PS  Y3, Y12, Y0
+	VFMADD231PS  Y1, Y12, Y4
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+480(SB), Y1
+	VMOVAPS      Y1, Y3
+	VFMADD231PS  Y0, Y0, Y3
+	VFMADD231PS  Y4, Y4, Y1
+	VBROADCASTSS constantsAVX2<>+704(SB), Y12
+	VBROADCASTSS constantsAVX2<>+736(SB), Y13
+	VFMADD231PS  Y11, Y12, Y13
+	VPSLLD       $0x17, Y10, Y10
+	VMOVAPS      Y13, Y12
+	VFMADD231PS  Y7, Y11, Y12
+	VMULPS       Y3, Y0, Y0
+	VFNMADD231PS Y7, Y11, Y13
+	VBROADCASTSS constantsAVX2<>+704(SB), Y7
+	VBROADCASTSS constantsAVX2<>+736(SB), Y11
+	VFMADD231PS  Y8, Y7, Y11
+	VPSLLD       $0x17, Y9, Y9
+	VMOVAPS      Y11, Y7
+	VFMADD231PS  Y2, Y8, Y7
+	VMULPS       Y1, Y4, Y4
+	VFNMADD231PS Y2, Y8, Y11
+	VBROADCASTSS constantsAVX2<>+512(SB), Y2
+	VBROADCASTSS constantsAVX2<>+544(SB), Y8
+	VFMADD213PS  Y8, Y2, Y3
+	VFMADD231PS  Y1, Y2, Y8
+	VFMADD213PS  Y12, Y6, Y13
+	VFMADD213PS  Y7, Y5, Y11
+	VADDPS       Y0, Y3, Y3
+	VADDPS       Y4, Y8, Y8
+	VDIVPS       Y13, Y12, Y12
+	VDIVPS       Y11, Y7, Y7
+	VBROADCASTSS constantsAVX2<>+224(SB), Y1
+	VBROADCASTSS constantsAVX2<>+256(SB), Y2
+	VMOVAPS      Y2, Y5
+	VFMADD231PS  Y10, Y1, Y5
+	VFMADD231PS  Y9, Y1, Y2
+	VFMADD231PS  Y3, Y5, Y0
+	VFMADD231PS  Y8, Y2, Y4
+	VFMSUB213PS  Y0, Y10, Y3
+	VFMSUB213PS  Y4, Y9, Y8
+	VDIVPS       Y3, Y0, Y0
+	VDIVPS       Y8, Y4, Y4
+	VMULPS       Y12, Y0, Y0
+	VMULPS       Y7, Y4, Y4
+	VBROADCASTSS constantsAVX2<>+288(SB), Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VCMPPS       $0x15, Y1, Y3, Y3
+	VANDPS       Y0, Y3, Y3
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y3, Y3
+	VANDNPS      Y4, Y2, Y0
+	VCMPPS       $0x15, Y1, Y0, Y0
+	VANDPS       Y4, Y0, Y0
+	VCMPPS       $0x03, Y4, Y4, Y4
+	VORPS        Y4, Y0, Y0
+
+emitTanh2Store:
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          emitTanh2No16
+	VMOVUPS      X3, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y3, X3
+	VMOVUPS      X0, (DI)(CX*1)
+	VEXTRACTF128 $0x01, Y0, X0
+	ADDQ         $0x10, CX
+
+emitTanh2No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      emitTanh2No8
+	VMOVLPS  X3, (DX)(CX*1)
+	VMOVHLPS X3, X3, X3
+	VMOVLPS  X0, (DI)(CX*1)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, CX
+
+emitTanh2No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    emitTanh2No4
+	VMOVSS X3, (DX)(CX*1)
+	VMOVSS X0, (DI)(CX*1)
+	ADDQ   $0x04, CX
+
+emitTanh2No4:
+emitTanh2Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*2), DX
+	LEAQ (DI)(CX*2), DI
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (BX)(CX*2), BX
+	LEAQ (R8)(CX*2), R8
+	MOVQ passArgs_pStride+0(AX), CX
+	LEAQ (SI)(CX*2), SI
+	LEAQ (R9)(CX*2), R9
+	SUBQ $0x02, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x02
+	JGE  emitTanh2Rows
+
+emitTanh2Done:
+	CMPQ passArgs_rows+0(AX), $0x01
+	JLT  emitTanh1Done
+	MOVQ passArgs_whole+0(AX), CX
+	ANDQ $-64, CX
+	MOVQ CX, passArgs_bulk+0(AX)
+
+emitTanh1Rows:
+	XORQ CX, CX
+	CMPQ CX, passArgs_bulk+0(AX)
+	JGE  emitTanh1bulkDone
+
+emitTanh1bulk:
+	VMOVUPS      (BX)(CX*1), Y0
+	VMOVUPS      32(BX)(CX*1), Y1
+	VBROADCASTSS constantsAVX2<>+320(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y2
+	VMOVUPS      (SI)(CX*1), Y1
+	VMOVUPS      32(SI)(CX*1), Y3
+	VBROADCASTSS constantsAVX2<>+608(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  constantsAVX2<>+576(SB), Y1, Y6
+	VFMADD231PS  constantsAVX2<>+576(SB), Y3, Y5
+	VBROADCASTSS constantsAVX2<>+352(SB), Y4
+	VMINPS       Y0, Y4, Y0
+	VMINPS       Y2, Y4, Y4
+	VSUBPS       constantsAVX2<>+608(SB), Y6, Y7
+	VSUBPS       constantsAVX2<>+608(SB), Y5, Y2
+	VBROADCASTSS constantsAVX2<>+416(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  constantsAVX2<>+384(SB), Y0, Y10
+	VFMADD231PS  constantsAVX2<>+384(SB), Y4, Y9
+	VFMADD231PS  constantsAVX2<>+640(SB), Y1, Y7
+	VFMADD231PS  constantsAVX2<>+640(SB), Y3, Y2
+	VSUBPS       constantsAVX2<>+416(SB), Y10, Y3
+	VSUBPS       constantsAVX2<>+416(SB), Y9, Y1
+	VBROADCASTSS constantsAVX2<>+672(SB), Y8
+	VMOVAPS      Y8, Y11
+	VFMADD231PS  Y7, Y7, Y11
+	VFMADD231PS  Y2, Y2, Y8
+	VFMADD231PS  constantsAVX2<>+448(SB), Y3, Y0
+	VFMADD231PS  constantsAVX2<>+448(SB), Y1, Y4
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y5, Y5
+	VBROADCASTSS constantsAVX2<>+480(SB), Y1
+	VMOVAPS      Y1, Y3
+	VFMADD231PS  Y0, Y0, Y3
+	VFMADD231PS  Y4, Y4, Y1
+	VBROADCASTSS constantsAVX2<>+736(SB), Y13
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  constantsAVX2<>+704(SB), Y11, Y14
+	VFMADD231PS  constantsAVX2<>+704(SB), Y8, Y13
+	VPSLLD       $0x17, Y10, Y10
+	VPSLLD       $0x17, Y9, Y9
+	VMOVAPS      Y14, Y12
+	VFMADD231PS  Y7, Y11, Y12
+	VMULPS       Y3, Y0, Y0
+	VFNMADD231PS Y7, Y11, Y14
+	VMOVAPS      Y13, Y7
+	VFMADD231PS  Y2, Y8, Y7
+	VMULPS       Y1, Y4, Y4
+	VFNMADD231PS Y2, Y8, Y13
+	VBROADCASTSS constantsAVX2<>+544(SB), Y8
+	VFMADD132PS  constantsAVX2<>+512(SB), Y8, Y3
+	VFMADD231PS  constantsAVX2<>+512(SB), Y1, Y8
+	VFMADD213PS  Y12, Y6, Y14
+	VFMADD213PS  Y7, Y5, Y13
+	VADDPS       Y0, Y3, Y3
+	VADDPS       Y4, Y8, Y8
+	VDIVPS       Y14, Y12, Y12
+	VDIVPS       Y13, Y7, Y7
+	VBROADCASTSS constantsAVX2<>+256(SB), Y2
+	VMOVAPS      Y2, Y5
+	VFMADD231PS  constantsAVX2<>+224(SB), Y10, Y5
+	VFMADD231PS  constantsAVX2<>+224(SB), Y9, Y2
+	VFMADD231PS  Y3, Y5, Y0
+	VFMADD231PS  Y8, Y2, Y4
+	VFMSUB213PS  Y0, Y10, Y3
+	VFMSUB213PS  Y4, Y9, Y8
+	VDIVPS       Y3, Y0, Y0
+	VDIVPS       Y8, Y4, Y4
+	VMULPS       Y12, Y0, Y0
+	VMULPS       Y7, Y4, Y4
+	VMOVUPS      Y0, (DX)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y0, Y0
+	VPAND        Y0, Y15, Y15
+	VMOVUPS      Y4, 32(DX)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y4, Y4
+	VPAND        Y4, Y15, Y15
+	ADDQ         $0x00000040, CX
+	CMPQ         CX, passArgs_bulk+0(AX)
+	JLT          emitTanh1bulk
+
+emitTanh1bulkDone:
+	CMPQ CX, passArgs_whole+0(AX)
+	JGE  emitTanh1wholeDone
+
+emitTanh1whole:
+	VMOVUPS      (BX)(CX*1), Y0
+	VBROADCASTSS constantsAVX2<>+320(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VMOVUPS      (SI)(CX*1), Y0
+	VBROADCASTSS constantsAVX2<>+608(SB), Y3
+	VFMADD231PS  constantsAVX2<>+576(SB), Y0, Y3
+	VBROADCASTSS constantsAVX2<>+352(SB), Y2
+	VMINPS       Y1, Y2, Y2
+	VSUBPS       constantsAVX2<>+608(SB), Y3, Y1
+	VBROADCASTSS constantsAVX2<>+416(SB), Y5
+	VFMADD231PS  constantsAVX2<>+384(SB), Y2, Y5
+	VFMADD231PS  constantsAVX2<>+640(SB), Y0, Y1
+	VSUBPS       constantsAVX2<>+416(SB), Y5, Y0
+	VBROADCASTSS constantsAVX2<>+672(SB), Y4
+	VFMADD231PS  Y1, Y1, Y4
+	VFMADD231PS  constantsAVX2<>+448(SB), Y0, Y2
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+480(SB), Y0
+	VFMADD231PS  Y2, Y2, Y0
+	VBROADCASTSS constantsAVX2<>+736(SB), Y7
+	VFMADD231PS  constantsAVX2<>+704(SB), Y4, Y7
+	VPSLLD       $0x17, Y5, Y5
+	VMOVAPS      Y7, Y6
+	VFMADD231PS  Y1, Y4, Y6
+	VMULPS       Y0, Y2, Y2
+	VFNMADD231PS Y1, Y4, Y7
+	VBROADCASTSS constantsAVX2<>+544(SB), Y4
+	VFMADD231PS  constantsAVX2<>+512(SB), Y0, Y4
+	VFMADD213PS  Y6, Y3, Y7
+	VADDPS       Y2, Y4, Y4
+	VDIVPS       Y7, Y6, Y6
+	VBROADCASTSS constantsAVX2<>+256(SB), Y1
+	VFMADD231PS  constantsAVX2<>+224(SB), Y5, Y1
+	VFMADD231PS  Y4, Y1, Y2
+	VFMSUB213PS  Y2, Y5, Y4
+	VDIVPS       Y4, Y2, Y2
+	VMULPS       Y6, Y2, Y2
+	VMOVUPS      Y2, (DX)(CX*1)
+	VPADDD       constantsAVX2<>+64(SB), Y2, Y2
+	VPAND        Y2, Y15, Y15
+	ADDQ         $0x00000020, CX
+	CMPQ         CX, passArgs_whole+0(AX)
+	JLT          emitTanh1whole
+
+emitTanh1wholeDone:
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          emitTanh1Next
+	VMOVUPS      passArgs_mask+0(AX), Y14
+	VMASKMOVPS   (BX)(CX*1), Y14, Y0
+	VBROADCASTSS constantsAVX2<>+320(SB), Y1
+	VMAXPS       Y0, Y1, Y1
+	VMASKMOVPS   (SI)(CX*1), Y14, Y0
+	VBROADCASTSS constantsAVX2<>+576(SB), Y2
+	VBROADCASTSS constantsAVX2<>+608(SB), Y3
+	VFMADD231PS  Y0, Y2, Y3
+	VBROADCASTSS constantsAVX2<>+352(SB), Y2
+	VMINPS       Y1, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+608(SB), Y1
+	VSUBPS       Y1, Y3, Y1
+	VBROADCASTSS constantsAVX2<>+384(SB), Y4
+	VBROADCASTSS constantsAVX2<>+416(SB), Y5
+	VFMADD231PS  Y2, Y4, Y5
+	VBROADCASTSS constantsAVX2<>+640(SB), Y4
+	VFMADD231PS  Y0, Y4, Y1
+	VBROADCASTSS constantsAVX2<>+416(SB), Y0
+	VSUBPS       Y0, Y5, Y0
+	VBROADCASTSS constantsAVX2<>+672(SB), Y4
+	VFMADD231PS  Y1, Y1, Y4
+	VBROADCASTSS constantsAVX2<>+448(SB), Y6
+	VFMADD231PS  Y0, Y6, Y2
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+480(SB), Y0
+	VFMADD231PS  Y2, Y2, Y0
+	VBROADCASTSS constantsAVX2<>+704(SB), Y6
+	VBROADCASTSS constantsAVX2<>+736(SB), Y7
+	VFMADD231PS  Y4, Y6, Y7
+	VPSLLD       $0x17, Y5, Y5
+	VMOVAPS      Y7, Y6
+	VFMADD231PS  Y1, Y4, Y6
+	VMULPS       Y0, Y2, Y2
+	VFNMADD231PS Y1, Y4, Y7
+	VBROADCASTSS constantsAVX2<>+512(SB), Y1
+	VBROADCASTSS constantsAVX2<>+544(SB), Y4
+	VFMADD231PS  Y0, Y1, Y4
+	VFMADD213PS  Y6, Y3, Y7
+	VADDPS       Y2, Y4, Y4
+	VDIVPS       Y7, Y6, Y6
+	VBROADCASTSS constantsAVX2<>+224(SB), Y0
+	VBROADCASTSS constantsAVX2<>+256(SB), Y1
+	VFMADD231PS  Y5, Y0, Y1
+	VFMADD231PS  Y4, Y1, Y2
+	VFMSUB213PS  Y2, Y5, Y4
+	VDIVPS       Y4, Y2, Y2
+	VMULPS       Y6, Y2, Y2
+	VBROADCASTSS constantsAVX2<>+288(SB), Y0
+	VBROADCASTSS constantsAVX2<>+96(SB), Y1
+	VANDNPS      Y2, Y1, Y3
+	VCMPPS       $0x15, Y0, Y3, Y3
+	VANDPS       Y2, Y3, Y3
+	VCMPPS       $0x03, Y2, Y2, Y2
+	VORPS        Y2, Y3, Y3
+	TESTB        $0x10, passArgs_rest+0(AX)
+	JEQ          emitTanh1No16
+	VMOVUPS      X3, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y3, X3
+	ADDQ         $0x10, CX
+
+emitTanh1No16:
+	TESTB    $0x08, passArgs_rest+0(AX)
+	JEQ      emitTanh1No8
+	VMOVLPS  X3, (DX)(CX*1)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, CX
+
+emitTanh1No8:
+	TESTB  $0x04, passArgs_rest+0(AX)
+	JEQ    emitTanh1No4
+	VMOVSS X3, (DX)(CX*1)
+	ADDQ   $0x04, CX
+
+emitTanh1No4:
+emitTanh1Next:
+	MOVQ passArgs_outStride+0(AX), CX
+	LEAQ (DX)(CX*1), DX
+	MOVQ passArgs_bStride+0(AX), CX
+	LEAQ (BX)(CX*1), BX
+	MOVQ passArgs_pStride+0(AX), CX
+	LEAQ (SI)(CX*1), SI
+	SUBQ $0x01, passArgs_rows+0(AX)
+	CMPQ passArgs_rows+0(AX), $0x01
+	JGE  emitTanh1Rows
+
+emitTanh1Done:
+	VPTEST constantsAVX2<>+128(SB), Y15
+	SETCC  passArgs_unsettled+0(AX)
+	MOVQ   $0x00000000, passArgs_index+0(AX)
+	VZEROUPPER
+	RET
+
+settleIdentity:
 	MOVQ passArgs_index+0(AX), CX
 	MOVQ passArgs_out+0(AX), DX
 	MOVQ passArgs_b+0(AX), BX
 	MOVQ passArgs_rows+0(AX), SI
 	CMPQ SI, $0x08
-	JLT  squashIdentity2x4Done
+	JLT  settleIdentity2x4Done
 	CMPQ passArgs_whole+0(AX), $0x00
-	JNE  squashIdentity2x4Done
+	JNE  settleIdentity2x4Done
 	CMPQ passArgs_rest+0(AX), $0x08
-	JNE  squashIdentity2x4Done
+	JNE  settleIdentity2x4Done
 
-squashIdentity2x4Rows:
+settleIdentity2x4Rows:
 	XORQ         DI, DI
 	VBROADCASTSD (BX)(DI*1), Y0
 	MOVQ         BX, R8
 	ADDQ         passArgs_bStride+0(AX), R8
-	VBROADCASTSD (R8)(DI*1), Y15
-	VBLENDPD     $0x02, Y15, Y0, Y0
+	VBROADCASTSD (R8)(DI*1), Y14
+	VBLENDPD     $0x02, Y14, Y0, Y0
 	ADDQ         passArgs_bStride+0(AX), R8
-	VBROADCASTSD (R8)(DI*1), Y15
-	VBLENDPD     $0x04, Y15, Y0, Y0
+	VBROADCASTSD (R8)(DI*1), Y14
+	VBLENDPD     $0x04, Y14, Y0, Y0
 	ADDQ         passArgs_bStride+0(AX), R8
-	VBROADCASTSD (R8)(DI*1), Y15
-	VBLENDPD     $0x08, Y15, Y0, Y0
+	VBROADCASTSD (R8)(DI*1), Y14
+	VBLENDPD     $0x08, Y14, Y0, Y0
 	ADDQ         passArgs_bStride+0(AX), R8
 	VBROADCASTSD (R8)(DI*1), Y1
 	ADDQ         passArgs_bStride+0(AX), R8
-	VBROADCASTSD (R8)(DI*1), Y15
-	VBLENDPD     $0x02, Y15, Y1, Y1
+	VBROADCASTSD (R8)(DI*1), Y14
+	VBLENDPD     $0x02, Y14, Y1, Y1
 	ADDQ         passArgs_bStride+0(AX), R8
-	VBROADCASTSD (R8)(DI*1), Y15
-	VBLENDPD     $0x04, Y15, Y1, Y1
+	VBROADCASTSD (R8)(DI*1), Y14
+	VBLENDPD     $0x04, Y14, Y1, Y1
 	ADDQ         passArgs_bStride+0(AX), R8
-	VBROADCASTSD (R8)(DI*1), Y15
-	VBLENDPD     $0x08, Y15, Y1, Y1
-	VBROADCASTSS constantsAVX2<>+576(SB), Y2
-	VBROADCASTSS constantsAVX2<>+608(SB), Y3
-	VMOVAPS      Y3, Y4
-	VFMADD231PS  Y0, Y2, Y4
-	VFMADD231PS  Y1, Y2, Y3
-	VBROADCASTSS constantsAVX2<>+608(SB), Y2
-	VSUBPS       Y2, Y4, Y5
-	VSUBPS       Y2, Y3, Y2
-	VBROADCASTSS constantsAVX2<>+640(SB), Y6
-	VFMADD231PS  Y0, Y6, Y5
-	VFMADD231PS  Y1, Y6, Y2
-	VBROADCASTSS constantsAVX2<>+672(SB), Y0
-	VMOVAPS      Y0, Y1
-	VFMADD231PS  Y5, Y5, Y1
-	VFMADD231PS  Y2, Y2, Y0
-	VPSLLD       $0x17, Y4, Y4
-	VPSLLD       $0x17, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+704(SB), Y6
-	VBROADCASTSS constantsAVX2<>+736(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y1, Y6, Y8
-	VFMADD231PS  Y0, Y6, Y7
-	VMOVAPS      Y8, Y6
-	VFMADD231PS  Y5, Y1, Y6
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y2, Y0, Y9
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y2, Y0, Y7
-	VFMADD213PS  Y6, Y4, Y8
-	VFMADD213PS  Y9, Y3, Y7
-	VDIVPS       Y8, Y6, Y6
-	VDIVPS       Y7, Y9, Y9
-	VMOVLPS      X6, (DX)(DI*1)
+	VBROADCASTSD (R8)(DI*1), Y14
+	VBLENDPD     $0x08, Y14, Y1, Y1
+	VBROADCASTSS constantsAVX2<>+288(SB), Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y3
+	VANDNPS      Y0, Y3, Y4
+	VCMPPS       $0x15, Y2, Y4, Y4
+	VANDPS       Y0, Y4, Y4
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y4, Y4
+	VANDNPS      Y1, Y3, Y0
+	VCMPPS       $0x15, Y2, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VMOVLPS      X4, (DX)(DI*1)
 	MOVQ         DX, R8
 	ADDQ         passArgs_outStride+0(AX), R8
-	VMOVHPS      X6, (R8)(DI*1)
+	VMOVHPS      X4, (R8)(DI*1)
 	ADDQ         passArgs_outStride+0(AX), R8
-	VEXTRACTF128 $0x01, Y6, X6
-	VMOVLPS      X6, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y4, X4
+	VMOVLPS      X4, (R8)(DI*1)
 	ADDQ         passArgs_outStride+0(AX), R8
-	VMOVHPS      X6, (R8)(DI*1)
+	VMOVHPS      X4, (R8)(DI*1)
 	ADDQ         passArgs_outStride+0(AX), R8
-	VMOVLPS      X9, (R8)(DI*1)
+	VMOVLPS      X0, (R8)(DI*1)
 	ADDQ         passArgs_outStride+0(AX), R8
-	VMOVHPS      X9, (R8)(DI*1)
+	VMOVHPS      X0, (R8)(DI*1)
 	ADDQ         passArgs_outStride+0(AX), R8
-	VEXTRACTF128 $0x01, Y9, X9
-	VMOVLPS      X9, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVLPS      X0, (R8)(DI*1)
 	ADDQ         passArgs_outStride+0(AX), R8
-	VMOVHPS      X9, (R8)(DI*1)
+	VMOVHPS      X0, (R8)(DI*1)
 	IMUL3Q       $0x08, passArgs_outStride+0(AX), R8
 	ADDQ         R8, DX
 	IMUL3Q       $0x08, passArgs_bStride+0(AX), R8
 	ADDQ         R8, BX
 	SUBQ         $0x08, SI
 	CMPQ         SI, $0x08
-	JGE          squashIdentity2x4Rows
+	JGE          settleIdentity2x4Rows
 
-squashIdentity2x4Done:
+settleIdentity2x4Done:
 	MOVQ SI, passArgs_rows+0(AX)
 	MOVQ CX, passArgs_index+0(AX)
 	CMPQ SI, $0x04
-	JLT  squashIdentity2x2Done
+	JLT  settleIdentity2x2Done
 	CMPQ passArgs_whole+0(AX), $0x00
-	JNE  squashIdentity2x2Done
+	JNE  settleIdentity2x2Done
 	CMPQ passArgs_rest+0(AX), $0x10
-	JNE  squashIdentity2x2Done
+	JNE  settleIdentity2x2Done
 
-squashIdentity2x2Rows:
+settleIdentity2x2Rows:
 	XORQ         DI, DI
 	VMOVUPS      (BX)(DI*1), X0
 	MOVQ         BX, R8
@@ -9864,61 +9848,41 @@ squashIdentity2x2Rows:
 	VMOVUPS      (R8)(DI*1), X1
 	ADDQ         passArgs_bStride+0(AX), R8
 	VINSERTF128  $0x01, (R8)(DI*1), Y1, Y1
-	VBROADCASTSS constantsAVX2<>+576(SB), Y2
-	VBROADCASTSS constantsAVX2<>+608(SB), Y3
-	VMOVAPS      Y3, Y4
-	VFMADD231PS  Y0, Y2, Y4
-	VFMADD231PS  Y1, Y2, Y3
-	VBROADCASTSS constantsAVX2<>+608(SB), Y2
-	VSUBPS       Y2, Y4, Y5
-	VSUBPS       Y2, Y3, Y2
-	VBROADCASTSS constantsAVX2<>+640(SB), Y6
-	VFMADD231PS  Y0, Y6, Y5
-	VFMADD231PS  Y1, Y6, Y2
-	VBROADCASTSS constantsAVX2<>+672(SB), Y0
-	VMOVAPS      Y0, Y1
-	VFMADD231PS  Y5, Y5, Y1
-	VFMADD231PS  Y2, Y2, Y0
-	VPSLLD       $0x17, Y4, Y4
-	VPSLLD       $0x17, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+704(SB), Y6
-	VBROADCASTSS constantsAVX2<>+736(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y1, Y6, Y8
-	VFMADD231PS  Y0, Y6, Y7
-	VMOVAPS      Y8, Y6
-	VFMADD231PS  Y5, Y1, Y6
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y2, Y0, Y9
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y2, Y0, Y7
-	VFMADD213PS  Y6, Y4, Y8
-	VFMADD213PS  Y9, Y3, Y7
-	VDIVPS       Y8, Y6, Y6
-	VDIVPS       Y7, Y9, Y9
-	VMOVUPS      X6, (DX)(DI*1)
+	VBROADCASTSS constantsAVX2<>+288(SB), Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y3
+	VANDNPS      Y0, Y3, Y4
+	VCMPPS       $0x15, Y2, Y4, Y4
+	VANDPS       Y0, Y4, Y4
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y4, Y4
+	VANDNPS      Y1, Y3, Y0
+	VCMPPS       $0x15, Y2, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VMOVUPS      X4, (DX)(DI*1)
 	MOVQ         DX, R8
 	ADDQ         passArgs_outStride+0(AX), R8
-	VEXTRACTF128 $0x01, Y6, X6
-	VMOVUPS      X6, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y4, X4
+	VMOVUPS      X4, (R8)(DI*1)
 	ADDQ         passArgs_outStride+0(AX), R8
-	VMOVUPS      X9, (R8)(DI*1)
+	VMOVUPS      X0, (R8)(DI*1)
 	ADDQ         passArgs_outStride+0(AX), R8
-	VEXTRACTF128 $0x01, Y9, X9
-	VMOVUPS      X9, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y0, X0
+	VMOVUPS      X0, (R8)(DI*1)
 	IMUL3Q       $0x04, passArgs_outStride+0(AX), R8
 	ADDQ         R8, DX
 	IMUL3Q       $0x04, passArgs_bStride+0(AX), R8
 	ADDQ         R8, BX
 	SUBQ         $0x04, SI
 	CMPQ         SI, $0x04
-	JGE          squashIdentity2x2Rows
+	JGE          settleIdentity2x2Rows
 
-squashIdentity2x2Done:
+settleIdentity2x2Done:
 	MOVQ SI, passArgs_rows+0(AX)
 	MOVQ CX, passArgs_index+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x02
-	JLT  squashIdentity2Done
+	JLT  settleIdentity2Done
 	MOVQ passArgs_whole+0(AX), CX
 	ANDQ $-64, CX
 	MOVQ CX, passArgs_bulk+0(AX)
@@ -9927,217 +9891,134 @@ squashIdentity2x2Done:
 	MOVQ BX, DI
 	ADDQ passArgs_bStride+0(AX), DI
 
-squashIdentity2Rows:
+settleIdentity2Rows:
 	XORQ CX, CX
 	CMPQ CX, passArgs_bulk+0(AX)
-	JGE  squashIdentity2bulkDone
+	JGE  settleIdentity2bulkDone
 
-squashIdentity2bulk:
+settleIdentity2bulk:
 	VMOVUPS      (BX)(CX*1), Y0
 	VMOVUPS      (DI)(CX*1), Y1
 	VMOVUPS      32(BX)(CX*1), Y2
 	VMOVUPS      32(DI)(CX*1), Y3
-	VBROADCASTSS constantsAVX2<>+608(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  constantsAVX2<>+576(SB), Y0, Y6
-	VMOVAPS      Y5, Y7
-	VFMADD231PS  constantsAVX2<>+576(SB), Y1, Y7
-	VMOVAPS      Y5, Y8
-	VFMADD231PS  constantsAVX2<>+576(SB), Y2, Y8
-	VFMADD231PS  constantsAVX2<>+576(SB), Y3, Y5
-	VSUBPS       constantsAVX2<>+608(SB), Y6, Y9
-	VSUBPS       constantsAVX2<>+608(SB), Y7, Y10
-	VSUBPS       constantsAVX2<>+608(SB), Y8, Y11
-	VSUBPS       constantsAVX2<>+608(SB), Y5, Y4
-	VFMADD231PS  constantsAVX2<>+640(SB), Y0, Y9
-	VFMADD231PS  constantsAVX2<>+640(SB), Y1, Y10
-	VFMADD231PS  constantsAVX2<>+640(SB), Y2, Y11
-	VFMADD231PS  constantsAVX2<>+640(SB), Y3, Y4
-	VBROADCASTSS constantsAVX2<>+672(SB), Y0
-	VMOVAPS      Y0, Y1
-	VFMADD231PS  Y9, Y9, Y1
-	VMOVAPS      Y0, Y2
-	VFMADD231PS  Y10, Y10, Y2
-	VMOVAPS      Y0, Y3
-	VFMADD231PS  Y11, Y11, Y3
-	VFMADD231PS  Y4, Y4, Y0
-	VPSLLD       $0x17, Y6, Y6
-	VPSLLD       $0x17, Y7, Y7
-	VPSLLD       $0x17, Y8, Y8
-	VPSLLD       $0x17, Y5, Y5
-	VBROADCASTSS constantsAVX2<>+736(SB), Y13
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  constantsAVX2<>+704(SB), Y1, Y14
-	VMOVAPS      Y14, Y15
-	VFMADD231PS  Y9, Y1, Y15
-	VFNMADD231PS Y9, Y1, Y14
-	VMOVAPS      Y13, Y1
-	VFMADD231PS  constantsAVX2<>+704(SB), Y2, Y1
-	VMOVAPS      Y1, Y9
-	VFMADD231PS  Y10, Y2, Y9
-	VFNMADD231PS Y10, Y2, Y1
-	VMOVAPS      Y13, Y2
-	VFMADD231PS  constantsAVX2<>+704(SB), Y3, Y2
-	VMOVAPS      Y2, Y10
-	VFMADD231PS  Y11, Y3, Y10
-	VFNMADD231PS Y11, Y3, Y2
-	VFMADD231PS  constantsAVX2<>+704(SB), Y0, Y13
-	VMOVAPS      Y13, Y3
-	VFMADD231PS  Y4, Y0, Y3
-	VFNMADD231PS Y4, Y0, Y13
-	VFMADD213PS  Y15, Y6, Y14
-	VFMADD213PS  Y9, Y7, Y1
-	VFMADD213PS  Y10, Y8, Y2
-	VFMADD213PS  Y3, Y5, Y13
-	VDIVPS       Y14, Y15, Y15
-	VDIVPS       Y1, Y9, Y9
-	VDIVPS       Y2, Y10, Y10
-	VDIVPS       Y13, Y3, Y3
-	VMOVUPS      Y15, (DX)(CX*1)
-	VMOVUPS      Y9, (SI)(CX*1)
-	VMOVUPS      Y10, 32(DX)(CX*1)
-	VMOVUPS      Y3, 32(SI)(CX*1)
+	VBROADCASTSS constantsAVX2<>+288(SB), Y4
+	VBROADCASTSS constantsAVX2<>+96(SB), Y5
+	VANDNPS      Y0, Y5, Y6
+	VCMPPS       $0x15, Y4, Y6, Y6
+	VANDPS       Y0, Y6, Y6
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y6, Y6
+	VANDNPS      Y1, Y5, Y0
+	VCMPPS       $0x15, Y4, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VANDNPS      Y2, Y5, Y1
+	VCMPPS       $0x15, Y4, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VCMPPS       $0x03, Y2, Y2, Y2
+	VORPS        Y2, Y1, Y1
+	VANDNPS      Y3, Y5, Y2
+	VCMPPS       $0x15, Y4, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VMOVUPS      Y6, (DX)(CX*1)
+	VMOVUPS      Y0, (SI)(CX*1)
+	VMOVUPS      Y1, 32(DX)(CX*1)
+	VMOVUPS      Y2, 32(SI)(CX*1)
 	ADDQ         $0x00000040, CX
 	CMPQ         CX, passArgs_bulk+0(AX)
-	JLT          squashIdentity2bulk
+	JLT          settleIdentity2bulk
 
-squashIdentity2bulkDone:
+settleIdentity2bulkDone:
 	CMPQ CX, passArgs_whole+0(AX)
-	JGE  squashIdentity2wholeDone
+	JGE  settleIdentity2wholeDone
 
-squashIdentity2whole:
+settleIdentity2whole:
 	VMOVUPS      (BX)(CX*1), Y0
 	VMOVUPS      (DI)(CX*1), Y1
-	VBROADCASTSS constantsAVX2<>+608(SB), Y3
-	VMOVAPS      Y3, Y4
-	VFMADD231PS  constantsAVX2<>+576(SB), Y0, Y4
-	VFMADD231PS  constantsAVX2<>+576(SB), Y1, Y3
-	VSUBPS       constantsAVX2<>+608(SB), Y4, Y5
-	VSUBPS       constantsAVX2<>+608(SB), Y3, Y2
-	VFMADD231PS  constantsAVX2<>+640(SB), Y0, Y5
-	VFMADD231PS  constantsAVX2<>+640(SB), Y1, Y2
-	VBROADCASTSS constantsAVX2<>+672(SB), Y0
-	VMOVAPS      Y0, Y1
-	VFMADD231PS  Y5, Y5, Y1
-	VFMADD231PS  Y2, Y2, Y0
-	VPSLLD       $0x17, Y4, Y4
-	VPSLLD       $0x17, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+736(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  constantsAVX2<>+704(SB), Y1, Y8
-	VFMADD231PS  constantsAVX2<>+704(SB), Y0, Y7
-	VMOVAPS      Y8, Y6
-	VFMADD231PS  Y5, Y1, Y6
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y2, Y0, Y9
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y2, Y0, Y7
-	VFMADD213PS  Y6, Y4, Y8
-	VFMADD213PS  Y9, Y3, Y7
-	VDIVPS       Y8, Y6, Y6
-	VDIVPS       Y7, Y9, Y9
-	VMOVUPS      Y6, (DX)(CX*1)
-	VMOVUPS      Y9, (SI)(CX*1)
+	VBROADCASTSS constantsAVX2<>+288(SB), Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y3
+	VANDNPS      Y0, Y3, Y4
+	VCMPPS       $0x15, Y2, Y4, Y4
+	VANDPS       Y0, Y4, Y4
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y4, Y4
+	VANDNPS      Y1, Y3, Y0
+	VCMPPS       $0x15, Y2, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VMOVUPS      Y4, (DX)(CX*1)
+	VMOVUPS      Y0, (SI)(CX*1)
 	ADDQ         $0x00000020, CX
 	CMPQ         CX, passArgs_whole+0(AX)
-	JLT          squashIdentity2whole
+	JLT          settleIdentity2whole
 
-squashIdentity2wholeDone:
+settleIdentity2wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          squashIdentity2Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
+	JEQ          settleIdentity2Next
+	VMOVUPS      passArgs_mask+0(AX), Y14
 	CMPQ         passArgs_rest+0(AX), $0x10
-	JGT          squashIdentity2Long
-	VMASKMOVPS   (BX)(CX*1), X15, X0
-	VMASKMOVPS   (DI)(CX*1), X15, X1
-	VINSERTF128  $0x01, X1, Y0, Y0
-	VBROADCASTSS constantsAVX2<>+576(SB), Y2
-	VBROADCASTSS constantsAVX2<>+608(SB), Y3
+	JGT          settleIdentity2Long
+	VMASKMOVPS   (BX)(CX*1), X14, X0
+	VMASKMOVPS   (DI)(CX*1), X14, X13
+	VINSERTF128  $0x01, X13, Y0, Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VCMPPS       $0x15, Y1, Y3, Y3
+	VANDPS       Y0, Y3, Y3
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y3, Y3
 	VMOVAPS      Y3, Y4
-	VFMADD231PS  Y0, Y2, Y4
-	VBROADCASTSS constantsAVX2<>+608(SB), Y2
-	VSUBPS       Y2, Y4, Y5
-	VBROADCASTSS constantsAVX2<>+640(SB), Y6
-	VFMADD231PS  Y0, Y6, Y5
-	VBROADCASTSS constantsAVX2<>+672(SB), Y0
-	VMOVAPS      Y0, Y1
-	VFMADD231PS  Y5, Y5, Y1
-	VPSLLD       $0x17, Y4, Y4
-	VBROADCASTSS constantsAVX2<>+704(SB), Y6
-	VBROADCASTSS constantsAVX2<>+736(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y1, Y6, Y8
-	VMOVAPS      Y8, Y6
-	VFMADD231PS  Y5, Y1, Y6
-	VFNMADD231PS Y5, Y1, Y8
-	VFMADD213PS  Y6, Y4, Y8
-	VDIVPS       Y8, Y6, Y6
-	VEXTRACTF128 $0x01, Y6, X9
-	JMP          squashIdentity2Store
+	VEXTRACTF128 $0x01, Y4, X0
+	JMP          settleIdentity2Store
 
-squashIdentity2Long:
-	VMASKMOVPS   (BX)(CX*1), Y15, Y0
-	VMASKMOVPS   (DI)(CX*1), Y15, Y1
-	VBROADCASTSS constantsAVX2<>+576(SB), Y2
-	VBROADCASTSS constantsAVX2<>+608(SB), Y3
-	VMOVAPS      Y3, Y4
-	VFMADD231PS  Y0, Y2, Y4
-	VFMADD231PS  Y1, Y2, Y3
-	VBROADCASTSS constantsAVX2<>+608(SB), Y2
-	VSUBPS       Y2, Y4, Y5
-	VSUBPS       Y2, Y3, Y2
-	VBROADCASTSS constantsAVX2<>+640(SB), Y6
-	VFMADD231PS  Y0, Y6, Y5
-	VFMADD231PS  Y1, Y6, Y2
-	VBROADCASTSS constantsAVX2<>+672(SB), Y0
-	VMOVAPS      Y0, Y1
-	VFMADD231PS  Y5, Y5, Y1
-	VFMADD231PS  Y2, Y2, Y0
-	VPSLLD       $0x17, Y4, Y4
-	VPSLLD       $0x17, Y3, Y3
-	VBROADCASTSS constantsAVX2<>+704(SB), Y6
-	VBROADCASTSS constantsAVX2<>+736(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y1, Y6, Y8
-	VFMADD231PS  Y0, Y6, Y7
-	VMOVAPS      Y8, Y6
-	VFMADD231PS  Y5, Y1, Y6
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y2, Y0, Y9
-	VFNMADD231PS Y5, Y1, Y8
-	VFNMADD231PS Y2, Y0, Y7
-	VFMADD213PS  Y6, Y4, Y8
-	VFMADD213PS  Y9, Y3, Y7
-	VDIVPS       Y8, Y6, Y6
-	VDIVPS       Y7, Y9, Y9
+settleIdentity2Long:
+	VMASKMOVPS   (BX)(CX*1), Y14, Y0
+	VMASKMOVPS   (DI)(CX*1), Y14, Y1
+	VBROADCASTSS constantsAVX2<>+288(SB), Y2
+	VBROADCASTSS constantsAVX2<>+96(SB), Y3
+	VANDNPS      Y0, Y3, Y4
+	VCMPPS       $0x15, Y2, Y4, Y4
+	VANDPS       Y0, Y4, Y4
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y4, Y4
+	VANDNPS      Y1, Y3, Y0
+	VCMPPS       $0x15, Y2, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
 
-squashIdentity2Store:
+settleIdentity2Store:
 	TESTB        $0x10, passArgs_rest+0(AX)
-	JEQ          squashIdentity2No16
-	VMOVUPS      X6, (DX)(CX*1)
-	VEXTRACTF128 $0x01, Y6, X6
-	VMOVUPS      X9, (SI)(CX*1)
-	VEXTRACTF128 $0x01, Y9, X9
+	JEQ          settleIdentity2No16
+	VMOVUPS      X4, (DX)(CX*1)
+	VEXTRACTF128 $0x01, Y4, X4
+	VMOVUPS      X0, (SI)(CX*1)
+	VEXTRACTF128 $0x01, Y0, X0
 	ADDQ         $0x10, CX
 
-squashIdentity2No16:
+settleIdentity2No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
-	JEQ      squashIdentity2No8
-	VMOVLPS  X6, (DX)(CX*1)
-	VMOVHLPS X6, X6, X6
-	VMOVLPS  X9, (SI)(CX*1)
-	VMOVHLPS X9, X9, X9
+	JEQ      settleIdentity2No8
+	VMOVLPS  X4, (DX)(CX*1)
+	VMOVHLPS X4, X4, X4
+	VMOVLPS  X0, (SI)(CX*1)
+	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, CX
 
-squashIdentity2No8:
+settleIdentity2No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
-	JEQ    squashIdentity2No4
-	VMOVSS X6, (DX)(CX*1)
-	VMOVSS X9, (SI)(CX*1)
+	JEQ    settleIdentity2No4
+	VMOVSS X4, (DX)(CX*1)
+	VMOVSS X0, (SI)(CX*1)
 	ADDQ   $0x04, CX
 
-squashIdentity2No4:
-squashIdentity2Next:
+settleIdentity2No4:
+settleIdentity2Next:
 	MOVQ passArgs_outStride+0(AX), CX
 	LEAQ (DX)(CX*2), DX
 	LEAQ (SI)(CX*2), SI
@@ -10146,167 +10027,115 @@ squashIdentity2Next:
 	LEAQ (DI)(CX*2), DI
 	SUBQ $0x02, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x02
-	JGE  squashIdentity2Rows
+	JGE  settleIdentity2Rows
 
-squashIdentity2Done:
+settleIdentity2Done:
 	CMPQ passArgs_rows+0(AX), $0x01
-	JLT  squashIdentity1Done
+	JLT  settleIdentity1Done
 	MOVQ passArgs_whole+0(AX), CX
 	ANDQ $-128, CX
 	MOVQ CX, passArgs_bulk+0(AX)
 
-squashIdentity1Rows:
+settleIdentity1Rows:
 	XORQ CX, CX
 	CMPQ CX, passArgs_bulk+0(AX)
-	JGE  squashIdentity1bulkDone
+	JGE  settleIdentity1bulkDone
 
-squashIdentity1bulk:
+settleIdentity1bulk:
 	VMOVUPS      (BX)(CX*1), Y0
 	VMOVUPS      32(BX)(CX*1), Y1
 	VMOVUPS      64(BX)(CX*1), Y2
 	VMOVUPS      96(BX)(CX*1), Y3
-	VBROADCASTSS constantsAVX2<>+608(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  constantsAVX2<>+576(SB), Y0, Y6
-	VMOVAPS      Y5, Y7
-	VFMADD231PS  constantsAVX2<>+576(SB), Y1, Y7
-	VMOVAPS      Y5, Y8
-	VFMADD231PS  constantsAVX2<>+576(SB), Y2, Y8
-	VFMADD231PS  constantsAVX2<>+576(SB), Y3, Y5
-	VSUBPS       constantsAVX2<>+608(SB), Y6, Y9
-	VSUBPS       constantsAVX2<>+608(SB), Y7, Y10
-	VSUBPS       constantsAVX2<>+608(SB), Y8, Y11
-	VSUBPS       constantsAVX2<>+608(SB), Y5, Y4
-	VFMADD231PS  constantsAVX2<>+640(SB), Y0, Y9
-	VFMADD231PS  constantsAVX2<>+640(SB), Y1, Y10
-	VFMADD231PS  constantsAVX2<>+640(SB), Y2, Y11
-	VFMADD231PS  constantsAVX2<>+640(SB), Y3, Y4
-	VBROADCASTSS constantsAVX2<>+672(SB), Y0
-	VMOVAPS      Y0, Y1
-	VFMADD231PS  Y9, Y9, Y1
-	VMOVAPS      Y0, Y2
-	VFMADD231PS  Y10, Y10, Y2
-	VMOVAPS      Y0, Y3
-	VFMADD231PS  Y11, Y11, Y3
-	VFMADD231PS  Y4, Y4, Y0
-	VPSLLD       $0x17, Y6, Y6
-	VPSLLD       $0x17, Y7, Y7
-	VPSLLD       $0x17, Y8, Y8
-	VPSLLD       $0x17, Y5, Y5
-	VBROADCASTSS constantsAVX2<>+736(SB), Y13
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  constantsAVX2<>+704(SB), Y1, Y14
-	VMOVAPS      Y14, Y15
-	VFMADD231PS  Y9, Y1, Y15
-	VFNMADD231PS Y9, Y1, Y14
-	VMOVAPS      Y13, Y1
-	VFMADD231PS  constantsAVX2<>+704(SB), Y2, Y1
-	VMOVAPS      Y1, Y9
-	VFMADD231PS  Y10, Y2, Y9
-	VFNMADD231PS Y10, Y2, Y1
-	VMOVAPS      Y13, Y2
-	VFMADD231PS  constantsAVX2<>+704(SB), Y3, Y2
-	VMOVAPS      Y2, Y10
-	VFMADD231PS  Y11, Y3, Y10
-	VFNMADD231PS Y11, Y3, Y2
-	VFMADD231PS  constantsAVX2<>+704(SB), Y0, Y13
-	VMOVAPS      Y13, Y3
-	VFMADD231PS  Y4, Y0, Y3
-	VFNMADD231PS Y4, Y0, Y13
-	VFMADD213PS  Y15, Y6, Y14
-	VFMADD213PS  Y9, Y7, Y1
-	VFMADD213PS  Y10, Y8, Y2
-	VFMADD213PS  Y3, Y5, Y13
-	VDIVPS       Y14, Y15, Y15
-	VDIVPS       Y1, Y9, Y9
-	VDIVPS       Y2, Y10, Y10
-	VDIVPS       Y13, Y3, Y3
-	VMOVUPS      Y15, (DX)(CX*1)
-	VMOVUPS      Y9, 32(DX)(CX*1)
-	VMOVUPS      Y10, 64(DX)(CX*1)
-	VMOVUPS      Y3, 96(DX)(CX*1)
+	VBROADCASTSS constantsAVX2<>+288(SB), Y4
+	VBROADCASTSS constantsAVX2<>+96(SB), Y5
+	VANDNPS      Y0, Y5, Y6
+	VCMPPS       $0x15, Y4, Y6, Y6
+	VANDPS       Y0, Y6, Y6
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y6, Y6
+	VANDNPS      Y1, Y5, Y0
+	VCMPPS       $0x15, Y4, Y0, Y0
+	VANDPS       Y1, Y0, Y0
+	VCMPPS       $0x03, Y1, Y1, Y1
+	VORPS        Y1, Y0, Y0
+	VANDNPS      Y2, Y5, Y1
+	VCMPPS       $0x15, Y4, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VCMPPS       $0x03, Y2, Y2, Y2
+	VORPS        Y2, Y1, Y1
+	VANDNPS      Y3, Y5, Y2
+	VCMPPS       $0x15, Y4, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VCMPPS       $0x03, Y3, Y3, Y3
+	VORPS        Y3, Y2, Y2
+	VMOVUPS      Y6, (DX)(CX*1)
+	VMOVUPS      Y0, 32(DX)(CX*1)
+	VMOVUPS      Y1, 64(DX)(CX*1)
+	VMOVUPS      Y2, 96(DX)(CX*1)
 	ADDQ         $0x00000080, CX
 	CMPQ         CX, passArgs_bulk+0(AX)
-	JLT          squashIdentity1bulk
+	JLT          settleIdentity1bulk
 
-squashIdentity1bulkDone:
+settleIdentity1bulkDone:
 	CMPQ CX, passArgs_whole+0(AX)
-	JGE  squashIdentity1wholeDone
+	JGE  settleIdentity1wholeDone
 
-squashIdentity1whole:
+settleIdentity1whole:
 	VMOVUPS      (BX)(CX*1), Y0
-	VBROADCASTSS constantsAVX2<>+608(SB), Y2
-	VFMADD231PS  constantsAVX2<>+576(SB), Y0, Y2
-	VSUBPS       constantsAVX2<>+608(SB), Y2, Y1
-	VFMADD231PS  constantsAVX2<>+640(SB), Y0, Y1
-	VBROADCASTSS constantsAVX2<>+672(SB), Y0
-	VFMADD231PS  Y1, Y1, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+736(SB), Y4
-	VFMADD231PS  constantsAVX2<>+704(SB), Y0, Y4
-	VMOVAPS      Y4, Y3
-	VFMADD231PS  Y1, Y0, Y3
-	VFNMADD231PS Y1, Y0, Y4
-	VFMADD213PS  Y3, Y2, Y4
-	VDIVPS       Y4, Y3, Y3
+	VBROADCASTSS constantsAVX2<>+288(SB), Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VCMPPS       $0x15, Y1, Y3, Y3
+	VANDPS       Y0, Y3, Y3
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y3, Y3
 	VMOVUPS      Y3, (DX)(CX*1)
 	ADDQ         $0x00000020, CX
 	CMPQ         CX, passArgs_whole+0(AX)
-	JLT          squashIdentity1whole
+	JLT          settleIdentity1whole
 
-squashIdentity1wholeDone:
+settleIdentity1wholeDone:
 	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          squashIdentity1Next
-	VMOVUPS      passArgs_mask+0(AX), Y15
-	VMASKMOVPS   (BX)(CX*1), Y15, Y0
-	VBROADCASTSS constantsAVX2<>+576(SB), Y1
-	VBROADCASTSS constantsAVX2<>+608(SB), Y2
-	VFMADD231PS  Y0, Y1, Y2
-	VBROADCASTSS constantsAVX2<>+608(SB), Y1
-	VSUBPS       Y1, Y2, Y1
-	VBROADCASTSS constantsAVX2<>+640(SB), Y3
-	VFMADD231PS  Y0, Y3, Y1
-	VBROADCASTSS constantsAVX2<>+672(SB), Y0
-	VFMADD231PS  Y1, Y1, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VBROADCASTSS constantsAVX2<>+704(SB), Y3
-	VBROADCASTSS constantsAVX2<>+736(SB), Y4
-	VFMADD231PS  Y0, Y3, Y4
-	VMOVAPS      Y4, Y3
-	VFMADD231PS  Y1, Y0, Y3
-	VFNMADD231PS Y1, Y0, Y4
-	VFMADD213PS  Y3, Y2, Y4
-	VDIVPS       Y4, Y3, Y3
+	JEQ          settleIdentity1Next
+	VMOVUPS      passArgs_mask+0(AX), Y14
+	VMASKMOVPS   (BX)(CX*1), Y14, Y0
+	VBROADCASTSS constantsAVX2<>+288(SB), Y1
+	VBROADCASTSS constantsAVX2<>+96(SB), Y2
+	VANDNPS      Y0, Y2, Y3
+	VCMPPS       $0x15, Y1, Y3, Y3
+	VANDPS       Y0, Y3, Y3
+	VCMPPS       $0x03, Y0, Y0, Y0
+	VORPS        Y0, Y3, Y3
 	TESTB        $0x10, passArgs_rest+0(AX)
-	JEQ          squashIdentity1No16
+	JEQ          settleIdentity1No16
 	VMOVUPS      X3, (DX)(CX*1)
 	VEXTRACTF128 $0x01, Y3, X3
 	ADDQ         $0x10, CX
 
-squashIdentity1No16:
+settleIdentity1No16:
 	TESTB    $0x08, passArgs_rest+0(AX)
-	JEQ      squashIdentity1No8
+	JEQ      settleIdentity1No8
 	VMOVLPS  X3, (DX)(CX*1)
 	VMOVHLPS X3, X3, X3
 	ADDQ     $0x08, CX
 
-squashIdentity1No8:
+settleIdentity1No8:
 	TESTB  $0x04, passArgs_rest+0(AX)
-	JEQ    squashIdentity1No4
+	JEQ    settleIdentity1No4
 	VMOVSS X3, (DX)(CX*1)
 	ADDQ   $0x04, CX
 
-squashIdentity1No4:
-squashIdentity1Next:
+settleIdentity1No4:
+settleIdentity1Next:
 	MOVQ passArgs_outStride+0(AX), CX
 	LEAQ (DX)(CX*1), DX
 	MOVQ passArgs_bStride+0(AX), CX
 	LEAQ (BX)(CX*1), BX
 	SUBQ $0x01, passArgs_rows+0(AX)
 	CMPQ passArgs_rows+0(AX), $0x01
-	JGE  squashIdentity1Rows
+	JGE  settleIdentity1Rows
 
-squashIdentity1Done:
+settleIdentity1Done:
 	MOVQ $0x00000000, passArgs_index+0(AX)
 	VZEROUPPER
 	RET

@@ -4609,22 +4609,22 @@ DATA constantsAVX512<>+136(SB)/4, $0x40000000
 DATA constantsAVX512<>+140(SB)/4, $0x3f800000
 DATA constantsAVX512<>+144(SB)/4, $0x00000000
 DATA constantsAVX512<>+148(SB)/4, $0x3f000000
-DATA constantsAVX512<>+152(SB)/4, $0x00800000
-DATA constantsAVX512<>+156(SB)/4, $0x41200000
-DATA constantsAVX512<>+160(SB)/4, $0x4038aa3b
-DATA constantsAVX512<>+164(SB)/4, $0x4b40007e
-DATA constantsAVX512<>+168(SB)/4, $0xbeb17218
-DATA constantsAVX512<>+172(SB)/4, $0x41700000
-DATA constantsAVX512<>+176(SB)/4, $0x40c00000
-DATA constantsAVX512<>+180(SB)/4, $0xc2960000
-DATA constantsAVX512<>+184(SB)/4, $0xc2340000
-DATA constantsAVX512<>+188(SB)/4, $0x41880000
-DATA constantsAVX512<>+192(SB)/4, $0xc938aa3b
-DATA constantsAVX512<>+196(SB)/4, $0x54c0007f
-DATA constantsAVX512<>+200(SB)/4, $0x4938aa3b
-DATA constantsAVX512<>+204(SB)/4, $0x55f9c3a8
-DATA constantsAVX512<>+208(SB)/4, $0x4b0a7fac
-DATA constantsAVX512<>+212(SB)/4, $0xe1613564
+DATA constantsAVX512<>+152(SB)/4, $0xbf000000
+DATA constantsAVX512<>+156(SB)/4, $0x00800000
+DATA constantsAVX512<>+160(SB)/4, $0xc22c0000
+DATA constantsAVX512<>+164(SB)/4, $0x41880000
+DATA constantsAVX512<>+168(SB)/4, $0x4038aa3b
+DATA constantsAVX512<>+172(SB)/4, $0x4b40007f
+DATA constantsAVX512<>+176(SB)/4, $0xbeb17218
+DATA constantsAVX512<>+180(SB)/4, $0x41700000
+DATA constantsAVX512<>+184(SB)/4, $0x40c00000
+DATA constantsAVX512<>+188(SB)/4, $0xc2960000
+DATA constantsAVX512<>+192(SB)/4, $0xc9b8aa3b
+DATA constantsAVX512<>+196(SB)/4, $0x5540007f
+DATA constantsAVX512<>+200(SB)/4, $0x49b8aa3b
+DATA constantsAVX512<>+204(SB)/4, $0x56f9c3a8
+DATA constantsAVX512<>+208(SB)/4, $0x4b8a7fac
+DATA constantsAVX512<>+212(SB)/4, $0xe2e13564
 GLOBL constantsAVX512<>(SB), RODATA|NOPTR, $216
 
 // func passAVX512(args *byte)
@@ -4636,12 +4636,12 @@ TEXT ·passAVX512(SB), NOSPLIT, $0-8
 	SUBQ     CX, DX
 	VMOVUPS  64(DX), Z0
 	VPTESTMD Z0, Z0, K1
-	CMPQ     passArgs_code+0(AX), $0x00000018
-	JGE      from24to40
-	CMPQ     passArgs_code+0(AX), $0x0000000b
-	JGE      from11to19
+	CMPQ     passArgs_code+0(AX), $0x00000019
+	JGE      from25to56
+	CMPQ     passArgs_code+0(AX), $0x0000000c
+	JGE      from12to24
 	CMPQ     passArgs_code+0(AX), $0x00000009
-	JGE      from9to10
+	JGE      from9to11
 	CMPQ     passArgs_code+0(AX), $0x00000004
 	JGE      from4to4
 	JMP      gateSigmoid
@@ -4649,60 +4649,60 @@ TEXT ·passAVX512(SB), NOSPLIT, $0-8
 from4to4:
 	JMP gateHardSigmoid
 
-from9to10:
+from9to11:
 	CMPQ passArgs_code+0(AX), $0x0000000a
-	JGE  from10to10
+	JGE  from10to11
 	JMP  activateTanh
 
-from10to10:
-	JMP activateSigmoid
+from10to11:
+	CMPQ passArgs_code+0(AX), $0x0000000b
+	JGE  from11to11
+	JMP  activateSigmoid
 
-from11to19:
-	CMPQ passArgs_code+0(AX), $0x00000011
-	JGE  from17to19
-	CMPQ passArgs_code+0(AX), $0x0000000c
-	JGE  from12to12
-	JMP  activateReLU
+from11to11:
+	JMP activateReLU
 
-from12to12:
-	JMP activateHardSigmoid
-
-from17to19:
+from12to24:
 	CMPQ passArgs_code+0(AX), $0x00000012
-	JGE  from18to19
-	JMP  blendTanh
+	JGE  from18to24
+	CMPQ passArgs_code+0(AX), $0x00000011
+	JGE  from17to17
+	JMP  activateHardSigmoid
 
-from18to19:
+from17to17:
+	JMP blendTanh
+
+from18to24:
 	CMPQ passArgs_code+0(AX), $0x00000013
-	JGE  from19to19
+	JGE  from19to24
 	JMP  blendSigmoid
 
-from19to19:
-	JMP blendReLU
+from19to24:
+	CMPQ passArgs_code+0(AX), $0x00000018
+	JGE  from24to24
+	JMP  blendReLU
 
-from24to40:
-	CMPQ passArgs_code+0(AX), $0x00000020
-	JGE  from32to40
-	CMPQ passArgs_code+0(AX), $0x0000001a
-	JGE  from26to27
-	CMPQ passArgs_code+0(AX), $0x00000019
-	JGE  from25to25
-	JMP  accumulateIdentity
+from24to24:
+	JMP accumulateIdentity
 
-from25to25:
-	JMP accumulateTanh
-
-from26to27:
-	CMPQ passArgs_code+0(AX), $0x0000001b
-	JGE  from27to27
-	JMP  accumulateSigmoid
-
-from27to27:
-	JMP accumulateReLU
-
-from32to40:
+from25to56:
 	CMPQ passArgs_code+0(AX), $0x00000022
-	JGE  from34to40
+	JGE  from34to56
+	CMPQ passArgs_code+0(AX), $0x0000001b
+	JGE  from27to33
+	CMPQ passArgs_code+0(AX), $0x0000001a
+	JGE  from26to26
+	JMP  accumulateTanh
+
+from26to26:
+	JMP accumulateSigmoid
+
+from27to33:
+	CMPQ passArgs_code+0(AX), $0x00000020
+	JGE  from32to33
+	JMP  accumulateReLU
+
+from32to33:
 	CMPQ passArgs_code+0(AX), $0x00000021
 	JGE  from33to33
 	JMP  scaleIdentity
@@ -4710,18 +4710,28 @@ from32to40:
 from33to33:
 	JMP scaleTanh
 
-from34to40:
+from34to56:
+	CMPQ passArgs_code+0(AX), $0x00000029
+	JGE  from41to56
 	CMPQ passArgs_code+0(AX), $0x00000023
-	JGE  from35to40
+	JGE  from35to35
 	JMP  scaleSigmoid
 
-from35to40:
-	CMPQ passArgs_code+0(AX), $0x00000028
-	JGE  from40to40
-	JMP  scaleReLU
+from35to35:
+	JMP scaleReLU
 
-from40to40:
-	JMP squashIdentity
+from41to56:
+	CMPQ passArgs_code+0(AX), $0x00000031
+	JGE  from49to56
+	JMP  rememberTanh
+
+from49to56:
+	CMPQ passArgs_code+0(AX), $0x00000038
+	JGE  from56to56
+	JMP  emitTanh
+
+from56to56:
+	JMP settleIdentity
 
 gateSigmoid:
 	MOVQ         passArgs_index+0(AX), CX
@@ -4738,8 +4748,8 @@ gateSigmoid:
 	KSHIFTLW     $0x04, K1, K4
 	KSHIFTLW     $0x08, K1, K5
 	KSHIFTLW     $0x0c, K1, K6
-	VBROADCASTSS constantsAVX512<>+184(SB), Z0
-	VBROADCASTSS constantsAVX512<>+188(SB), Z1
+	VBROADCASTSS constantsAVX512<>+160(SB), Z0
+	VBROADCASTSS constantsAVX512<>+164(SB), Z1
 	VBROADCASTSS constantsAVX512<>+192(SB), Z2
 	VBROADCASTSS constantsAVX512<>+196(SB), Z3
 	VBROADCASTSS constantsAVX512<>+200(SB), Z4
@@ -4962,8 +4972,8 @@ gateSigmoid4x4Done:
 	CMPQ         passArgs_rest+0(AX), $0x20
 	JGT          gateSigmoid4x2Done
 	KSHIFTLW     $0x08, K1, K4
-	VBROADCASTSS constantsAVX512<>+184(SB), Z0
-	VBROADCASTSS constantsAVX512<>+188(SB), Z1
+	VBROADCASTSS constantsAVX512<>+160(SB), Z0
+	VBROADCASTSS constantsAVX512<>+164(SB), Z1
 	VBROADCASTSS constantsAVX512<>+192(SB), Z2
 	VBROADCASTSS constantsAVX512<>+196(SB), Z3
 	VBROADCASTSS constantsAVX512<>+200(SB), Z4
@@ -5117,8 +5127,8 @@ gateSigmoid4x2Rows:
 gateSigmoid4x2Done:
 	CMPQ         DI, $0x04
 	JLT          gateSigmoid4x1Done
-	VBROADCASTSS constantsAVX512<>+184(SB), Z0
-	VBROADCASTSS constantsAVX512<>+188(SB), Z1
+	VBROADCASTSS constantsAVX512<>+160(SB), Z0
+	VBROADCASTSS constantsAVX512<>+164(SB), Z1
 	VBROADCASTSS constantsAVX512<>+192(SB), Z2
 	VBROADCASTSS constantsAVX512<>+196(SB), Z3
 	VBROADCASTSS constantsAVX512<>+200(SB), Z4
@@ -5353,8 +5363,8 @@ gateSigmoid4x1Next:
 gateSigmoid4x1Done:
 	CMPQ         DI, $0x01
 	JLT          gateSigmoid1x1Done
-	VBROADCASTSS constantsAVX512<>+184(SB), Z0
-	VBROADCASTSS constantsAVX512<>+188(SB), Z1
+	VBROADCASTSS constantsAVX512<>+160(SB), Z0
+	VBROADCASTSS constantsAVX512<>+164(SB), Z1
 	VBROADCASTSS constantsAVX512<>+192(SB), Z2
 	VBROADCASTSS constantsAVX512<>+196(SB), Z3
 	VBROADCASTSS constantsAVX512<>+200(SB), Z4
@@ -5512,101 +5522,87 @@ activateTanh:
 	KSHIFTLW     $0x04, K1, K4
 	KSHIFTLW     $0x08, K1, K5
 	KSHIFTLW     $0x0c, K1, K6
-	VBROADCASTSS constantsAVX512<>+132(SB), Z0
-	VBROADCASTSS constantsAVX512<>+156(SB), Z1
-	VBROADCASTSS constantsAVX512<>+160(SB), Z2
-	VBROADCASTSS constantsAVX512<>+164(SB), Z3
-	VBROADCASTSS constantsAVX512<>+168(SB), Z4
-	VBROADCASTSS constantsAVX512<>+172(SB), Z5
-	VBROADCASTSS constantsAVX512<>+148(SB), Z6
-	VBROADCASTSS constantsAVX512<>+176(SB), Z7
-	VBROADCASTSS constantsAVX512<>+180(SB), Z8
+	VBROADCASTSS constantsAVX512<>+160(SB), Z0
+	VBROADCASTSS constantsAVX512<>+164(SB), Z1
+	VBROADCASTSS constantsAVX512<>+168(SB), Z2
+	VBROADCASTSS constantsAVX512<>+172(SB), Z3
+	VBROADCASTSS constantsAVX512<>+176(SB), Z4
+	VBROADCASTSS constantsAVX512<>+180(SB), Z5
+	VBROADCASTSS constantsAVX512<>+184(SB), Z6
+	VBROADCASTSS constantsAVX512<>+188(SB), Z7
+	VBROADCASTSS constantsAVX512<>+148(SB), Z8
 	VBROADCASTSS constantsAVX512<>+152(SB), Z9
+	VBROADCASTSS constantsAVX512<>+156(SB), Z10
+	VBROADCASTSS constantsAVX512<>+132(SB), Z11
 
 activateTanh4x4Rows:
 	XORQ        R8, R8
 	MOVLQSX     (CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z10
+	VMOVUPS.Z   (R9)(R8*1), K1, Z12
 	MOVLQSX     4(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -16(R9)(R8*1), K4, Z10
+	VMOVUPS     -16(R9)(R8*1), K4, Z12
 	MOVLQSX     8(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -32(R9)(R8*1), K5, Z10
+	VMOVUPS     -32(R9)(R8*1), K5, Z12
 	MOVLQSX     12(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -48(R9)(R8*1), K6, Z10
+	VMOVUPS     -48(R9)(R8*1), K6, Z12
 	MOVLQSX     16(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z11
+	VMOVUPS.Z   (R9)(R8*1), K1, Z13
 	MOVLQSX     20(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -16(R9)(R8*1), K4, Z11
+	VMOVUPS     -16(R9)(R8*1), K4, Z13
 	MOVLQSX     24(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -32(R9)(R8*1), K5, Z11
+	VMOVUPS     -32(R9)(R8*1), K5, Z13
 	MOVLQSX     28(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -48(R9)(R8*1), K6, Z11
+	VMOVUPS     -48(R9)(R8*1), K6, Z13
 	MOVLQSX     32(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z12
+	VMOVUPS.Z   (R9)(R8*1), K1, Z14
 	MOVLQSX     36(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -16(R9)(R8*1), K4, Z12
+	VMOVUPS     -16(R9)(R8*1), K4, Z14
 	MOVLQSX     40(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -32(R9)(R8*1), K5, Z12
+	VMOVUPS     -32(R9)(R8*1), K5, Z14
 	MOVLQSX     44(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -48(R9)(R8*1), K6, Z12
+	VMOVUPS     -48(R9)(R8*1), K6, Z14
 	MOVLQSX     48(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z13
+	VMOVUPS.Z   (R9)(R8*1), K1, Z15
 	MOVLQSX     52(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -16(R9)(R8*1), K4, Z13
+	VMOVUPS     -16(R9)(R8*1), K4, Z15
 	MOVLQSX     56(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -32(R9)(R8*1), K5, Z13
+	VMOVUPS     -32(R9)(R8*1), K5, Z15
 	MOVLQSX     60(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -48(R9)(R8*1), K6, Z13
-	VMOVUPS.Z   (SI)(R8*1), K1, Z14
-	MOVQ        SI, R9
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -16(R9)(R8*1), K4, Z14
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -32(R9)(R8*1), K5, Z14
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -48(R9)(R8*1), K6, Z14
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z15
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -16(R9)(R8*1), K4, Z15
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -32(R9)(R8*1), K5, Z15
-	ADDQ        passArgs_bStride+0(AX), R9
 	VMOVUPS     -48(R9)(R8*1), K6, Z15
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z16
+	VMOVUPS.Z   (SI)(R8*1), K1, Z16
+	MOVQ        SI, R9
 	ADDQ        passArgs_bStride+0(AX), R9
 	VMOVUPS     -16(R9)(R8*1), K4, Z16
 	ADDQ        passArgs_bStride+0(AX), R9
@@ -5621,118 +5617,122 @@ activateTanh4x4Rows:
 	VMOVUPS     -32(R9)(R8*1), K5, Z17
 	ADDQ        passArgs_bStride+0(AX), R9
 	VMOVUPS     -48(R9)(R8*1), K6, Z17
-	VADDPS      Z14, Z10, Z10
-	VADDPS      Z15, Z11, Z11
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS.Z   (R9)(R8*1), K1, Z18
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS     -16(R9)(R8*1), K4, Z18
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS     -32(R9)(R8*1), K5, Z18
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS     -48(R9)(R8*1), K6, Z18
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS.Z   (R9)(R8*1), K1, Z19
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS     -16(R9)(R8*1), K4, Z19
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS     -32(R9)(R8*1), K5, Z19
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS     -48(R9)(R8*1), K6, Z19
 	VADDPS      Z16, Z12, Z12
 	VADDPS      Z17, Z13, Z13
-	VPANDND     Z10, Z0, Z14
-	VPANDND     Z11, Z0, Z15
-	VPANDND     Z12, Z0, Z16
-	VPANDND     Z13, Z0, Z17
+	VADDPS      Z18, Z14, Z14
+	VADDPS      Z19, Z15, Z15
+	VMAXPS      Z12, Z0, Z12
+	VMAXPS      Z13, Z0, Z13
+	VMAXPS      Z14, Z0, Z14
+	VMAXPS      Z15, Z0, Z15
+	VMINPS      Z12, Z1, Z12
+	VMINPS      Z13, Z1, Z13
 	VMINPS      Z14, Z1, Z14
 	VMINPS      Z15, Z1, Z15
-	VMINPS      Z16, Z1, Z16
-	VMINPS      Z17, Z1, Z17
+	VMOVAPS     Z3, Z16
+	VFMADD231PS Z12, Z2, Z16
+	VMOVAPS     Z3, Z17
+	VFMADD231PS Z13, Z2, Z17
 	VMOVAPS     Z3, Z18
 	VFMADD231PS Z14, Z2, Z18
 	VMOVAPS     Z3, Z19
 	VFMADD231PS Z15, Z2, Z19
-	VMOVAPS     Z3, Z20
-	VFMADD231PS Z16, Z2, Z20
-	VMOVAPS     Z3, Z21
-	VFMADD231PS Z17, Z2, Z21
+	VSUBPS      Z3, Z16, Z20
+	VSUBPS      Z3, Z17, Z21
 	VSUBPS      Z3, Z18, Z22
 	VSUBPS      Z3, Z19, Z23
-	VSUBPS      Z3, Z20, Z24
-	VSUBPS      Z3, Z21, Z25
+	VFMADD231PS Z20, Z4, Z12
+	VFMADD231PS Z21, Z4, Z13
 	VFMADD231PS Z22, Z4, Z14
 	VFMADD231PS Z23, Z4, Z15
-	VFMADD231PS Z24, Z4, Z16
-	VFMADD231PS Z25, Z4, Z17
+	VMOVAPS     Z5, Z20
+	VFMADD231PS Z12, Z12, Z20
+	VMOVAPS     Z5, Z21
+	VFMADD231PS Z13, Z13, Z21
 	VMOVAPS     Z5, Z22
 	VFMADD231PS Z14, Z14, Z22
 	VMOVAPS     Z5, Z23
 	VFMADD231PS Z15, Z15, Z23
-	VMOVAPS     Z5, Z24
-	VFMADD231PS Z16, Z16, Z24
-	VMOVAPS     Z5, Z25
-	VFMADD231PS Z17, Z17, Z25
+	VPSLLD      $0x17, Z16, Z16
+	VPSLLD      $0x17, Z17, Z17
 	VPSLLD      $0x17, Z18, Z18
 	VPSLLD      $0x17, Z19, Z19
-	VPSLLD      $0x17, Z20, Z20
-	VPSLLD      $0x17, Z21, Z21
-	VSUBPS      Z6, Z18, Z18
-	VSUBPS      Z6, Z19, Z19
-	VSUBPS      Z6, Z20, Z20
-	VSUBPS      Z6, Z21, Z21
+	VMULPS      Z20, Z12, Z12
+	VMULPS      Z21, Z13, Z13
 	VMULPS      Z22, Z14, Z14
 	VMULPS      Z23, Z15, Z15
-	VMULPS      Z24, Z16, Z16
-	VMULPS      Z25, Z17, Z17
-	VFMADD213PS Z8, Z7, Z22
-	VFMADD213PS Z8, Z7, Z23
-	VFMADD213PS Z8, Z7, Z24
-	VFMADD213PS Z8, Z7, Z25
-	VADDPS      Z14, Z22, Z26
-	VADDPS      Z15, Z23, Z27
-	VADDPS      Z16, Z24, Z28
-	VADDPS      Z17, Z25, Z29
-	VFMADD231PS Z26, Z18, Z14
-	VFMADD231PS Z27, Z19, Z15
-	VFMADD231PS Z28, Z20, Z16
-	VFMADD231PS Z29, Z21, Z17
-	VFMADD231PS Z26, Z18, Z22
-	VFMADD231PS Z27, Z19, Z23
-	VFMADD231PS Z28, Z20, Z24
-	VFMADD231PS Z29, Z21, Z25
+	VFMADD213PS Z7, Z6, Z20
+	VFMADD213PS Z7, Z6, Z21
+	VFMADD213PS Z7, Z6, Z22
+	VFMADD213PS Z7, Z6, Z23
+	VADDPS      Z12, Z20, Z20
+	VADDPS      Z13, Z21, Z21
+	VADDPS      Z14, Z22, Z22
+	VADDPS      Z15, Z23, Z23
+	VMOVAPS     Z9, Z24
+	VFMADD231PS Z16, Z8, Z24
+	VMOVAPS     Z9, Z25
+	VFMADD231PS Z17, Z8, Z25
+	VMOVAPS     Z9, Z26
+	VFMADD231PS Z18, Z8, Z26
+	VMOVAPS     Z9, Z27
+	VFMADD231PS Z19, Z8, Z27
+	VFMADD231PS Z20, Z24, Z12
+	VFMADD231PS Z21, Z25, Z13
+	VFMADD231PS Z22, Z26, Z14
+	VFMADD231PS Z23, Z27, Z15
+	VFMSUB213PS Z12, Z16, Z20
+	VFMSUB213PS Z13, Z17, Z21
+	VFMSUB213PS Z14, Z18, Z22
+	VFMSUB213PS Z15, Z19, Z23
+	VDIVPS      Z20, Z12, Z12
+	VDIVPS      Z21, Z13, Z13
 	VDIVPS      Z22, Z14, Z14
 	VDIVPS      Z23, Z15, Z15
-	VDIVPS      Z24, Z16, Z16
-	VDIVPS      Z25, Z17, Z17
-	VPANDD      Z10, Z0, Z10
-	VPANDD      Z11, Z0, Z11
-	VPANDD      Z12, Z0, Z12
-	VPANDD      Z13, Z0, Z13
-	VPORD       Z10, Z14, Z14
-	VPORD       Z11, Z15, Z15
-	VPORD       Z12, Z16, Z16
-	VPORD       Z13, Z17, Z17
-	VPANDND     Z14, Z0, Z10
-	VCMPPS      $0x15, Z9, Z10, K2
-	VCMPPS      $0x03, Z14, Z14, K3
-	VMOVAPS.Z   Z14, K2, Z10
-	VPTERNLOGD  $0xff, Z10, Z10, K3, Z10
-	VPANDND     Z15, Z0, Z11
-	VCMPPS      $0x15, Z9, Z11, K2
-	VCMPPS      $0x03, Z15, Z15, K3
-	VMOVAPS.Z   Z15, K2, Z11
-	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
-	VPANDND     Z16, Z0, Z12
-	VCMPPS      $0x15, Z9, Z12, K2
-	VCMPPS      $0x03, Z16, Z16, K3
-	VMOVAPS.Z   Z16, K2, Z12
+	VPANDND     Z12, Z11, Z16
+	VCMPPS      $0x15, Z10, Z16, K2
+	VCMPPS      $0x03, Z12, Z12, K3
+	VMOVAPS.Z   Z12, K2, Z16
+	VPTERNLOGD  $0xff, Z16, Z16, K3, Z16
+	VPANDND     Z13, Z11, Z12
+	VCMPPS      $0x15, Z10, Z12, K2
+	VCMPPS      $0x03, Z13, Z13, K3
+	VMOVAPS.Z   Z13, K2, Z12
 	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
-	VPANDND     Z17, Z0, Z13
-	VCMPPS      $0x15, Z9, Z13, K2
-	VCMPPS      $0x03, Z17, Z17, K3
-	VMOVAPS.Z   Z17, K2, Z13
+	VPANDND     Z14, Z11, Z13
+	VCMPPS      $0x15, Z10, Z13, K2
+	VCMPPS      $0x03, Z14, Z14, K3
+	VMOVAPS.Z   Z14, K2, Z13
 	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VMOVUPS     Z10, K1, (DX)(R8*1)
+	VPANDND     Z15, Z11, Z14
+	VCMPPS      $0x15, Z10, Z14, K2
+	VCMPPS      $0x03, Z15, Z15, K3
+	VMOVAPS.Z   Z15, K2, Z14
+	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
+	VMOVUPS     Z16, K1, (DX)(R8*1)
 	MOVQ        DX, R9
 	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z10, K4, -16(R9)(R8*1)
+	VMOVUPS     Z16, K4, -16(R9)(R8*1)
 	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z10, K5, -32(R9)(R8*1)
+	VMOVUPS     Z16, K5, -32(R9)(R8*1)
 	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z10, K6, -48(R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z11, K1, (R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z11, K4, -16(R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z11, K5, -32(R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z11, K6, -48(R9)(R8*1)
+	VMOVUPS     Z16, K6, -48(R9)(R8*1)
 	ADDQ        passArgs_outStride+0(AX), R9
 	VMOVUPS     Z12, K1, (R9)(R8*1)
 	ADDQ        passArgs_outStride+0(AX), R9
@@ -5749,6 +5749,14 @@ activateTanh4x4Rows:
 	VMOVUPS     Z13, K5, -32(R9)(R8*1)
 	ADDQ        passArgs_outStride+0(AX), R9
 	VMOVUPS     Z13, K6, -48(R9)(R8*1)
+	ADDQ        passArgs_outStride+0(AX), R9
+	VMOVUPS     Z14, K1, (R9)(R8*1)
+	ADDQ        passArgs_outStride+0(AX), R9
+	VMOVUPS     Z14, K4, -16(R9)(R8*1)
+	ADDQ        passArgs_outStride+0(AX), R9
+	VMOVUPS     Z14, K5, -32(R9)(R8*1)
+	ADDQ        passArgs_outStride+0(AX), R9
+	VMOVUPS     Z14, K6, -48(R9)(R8*1)
 	IMUL3Q      $0x10, passArgs_outStride+0(AX), R9
 	ADDQ        R9, DX
 	ADDQ        $0x40, CX
@@ -5766,171 +5774,165 @@ activateTanh4x4Done:
 	CMPQ         passArgs_rest+0(AX), $0x20
 	JGT          activateTanh4x2Done
 	KSHIFTLW     $0x08, K1, K4
-	VBROADCASTSS constantsAVX512<>+132(SB), Z0
-	VBROADCASTSS constantsAVX512<>+156(SB), Z1
-	VBROADCASTSS constantsAVX512<>+160(SB), Z2
-	VBROADCASTSS constantsAVX512<>+164(SB), Z3
-	VBROADCASTSS constantsAVX512<>+168(SB), Z4
-	VBROADCASTSS constantsAVX512<>+172(SB), Z5
-	VBROADCASTSS constantsAVX512<>+148(SB), Z6
-	VBROADCASTSS constantsAVX512<>+176(SB), Z7
-	VBROADCASTSS constantsAVX512<>+180(SB), Z8
+	VBROADCASTSS constantsAVX512<>+160(SB), Z0
+	VBROADCASTSS constantsAVX512<>+164(SB), Z1
+	VBROADCASTSS constantsAVX512<>+168(SB), Z2
+	VBROADCASTSS constantsAVX512<>+172(SB), Z3
+	VBROADCASTSS constantsAVX512<>+176(SB), Z4
+	VBROADCASTSS constantsAVX512<>+180(SB), Z5
+	VBROADCASTSS constantsAVX512<>+184(SB), Z6
+	VBROADCASTSS constantsAVX512<>+188(SB), Z7
+	VBROADCASTSS constantsAVX512<>+148(SB), Z8
 	VBROADCASTSS constantsAVX512<>+152(SB), Z9
+	VBROADCASTSS constantsAVX512<>+156(SB), Z10
+	VBROADCASTSS constantsAVX512<>+132(SB), Z11
 
 activateTanh4x2Rows:
 	XORQ        R8, R8
 	MOVLQSX     (CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z10
+	VMOVUPS.Z   (R9)(R8*1), K1, Z12
 	MOVLQSX     4(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -32(R9)(R8*1), K4, Z10
+	VMOVUPS     -32(R9)(R8*1), K4, Z12
 	MOVLQSX     8(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z11
+	VMOVUPS.Z   (R9)(R8*1), K1, Z13
 	MOVLQSX     12(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -32(R9)(R8*1), K4, Z11
+	VMOVUPS     -32(R9)(R8*1), K4, Z13
 	MOVLQSX     16(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z12
+	VMOVUPS.Z   (R9)(R8*1), K1, Z14
 	MOVLQSX     20(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -32(R9)(R8*1), K4, Z12
+	VMOVUPS     -32(R9)(R8*1), K4, Z14
 	MOVLQSX     24(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z13
+	VMOVUPS.Z   (R9)(R8*1), K1, Z15
 	MOVLQSX     28(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     -32(R9)(R8*1), K4, Z13
-	VMOVUPS.Z   (SI)(R8*1), K1, Z14
-	MOVQ        SI, R9
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     -32(R9)(R8*1), K4, Z14
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z15
-	ADDQ        passArgs_bStride+0(AX), R9
 	VMOVUPS     -32(R9)(R8*1), K4, Z15
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z16
+	VMOVUPS.Z   (SI)(R8*1), K1, Z16
+	MOVQ        SI, R9
 	ADDQ        passArgs_bStride+0(AX), R9
 	VMOVUPS     -32(R9)(R8*1), K4, Z16
 	ADDQ        passArgs_bStride+0(AX), R9
 	VMOVUPS.Z   (R9)(R8*1), K1, Z17
 	ADDQ        passArgs_bStride+0(AX), R9
 	VMOVUPS     -32(R9)(R8*1), K4, Z17
-	VADDPS      Z14, Z10, Z10
-	VADDPS      Z15, Z11, Z11
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS.Z   (R9)(R8*1), K1, Z18
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS     -32(R9)(R8*1), K4, Z18
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS.Z   (R9)(R8*1), K1, Z19
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS     -32(R9)(R8*1), K4, Z19
 	VADDPS      Z16, Z12, Z12
 	VADDPS      Z17, Z13, Z13
-	VPANDND     Z10, Z0, Z14
-	VPANDND     Z11, Z0, Z15
-	VPANDND     Z12, Z0, Z16
-	VPANDND     Z13, Z0, Z17
+	VADDPS      Z18, Z14, Z14
+	VADDPS      Z19, Z15, Z15
+	VMAXPS      Z12, Z0, Z12
+	VMAXPS      Z13, Z0, Z13
+	VMAXPS      Z14, Z0, Z14
+	VMAXPS      Z15, Z0, Z15
+	VMINPS      Z12, Z1, Z12
+	VMINPS      Z13, Z1, Z13
 	VMINPS      Z14, Z1, Z14
 	VMINPS      Z15, Z1, Z15
-	VMINPS      Z16, Z1, Z16
-	VMINPS      Z17, Z1, Z17
+	VMOVAPS     Z3, Z16
+	VFMADD231PS Z12, Z2, Z16
+	VMOVAPS     Z3, Z17
+	VFMADD231PS Z13, Z2, Z17
 	VMOVAPS     Z3, Z18
 	VFMADD231PS Z14, Z2, Z18
 	VMOVAPS     Z3, Z19
 	VFMADD231PS Z15, Z2, Z19
-	VMOVAPS     Z3, Z20
-	VFMADD231PS Z16, Z2, Z20
-	VMOVAPS     Z3, Z21
-	VFMADD231PS Z17, Z2, Z21
+	VSUBPS      Z3, Z16, Z20
+	VSUBPS      Z3, Z17, Z21
 	VSUBPS      Z3, Z18, Z22
 	VSUBPS      Z3, Z19, Z23
-	VSUBPS      Z3, Z20, Z24
-	VSUBPS      Z3, Z21, Z25
+	VFMADD231PS Z20, Z4, Z12
+	VFMADD231PS Z21, Z4, Z13
 	VFMADD231PS Z22, Z4, Z14
 	VFMADD231PS Z23, Z4, Z15
-	VFMADD231PS Z24, Z4, Z16
-	VFMADD231PS Z25, Z4, Z17
+	VMOVAPS     Z5, Z20
+	VFMADD231PS Z12, Z12, Z20
+	VMOVAPS     Z5, Z21
+	VFMADD231PS Z13, Z13, Z21
 	VMOVAPS     Z5, Z22
 	VFMADD231PS Z14, Z14, Z22
 	VMOVAPS     Z5, Z23
 	VFMADD231PS Z15, Z15, Z23
-	VMOVAPS     Z5, Z24
-	VFMADD231PS Z16, Z16, Z24
-	VMOVAPS     Z5, Z25
-	VFMADD231PS Z17, Z17, Z25
+	VPSLLD      $0x17, Z16, Z16
+	VPSLLD      $0x17, Z17, Z17
 	VPSLLD      $0x17, Z18, Z18
 	VPSLLD      $0x17, Z19, Z19
-	VPSLLD      $0x17, Z20, Z20
-	VPSLLD      $0x17, Z21, Z21
-	VSUBPS      Z6, Z18, Z18
-	VSUBPS      Z6, Z19, Z19
-	VSUBPS      Z6, Z20, Z20
-	VSUBPS      Z6, Z21, Z21
+	VMULPS      Z20, Z12, Z12
+	VMULPS      Z21, Z13, Z13
 	VMULPS      Z22, Z14, Z14
 	VMULPS      Z23, Z15, Z15
-	VMULPS      Z24, Z16, Z16
-	VMULPS      Z25, Z17, Z17
-	VFMADD213PS Z8, Z7, Z22
-	VFMADD213PS Z8, Z7, Z23
-	VFMADD213PS Z8, Z7, Z24
-	VFMADD213PS Z8, Z7, Z25
-	VADDPS      Z14, Z22, Z26
-	VADDPS      Z15, Z23, Z27
-	VADDPS      Z16, Z24, Z28
-	VADDPS      Z17, Z25, Z29
-	VFMADD231PS Z26, Z18, Z14
-	VFMADD231PS Z27, Z19, Z15
-	VFMADD231PS Z28, Z20, Z16
-	VFMADD231PS Z29, Z21, Z17
-	VFMADD231PS Z26, Z18, Z22
-	VFMADD231PS Z27, Z19, Z23
-	VFMADD231PS Z28, Z20, Z24
-	VFMADD231PS Z29, Z21, Z25
+	VFMADD213PS Z7, Z6, Z20
+	VFMADD213PS Z7, Z6, Z21
+	VFMADD213PS Z7, Z6, Z22
+	VFMADD213PS Z7, Z6, Z23
+	VADDPS      Z12, Z20, Z20
+	VADDPS      Z13, Z21, Z21
+	VADDPS      Z14, Z22, Z22
+	VADDPS      Z15, Z23, Z23
+	VMOVAPS     Z9, Z24
+	VFMADD231PS Z16, Z8, Z24
+	VMOVAPS     Z9, Z25
+	VFMADD231PS Z17, Z8, Z25
+	VMOVAPS     Z9, Z26
+	VFMADD231PS Z18, Z8, Z26
+	VMOVAPS     Z9, Z27
+	VFMADD231PS Z19, Z8, Z27
+	VFMADD231PS Z20, Z24, Z12
+	VFMADD231PS Z21, Z25, Z13
+	VFMADD231PS Z22, Z26, Z14
+	VFMADD231PS Z23, Z27, Z15
+	VFMSUB213PS Z12, Z16, Z20
+	VFMSUB213PS Z13, Z17, Z21
+	VFMSUB213PS Z14, Z18, Z22
+	VFMSUB213PS Z15, Z19, Z23
+	VDIVPS      Z20, Z12, Z12
+	VDIVPS      Z21, Z13, Z13
 	VDIVPS      Z22, Z14, Z14
 	VDIVPS      Z23, Z15, Z15
-	VDIVPS      Z24, Z16, Z16
-	VDIVPS      Z25, Z17, Z17
-	VPANDD      Z10, Z0, Z10
-	VPANDD      Z11, Z0, Z11
-	VPANDD      Z12, Z0, Z12
-	VPANDD      Z13, Z0, Z13
-	VPORD       Z10, Z14, Z14
-	VPORD       Z11, Z15, Z15
-	VPORD       Z12, Z16, Z16
-	VPORD       Z13, Z17, Z17
-	VPANDND     Z14, Z0, Z10
-	VCMPPS      $0x15, Z9, Z10, K2
-	VCMPPS      $0x03, Z14, Z14, K3
-	VMOVAPS.Z   Z14, K2, Z10
-	VPTERNLOGD  $0xff, Z10, Z10, K3, Z10
-	VPANDND     Z15, Z0, Z11
-	VCMPPS      $0x15, Z9, Z11, K2
-	VCMPPS      $0x03, Z15, Z15, K3
-	VMOVAPS.Z   Z15, K2, Z11
-	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
-	VPANDND     Z16, Z0, Z12
-	VCMPPS      $0x15, Z9, Z12, K2
-	VCMPPS      $0x03, Z16, Z16, K3
-	VMOVAPS.Z   Z16, K2, Z12
+	VPANDND     Z12, Z11, Z16
+	VCMPPS      $0x15, Z10, Z16, K2
+	VCMPPS      $0x03, Z12, Z12, K3
+	VMOVAPS.Z   Z12, K2, Z16
+	VPTERNLOGD  $0xff, Z16, Z16, K3, Z16
+	VPANDND     Z13, Z11, Z12
+	VCMPPS      $0x15, Z10, Z12, K2
+	VCMPPS      $0x03, Z13, Z13, K3
+	VMOVAPS.Z   Z13, K2, Z12
 	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
-	VPANDND     Z17, Z0, Z13
-	VCMPPS      $0x15, Z9, Z13, K2
-	VCMPPS      $0x03, Z17, Z17, K3
-	VMOVAPS.Z   Z17, K2, Z13
+	VPANDND     Z14, Z11, Z13
+	VCMPPS      $0x15, Z10, Z13, K2
+	VCMPPS      $0x03, Z14, Z14, K3
+	VMOVAPS.Z   Z14, K2, Z13
 	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VMOVUPS     Z10, K1, (DX)(R8*1)
+	VPANDND     Z15, Z11, Z14
+	VCMPPS      $0x15, Z10, Z14, K2
+	VCMPPS      $0x03, Z15, Z15, K3
+	VMOVAPS.Z   Z15, K2, Z14
+	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
+	VMOVUPS     Z16, K1, (DX)(R8*1)
 	MOVQ        DX, R9
 	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z10, K4, -32(R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z11, K1, (R9)(R8*1)
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z11, K4, -32(R9)(R8*1)
+	VMOVUPS     Z16, K4, -32(R9)(R8*1)
 	ADDQ        passArgs_outStride+0(AX), R9
 	VMOVUPS     Z12, K1, (R9)(R8*1)
 	ADDQ        passArgs_outStride+0(AX), R9
@@ -5939,6 +5941,10 @@ activateTanh4x2Rows:
 	VMOVUPS     Z13, K1, (R9)(R8*1)
 	ADDQ        passArgs_outStride+0(AX), R9
 	VMOVUPS     Z13, K4, -32(R9)(R8*1)
+	ADDQ        passArgs_outStride+0(AX), R9
+	VMOVUPS     Z14, K1, (R9)(R8*1)
+	ADDQ        passArgs_outStride+0(AX), R9
+	VMOVUPS     Z14, K4, -32(R9)(R8*1)
 	IMUL3Q      $0x08, passArgs_outStride+0(AX), R9
 	ADDQ        R9, DX
 	ADDQ        $0x20, CX
@@ -5951,16 +5957,18 @@ activateTanh4x2Rows:
 activateTanh4x2Done:
 	CMPQ         DI, $0x04
 	JLT          activateTanh4x1Done
-	VBROADCASTSS constantsAVX512<>+132(SB), Z0
-	VBROADCASTSS constantsAVX512<>+156(SB), Z1
-	VBROADCASTSS constantsAVX512<>+160(SB), Z2
-	VBROADCASTSS constantsAVX512<>+164(SB), Z3
-	VBROADCASTSS constantsAVX512<>+168(SB), Z4
-	VBROADCASTSS constantsAVX512<>+172(SB), Z5
-	VBROADCASTSS constantsAVX512<>+148(SB), Z6
-	VBROADCASTSS constantsAVX512<>+176(SB), Z7
-	VBROADCASTSS constantsAVX512<>+180(SB), Z8
+	VBROADCASTSS constantsAVX512<>+160(SB), Z0
+	VBROADCASTSS constantsAVX512<>+164(SB), Z1
+	VBROADCASTSS constantsAVX512<>+168(SB), Z2
+	VBROADCASTSS constantsAVX512<>+172(SB), Z3
+	VBROADCASTSS constantsAVX512<>+176(SB), Z4
+	VBROADCASTSS constantsAVX512<>+180(SB), Z5
+	VBROADCASTSS constantsAVX512<>+184(SB), Z6
+	VBROADCASTSS constantsAVX512<>+188(SB), Z7
+	VBROADCASTSS constantsAVX512<>+148(SB), Z8
 	VBROADCASTSS constantsAVX512<>+152(SB), Z9
+	VBROADCASTSS constantsAVX512<>+156(SB), Z10
+	VBROADCASTSS constantsAVX512<>+132(SB), Z11
 
 activateTanh4x1Rows:
 	XORQ R8, R8
@@ -5971,131 +5979,127 @@ activateTanh4x1Whole:
 	MOVLQSX     (CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     (R9)(R8*1), Z10
+	VMOVUPS     (R9)(R8*1), Z12
 	MOVLQSX     4(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     (R9)(R8*1), Z11
+	VMOVUPS     (R9)(R8*1), Z13
 	MOVLQSX     8(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     (R9)(R8*1), Z12
+	VMOVUPS     (R9)(R8*1), Z14
 	MOVLQSX     12(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     (R9)(R8*1), Z13
-	VMOVUPS     (SI)(R8*1), Z14
+	VMOVUPS     (R9)(R8*1), Z15
+	VMOVUPS     (SI)(R8*1), Z16
 	MOVQ        SI, R9
 	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     (R9)(R8*1), Z15
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS     (R9)(R8*1), Z16
-	ADDQ        passArgs_bStride+0(AX), R9
 	VMOVUPS     (R9)(R8*1), Z17
-	VADDPS      Z14, Z10, Z10
-	VADDPS      Z15, Z11, Z11
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS     (R9)(R8*1), Z18
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS     (R9)(R8*1), Z19
 	VADDPS      Z16, Z12, Z12
 	VADDPS      Z17, Z13, Z13
-	VPANDND     Z10, Z0, Z14
-	VPANDND     Z11, Z0, Z15
-	VPANDND     Z12, Z0, Z16
-	VPANDND     Z13, Z0, Z17
+	VADDPS      Z18, Z14, Z14
+	VADDPS      Z19, Z15, Z15
+	VMAXPS      Z12, Z0, Z12
+	VMAXPS      Z13, Z0, Z13
+	VMAXPS      Z14, Z0, Z14
+	VMAXPS      Z15, Z0, Z15
+	VMINPS      Z12, Z1, Z12
+	VMINPS      Z13, Z1, Z13
 	VMINPS      Z14, Z1, Z14
 	VMINPS      Z15, Z1, Z15
-	VMINPS      Z16, Z1, Z16
-	VMINPS      Z17, Z1, Z17
+	VMOVAPS     Z3, Z16
+	VFMADD231PS Z12, Z2, Z16
+	VMOVAPS     Z3, Z17
+	VFMADD231PS Z13, Z2, Z17
 	VMOVAPS     Z3, Z18
 	VFMADD231PS Z14, Z2, Z18
 	VMOVAPS     Z3, Z19
 	VFMADD231PS Z15, Z2, Z19
-	VMOVAPS     Z3, Z20
-	VFMADD231PS Z16, Z2, Z20
-	VMOVAPS     Z3, Z21
-	VFMADD231PS Z17, Z2, Z21
+	VSUBPS      Z3, Z16, Z20
+	VSUBPS      Z3, Z17, Z21
 	VSUBPS      Z3, Z18, Z22
 	VSUBPS      Z3, Z19, Z23
-	VSUBPS      Z3, Z20, Z24
-	VSUBPS      Z3, Z21, Z25
+	VFMADD231PS Z20, Z4, Z12
+	VFMADD231PS Z21, Z4, Z13
 	VFMADD231PS Z22, Z4, Z14
 	VFMADD231PS Z23, Z4, Z15
-	VFMADD231PS Z24, Z4, Z16
-	VFMADD231PS Z25, Z4, Z17
+	VMOVAPS     Z5, Z20
+	VFMADD231PS Z12, Z12, Z20
+	VMOVAPS     Z5, Z21
+	VFMADD231PS Z13, Z13, Z21
 	VMOVAPS     Z5, Z22
 	VFMADD231PS Z14, Z14, Z22
 	VMOVAPS     Z5, Z23
 	VFMADD231PS Z15, Z15, Z23
-	VMOVAPS     Z5, Z24
-	VFMADD231PS Z16, Z16, Z24
-	VMOVAPS     Z5, Z25
-	VFMADD231PS Z17, Z17, Z25
+	VPSLLD      $0x17, Z16, Z16
+	VPSLLD      $0x17, Z17, Z17
 	VPSLLD      $0x17, Z18, Z18
 	VPSLLD      $0x17, Z19, Z19
-	VPSLLD      $0x17, Z20, Z20
-	VPSLLD      $0x17, Z21, Z21
-	VSUBPS      Z6, Z18, Z18
-	VSUBPS      Z6, Z19, Z19
-	VSUBPS      Z6, Z20, Z20
-	VSUBPS      Z6, Z21, Z21
+	VMULPS      Z20, Z12, Z12
+	VMULPS      Z21, Z13, Z13
 	VMULPS      Z22, Z14, Z14
 	VMULPS      Z23, Z15, Z15
-	VMULPS      Z24, Z16, Z16
-	VMULPS      Z25, Z17, Z17
-	VFMADD213PS Z8, Z7, Z22
-	VFMADD213PS Z8, Z7, Z23
-	VFMADD213PS Z8, Z7, Z24
-	VFMADD213PS Z8, Z7, Z25
-	VADDPS      Z14, Z22, Z26
-	VADDPS      Z15, Z23, Z27
-	VADDPS      Z16, Z24, Z28
-	VADDPS      Z17, Z25, Z29
-	VFMADD231PS Z26, Z18, Z14
-	VFMADD231PS Z27, Z19, Z15
-	VFMADD231PS Z28, Z20, Z16
-	VFMADD231PS Z29, Z21, Z17
-	VFMADD231PS Z26, Z18, Z22
-	VFMADD231PS Z27, Z19, Z23
-	VFMADD231PS Z28, Z20, Z24
-	VFMADD231PS Z29, Z21, Z25
+	VFMADD213PS Z7, Z6, Z20
+	VFMADD213PS Z7, Z6, Z21
+	VFMADD213PS Z7, Z6, Z22
+	VFMADD213PS Z7, Z6, Z23
+	VADDPS      Z12, Z20, Z20
+	VADDPS      Z13, Z21, Z21
+	VADDPS      Z14, Z22, Z22
+	VADDPS      Z15, Z23, Z23
+	VMOVAPS     Z9, Z24
+	VFMADD231PS Z16, Z8, Z24
+	VMOVAPS     Z9, Z25
+	VFMADD231PS Z17, Z8, Z25
+	VMOVAPS     Z9, Z26
+	VFMADD231PS Z18, Z8, Z26
+	VMOVAPS     Z9, Z27
+	VFMADD231PS Z19, Z8, Z27
+	VFMADD231PS Z20, Z24, Z12
+	VFMADD231PS Z21, Z25, Z13
+	VFMADD231PS Z22, Z26, Z14
+	VFMADD231PS Z23, Z27, Z15
+	VFMSUB213PS Z12, Z16, Z20
+	VFMSUB213PS Z13, Z17, Z21
+	VFMSUB213PS Z14, Z18, Z22
+	VFMSUB213PS Z15, Z19, Z23
+	VDIVPS      Z20, Z12, Z12
+	VDIVPS      Z21, Z13, Z13
 	VDIVPS      Z22, Z14, Z14
 	VDIVPS      Z23, Z15, Z15
-	VDIVPS      Z24, Z16, Z16
-	VDIVPS      Z25, Z17, Z17
-	VPANDD      Z10, Z0, Z10
-	VPANDD      Z11, Z0, Z11
-	VPANDD      Z12, Z0, Z12
-	VPANDD      Z13, Z0, Z13
-	VPORD       Z10, Z14, Z14
-	VPORD       Z11, Z15, Z15
-	VPORD       Z12, Z16, Z16
-	VPORD       Z13, Z17, Z17
-	VPANDND     Z14, Z0, Z10
-	VCMPPS      $0x15, Z9, Z10, K2
-	VCMPPS      $0x03, Z14, Z14, K3
-	VMOVAPS.Z   Z14, K2, Z10
-	VPTERNLOGD  $0xff, Z10, Z10, K3, Z10
-	VPANDND     Z15, Z0, Z11
-	VCMPPS      $0x15, Z9, Z11, K2
-	VCMPPS      $0x03, Z15, Z15, K3
-	VMOVAPS.Z   Z15, K2, Z11
-	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
-	VPANDND     Z16, Z0, Z12
-	VCMPPS      $0x15, Z9, Z12, K2
-	VCMPPS      $0x03, Z16, Z16, K3
-	VMOVAPS.Z   Z16, K2, Z12
+	VPANDND     Z12, Z11, Z16
+	VCMPPS      $0x15, Z10, Z16, K2
+	VCMPPS      $0x03, Z12, Z12, K3
+	VMOVAPS.Z   Z12, K2, Z16
+	VPTERNLOGD  $0xff, Z16, Z16, K3, Z16
+	VPANDND     Z13, Z11, Z12
+	VCMPPS      $0x15, Z10, Z12, K2
+	VCMPPS      $0x03, Z13, Z13, K3
+	VMOVAPS.Z   Z13, K2, Z12
 	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
-	VPANDND     Z17, Z0, Z13
-	VCMPPS      $0x15, Z9, Z13, K2
-	VCMPPS      $0x03, Z17, Z17, K3
-	VMOVAPS.Z   Z17, K2, Z13
+	VPANDND     Z14, Z11, Z13
+	VCMPPS      $0x15, Z10, Z13, K2
+	VCMPPS      $0x03, Z14, Z14, K3
+	VMOVAPS.Z   Z14, K2, Z13
 	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VMOVUPS     Z10, (DX)(R8*1)
+	VPANDND     Z15, Z11, Z14
+	VCMPPS      $0x15, Z10, Z14, K2
+	VCMPPS      $0x03, Z15, Z15, K3
+	VMOVAPS.Z   Z15, K2, Z14
+	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
+	VMOVUPS     Z16, (DX)(R8*1)
 	MOVQ        DX, R9
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z11, (R9)(R8*1)
 	ADDQ        passArgs_outStride+0(AX), R9
 	VMOVUPS     Z12, (R9)(R8*1)
 	ADDQ        passArgs_outStride+0(AX), R9
 	VMOVUPS     Z13, (R9)(R8*1)
+	ADDQ        passArgs_outStride+0(AX), R9
+	VMOVUPS     Z14, (R9)(R8*1)
 	ADDQ        $0x40, R8
 	CMPQ        R8, passArgs_whole+0(AX)
 	JLT         activateTanh4x1Whole
@@ -6106,131 +6110,127 @@ activateTanh4x1Rest:
 	MOVLQSX     (CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z10
+	VMOVUPS.Z   (R9)(R8*1), K1, Z12
 	MOVLQSX     4(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z11
+	VMOVUPS.Z   (R9)(R8*1), K1, Z13
 	MOVLQSX     8(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z12
+	VMOVUPS.Z   (R9)(R8*1), K1, Z14
 	MOVLQSX     12(CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z13
-	VMOVUPS.Z   (SI)(R8*1), K1, Z14
+	VMOVUPS.Z   (R9)(R8*1), K1, Z15
+	VMOVUPS.Z   (SI)(R8*1), K1, Z16
 	MOVQ        SI, R9
 	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z15
-	ADDQ        passArgs_bStride+0(AX), R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z16
-	ADDQ        passArgs_bStride+0(AX), R9
 	VMOVUPS.Z   (R9)(R8*1), K1, Z17
-	VADDPS      Z14, Z10, Z10
-	VADDPS      Z15, Z11, Z11
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS.Z   (R9)(R8*1), K1, Z18
+	ADDQ        passArgs_bStride+0(AX), R9
+	VMOVUPS.Z   (R9)(R8*1), K1, Z19
 	VADDPS      Z16, Z12, Z12
 	VADDPS      Z17, Z13, Z13
-	VPANDND     Z10, Z0, Z14
-	VPANDND     Z11, Z0, Z15
-	VPANDND     Z12, Z0, Z16
-	VPANDND     Z13, Z0, Z17
+	VADDPS      Z18, Z14, Z14
+	VADDPS      Z19, Z15, Z15
+	VMAXPS      Z12, Z0, Z12
+	VMAXPS      Z13, Z0, Z13
+	VMAXPS      Z14, Z0, Z14
+	VMAXPS      Z15, Z0, Z15
+	VMINPS      Z12, Z1, Z12
+	VMINPS      Z13, Z1, Z13
 	VMINPS      Z14, Z1, Z14
 	VMINPS      Z15, Z1, Z15
-	VMINPS      Z16, Z1, Z16
-	VMINPS      Z17, Z1, Z17
+	VMOVAPS     Z3, Z16
+	VFMADD231PS Z12, Z2, Z16
+	VMOVAPS     Z3, Z17
+	VFMADD231PS Z13, Z2, Z17
 	VMOVAPS     Z3, Z18
 	VFMADD231PS Z14, Z2, Z18
 	VMOVAPS     Z3, Z19
 	VFMADD231PS Z15, Z2, Z19
-	VMOVAPS     Z3, Z20
-	VFMADD231PS Z16, Z2, Z20
-	VMOVAPS     Z3, Z21
-	VFMADD231PS Z17, Z2, Z21
+	VSUBPS      Z3, Z16, Z20
+	VSUBPS      Z3, Z17, Z21
 	VSUBPS      Z3, Z18, Z22
 	VSUBPS      Z3, Z19, Z23
-	VSUBPS      Z3, Z20, Z24
-	VSUBPS      Z3, Z21, Z25
+	VFMADD231PS Z20, Z4, Z12
+	VFMADD231PS Z21, Z4, Z13
 	VFMADD231PS Z22, Z4, Z14
 	VFMADD231PS Z23, Z4, Z15
-	VFMADD231PS Z24, Z4, Z16
-	VFMADD231PS Z25, Z4, Z17
+	VMOVAPS     Z5, Z20
+	VFMADD231PS Z12, Z12, Z20
+	VMOVAPS     Z5, Z21
+	VFMADD231PS Z13, Z13, Z21
 	VMOVAPS     Z5, Z22
 	VFMADD231PS Z14, Z14, Z22
 	VMOVAPS     Z5, Z23
 	VFMADD231PS Z15, Z15, Z23
-	VMOVAPS     Z5, Z24
-	VFMADD231PS Z16, Z16, Z24
-	VMOVAPS     Z5, Z25
-	VFMADD231PS Z17, Z17, Z25
+	VPSLLD      $0x17, Z16, Z16
+	VPSLLD      $0x17, Z17, Z17
 	VPSLLD      $0x17, Z18, Z18
 	VPSLLD      $0x17, Z19, Z19
-	VPSLLD      $0x17, Z20, Z20
-	VPSLLD      $0x17, Z21, Z21
-	VSUBPS      Z6, Z18, Z18
-	VSUBPS      Z6, Z19, Z19
-	VSUBPS      Z6, Z20, Z20
-	VSUBPS      Z6, Z21, Z21
+	VMULPS      Z20, Z12, Z12
+	VMULPS      Z21, Z13, Z13
 	VMULPS      Z22, Z14, Z14
 	VMULPS      Z23, Z15, Z15
-	VMULPS      Z24, Z16, Z16
-	VMULPS      Z25, Z17, Z17
-	VFMADD213PS Z8, Z7, Z22
-	VFMADD213PS Z8, Z7, Z23
-	VFMADD213PS Z8, Z7, Z24
-	VFMADD213PS Z8, Z7, Z25
-	VADDPS      Z14, Z22, Z26
-	VADDPS      Z15, Z23, Z27
-	VADDPS      Z16, Z24, Z28
-	VADDPS      Z17, Z25, Z29
-	VFMADD231PS Z26, Z18, Z14
-	VFMADD231PS Z27, Z19, Z15
-	VFMADD231PS Z28, Z20, Z16
-	VFMADD231PS Z29, Z21, Z17
-	VFMADD231PS Z26, Z18, Z22
-	VFMADD231PS Z27, Z19, Z23
-	VFMADD231PS Z28, Z20, Z24
-	VFMADD231PS Z29, Z21, Z25
+	VFMADD213PS Z7, Z6, Z20
+	VFMADD213PS Z7, Z6, Z21
+	VFMADD213PS Z7, Z6, Z22
+	VFMADD213PS Z7, Z6, Z23
+	VADDPS      Z12, Z20, Z20
+	VADDPS      Z13, Z21, Z21
+	VADDPS      Z14, Z22, Z22
+	VADDPS      Z15, Z23, Z23
+	VMOVAPS     Z9, Z24
+	VFMADD231PS Z16, Z8, Z24
+	VMOVAPS     Z9, Z25
+	VFMADD231PS Z17, Z8, Z25
+	VMOVAPS     Z9, Z26
+	VFMADD231PS Z18, Z8, Z26
+	VMOVAPS     Z9, Z27
+	VFMADD231PS Z19, Z8, Z27
+	VFMADD231PS Z20, Z24, Z12
+	VFMADD231PS Z21, Z25, Z13
+	VFMADD231PS Z22, Z26, Z14
+	VFMADD231PS Z23, Z27, Z15
+	VFMSUB213PS Z12, Z16, Z20
+	VFMSUB213PS Z13, Z17, Z21
+	VFMSUB213PS Z14, Z18, Z22
+	VFMSUB213PS Z15, Z19, Z23
+	VDIVPS      Z20, Z12, Z12
+	VDIVPS      Z21, Z13, Z13
 	VDIVPS      Z22, Z14, Z14
 	VDIVPS      Z23, Z15, Z15
-	VDIVPS      Z24, Z16, Z16
-	VDIVPS      Z25, Z17, Z17
-	VPANDD      Z10, Z0, Z10
-	VPANDD      Z11, Z0, Z11
-	VPANDD      Z12, Z0, Z12
-	VPANDD      Z13, Z0, Z13
-	VPORD       Z10, Z14, Z14
-	VPORD       Z11, Z15, Z15
-	VPORD       Z12, Z16, Z16
-	VPORD       Z13, Z17, Z17
-	VPANDND     Z14, Z0, Z10
-	VCMPPS      $0x15, Z9, Z10, K2
-	VCMPPS      $0x03, Z14, Z14, K3
-	VMOVAPS.Z   Z14, K2, Z10
-	VPTERNLOGD  $0xff, Z10, Z10, K3, Z10
-	VPANDND     Z15, Z0, Z11
-	VCMPPS      $0x15, Z9, Z11, K2
-	VCMPPS      $0x03, Z15, Z15, K3
-	VMOVAPS.Z   Z15, K2, Z11
-	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
-	VPANDND     Z16, Z0, Z12
-	VCMPPS      $0x15, Z9, Z12, K2
-	VCMPPS      $0x03, Z16, Z16, K3
-	VMOVAPS.Z   Z16, K2, Z12
+	VPANDND     Z12, Z11, Z16
+	VCMPPS      $0x15, Z10, Z16, K2
+	VCMPPS      $0x03, Z12, Z12, K3
+	VMOVAPS.Z   Z12, K2, Z16
+	VPTERNLOGD  $0xff, Z16, Z16, K3, Z16
+	VPANDND     Z13, Z11, Z12
+	VCMPPS      $0x15, Z10, Z12, K2
+	VCMPPS      $0x03, Z13, Z13, K3
+	VMOVAPS.Z   Z13, K2, Z12
 	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
-	VPANDND     Z17, Z0, Z13
-	VCMPPS      $0x15, Z9, Z13, K2
-	VCMPPS      $0x03, Z17, Z17, K3
-	VMOVAPS.Z   Z17, K2, Z13
+	VPANDND     Z14, Z11, Z13
+	VCMPPS      $0x15, Z10, Z13, K2
+	VCMPPS      $0x03, Z14, Z14, K3
+	VMOVAPS.Z   Z14, K2, Z13
 	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VMOVUPS     Z10, K1, (DX)(R8*1)
+	VPANDND     Z15, Z11, Z14
+	VCMPPS      $0x15, Z10, Z14, K2
+	VCMPPS      $0x03, Z15, Z15, K3
+	VMOVAPS.Z   Z15, K2, Z14
+	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
+	VMOVUPS     Z16, K1, (DX)(R8*1)
 	MOVQ        DX, R9
-	ADDQ        passArgs_outStride+0(AX), R9
-	VMOVUPS     Z11, K1, (R9)(R8*1)
 	ADDQ        passArgs_outStride+0(AX), R9
 	VMOVUPS     Z12, K1, (R9)(R8*1)
 	ADDQ        passArgs_outStride+0(AX), R9
 	VMOVUPS     Z13, K1, (R9)(R8*1)
+	ADDQ        passArgs_outStride+0(AX), R9
+	VMOVUPS     Z14, K1, (R9)(R8*1)
 
 activateTanh4x1Next:
 	IMUL3Q $0x04, passArgs_outStride+0(AX), R9
@@ -6245,16 +6245,18 @@ activateTanh4x1Next:
 activateTanh4x1Done:
 	CMPQ         DI, $0x01
 	JLT          activateTanh1x1Done
-	VBROADCASTSS constantsAVX512<>+132(SB), Z0
-	VBROADCASTSS constantsAVX512<>+156(SB), Z1
-	VBROADCASTSS constantsAVX512<>+160(SB), Z2
-	VBROADCASTSS constantsAVX512<>+164(SB), Z3
-	VBROADCASTSS constantsAVX512<>+168(SB), Z4
-	VBROADCASTSS constantsAVX512<>+172(SB), Z5
-	VBROADCASTSS constantsAVX512<>+148(SB), Z6
-	VBROADCASTSS constantsAVX512<>+176(SB), Z7
-	VBROADCASTSS constantsAVX512<>+180(SB), Z8
+	VBROADCASTSS constantsAVX512<>+160(SB), Z0
+	VBROADCASTSS constantsAVX512<>+164(SB), Z1
+	VBROADCASTSS constantsAVX512<>+168(SB), Z2
+	VBROADCASTSS constantsAVX512<>+172(SB), Z3
+	VBROADCASTSS constantsAVX512<>+176(SB), Z4
+	VBROADCASTSS constantsAVX512<>+180(SB), Z5
+	VBROADCASTSS constantsAVX512<>+184(SB), Z6
+	VBROADCASTSS constantsAVX512<>+188(SB), Z7
+	VBROADCASTSS constantsAVX512<>+148(SB), Z8
 	VBROADCASTSS constantsAVX512<>+152(SB), Z9
+	VBROADCASTSS constantsAVX512<>+156(SB), Z10
+	VBROADCASTSS constantsAVX512<>+132(SB), Z11
 
 activateTanh1x1Rows:
 	XORQ R8, R8
@@ -6265,33 +6267,32 @@ activateTanh1x1Whole:
 	MOVLQSX     (CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS     (R9)(R8*1), Z10
-	VMOVUPS     (SI)(R8*1), Z11
-	VADDPS      Z11, Z10, Z10
-	VPANDND     Z10, Z0, Z11
-	VMINPS      Z11, Z1, Z11
-	VMOVAPS     Z3, Z12
-	VFMADD231PS Z11, Z2, Z12
-	VSUBPS      Z3, Z12, Z13
-	VFMADD231PS Z13, Z4, Z11
-	VMOVAPS     Z5, Z13
-	VFMADD231PS Z11, Z11, Z13
-	VPSLLD      $0x17, Z12, Z12
-	VSUBPS      Z6, Z12, Z12
-	VMULPS      Z13, Z11, Z11
-	VFMADD213PS Z8, Z7, Z13
-	VADDPS      Z11, Z13, Z14
-	VFMADD231PS Z14, Z12, Z11
-	VFMADD231PS Z14, Z12, Z13
-	VDIVPS      Z13, Z11, Z11
-	VPANDD      Z10, Z0, Z10
-	VPORD       Z10, Z11, Z11
-	VPANDND     Z11, Z0, Z10
-	VCMPPS      $0x15, Z9, Z10, K2
-	VCMPPS      $0x03, Z11, Z11, K3
-	VMOVAPS.Z   Z11, K2, Z10
-	VPTERNLOGD  $0xff, Z10, Z10, K3, Z10
-	VMOVUPS     Z10, (DX)(R8*1)
+	VMOVUPS     (R9)(R8*1), Z12
+	VMOVUPS     (SI)(R8*1), Z13
+	VADDPS      Z13, Z12, Z12
+	VMAXPS      Z12, Z0, Z12
+	VMINPS      Z12, Z1, Z12
+	VMOVAPS     Z3, Z13
+	VFMADD231PS Z12, Z2, Z13
+	VSUBPS      Z3, Z13, Z14
+	VFMADD231PS Z14, Z4, Z12
+	VMOVAPS     Z5, Z14
+	VFMADD231PS Z12, Z12, Z14
+	VPSLLD      $0x17, Z13, Z13
+	VMULPS      Z14, Z12, Z12
+	VFMADD213PS Z7, Z6, Z14
+	VADDPS      Z12, Z14, Z14
+	VMOVAPS     Z9, Z15
+	VFMADD231PS Z13, Z8, Z15
+	VFMADD231PS Z14, Z15, Z12
+	VFMSUB213PS Z12, Z13, Z14
+	VDIVPS      Z14, Z12, Z12
+	VPANDND     Z12, Z11, Z13
+	VCMPPS      $0x15, Z10, Z13, K2
+	VCMPPS      $0x03, Z12, Z12, K3
+	VMOVAPS.Z   Z12, K2, Z13
+	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
+	VMOVUPS     Z13, (DX)(R8*1)
 	ADDQ        $0x40, R8
 	CMPQ        R8, passArgs_whole+0(AX)
 	JLT         activateTanh1x1Whole
@@ -6302,33 +6303,32 @@ activateTanh1x1Rest:
 	MOVLQSX     (CX), R9
 	IMULQ       passArgs_aStride+0(AX), R9
 	ADDQ        BX, R9
-	VMOVUPS.Z   (R9)(R8*1), K1, Z10
-	VMOVUPS.Z   (SI)(R8*1), K1, Z11
-	VADDPS      Z11, Z10, Z10
-	VPANDND     Z10, Z0, Z11
-	VMINPS      Z11, Z1, Z11
-	VMOVAPS     Z3, Z12
-	VFMADD231PS Z11, Z2, Z12
-	VSUBPS      Z3, Z12, Z13
-	VFMADD231PS Z13, Z4, Z11
-	VMOVAPS     Z5, Z13
-	VFMADD231PS Z11, Z11, Z13
-	VPSLLD      $0x17, Z12, Z12
-	VSUBPS      Z6, Z12, Z12
-	VMULPS      Z13, Z11, Z11
-	VFMADD213PS Z8, Z7, Z13
-	VADDPS      Z11, Z13, Z14
-	VFMADD231PS Z14, Z12, Z11
-	VFMADD231PS Z14, Z12, Z13
-	VDIVPS      Z13, Z11, Z11
-	VPANDD      Z10, Z0, Z10
-	VPORD       Z10, Z11, Z11
-	VPANDND     Z11, Z0, Z10
-	VCMPPS      $0x15, Z9, Z10, K2
-	VCMPPS      $0x03, Z11, Z11, K3
-	VMOVAPS.Z   Z11, K2, Z10
-	VPTERNLOGD  $0xff, Z10, Z10, K3, Z10
-	VMOVUPS     Z10, K1, (DX)(R8*1)
+	VMOVUPS.Z   (R9)(R8*1), K1, Z12
+	VMOVUPS.Z   (SI)(R8*1), K1, Z13
+	VADDPS      Z13, Z12, Z12
+	VMAXPS      Z12, Z0, Z12
+	VMINPS      Z12, Z1, Z12
+	VMOVAPS     Z3, Z13
+	VFMADD231PS Z12, Z2, Z13
+	VSUBPS      Z3, Z13, Z14
+	VFMADD231PS Z14, Z4, Z12
+	VMOVAPS     Z5, Z14
+	VFMADD231PS Z12, Z12, Z14
+	VPSLLD      $0x17, Z13, Z13
+	VMULPS      Z14, Z12, Z12
+	VFMADD213PS Z7, Z6, Z14
+	VADDPS      Z12, Z14, Z14
+	VMOVAPS     Z9, Z15
+	VFMADD231PS Z13, Z8, Z15
+	VFMADD231PS Z14, Z15, Z12
+	VFMSUB213PS Z12, Z13, Z14
+	VDIVPS      Z14, Z12, Z12
+	VPANDND     Z12, Z11, Z13
+	VCMPPS      $0x15, Z10, Z13, K2
+	VCMPPS      $0x03, Z12, Z12, K3
+	VMOVAPS.Z   Z12, K2, Z13
+	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
+	VMOVUPS     Z13, K1, (DX)(R8*1)
 
 activateTanh1x1Next:
 	IMUL3Q $0x01, passArgs_outStride+0(AX), R9
@@ -6352,15 +6352,15 @@ activateSigmoid:
 	MOVQ         passArgs_rows+0(AX), DI
 	CMPQ         DI, $0x01
 	JLT          activateSigmoid1x1Done
-	VBROADCASTSS constantsAVX512<>+184(SB), Z0
-	VBROADCASTSS constantsAVX512<>+188(SB), Z1
+	VBROADCASTSS constantsAVX512<>+160(SB), Z0
+	VBROADCASTSS constantsAVX512<>+164(SB), Z1
 	VBROADCASTSS constantsAVX512<>+192(SB), Z2
 	VBROADCASTSS constantsAVX512<>+196(SB), Z3
 	VBROADCASTSS constantsAVX512<>+200(SB), Z4
 	VBROADCASTSS constantsAVX512<>+204(SB), Z5
 	VBROADCASTSS constantsAVX512<>+208(SB), Z6
 	VBROADCASTSS constantsAVX512<>+212(SB), Z7
-	VBROADCASTSS constantsAVX512<>+152(SB), Z8
+	VBROADCASTSS constantsAVX512<>+156(SB), Z8
 	VBROADCASTSS constantsAVX512<>+132(SB), Z9
 
 activateSigmoid1x1Rows:
@@ -6456,7 +6456,7 @@ activateReLU:
 	CMPQ         DI, $0x01
 	JLT          activateReLU1x1Done
 	VBROADCASTSS constantsAVX512<>+144(SB), Z0
-	VBROADCASTSS constantsAVX512<>+152(SB), Z1
+	VBROADCASTSS constantsAVX512<>+156(SB), Z1
 	VBROADCASTSS constantsAVX512<>+132(SB), Z2
 
 activateReLU1x1Rows:
@@ -6525,7 +6525,7 @@ activateHardSigmoid:
 	VBROADCASTSS passArgs_beta+0(AX), Z1
 	VBROADCASTSS constantsAVX512<>+144(SB), Z2
 	VBROADCASTSS constantsAVX512<>+140(SB), Z3
-	VBROADCASTSS constantsAVX512<>+152(SB), Z4
+	VBROADCASTSS constantsAVX512<>+156(SB), Z4
 	VBROADCASTSS constantsAVX512<>+132(SB), Z5
 
 activateHardSigmoid1x1Rows:
@@ -6604,38 +6604,24 @@ blendTanh:
 	KSHIFTLW     $0x04, K1, K4
 	KSHIFTLW     $0x08, K1, K5
 	KSHIFTLW     $0x0c, K1, K6
-	VBROADCASTSS constantsAVX512<>+132(SB), Z0
-	VBROADCASTSS constantsAVX512<>+156(SB), Z1
-	VBROADCASTSS constantsAVX512<>+160(SB), Z2
-	VBROADCASTSS constantsAVX512<>+164(SB), Z3
-	VBROADCASTSS constantsAVX512<>+168(SB), Z4
-	VBROADCASTSS constantsAVX512<>+172(SB), Z5
-	VBROADCASTSS constantsAVX512<>+148(SB), Z6
-	VBROADCASTSS constantsAVX512<>+176(SB), Z7
-	VBROADCASTSS constantsAVX512<>+180(SB), Z8
-	VBROADCASTSS constantsAVX512<>+140(SB), Z9
-	VBROADCASTSS constantsAVX512<>+152(SB), Z10
+	VBROADCASTSS constantsAVX512<>+160(SB), Z0
+	VBROADCASTSS constantsAVX512<>+164(SB), Z1
+	VBROADCASTSS constantsAVX512<>+168(SB), Z2
+	VBROADCASTSS constantsAVX512<>+172(SB), Z3
+	VBROADCASTSS constantsAVX512<>+176(SB), Z4
+	VBROADCASTSS constantsAVX512<>+180(SB), Z5
+	VBROADCASTSS constantsAVX512<>+184(SB), Z6
+	VBROADCASTSS constantsAVX512<>+188(SB), Z7
+	VBROADCASTSS constantsAVX512<>+148(SB), Z8
+	VBROADCASTSS constantsAVX512<>+152(SB), Z9
+	VBROADCASTSS constantsAVX512<>+140(SB), Z10
+	VBROADCASTSS constantsAVX512<>+156(SB), Z11
+	VBROADCASTSS constantsAVX512<>+132(SB), Z12
 
 blendTanh4x4Rows:
 	XORQ        R11, R11
-	VMOVUPS.Z   (BX)(R11*1), K1, Z11
+	VMOVUPS.Z   (BX)(R11*1), K1, Z13
 	MOVQ        BX, R12
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z11
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z11
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z11
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z12
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z12
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z12
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z12
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z13
 	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS     -16(R12)(R11*1), K4, Z13
 	ADDQ        passArgs_pStride+0(AX), R12
@@ -6650,24 +6636,24 @@ blendTanh4x4Rows:
 	VMOVUPS     -32(R12)(R11*1), K5, Z14
 	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS     -48(R12)(R11*1), K6, Z14
-	VMOVUPS.Z   (SI)(R11*1), K1, Z15
-	MOVQ        SI, R12
-	ADDQ        passArgs_bStride+0(AX), R12
+	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z15
+	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS     -16(R12)(R11*1), K4, Z15
-	ADDQ        passArgs_bStride+0(AX), R12
+	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K5, Z15
-	ADDQ        passArgs_bStride+0(AX), R12
+	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS     -48(R12)(R11*1), K6, Z15
-	ADDQ        passArgs_bStride+0(AX), R12
+	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS.Z   (R12)(R11*1), K1, Z16
-	ADDQ        passArgs_bStride+0(AX), R12
+	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS     -16(R12)(R11*1), K4, Z16
-	ADDQ        passArgs_bStride+0(AX), R12
+	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K5, Z16
-	ADDQ        passArgs_bStride+0(AX), R12
+	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS     -48(R12)(R11*1), K6, Z16
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z17
+	VMOVUPS.Z   (SI)(R11*1), K1, Z17
+	MOVQ        SI, R12
 	ADDQ        passArgs_bStride+0(AX), R12
 	VMOVUPS     -16(R12)(R11*1), K4, Z17
 	ADDQ        passArgs_bStride+0(AX), R12
@@ -6682,148 +6668,176 @@ blendTanh4x4Rows:
 	VMOVUPS     -32(R12)(R11*1), K5, Z18
 	ADDQ        passArgs_bStride+0(AX), R12
 	VMOVUPS     -48(R12)(R11*1), K6, Z18
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z19
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS     -16(R12)(R11*1), K4, Z19
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K5, Z19
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS     -48(R12)(R11*1), K6, Z19
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z20
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS     -16(R12)(R11*1), K4, Z20
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K5, Z20
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS     -48(R12)(R11*1), K6, Z20
 	MOVLQSX     (CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z19
+	VMOVUPS.Z   (R12)(R11*1), K1, Z21
 	MOVLQSX     4(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z19
+	VMOVUPS     -16(R12)(R11*1), K4, Z21
 	MOVLQSX     8(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z19
+	VMOVUPS     -32(R12)(R11*1), K5, Z21
 	MOVLQSX     12(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z19
+	VMOVUPS     -48(R12)(R11*1), K6, Z21
 	MOVLQSX     16(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z20
+	VMOVUPS.Z   (R12)(R11*1), K1, Z22
 	MOVLQSX     20(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z20
+	VMOVUPS     -16(R12)(R11*1), K4, Z22
 	MOVLQSX     24(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z20
+	VMOVUPS     -32(R12)(R11*1), K5, Z22
 	MOVLQSX     28(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z20
+	VMOVUPS     -48(R12)(R11*1), K6, Z22
 	MOVLQSX     32(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z21
+	VMOVUPS.Z   (R12)(R11*1), K1, Z23
 	MOVLQSX     36(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z21
+	VMOVUPS     -16(R12)(R11*1), K4, Z23
 	MOVLQSX     40(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z21
+	VMOVUPS     -32(R12)(R11*1), K5, Z23
 	MOVLQSX     44(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z21
+	VMOVUPS     -48(R12)(R11*1), K6, Z23
 	MOVLQSX     48(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z22
+	VMOVUPS.Z   (R12)(R11*1), K1, Z24
 	MOVLQSX     52(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z22
+	VMOVUPS     -16(R12)(R11*1), K4, Z24
 	MOVLQSX     56(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z22
+	VMOVUPS     -32(R12)(R11*1), K5, Z24
 	MOVLQSX     60(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z22
-	VFMADD231PS Z11, Z15, Z19
-	VFMADD231PS Z12, Z16, Z20
+	VMOVUPS     -48(R12)(R11*1), K6, Z24
 	VFMADD231PS Z13, Z17, Z21
 	VFMADD231PS Z14, Z18, Z22
-	VPANDND     Z19, Z0, Z11
-	VPANDND     Z20, Z0, Z12
-	VPANDND     Z21, Z0, Z13
-	VPANDND     Z22, Z0, Z14
-	VMINPS      Z11, Z1, Z11
-	VMINPS      Z12, Z1, Z12
-	VMINPS      Z13, Z1, Z13
-	VMINPS      Z14, Z1, Z14
+	VFMADD231PS Z15, Z19, Z23
+	VFMADD231PS Z16, Z20, Z24
+	VMAXPS      Z21, Z0, Z21
+	VMAXPS      Z22, Z0, Z22
+	VMAXPS      Z23, Z0, Z23
+	VMAXPS      Z24, Z0, Z24
+	VMINPS      Z21, Z1, Z21
+	VMINPS      Z22, Z1, Z22
+	VMINPS      Z23, Z1, Z23
+	VMINPS      Z24, Z1, Z24
+	VMOVAPS     Z3, Z13
+	VFMADD231PS Z21, Z2, Z13
+	VMOVAPS     Z3, Z14
+	VFMADD231PS Z22, Z2, Z14
 	VMOVAPS     Z3, Z15
-	VFMADD231PS Z11, Z2, Z15
+	VFMADD231PS Z23, Z2, Z15
 	VMOVAPS     Z3, Z16
-	VFMADD231PS Z12, Z2, Z16
-	VMOVAPS     Z3, Z17
-	VFMADD231PS Z13, Z2, Z17
-	VMOVAPS     Z3, Z18
-	VFMADD231PS Z14, Z2, Z18
-	VSUBPS      Z3, Z15, Z23
-	VSUBPS      Z3, Z16, Z24
-	VSUBPS      Z3, Z17, Z25
-	VSUBPS      Z3, Z18, Z26
-	VFMADD231PS Z23, Z4, Z11
-	VFMADD231PS Z24, Z4, Z12
-	VFMADD231PS Z25, Z4, Z13
-	VFMADD231PS Z26, Z4, Z14
-	VMOVAPS     Z5, Z23
-	VFMADD231PS Z11, Z11, Z23
-	VMOVAPS     Z5, Z24
-	VFMADD231PS Z12, Z12, Z24
-	VMOVAPS     Z5, Z25
-	VFMADD231PS Z13, Z13, Z25
-	VMOVAPS     Z5, Z26
-	VFMADD231PS Z14, Z14, Z26
+	VFMADD231PS Z24, Z2, Z16
+	VSUBPS      Z3, Z13, Z17
+	VSUBPS      Z3, Z14, Z18
+	VSUBPS      Z3, Z15, Z19
+	VSUBPS      Z3, Z16, Z20
+	VFMADD231PS Z17, Z4, Z21
+	VFMADD231PS Z18, Z4, Z22
+	VFMADD231PS Z19, Z4, Z23
+	VFMADD231PS Z20, Z4, Z24
+	VMOVAPS     Z5, Z17
+	VFMADD231PS Z21, Z21, Z17
+	VMOVAPS     Z5, Z18
+	VFMADD231PS Z22, Z22, Z18
+	VMOVAPS     Z5, Z19
+	VFMADD231PS Z23, Z23, Z19
+	VMOVAPS     Z5, Z20
+	VFMADD231PS Z24, Z24, Z20
+	VPSLLD      $0x17, Z13, Z13
+	VPSLLD      $0x17, Z14, Z14
 	VPSLLD      $0x17, Z15, Z15
 	VPSLLD      $0x17, Z16, Z16
-	VPSLLD      $0x17, Z17, Z17
-	VPSLLD      $0x17, Z18, Z18
-	VSUBPS      Z6, Z15, Z15
-	VSUBPS      Z6, Z16, Z16
-	VSUBPS      Z6, Z17, Z17
-	VSUBPS      Z6, Z18, Z18
-	VMULPS      Z23, Z11, Z11
-	VMULPS      Z24, Z12, Z12
-	VMULPS      Z25, Z13, Z13
-	VMULPS      Z26, Z14, Z14
-	VFMADD213PS Z8, Z7, Z23
-	VFMADD213PS Z8, Z7, Z24
-	VFMADD213PS Z8, Z7, Z25
-	VFMADD213PS Z8, Z7, Z26
-	VADDPS      Z11, Z23, Z27
-	VADDPS      Z12, Z24, Z28
-	VADDPS      Z13, Z25, Z29
-	VADDPS      Z14, Z26, Z30
-	VFMADD231PS Z27, Z15, Z11
-	VFMADD231PS Z28, Z16, Z12
-	VFMADD231PS Z29, Z17, Z13
-	VFMADD231PS Z30, Z18, Z14
-	VFMADD231PS Z27, Z15, Z23
-	VFMADD231PS Z28, Z16, Z24
-	VFMADD231PS Z29, Z17, Z25
-	VFMADD231PS Z30, Z18, Z26
-	VDIVPS      Z23, Z11, Z11
-	VDIVPS      Z24, Z12, Z12
-	VDIVPS      Z25, Z13, Z13
-	VDIVPS      Z26, Z14, Z14
-	VPANDD      Z19, Z0, Z19
-	VPANDD      Z20, Z0, Z20
-	VPANDD      Z21, Z0, Z21
-	VPANDD      Z22, Z0, Z22
-	VPORD       Z19, Z11, Z11
-	VPORD       Z20, Z12, Z12
-	VPORD       Z21, Z13, Z13
-	VPORD       Z22, Z14, Z14
-	VMOVUPS.Z   (R8)(R11*1), K1, Z15
+	VMULPS      Z17, Z21, Z21
+	VMULPS      Z18, Z22, Z22
+	VMULPS      Z19, Z23, Z23
+	VMULPS      Z20, Z24, Z24
+	VFMADD213PS Z7, Z6, Z17
+	VFMADD213PS Z7, Z6, Z18
+	VFMADD213PS Z7, Z6, Z19
+	VFMADD213PS Z7, Z6, Z20
+	VADDPS      Z21, Z17, Z17
+	VADDPS      Z22, Z18, Z18
+	VADDPS      Z23, Z19, Z19
+	VADDPS      Z24, Z20, Z20
+	VMOVAPS     Z9, Z25
+	VFMADD231PS Z13, Z8, Z25
+	VMOVAPS     Z9, Z26
+	VFMADD231PS Z14, Z8, Z26
+	VMOVAPS     Z9, Z27
+	VFMADD231PS Z15, Z8, Z27
+	VMOVAPS     Z9, Z28
+	VFMADD231PS Z16, Z8, Z28
+	VFMADD231PS Z17, Z25, Z21
+	VFMADD231PS Z18, Z26, Z22
+	VFMADD231PS Z19, Z27, Z23
+	VFMADD231PS Z20, Z28, Z24
+	VFMSUB213PS Z21, Z13, Z17
+	VFMSUB213PS Z22, Z14, Z18
+	VFMSUB213PS Z23, Z15, Z19
+	VFMSUB213PS Z24, Z16, Z20
+	VDIVPS      Z17, Z21, Z21
+	VDIVPS      Z18, Z22, Z22
+	VDIVPS      Z19, Z23, Z23
+	VDIVPS      Z20, Z24, Z24
+	VMOVUPS.Z   (R8)(R11*1), K1, Z13
 	MOVQ        R8, R12
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS     -16(R12)(R11*1), K4, Z13
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K5, Z13
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS     -48(R12)(R11*1), K6, Z13
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z14
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS     -16(R12)(R11*1), K4, Z14
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K5, Z14
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS     -48(R12)(R11*1), K6, Z14
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z15
 	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS     -16(R12)(R11*1), K4, Z15
 	ADDQ        passArgs_qStride+0(AX), R12
@@ -6838,32 +6852,32 @@ blendTanh4x4Rows:
 	VMOVUPS     -32(R12)(R11*1), K5, Z16
 	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS     -48(R12)(R11*1), K6, Z16
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z17
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z17
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z17
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z17
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z18
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z18
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z18
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z18
-	VSUBPS      Z15, Z9, Z19
-	VSUBPS      Z16, Z9, Z20
-	VSUBPS      Z17, Z9, Z21
-	VSUBPS      Z18, Z9, Z22
-	VMULPS      Z19, Z11, Z11
-	VMULPS      Z20, Z12, Z12
-	VMULPS      Z21, Z13, Z13
-	VMULPS      Z22, Z14, Z14
-	VMOVUPS.Z   (R9)(R11*1), K1, Z19
+	VSUBPS      Z13, Z10, Z17
+	VSUBPS      Z14, Z10, Z18
+	VSUBPS      Z15, Z10, Z19
+	VSUBPS      Z16, Z10, Z20
+	VMULPS      Z17, Z21, Z21
+	VMULPS      Z18, Z22, Z22
+	VMULPS      Z19, Z23, Z23
+	VMULPS      Z20, Z24, Z24
+	VMOVUPS.Z   (R9)(R11*1), K1, Z17
 	MOVQ        R9, R12
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -16(R12)(R11*1), K4, Z17
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K5, Z17
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -48(R12)(R11*1), K6, Z17
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z18
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -16(R12)(R11*1), K4, Z18
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K5, Z18
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -48(R12)(R11*1), K6, Z18
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z19
 	ADDQ        passArgs_sStride+0(AX), R12
 	VMOVUPS     -16(R12)(R11*1), K4, Z19
 	ADDQ        passArgs_sStride+0(AX), R12
@@ -6878,48 +6892,48 @@ blendTanh4x4Rows:
 	VMOVUPS     -32(R12)(R11*1), K5, Z20
 	ADDQ        passArgs_sStride+0(AX), R12
 	VMOVUPS     -48(R12)(R11*1), K6, Z20
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z21
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z21
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z21
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z21
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z22
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS     -16(R12)(R11*1), K4, Z22
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K5, Z22
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS     -48(R12)(R11*1), K6, Z22
-	VFMADD231PS Z15, Z19, Z11
-	VFMADD231PS Z16, Z20, Z12
-	VFMADD231PS Z17, Z21, Z13
-	VFMADD231PS Z18, Z22, Z14
-	VPANDND     Z11, Z0, Z15
-	VCMPPS      $0x15, Z10, Z15, K2
-	VCMPPS      $0x03, Z11, Z11, K3
-	VMOVAPS.Z   Z11, K2, Z15
-	VPTERNLOGD  $0xff, Z15, Z15, K3, Z15
-	VPANDND     Z12, Z0, Z11
-	VCMPPS      $0x15, Z10, Z11, K2
-	VCMPPS      $0x03, Z12, Z12, K3
-	VMOVAPS.Z   Z12, K2, Z11
-	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
-	VPANDND     Z13, Z0, Z12
-	VCMPPS      $0x15, Z10, Z12, K2
-	VCMPPS      $0x03, Z13, Z13, K3
-	VMOVAPS.Z   Z13, K2, Z12
-	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
-	VPANDND     Z14, Z0, Z13
-	VCMPPS      $0x15, Z10, Z13, K2
-	VCMPPS      $0x03, Z14, Z14, K3
-	VMOVAPS.Z   Z14, K2, Z13
+	VFMADD231PS Z13, Z17, Z21
+	VFMADD231PS Z14, Z18, Z22
+	VFMADD231PS Z15, Z19, Z23
+	VFMADD231PS Z16, Z20, Z24
+	VPANDND     Z21, Z12, Z13
+	VCMPPS      $0x15, Z11, Z13, K2
+	VCMPPS      $0x03, Z21, Z21, K3
+	VMOVAPS.Z   Z21, K2, Z13
 	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VMOVUPS     Z15, K1, (DX)(R11*1)
+	VPANDND     Z22, Z12, Z14
+	VCMPPS      $0x15, Z11, Z14, K2
+	VCMPPS      $0x03, Z22, Z22, K3
+	VMOVAPS.Z   Z22, K2, Z14
+	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
+	VPANDND     Z23, Z12, Z15
+	VCMPPS      $0x15, Z11, Z15, K2
+	VCMPPS      $0x03, Z23, Z23, K3
+	VMOVAPS.Z   Z23, K2, Z15
+	VPTERNLOGD  $0xff, Z15, Z15, K3, Z15
+	VPANDND     Z24, Z12, Z16
+	VCMPPS      $0x15, Z11, Z16, K2
+	VCMPPS      $0x03, Z24, Z24, K3
+	VMOVAPS.Z   Z24, K2, Z16
+	VPTERNLOGD  $0xff, Z16, Z16, K3, Z16
+	VMOVUPS     Z13, K1, (DX)(R11*1)
 	MOVQ        DX, R12
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z13, K4, -16(R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z13, K5, -32(R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z13, K6, -48(R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z14, K1, (R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z14, K4, -16(R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z14, K5, -32(R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z14, K6, -48(R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z15, K1, (R12)(R11*1)
 	ADDQ        passArgs_outStride+0(AX), R12
 	VMOVUPS     Z15, K4, -16(R12)(R11*1)
 	ADDQ        passArgs_outStride+0(AX), R12
@@ -6927,29 +6941,13 @@ blendTanh4x4Rows:
 	ADDQ        passArgs_outStride+0(AX), R12
 	VMOVUPS     Z15, K6, -48(R12)(R11*1)
 	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z11, K1, (R12)(R11*1)
+	VMOVUPS     Z16, K1, (R12)(R11*1)
 	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z11, K4, -16(R12)(R11*1)
+	VMOVUPS     Z16, K4, -16(R12)(R11*1)
 	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z11, K5, -32(R12)(R11*1)
+	VMOVUPS     Z16, K5, -32(R12)(R11*1)
 	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z11, K6, -48(R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z12, K1, (R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z12, K4, -16(R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z12, K5, -32(R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z12, K6, -48(R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z13, K1, (R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z13, K4, -16(R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z13, K5, -32(R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z13, K6, -48(R12)(R11*1)
+	VMOVUPS     Z16, K6, -48(R12)(R11*1)
 	IMUL3Q      $0x10, passArgs_outStride+0(AX), R12
 	ADDQ        R12, DX
 	IMUL3Q      $0x10, passArgs_pStride+0(AX), R12
@@ -6973,240 +6971,238 @@ blendTanh4x4Done:
 	CMPQ         passArgs_rest+0(AX), $0x20
 	JGT          blendTanh4x2Done
 	KSHIFTLW     $0x08, K1, K4
-	VBROADCASTSS constantsAVX512<>+132(SB), Z0
-	VBROADCASTSS constantsAVX512<>+156(SB), Z1
-	VBROADCASTSS constantsAVX512<>+160(SB), Z2
-	VBROADCASTSS constantsAVX512<>+164(SB), Z3
-	VBROADCASTSS constantsAVX512<>+168(SB), Z4
-	VBROADCASTSS constantsAVX512<>+172(SB), Z5
-	VBROADCASTSS constantsAVX512<>+148(SB), Z6
-	VBROADCASTSS constantsAVX512<>+176(SB), Z7
-	VBROADCASTSS constantsAVX512<>+180(SB), Z8
-	VBROADCASTSS constantsAVX512<>+140(SB), Z9
-	VBROADCASTSS constantsAVX512<>+152(SB), Z10
+	VBROADCASTSS constantsAVX512<>+160(SB), Z0
+	VBROADCASTSS constantsAVX512<>+164(SB), Z1
+	VBROADCASTSS constantsAVX512<>+168(SB), Z2
+	VBROADCASTSS constantsAVX512<>+172(SB), Z3
+	VBROADCASTSS constantsAVX512<>+176(SB), Z4
+	VBROADCASTSS constantsAVX512<>+180(SB), Z5
+	VBROADCASTSS constantsAVX512<>+184(SB), Z6
+	VBROADCASTSS constantsAVX512<>+188(SB), Z7
+	VBROADCASTSS constantsAVX512<>+148(SB), Z8
+	VBROADCASTSS constantsAVX512<>+152(SB), Z9
+	VBROADCASTSS constantsAVX512<>+140(SB), Z10
+	VBROADCASTSS constantsAVX512<>+156(SB), Z11
+	VBROADCASTSS constantsAVX512<>+132(SB), Z12
 
 blendTanh4x2Rows:
 	XORQ        R11, R11
-	VMOVUPS.Z   (BX)(R11*1), K1, Z11
+	VMOVUPS.Z   (BX)(R11*1), K1, Z13
 	MOVQ        BX, R12
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z11
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z12
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z12
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z13
 	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K4, Z13
 	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS.Z   (R12)(R11*1), K1, Z14
 	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K4, Z14
-	VMOVUPS.Z   (SI)(R11*1), K1, Z15
-	MOVQ        SI, R12
-	ADDQ        passArgs_bStride+0(AX), R12
+	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z15
+	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K4, Z15
-	ADDQ        passArgs_bStride+0(AX), R12
+	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS.Z   (R12)(R11*1), K1, Z16
-	ADDQ        passArgs_bStride+0(AX), R12
+	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K4, Z16
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z17
+	VMOVUPS.Z   (SI)(R11*1), K1, Z17
+	MOVQ        SI, R12
 	ADDQ        passArgs_bStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K4, Z17
 	ADDQ        passArgs_bStride+0(AX), R12
 	VMOVUPS.Z   (R12)(R11*1), K1, Z18
 	ADDQ        passArgs_bStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K4, Z18
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z19
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K4, Z19
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z20
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K4, Z20
 	MOVLQSX     (CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z19
+	VMOVUPS.Z   (R12)(R11*1), K1, Z21
 	MOVLQSX     4(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z19
+	VMOVUPS     -32(R12)(R11*1), K4, Z21
 	MOVLQSX     8(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z20
+	VMOVUPS.Z   (R12)(R11*1), K1, Z22
 	MOVLQSX     12(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z20
+	VMOVUPS     -32(R12)(R11*1), K4, Z22
 	MOVLQSX     16(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z21
+	VMOVUPS.Z   (R12)(R11*1), K1, Z23
 	MOVLQSX     20(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z21
+	VMOVUPS     -32(R12)(R11*1), K4, Z23
 	MOVLQSX     24(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z22
+	VMOVUPS.Z   (R12)(R11*1), K1, Z24
 	MOVLQSX     28(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z22
-	VFMADD231PS Z11, Z15, Z19
-	VFMADD231PS Z12, Z16, Z20
+	VMOVUPS     -32(R12)(R11*1), K4, Z24
 	VFMADD231PS Z13, Z17, Z21
 	VFMADD231PS Z14, Z18, Z22
-	VPANDND     Z19, Z0, Z11
-	VPANDND     Z20, Z0, Z12
-	VPANDND     Z21, Z0, Z13
-	VPANDND     Z22, Z0, Z14
-	VMINPS      Z11, Z1, Z11
-	VMINPS      Z12, Z1, Z12
-	VMINPS      Z13, Z1, Z13
-	VMINPS      Z14, Z1, Z14
+	VFMADD231PS Z15, Z19, Z23
+	VFMADD231PS Z16, Z20, Z24
+	VMAXPS      Z21, Z0, Z21
+	VMAXPS      Z22, Z0, Z22
+	VMAXPS      Z23, Z0, Z23
+	VMAXPS      Z24, Z0, Z24
+	VMINPS      Z21, Z1, Z21
+	VMINPS      Z22, Z1, Z22
+	VMINPS      Z23, Z1, Z23
+	VMINPS      Z24, Z1, Z24
+	VMOVAPS     Z3, Z13
+	VFMADD231PS Z21, Z2, Z13
+	VMOVAPS     Z3, Z14
+	VFMADD231PS Z22, Z2, Z14
 	VMOVAPS     Z3, Z15
-	VFMADD231PS Z11, Z2, Z15
+	VFMADD231PS Z23, Z2, Z15
 	VMOVAPS     Z3, Z16
-	VFMADD231PS Z12, Z2, Z16
-	VMOVAPS     Z3, Z17
-	VFMADD231PS Z13, Z2, Z17
-	VMOVAPS     Z3, Z18
-	VFMADD231PS Z14, Z2, Z18
-	VSUBPS      Z3, Z15, Z23
-	VSUBPS      Z3, Z16, Z24
-	VSUBPS      Z3, Z17, Z25
-	VSUBPS      Z3, Z18, Z26
-	VFMADD231PS Z23, Z4, Z11
-	VFMADD231PS Z24, Z4, Z12
-	VFMADD231PS Z25, Z4, Z13
-	VFMADD231PS Z26, Z4, Z14
-	VMOVAPS     Z5, Z23
-	VFMADD231PS Z11, Z11, Z23
-	VMOVAPS     Z5, Z24
-	VFMADD231PS Z12, Z12, Z24
-	VMOVAPS     Z5, Z25
-	VFMADD231PS Z13, Z13, Z25
-	VMOVAPS     Z5, Z26
-	VFMADD231PS Z14, Z14, Z26
+	VFMADD231PS Z24, Z2, Z16
+	VSUBPS      Z3, Z13, Z17
+	VSUBPS      Z3, Z14, Z18
+	VSUBPS      Z3, Z15, Z19
+	VSUBPS      Z3, Z16, Z20
+	VFMADD231PS Z17, Z4, Z21
+	VFMADD231PS Z18, Z4, Z22
+	VFMADD231PS Z19, Z4, Z23
+	VFMADD231PS Z20, Z4, Z24
+	VMOVAPS     Z5, Z17
+	VFMADD231PS Z21, Z21, Z17
+	VMOVAPS     Z5, Z18
+	VFMADD231PS Z22, Z22, Z18
+	VMOVAPS     Z5, Z19
+	VFMADD231PS Z23, Z23, Z19
+	VMOVAPS     Z5, Z20
+	VFMADD231PS Z24, Z24, Z20
+	VPSLLD      $0x17, Z13, Z13
+	VPSLLD      $0x17, Z14, Z14
 	VPSLLD      $0x17, Z15, Z15
 	VPSLLD      $0x17, Z16, Z16
-	VPSLLD      $0x17, Z17, Z17
-	VPSLLD      $0x17, Z18, Z18
-	VSUBPS      Z6, Z15, Z15
-	VSUBPS      Z6, Z16, Z16
-	VSUBPS      Z6, Z17, Z17
-	VSUBPS      Z6, Z18, Z18
-	VMULPS      Z23, Z11, Z11
-	VMULPS      Z24, Z12, Z12
-	VMULPS      Z25, Z13, Z13
-	VMULPS      Z26, Z14, Z14
-	VFMADD213PS Z8, Z7, Z23
-	VFMADD213PS Z8, Z7, Z24
-	VFMADD213PS Z8, Z7, Z25
-	VFMADD213PS Z8, Z7, Z26
-	VADDPS      Z11, Z23, Z27
-	VADDPS      Z12, Z24, Z28
-	VADDPS      Z13, Z25, Z29
-	VADDPS      Z14, Z26, Z30
-	VFMADD231PS Z27, Z15, Z11
-	VFMADD231PS Z28, Z16, Z12
-	VFMADD231PS Z29, Z17, Z13
-	VFMADD231PS Z30, Z18, Z14
-	VFMADD231PS Z27, Z15, Z23
-	VFMADD231PS Z28, Z16, Z24
-	VFMADD231PS Z29, Z17, Z25
-	VFMADD231PS Z30, Z18, Z26
-	VDIVPS      Z23, Z11, Z11
-	VDIVPS      Z24, Z12, Z12
-	VDIVPS      Z25, Z13, Z13
-	VDIVPS      Z26, Z14, Z14
-	VPANDD      Z19, Z0, Z19
-	VPANDD      Z20, Z0, Z20
-	VPANDD      Z21, Z0, Z21
-	VPANDD      Z22, Z0, Z22
-	VPORD       Z19, Z11, Z11
-	VPORD       Z20, Z12, Z12
-	VPORD       Z21, Z13, Z13
-	VPORD       Z22, Z14, Z14
-	VMOVUPS.Z   (R8)(R11*1), K1, Z15
+	VMULPS      Z17, Z21, Z21
+	VMULPS      Z18, Z22, Z22
+	VMULPS      Z19, Z23, Z23
+	VMULPS      Z20, Z24, Z24
+	VFMADD213PS Z7, Z6, Z17
+	VFMADD213PS Z7, Z6, Z18
+	VFMADD213PS Z7, Z6, Z19
+	VFMADD213PS Z7, Z6, Z20
+	VADDPS      Z21, Z17, Z17
+	VADDPS      Z22, Z18, Z18
+	VADDPS      Z23, Z19, Z19
+	VADDPS      Z24, Z20, Z20
+	VMOVAPS     Z9, Z25
+	VFMADD231PS Z13, Z8, Z25
+	VMOVAPS     Z9, Z26
+	VFMADD231PS Z14, Z8, Z26
+	VMOVAPS     Z9, Z27
+	VFMADD231PS Z15, Z8, Z27
+	VMOVAPS     Z9, Z28
+	VFMADD231PS Z16, Z8, Z28
+	VFMADD231PS Z17, Z25, Z21
+	VFMADD231PS Z18, Z26, Z22
+	VFMADD231PS Z19, Z27, Z23
+	VFMADD231PS Z20, Z28, Z24
+	VFMSUB213PS Z21, Z13, Z17
+	VFMSUB213PS Z22, Z14, Z18
+	VFMSUB213PS Z23, Z15, Z19
+	VFMSUB213PS Z24, Z16, Z20
+	VDIVPS      Z17, Z21, Z21
+	VDIVPS      Z18, Z22, Z22
+	VDIVPS      Z19, Z23, Z23
+	VDIVPS      Z20, Z24, Z24
+	VMOVUPS.Z   (R8)(R11*1), K1, Z13
 	MOVQ        R8, R12
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K4, Z13
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z14
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K4, Z14
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z15
 	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K4, Z15
 	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS.Z   (R12)(R11*1), K1, Z16
 	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K4, Z16
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z17
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z17
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z18
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z18
-	VSUBPS      Z15, Z9, Z19
-	VSUBPS      Z16, Z9, Z20
-	VSUBPS      Z17, Z9, Z21
-	VSUBPS      Z18, Z9, Z22
-	VMULPS      Z19, Z11, Z11
-	VMULPS      Z20, Z12, Z12
-	VMULPS      Z21, Z13, Z13
-	VMULPS      Z22, Z14, Z14
-	VMOVUPS.Z   (R9)(R11*1), K1, Z19
+	VSUBPS      Z13, Z10, Z17
+	VSUBPS      Z14, Z10, Z18
+	VSUBPS      Z15, Z10, Z19
+	VSUBPS      Z16, Z10, Z20
+	VMULPS      Z17, Z21, Z21
+	VMULPS      Z18, Z22, Z22
+	VMULPS      Z19, Z23, Z23
+	VMULPS      Z20, Z24, Z24
+	VMOVUPS.Z   (R9)(R11*1), K1, Z17
 	MOVQ        R9, R12
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K4, Z17
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z18
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     -32(R12)(R11*1), K4, Z18
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z19
 	ADDQ        passArgs_sStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K4, Z19
 	ADDQ        passArgs_sStride+0(AX), R12
 	VMOVUPS.Z   (R12)(R11*1), K1, Z20
 	ADDQ        passArgs_sStride+0(AX), R12
 	VMOVUPS     -32(R12)(R11*1), K4, Z20
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z21
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z21
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z22
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS     -32(R12)(R11*1), K4, Z22
-	VFMADD231PS Z15, Z19, Z11
-	VFMADD231PS Z16, Z20, Z12
-	VFMADD231PS Z17, Z21, Z13
-	VFMADD231PS Z18, Z22, Z14
-	VPANDND     Z11, Z0, Z15
-	VCMPPS      $0x15, Z10, Z15, K2
-	VCMPPS      $0x03, Z11, Z11, K3
-	VMOVAPS.Z   Z11, K2, Z15
-	VPTERNLOGD  $0xff, Z15, Z15, K3, Z15
-	VPANDND     Z12, Z0, Z11
-	VCMPPS      $0x15, Z10, Z11, K2
-	VCMPPS      $0x03, Z12, Z12, K3
-	VMOVAPS.Z   Z12, K2, Z11
-	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
-	VPANDND     Z13, Z0, Z12
-	VCMPPS      $0x15, Z10, Z12, K2
-	VCMPPS      $0x03, Z13, Z13, K3
-	VMOVAPS.Z   Z13, K2, Z12
-	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
-	VPANDND     Z14, Z0, Z13
-	VCMPPS      $0x15, Z10, Z13, K2
-	VCMPPS      $0x03, Z14, Z14, K3
-	VMOVAPS.Z   Z14, K2, Z13
+	VFMADD231PS Z13, Z17, Z21
+	VFMADD231PS Z14, Z18, Z22
+	VFMADD231PS Z15, Z19, Z23
+	VFMADD231PS Z16, Z20, Z24
+	VPANDND     Z21, Z12, Z13
+	VCMPPS      $0x15, Z11, Z13, K2
+	VCMPPS      $0x03, Z21, Z21, K3
+	VMOVAPS.Z   Z21, K2, Z13
 	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VMOVUPS     Z15, K1, (DX)(R11*1)
+	VPANDND     Z22, Z12, Z14
+	VCMPPS      $0x15, Z11, Z14, K2
+	VCMPPS      $0x03, Z22, Z22, K3
+	VMOVAPS.Z   Z22, K2, Z14
+	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
+	VPANDND     Z23, Z12, Z15
+	VCMPPS      $0x15, Z11, Z15, K2
+	VCMPPS      $0x03, Z23, Z23, K3
+	VMOVAPS.Z   Z23, K2, Z15
+	VPTERNLOGD  $0xff, Z15, Z15, K3, Z15
+	VPANDND     Z24, Z12, Z16
+	VCMPPS      $0x15, Z11, Z16, K2
+	VCMPPS      $0x03, Z24, Z24, K3
+	VMOVAPS.Z   Z24, K2, Z16
+	VPTERNLOGD  $0xff, Z16, Z16, K3, Z16
+	VMOVUPS     Z13, K1, (DX)(R11*1)
 	MOVQ        DX, R12
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z13, K4, -32(R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z14, K1, (R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z14, K4, -32(R12)(R11*1)
+	ADDQ        passArgs_outStride+0(AX), R12
+	VMOVUPS     Z15, K1, (R12)(R11*1)
 	ADDQ        passArgs_outStride+0(AX), R12
 	VMOVUPS     Z15, K4, -32(R12)(R11*1)
 	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z11, K1, (R12)(R11*1)
+	VMOVUPS     Z16, K1, (R12)(R11*1)
 	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z11, K4, -32(R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z12, K1, (R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z12, K4, -32(R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z13, K1, (R12)(R11*1)
-	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z13, K4, -32(R12)(R11*1)
+	VMOVUPS     Z16, K4, -32(R12)(R11*1)
 	IMUL3Q      $0x08, passArgs_outStride+0(AX), R12
 	ADDQ        R12, DX
 	IMUL3Q      $0x08, passArgs_pStride+0(AX), R12
@@ -7225,17 +7221,19 @@ blendTanh4x2Rows:
 blendTanh4x2Done:
 	CMPQ         R10, $0x04
 	JLT          blendTanh4x1Done
-	VBROADCASTSS constantsAVX512<>+132(SB), Z0
-	VBROADCASTSS constantsAVX512<>+156(SB), Z1
-	VBROADCASTSS constantsAVX512<>+160(SB), Z2
-	VBROADCASTSS constantsAVX512<>+164(SB), Z3
-	VBROADCASTSS constantsAVX512<>+168(SB), Z4
-	VBROADCASTSS constantsAVX512<>+172(SB), Z5
-	VBROADCASTSS constantsAVX512<>+148(SB), Z6
-	VBROADCASTSS constantsAVX512<>+176(SB), Z7
-	VBROADCASTSS constantsAVX512<>+180(SB), Z8
-	VBROADCASTSS constantsAVX512<>+140(SB), Z9
-	VBROADCASTSS constantsAVX512<>+152(SB), Z10
+	VBROADCASTSS constantsAVX512<>+160(SB), Z0
+	VBROADCASTSS constantsAVX512<>+164(SB), Z1
+	VBROADCASTSS constantsAVX512<>+168(SB), Z2
+	VBROADCASTSS constantsAVX512<>+172(SB), Z3
+	VBROADCASTSS constantsAVX512<>+176(SB), Z4
+	VBROADCASTSS constantsAVX512<>+180(SB), Z5
+	VBROADCASTSS constantsAVX512<>+184(SB), Z6
+	VBROADCASTSS constantsAVX512<>+188(SB), Z7
+	VBROADCASTSS constantsAVX512<>+148(SB), Z8
+	VBROADCASTSS constantsAVX512<>+152(SB), Z9
+	VBROADCASTSS constantsAVX512<>+140(SB), Z10
+	VBROADCASTSS constantsAVX512<>+156(SB), Z11
+	VBROADCASTSS constantsAVX512<>+132(SB), Z12
 
 blendTanh4x1Rows:
 	XORQ R11, R11
@@ -7243,170 +7241,166 @@ blendTanh4x1Rows:
 	JEQ  blendTanh4x1Rest
 
 blendTanh4x1Whole:
-	VMOVUPS     (BX)(R11*1), Z11
+	VMOVUPS     (BX)(R11*1), Z13
 	MOVQ        BX, R12
 	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS     (R12)(R11*1), Z12
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS     (R12)(R11*1), Z13
-	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS     (R12)(R11*1), Z14
-	VMOVUPS     (SI)(R11*1), Z15
+	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS     (R12)(R11*1), Z15
+	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS     (R12)(R11*1), Z16
+	VMOVUPS     (SI)(R11*1), Z17
 	MOVQ        SI, R12
 	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS     (R12)(R11*1), Z16
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS     (R12)(R11*1), Z17
-	ADDQ        passArgs_bStride+0(AX), R12
 	VMOVUPS     (R12)(R11*1), Z18
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS     (R12)(R11*1), Z19
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS     (R12)(R11*1), Z20
 	MOVLQSX     (CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     (R12)(R11*1), Z19
+	VMOVUPS     (R12)(R11*1), Z21
 	MOVLQSX     4(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     (R12)(R11*1), Z20
+	VMOVUPS     (R12)(R11*1), Z22
 	MOVLQSX     8(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     (R12)(R11*1), Z21
+	VMOVUPS     (R12)(R11*1), Z23
 	MOVLQSX     12(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     (R12)(R11*1), Z22
-	VFMADD231PS Z11, Z15, Z19
-	VFMADD231PS Z12, Z16, Z20
+	VMOVUPS     (R12)(R11*1), Z24
 	VFMADD231PS Z13, Z17, Z21
 	VFMADD231PS Z14, Z18, Z22
-	VPANDND     Z19, Z0, Z11
-	VPANDND     Z20, Z0, Z12
-	VPANDND     Z21, Z0, Z13
-	VPANDND     Z22, Z0, Z14
-	VMINPS      Z11, Z1, Z11
-	VMINPS      Z12, Z1, Z12
-	VMINPS      Z13, Z1, Z13
-	VMINPS      Z14, Z1, Z14
+	VFMADD231PS Z15, Z19, Z23
+	VFMADD231PS Z16, Z20, Z24
+	VMAXPS      Z21, Z0, Z21
+	VMAXPS      Z22, Z0, Z22
+	VMAXPS      Z23, Z0, Z23
+	VMAXPS      Z24, Z0, Z24
+	VMINPS      Z21, Z1, Z21
+	VMINPS      Z22, Z1, Z22
+	VMINPS      Z23, Z1, Z23
+	VMINPS      Z24, Z1, Z24
+	VMOVAPS     Z3, Z13
+	VFMADD231PS Z21, Z2, Z13
+	VMOVAPS     Z3, Z14
+	VFMADD231PS Z22, Z2, Z14
 	VMOVAPS     Z3, Z15
-	VFMADD231PS Z11, Z2, Z15
+	VFMADD231PS Z23, Z2, Z15
 	VMOVAPS     Z3, Z16
-	VFMADD231PS Z12, Z2, Z16
-	VMOVAPS     Z3, Z17
-	VFMADD231PS Z13, Z2, Z17
-	VMOVAPS     Z3, Z18
-	VFMADD231PS Z14, Z2, Z18
-	VSUBPS      Z3, Z15, Z23
-	VSUBPS      Z3, Z16, Z24
-	VSUBPS      Z3, Z17, Z25
-	VSUBPS      Z3, Z18, Z26
-	VFMADD231PS Z23, Z4, Z11
-	VFMADD231PS Z24, Z4, Z12
-	VFMADD231PS Z25, Z4, Z13
-	VFMADD231PS Z26, Z4, Z14
-	VMOVAPS     Z5, Z23
-	VFMADD231PS Z11, Z11, Z23
-	VMOVAPS     Z5, Z24
-	VFMADD231PS Z12, Z12, Z24
-	VMOVAPS     Z5, Z25
-	VFMADD231PS Z13, Z13, Z25
-	VMOVAPS     Z5, Z26
-	VFMADD231PS Z14, Z14, Z26
+	VFMADD231PS Z24, Z2, Z16
+	VSUBPS      Z3, Z13, Z17
+	VSUBPS      Z3, Z14, Z18
+	VSUBPS      Z3, Z15, Z19
+	VSUBPS      Z3, Z16, Z20
+	VFMADD231PS Z17, Z4, Z21
+	VFMADD231PS Z18, Z4, Z22
+	VFMADD231PS Z19, Z4, Z23
+	VFMADD231PS Z20, Z4, Z24
+	VMOVAPS     Z5, Z17
+	VFMADD231PS Z21, Z21, Z17
+	VMOVAPS     Z5, Z18
+	VFMADD231PS Z22, Z22, Z18
+	VMOVAPS     Z5, Z19
+	VFMADD231PS Z23, Z23, Z19
+	VMOVAPS     Z5, Z20
+	VFMADD231PS Z24, Z24, Z20
+	VPSLLD      $0x17, Z13, Z13
+	VPSLLD      $0x17, Z14, Z14
 	VPSLLD      $0x17, Z15, Z15
 	VPSLLD      $0x17, Z16, Z16
-	VPSLLD      $0x17, Z17, Z17
-	VPSLLD      $0x17, Z18, Z18
-	VSUBPS      Z6, Z15, Z15
-	VSUBPS      Z6, Z16, Z16
-	VSUBPS      Z6, Z17, Z17
-	VSUBPS      Z6, Z18, Z18
-	VMULPS      Z23, Z11, Z11
-	VMULPS      Z24, Z12, Z12
-	VMULPS      Z25, Z13, Z13
-	VMULPS      Z26, Z14, Z14
-	VFMADD213PS Z8, Z7, Z23
-	VFMADD213PS Z8, Z7, Z24
-	VFMADD213PS Z8, Z7, Z25
-	VFMADD213PS Z8, Z7, Z26
-	VADDPS      Z11, Z23, Z27
-	VADDPS      Z12, Z24, Z28
-	VADDPS      Z13, Z25, Z29
-	VADDPS      Z14, Z26, Z30
-	VFMADD231PS Z27, Z15, Z11
-	VFMADD231PS Z28, Z16, Z12
-	VFMADD231PS Z29, Z17, Z13
-	VFMADD231PS Z30, Z18, Z14
-	VFMADD231PS Z27, Z15, Z23
-	VFMADD231PS Z28, Z16, Z24
-	VFMADD231PS Z29, Z17, Z25
-	VFMADD231PS Z30, Z18, Z26
-	VDIVPS      Z23, Z11, Z11
-	VDIVPS      Z24, Z12, Z12
-	VDIVPS      Z25, Z13, Z13
-	VDIVPS      Z26, Z14, Z14
-	VPANDD      Z19, Z0, Z19
-	VPANDD      Z20, Z0, Z20
-	VPANDD      Z21, Z0, Z21
-	VPANDD      Z22, Z0, Z22
-	VPORD       Z19, Z11, Z11
-	VPORD       Z20, Z12, Z12
-	VPORD       Z21, Z13, Z13
-	VPORD       Z22, Z14, Z14
-	VMOVUPS     (R8)(R11*1), Z15
+	VMULPS      Z17, Z21, Z21
+	VMULPS      Z18, Z22, Z22
+	VMULPS      Z19, Z23, Z23
+	VMULPS      Z20, Z24, Z24
+	VFMADD213PS Z7, Z6, Z17
+	VFMADD213PS Z7, Z6, Z18
+	VFMADD213PS Z7, Z6, Z19
+	VFMADD213PS Z7, Z6, Z20
+	VADDPS      Z21, Z17, Z17
+	VADDPS      Z22, Z18, Z18
+	VADDPS      Z23, Z19, Z19
+	VADDPS      Z24, Z20, Z20
+	VMOVAPS     Z9, Z25
+	VFMADD231PS Z13, Z8, Z25
+	VMOVAPS     Z9, Z26
+	VFMADD231PS Z14, Z8, Z26
+	VMOVAPS     Z9, Z27
+	VFMADD231PS Z15, Z8, Z27
+	VMOVAPS     Z9, Z28
+	VFMADD231PS Z16, Z8, Z28
+	VFMADD231PS Z17, Z25, Z21
+	VFMADD231PS Z18, Z26, Z22
+	VFMADD231PS Z19, Z27, Z23
+	VFMADD231PS Z20, Z28, Z24
+	VFMSUB213PS Z21, Z13, Z17
+	VFMSUB213PS Z22, Z14, Z18
+	VFMSUB213PS Z23, Z15, Z19
+	VFMSUB213PS Z24, Z16, Z20
+	VDIVPS      Z17, Z21, Z21
+	VDIVPS      Z18, Z22, Z22
+	VDIVPS      Z19, Z23, Z23
+	VDIVPS      Z20, Z24, Z24
+	VMOVUPS     (R8)(R11*1), Z13
 	MOVQ        R8, R12
 	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS     (R12)(R11*1), Z14
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS     (R12)(R11*1), Z15
+	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS     (R12)(R11*1), Z16
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     (R12)(R11*1), Z17
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS     (R12)(R11*1), Z18
-	VSUBPS      Z15, Z9, Z19
-	VSUBPS      Z16, Z9, Z20
-	VSUBPS      Z17, Z9, Z21
-	VSUBPS      Z18, Z9, Z22
-	VMULPS      Z19, Z11, Z11
-	VMULPS      Z20, Z12, Z12
-	VMULPS      Z21, Z13, Z13
-	VMULPS      Z22, Z14, Z14
-	VMOVUPS     (R9)(R11*1), Z19
+	VSUBPS      Z13, Z10, Z17
+	VSUBPS      Z14, Z10, Z18
+	VSUBPS      Z15, Z10, Z19
+	VSUBPS      Z16, Z10, Z20
+	VMULPS      Z17, Z21, Z21
+	VMULPS      Z18, Z22, Z22
+	VMULPS      Z19, Z23, Z23
+	VMULPS      Z20, Z24, Z24
+	VMOVUPS     (R9)(R11*1), Z17
 	MOVQ        R9, R12
 	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     (R12)(R11*1), Z18
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS     (R12)(R11*1), Z19
+	ADDQ        passArgs_sStride+0(AX), R12
 	VMOVUPS     (R12)(R11*1), Z20
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS     (R12)(R11*1), Z21
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS     (R12)(R11*1), Z22
-	VFMADD231PS Z15, Z19, Z11
-	VFMADD231PS Z16, Z20, Z12
-	VFMADD231PS Z17, Z21, Z13
-	VFMADD231PS Z18, Z22, Z14
-	VPANDND     Z11, Z0, Z15
-	VCMPPS      $0x15, Z10, Z15, K2
-	VCMPPS      $0x03, Z11, Z11, K3
-	VMOVAPS.Z   Z11, K2, Z15
-	VPTERNLOGD  $0xff, Z15, Z15, K3, Z15
-	VPANDND     Z12, Z0, Z11
-	VCMPPS      $0x15, Z10, Z11, K2
-	VCMPPS      $0x03, Z12, Z12, K3
-	VMOVAPS.Z   Z12, K2, Z11
-	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
-	VPANDND     Z13, Z0, Z12
-	VCMPPS      $0x15, Z10, Z12, K2
-	VCMPPS      $0x03, Z13, Z13, K3
-	VMOVAPS.Z   Z13, K2, Z12
-	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
-	VPANDND     Z14, Z0, Z13
-	VCMPPS      $0x15, Z10, Z13, K2
-	VCMPPS      $0x03, Z14, Z14, K3
-	VMOVAPS.Z   Z14, K2, Z13
+	VFMADD231PS Z13, Z17, Z21
+	VFMADD231PS Z14, Z18, Z22
+	VFMADD231PS Z15, Z19, Z23
+	VFMADD231PS Z16, Z20, Z24
+	VPANDND     Z21, Z12, Z13
+	VCMPPS      $0x15, Z11, Z13, K2
+	VCMPPS      $0x03, Z21, Z21, K3
+	VMOVAPS.Z   Z21, K2, Z13
 	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VMOVUPS     Z15, (DX)(R11*1)
+	VPANDND     Z22, Z12, Z14
+	VCMPPS      $0x15, Z11, Z14, K2
+	VCMPPS      $0x03, Z22, Z22, K3
+	VMOVAPS.Z   Z22, K2, Z14
+	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
+	VPANDND     Z23, Z12, Z15
+	VCMPPS      $0x15, Z11, Z15, K2
+	VCMPPS      $0x03, Z23, Z23, K3
+	VMOVAPS.Z   Z23, K2, Z15
+	VPTERNLOGD  $0xff, Z15, Z15, K3, Z15
+	VPANDND     Z24, Z12, Z16
+	VCMPPS      $0x15, Z11, Z16, K2
+	VCMPPS      $0x03, Z24, Z24, K3
+	VMOVAPS.Z   Z24, K2, Z16
+	VPTERNLOGD  $0xff, Z16, Z16, K3, Z16
+	VMOVUPS     Z13, (DX)(R11*1)
 	MOVQ        DX, R12
 	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z11, (R12)(R11*1)
+	VMOVUPS     Z14, (R12)(R11*1)
 	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z12, (R12)(R11*1)
+	VMOVUPS     Z15, (R12)(R11*1)
 	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z13, (R12)(R11*1)
+	VMOVUPS     Z16, (R12)(R11*1)
 	ADDQ        $0x40, R11
 	CMPQ        R11, passArgs_whole+0(AX)
 	JLT         blendTanh4x1Whole
@@ -7414,170 +7408,166 @@ blendTanh4x1Whole:
 	JEQ         blendTanh4x1Next
 
 blendTanh4x1Rest:
-	VMOVUPS.Z   (BX)(R11*1), K1, Z11
+	VMOVUPS.Z   (BX)(R11*1), K1, Z13
 	MOVQ        BX, R12
 	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z12
-	ADDQ        passArgs_pStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z13
-	ADDQ        passArgs_pStride+0(AX), R12
 	VMOVUPS.Z   (R12)(R11*1), K1, Z14
-	VMOVUPS.Z   (SI)(R11*1), K1, Z15
+	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z15
+	ADDQ        passArgs_pStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z16
+	VMOVUPS.Z   (SI)(R11*1), K1, Z17
 	MOVQ        SI, R12
 	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z16
-	ADDQ        passArgs_bStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z17
-	ADDQ        passArgs_bStride+0(AX), R12
 	VMOVUPS.Z   (R12)(R11*1), K1, Z18
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z19
+	ADDQ        passArgs_bStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z20
 	MOVLQSX     (CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z19
+	VMOVUPS.Z   (R12)(R11*1), K1, Z21
 	MOVLQSX     4(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z20
+	VMOVUPS.Z   (R12)(R11*1), K1, Z22
 	MOVLQSX     8(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z21
+	VMOVUPS.Z   (R12)(R11*1), K1, Z23
 	MOVLQSX     12(CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z22
-	VFMADD231PS Z11, Z15, Z19
-	VFMADD231PS Z12, Z16, Z20
+	VMOVUPS.Z   (R12)(R11*1), K1, Z24
 	VFMADD231PS Z13, Z17, Z21
 	VFMADD231PS Z14, Z18, Z22
-	VPANDND     Z19, Z0, Z11
-	VPANDND     Z20, Z0, Z12
-	VPANDND     Z21, Z0, Z13
-	VPANDND     Z22, Z0, Z14
-	VMINPS      Z11, Z1, Z11
-	VMINPS      Z12, Z1, Z12
-	VMINPS      Z13, Z1, Z13
-	VMINPS      Z14, Z1, Z14
+	VFMADD231PS Z15, Z19, Z23
+	VFMADD231PS Z16, Z20, Z24
+	VMAXPS      Z21, Z0, Z21
+	VMAXPS      Z22, Z0, Z22
+	VMAXPS      Z23, Z0, Z23
+	VMAXPS      Z24, Z0, Z24
+	VMINPS      Z21, Z1, Z21
+	VMINPS      Z22, Z1, Z22
+	VMINPS      Z23, Z1, Z23
+	VMINPS      Z24, Z1, Z24
+	VMOVAPS     Z3, Z13
+	VFMADD231PS Z21, Z2, Z13
+	VMOVAPS     Z3, Z14
+	VFMADD231PS Z22, Z2, Z14
 	VMOVAPS     Z3, Z15
-	VFMADD231PS Z11, Z2, Z15
+	VFMADD231PS Z23, Z2, Z15
 	VMOVAPS     Z3, Z16
-	VFMADD231PS Z12, Z2, Z16
-	VMOVAPS     Z3, Z17
-	VFMADD231PS Z13, Z2, Z17
-	VMOVAPS     Z3, Z18
-	VFMADD231PS Z14, Z2, Z18
-	VSUBPS      Z3, Z15, Z23
-	VSUBPS      Z3, Z16, Z24
-	VSUBPS      Z3, Z17, Z25
-	VSUBPS      Z3, Z18, Z26
-	VFMADD231PS Z23, Z4, Z11
-	VFMADD231PS Z24, Z4, Z12
-	VFMADD231PS Z25, Z4, Z13
-	VFMADD231PS Z26, Z4, Z14
-	VMOVAPS     Z5, Z23
-	VFMADD231PS Z11, Z11, Z23
-	VMOVAPS     Z5, Z24
-	VFMADD231PS Z12, Z12, Z24
-	VMOVAPS     Z5, Z25
-	VFMADD231PS Z13, Z13, Z25
-	VMOVAPS     Z5, Z26
-	VFMADD231PS Z14, Z14, Z26
+	VFMADD231PS Z24, Z2, Z16
+	VSUBPS      Z3, Z13, Z17
+	VSUBPS      Z3, Z14, Z18
+	VSUBPS      Z3, Z15, Z19
+	VSUBPS      Z3, Z16, Z20
+	VFMADD231PS Z17, Z4, Z21
+	VFMADD231PS Z18, Z4, Z22
+	VFMADD231PS Z19, Z4, Z23
+	VFMADD231PS Z20, Z4, Z24
+	VMOVAPS     Z5, Z17
+	VFMADD231PS Z21, Z21, Z17
+	VMOVAPS     Z5, Z18
+	VFMADD231PS Z22, Z22, Z18
+	VMOVAPS     Z5, Z19
+	VFMADD231PS Z23, Z23, Z19
+	VMOVAPS     Z5, Z20
+	VFMADD231PS Z24, Z24, Z20
+	VPSLLD      $0x17, Z13, Z13
+	VPSLLD      $0x17, Z14, Z14
 	VPSLLD      $0x17, Z15, Z15
 	VPSLLD      $0x17, Z16, Z16
-	VPSLLD      $0x17, Z17, Z17
-	VPSLLD      $0x17, Z18, Z18
-	VSUBPS      Z6, Z15, Z15
-	VSUBPS      Z6, Z16, Z16
-	VSUBPS      Z6, Z17, Z17
-	VSUBPS      Z6, Z18, Z18
-	VMULPS      Z23, Z11, Z11
-	VMULPS      Z24, Z12, Z12
-	VMULPS      Z25, Z13, Z13
-	VMULPS      Z26, Z14, Z14
-	VFMADD213PS Z8, Z7, Z23
-	VFMADD213PS Z8, Z7, Z24
-	VFMADD213PS Z8, Z7, Z25
-	VFMADD213PS Z8, Z7, Z26
-	VADDPS      Z11, Z23, Z27
-	VADDPS      Z12, Z24, Z28
-	VADDPS      Z13, Z25, Z29
-	VADDPS      Z14, Z26, Z30
-	VFMADD231PS Z27, Z15, Z11
-	VFMADD231PS Z28, Z16, Z12
-	VFMADD231PS Z29, Z17, Z13
-	VFMADD231PS Z30, Z18, Z14
-	VFMADD231PS Z27, Z15, Z23
-	VFMADD231PS Z28, Z16, Z24
-	VFMADD231PS Z29, Z17, Z25
-	VFMADD231PS Z30, Z18, Z26
-	VDIVPS      Z23, Z11, Z11
-	VDIVPS      Z24, Z12, Z12
-	VDIVPS      Z25, Z13, Z13
-	VDIVPS      Z26, Z14, Z14
-	VPANDD      Z19, Z0, Z19
-	VPANDD      Z20, Z0, Z20
-	VPANDD      Z21, Z0, Z21
-	VPANDD      Z22, Z0, Z22
-	VPORD       Z19, Z11, Z11
-	VPORD       Z20, Z12, Z12
-	VPORD       Z21, Z13, Z13
-	VPORD       Z22, Z14, Z14
-	VMOVUPS.Z   (R8)(R11*1), K1, Z15
+	VMULPS      Z17, Z21, Z21
+	VMULPS      Z18, Z22, Z22
+	VMULPS      Z19, Z23, Z23
+	VMULPS      Z20, Z24, Z24
+	VFMADD213PS Z7, Z6, Z17
+	VFMADD213PS Z7, Z6, Z18
+	VFMADD213PS Z7, Z6, Z19
+	VFMADD213PS Z7, Z6, Z20
+	VADDPS      Z21, Z17, Z17
+	VADDPS      Z22, Z18, Z18
+	VADDPS      Z23, Z19, Z19
+	VADDPS      Z24, Z20, Z20
+	VMOVAPS     Z9, Z25
+	VFMADD231PS Z13, Z8, Z25
+	VMOVAPS     Z9, Z26
+	VFMADD231PS Z14, Z8, Z26
+	VMOVAPS     Z9, Z27
+	VFMADD231PS Z15, Z8, Z27
+	VMOVAPS     Z9, Z28
+	VFMADD231PS Z16, Z8, Z28
+	VFMADD231PS Z17, Z25, Z21
+	VFMADD231PS Z18, Z26, Z22
+	VFMADD231PS Z19, Z27, Z23
+	VFMADD231PS Z20, Z28, Z24
+	VFMSUB213PS Z21, Z13, Z17
+	VFMSUB213PS Z22, Z14, Z18
+	VFMSUB213PS Z23, Z15, Z19
+	VFMSUB213PS Z24, Z16, Z20
+	VDIVPS      Z17, Z21, Z21
+	VDIVPS      Z18, Z22, Z22
+	VDIVPS      Z19, Z23, Z23
+	VDIVPS      Z20, Z24, Z24
+	VMOVUPS.Z   (R8)(R11*1), K1, Z13
 	MOVQ        R8, R12
 	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z14
+	ADDQ        passArgs_qStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z15
+	ADDQ        passArgs_qStride+0(AX), R12
 	VMOVUPS.Z   (R12)(R11*1), K1, Z16
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z17
-	ADDQ        passArgs_qStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z18
-	VSUBPS      Z15, Z9, Z19
-	VSUBPS      Z16, Z9, Z20
-	VSUBPS      Z17, Z9, Z21
-	VSUBPS      Z18, Z9, Z22
-	VMULPS      Z19, Z11, Z11
-	VMULPS      Z20, Z12, Z12
-	VMULPS      Z21, Z13, Z13
-	VMULPS      Z22, Z14, Z14
-	VMOVUPS.Z   (R9)(R11*1), K1, Z19
+	VSUBPS      Z13, Z10, Z17
+	VSUBPS      Z14, Z10, Z18
+	VSUBPS      Z15, Z10, Z19
+	VSUBPS      Z16, Z10, Z20
+	VMULPS      Z17, Z21, Z21
+	VMULPS      Z18, Z22, Z22
+	VMULPS      Z19, Z23, Z23
+	VMULPS      Z20, Z24, Z24
+	VMOVUPS.Z   (R9)(R11*1), K1, Z17
 	MOVQ        R9, R12
 	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z18
+	ADDQ        passArgs_sStride+0(AX), R12
+	VMOVUPS.Z   (R12)(R11*1), K1, Z19
+	ADDQ        passArgs_sStride+0(AX), R12
 	VMOVUPS.Z   (R12)(R11*1), K1, Z20
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z21
-	ADDQ        passArgs_sStride+0(AX), R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z22
-	VFMADD231PS Z15, Z19, Z11
-	VFMADD231PS Z16, Z20, Z12
-	VFMADD231PS Z17, Z21, Z13
-	VFMADD231PS Z18, Z22, Z14
-	VPANDND     Z11, Z0, Z15
-	VCMPPS      $0x15, Z10, Z15, K2
-	VCMPPS      $0x03, Z11, Z11, K3
-	VMOVAPS.Z   Z11, K2, Z15
-	VPTERNLOGD  $0xff, Z15, Z15, K3, Z15
-	VPANDND     Z12, Z0, Z11
-	VCMPPS      $0x15, Z10, Z11, K2
-	VCMPPS      $0x03, Z12, Z12, K3
-	VMOVAPS.Z   Z12, K2, Z11
-	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
-	VPANDND     Z13, Z0, Z12
-	VCMPPS      $0x15, Z10, Z12, K2
-	VCMPPS      $0x03, Z13, Z13, K3
-	VMOVAPS.Z   Z13, K2, Z12
-	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
-	VPANDND     Z14, Z0, Z13
-	VCMPPS      $0x15, Z10, Z13, K2
-	VCMPPS      $0x03, Z14, Z14, K3
-	VMOVAPS.Z   Z14, K2, Z13
+	VFMADD231PS Z13, Z17, Z21
+	VFMADD231PS Z14, Z18, Z22
+	VFMADD231PS Z15, Z19, Z23
+	VFMADD231PS Z16, Z20, Z24
+	VPANDND     Z21, Z12, Z13
+	VCMPPS      $0x15, Z11, Z13, K2
+	VCMPPS      $0x03, Z21, Z21, K3
+	VMOVAPS.Z   Z21, K2, Z13
 	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VMOVUPS     Z15, K1, (DX)(R11*1)
+	VPANDND     Z22, Z12, Z14
+	VCMPPS      $0x15, Z11, Z14, K2
+	VCMPPS      $0x03, Z22, Z22, K3
+	VMOVAPS.Z   Z22, K2, Z14
+	VPTERNLOGD  $0xff, Z14, Z14, K3, Z14
+	VPANDND     Z23, Z12, Z15
+	VCMPPS      $0x15, Z11, Z15, K2
+	VCMPPS      $0x03, Z23, Z23, K3
+	VMOVAPS.Z   Z23, K2, Z15
+	VPTERNLOGD  $0xff, Z15, Z15, K3, Z15
+	VPANDND     Z24, Z12, Z16
+	VCMPPS      $0x15, Z11, Z16, K2
+	VCMPPS      $0x03, Z24, Z24, K3
+	VMOVAPS.Z   Z24, K2, Z16
+	VPTERNLOGD  $0xff, Z16, Z16, K3, Z16
+	VMOVUPS     Z13, K1, (DX)(R11*1)
 	MOVQ        DX, R12
 	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z11, K1, (R12)(R11*1)
+	VMOVUPS     Z14, K1, (R12)(R11*1)
 	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z12, K1, (R12)(R11*1)
+	VMOVUPS     Z15, K1, (R12)(R11*1)
 	ADDQ        passArgs_outStride+0(AX), R12
-	VMOVUPS     Z13, K1, (R12)(R11*1)
+	VMOVUPS     Z16, K1, (R12)(R11*1)
 
 blendTanh4x1Next:
 	IMUL3Q $0x04, passArgs_outStride+0(AX), R12
@@ -7598,17 +7588,19 @@ blendTanh4x1Next:
 blendTanh4x1Done:
 	CMPQ         R10, $0x01
 	JLT          blendTanh1x1Done
-	VBROADCASTSS constantsAVX512<>+132(SB), Z0
-	VBROADCASTSS constantsAVX512<>+156(SB), Z1
-	VBROADCASTSS constantsAVX512<>+160(SB), Z2
-	VBROADCASTSS constantsAVX512<>+164(SB), Z3
-	VBROADCASTSS constantsAVX512<>+168(SB), Z4
-	VBROADCASTSS constantsAVX512<>+172(SB), Z5
-	VBROADCASTSS constantsAVX512<>+148(SB), Z6
-	VBROADCASTSS constantsAVX512<>+176(SB), Z7
-	VBROADCASTSS constantsAVX512<>+180(SB), Z8
-	VBROADCASTSS constantsAVX512<>+140(SB), Z9
-	VBROADCASTSS constantsAVX512<>+152(SB), Z10
+	VBROADCASTSS constantsAVX512<>+160(SB), Z0
+	VBROADCASTSS constantsAVX512<>+164(SB), Z1
+	VBROADCASTSS constantsAVX512<>+168(SB), Z2
+	VBROADCASTSS constantsAVX512<>+172(SB), Z3
+	VBROADCASTSS constantsAVX512<>+176(SB), Z4
+	VBROADCASTSS constantsAVX512<>+180(SB), Z5
+	VBROADCASTSS constantsAVX512<>+184(SB), Z6
+	VBROADCASTSS constantsAVX512<>+188(SB), Z7
+	VBROADCASTSS constantsAVX512<>+148(SB), Z8
+	VBROADCASTSS constantsAVX512<>+152(SB), Z9
+	VBROADCASTSS constantsAVX512<>+140(SB), Z10
+	VBROADCASTSS constantsAVX512<>+156(SB), Z11
+	VBROADCASTSS constantsAVX512<>+132(SB), Z12
 
 blendTanh1x1Rows:
 	XORQ R11, R11
@@ -7616,42 +7608,41 @@ blendTanh1x1Rows:
 	JEQ  blendTanh1x1Rest
 
 blendTanh1x1Whole:
-	VMOVUPS     (BX)(R11*1), Z11
-	VMOVUPS     (SI)(R11*1), Z12
+	VMOVUPS     (BX)(R11*1), Z13
+	VMOVUPS     (SI)(R11*1), Z14
 	MOVLQSX     (CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS     (R12)(R11*1), Z13
-	VFMADD231PS Z11, Z12, Z13
-	VPANDND     Z13, Z0, Z11
-	VMINPS      Z11, Z1, Z11
-	VMOVAPS     Z3, Z12
-	VFMADD231PS Z11, Z2, Z12
-	VSUBPS      Z3, Z12, Z14
-	VFMADD231PS Z14, Z4, Z11
+	VMOVUPS     (R12)(R11*1), Z15
+	VFMADD231PS Z13, Z14, Z15
+	VMAXPS      Z15, Z0, Z15
+	VMINPS      Z15, Z1, Z15
+	VMOVAPS     Z3, Z13
+	VFMADD231PS Z15, Z2, Z13
+	VSUBPS      Z3, Z13, Z14
+	VFMADD231PS Z14, Z4, Z15
 	VMOVAPS     Z5, Z14
-	VFMADD231PS Z11, Z11, Z14
-	VPSLLD      $0x17, Z12, Z12
-	VSUBPS      Z6, Z12, Z12
-	VMULPS      Z14, Z11, Z11
-	VFMADD213PS Z8, Z7, Z14
-	VADDPS      Z11, Z14, Z15
-	VFMADD231PS Z15, Z12, Z11
-	VFMADD231PS Z15, Z12, Z14
-	VDIVPS      Z14, Z11, Z11
-	VPANDD      Z13, Z0, Z13
-	VPORD       Z13, Z11, Z11
-	VMOVUPS     (R8)(R11*1), Z12
-	VSUBPS      Z12, Z9, Z13
-	VMULPS      Z13, Z11, Z11
-	VMOVUPS     (R9)(R11*1), Z13
-	VFMADD231PS Z12, Z13, Z11
-	VPANDND     Z11, Z0, Z12
-	VCMPPS      $0x15, Z10, Z12, K2
-	VCMPPS      $0x03, Z11, Z11, K3
-	VMOVAPS.Z   Z11, K2, Z12
-	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
-	VMOVUPS     Z12, (DX)(R11*1)
+	VFMADD231PS Z15, Z15, Z14
+	VPSLLD      $0x17, Z13, Z13
+	VMULPS      Z14, Z15, Z15
+	VFMADD213PS Z7, Z6, Z14
+	VADDPS      Z15, Z14, Z14
+	VMOVAPS     Z9, Z16
+	VFMADD231PS Z13, Z8, Z16
+	VFMADD231PS Z14, Z16, Z15
+	VFMSUB213PS Z15, Z13, Z14
+	VDIVPS      Z14, Z15, Z15
+	VMOVUPS     (R8)(R11*1), Z13
+	VSUBPS      Z13, Z10, Z14
+	VMULPS      Z14, Z15, Z15
+	VMOVUPS     (R9)(R11*1), Z14
+	VFMADD231PS Z13, Z14, Z15
+	VPANDND     Z15, Z12, Z13
+	VCMPPS      $0x15, Z11, Z13, K2
+	VCMPPS      $0x03, Z15, Z15, K3
+	VMOVAPS.Z   Z15, K2, Z13
+	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
+	VMOVUPS     Z13, (DX)(R11*1)
 	ADDQ        $0x40, R11
 	CMPQ        R11, passArgs_whole+0(AX)
 	JLT         blendTanh1x1Whole
@@ -7659,42 +7650,41 @@ blendTanh1x1Whole:
 	JEQ         blendTanh1x1Next
 
 blendTanh1x1Rest:
-	VMOVUPS.Z   (BX)(R11*1), K1, Z11
-	VMOVUPS.Z   (SI)(R11*1), K1, Z12
+	VMOVUPS.Z   (BX)(R11*1), K1, Z13
+	VMOVUPS.Z   (SI)(R11*1), K1, Z14
 	MOVLQSX     (CX), R12
 	IMULQ       passArgs_aStride+0(AX), R12
 	ADDQ        DI, R12
-	VMOVUPS.Z   (R12)(R11*1), K1, Z13
-	VFMADD231PS Z11, Z12, Z13
-	VPANDND     Z13, Z0, Z11
-	VMINPS      Z11, Z1, Z11
-	VMOVAPS     Z3, Z12
-	VFMADD231PS Z11, Z2, Z12
-	VSUBPS      Z3, Z12, Z14
-	VFMADD231PS Z14, Z4, Z11
+	VMOVUPS.Z   (R12)(R11*1), K1, Z15
+	VFMADD231PS Z13, Z14, Z15
+	VMAXPS      Z15, Z0, Z15
+	VMINPS      Z15, Z1, Z15
+	VMOVAPS     Z3, Z13
+	VFMADD231PS Z15, Z2, Z13
+	VSUBPS      Z3, Z13, Z14
+	VFMADD231PS Z14, Z4, Z15
 	VMOVAPS     Z5, Z14
-	VFMADD231PS Z11, Z11, Z14
-	VPSLLD      $0x17, Z12, Z12
-	VSUBPS      Z6, Z12, Z12
-	VMULPS      Z14, Z11, Z11
-	VFMADD213PS Z8, Z7, Z14
-	VADDPS      Z11, Z14, Z15
-	VFMADD231PS Z15, Z12, Z11
-	VFMADD231PS Z15, Z12, Z14
-	VDIVPS      Z14, Z11, Z11
-	VPANDD      Z13, Z0, Z13
-	VPORD       Z13, Z11, Z11
-	VMOVUPS.Z   (R8)(R11*1), K1, Z12
-	VSUBPS      Z12, Z9, Z13
-	VMULPS      Z13, Z11, Z11
-	VMOVUPS.Z   (R9)(R11*1), K1, Z13
-	VFMADD231PS Z12, Z13, Z11
-	VPANDND     Z11, Z0, Z12
-	VCMPPS      $0x15, Z10, Z12, K2
-	VCMPPS      $0x03, Z11, Z11, K3
-	VMOVAPS.Z   Z11, K2, Z12
-	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
-	VMOVUPS     Z12, K1, (DX)(R11*1)
+	VFMADD231PS Z15, Z15, Z14
+	VPSLLD      $0x17, Z13, Z13
+	VMULPS      Z14, Z15, Z15
+	VFMADD213PS Z7, Z6, Z14
+	VADDPS      Z15, Z14, Z14
+	VMOVAPS     Z9, Z16
+	VFMADD231PS Z13, Z8, Z16
+	VFMADD231PS Z14, Z16, Z15
+	VFMSUB213PS Z15, Z13, Z14
+	VDIVPS      Z14, Z15, Z15
+	VMOVUPS.Z   (R8)(R11*1), K1, Z13
+	VSUBPS      Z13, Z10, Z14
+	VMULPS      Z14, Z15, Z15
+	VMOVUPS.Z   (R9)(R11*1), K1, Z14
+	VFMADD231PS Z13, Z14, Z15
+	VPANDND     Z15, Z12, Z13
+	VCMPPS      $0x15, Z11, Z13, K2
+	VCMPPS      $0x03, Z15, Z15, K3
+	VMOVAPS.Z   Z15, K2, Z13
+	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
+	VMOVUPS     Z13, K1, (DX)(R11*1)
 
 blendTanh1x1Next:
 	IMUL3Q $0x01, passArgs_outStride+0(AX), R12
@@ -7727,8 +7717,8 @@ blendSigmoid:
 	MOVQ         passArgs_rows+0(AX), R10
 	CMPQ         R10, $0x01
 	JLT          blendSigmoid1x1Done
-	VBROADCASTSS constantsAVX512<>+184(SB), Z0
-	VBROADCASTSS constantsAVX512<>+188(SB), Z1
+	VBROADCASTSS constantsAVX512<>+160(SB), Z0
+	VBROADCASTSS constantsAVX512<>+164(SB), Z1
 	VBROADCASTSS constantsAVX512<>+192(SB), Z2
 	VBROADCASTSS constantsAVX512<>+196(SB), Z3
 	VBROADCASTSS constantsAVX512<>+200(SB), Z4
@@ -7736,7 +7726,7 @@ blendSigmoid:
 	VBROADCASTSS constantsAVX512<>+208(SB), Z6
 	VBROADCASTSS constantsAVX512<>+212(SB), Z7
 	VBROADCASTSS constantsAVX512<>+140(SB), Z8
-	VBROADCASTSS constantsAVX512<>+152(SB), Z9
+	VBROADCASTSS constantsAVX512<>+156(SB), Z9
 	VBROADCASTSS constantsAVX512<>+132(SB), Z10
 
 blendSigmoid1x1Rows:
@@ -7854,7 +7844,7 @@ blendReLU:
 	JLT          blendReLU1x1Done
 	VBROADCASTSS constantsAVX512<>+144(SB), Z0
 	VBROADCASTSS constantsAVX512<>+140(SB), Z1
-	VBROADCASTSS constantsAVX512<>+152(SB), Z2
+	VBROADCASTSS constantsAVX512<>+156(SB), Z2
 	VBROADCASTSS constantsAVX512<>+132(SB), Z3
 
 blendReLU1x1Rows:
@@ -7946,7 +7936,7 @@ accumulateIdentity:
 	KSHIFTLW     $0x04, K1, K4
 	KSHIFTLW     $0x08, K1, K5
 	KSHIFTLW     $0x0c, K1, K6
-	VBROADCASTSS constantsAVX512<>+152(SB), Z0
+	VBROADCASTSS constantsAVX512<>+156(SB), Z0
 	VBROADCASTSS constantsAVX512<>+132(SB), Z1
 
 accumulateIdentity4x4Rows:
@@ -8161,7 +8151,7 @@ accumulateIdentity4x4Done:
 	CMPQ         passArgs_rest+0(AX), $0x20
 	JGT          accumulateIdentity4x2Done
 	KSHIFTLW     $0x08, K1, K4
-	VBROADCASTSS constantsAVX512<>+152(SB), Z0
+	VBROADCASTSS constantsAVX512<>+156(SB), Z0
 	VBROADCASTSS constantsAVX512<>+132(SB), Z1
 
 accumulateIdentity4x2Rows:
@@ -8291,7 +8281,7 @@ accumulateIdentity4x2Rows:
 accumulateIdentity4x2Done:
 	CMPQ         R8, $0x04
 	JLT          accumulateIdentity4x1Done
-	VBROADCASTSS constantsAVX512<>+152(SB), Z0
+	VBROADCASTSS constantsAVX512<>+156(SB), Z0
 	VBROADCASTSS constantsAVX512<>+132(SB), Z1
 
 accumulateIdentity4x1Rows:
@@ -8462,7 +8452,7 @@ accumulateIdentity4x1Next:
 accumulateIdentity4x1Done:
 	CMPQ         R8, $0x01
 	JLT          accumulateIdentity1x1Done
-	VBROADCASTSS constantsAVX512<>+152(SB), Z0
+	VBROADCASTSS constantsAVX512<>+156(SB), Z0
 	VBROADCASTSS constantsAVX512<>+132(SB), Z1
 
 accumulateIdentity1x1Rows:
@@ -8530,853 +8520,20 @@ accumulateTanh:
 	MOVQ         passArgs_q+0(AX), SI
 	MOVQ         passArgs_s+0(AX), DI
 	MOVQ         passArgs_rows+0(AX), R8
-	CMPQ         R8, $0x10
-	JLT          accumulateTanh4x4Done
-	CMPQ         passArgs_whole+0(AX), $0x00
-	JNE          accumulateTanh4x4Done
-	CMPQ         passArgs_rest+0(AX), $0x10
-	JGT          accumulateTanh4x4Done
-	KSHIFTLW     $0x04, K1, K4
-	KSHIFTLW     $0x08, K1, K5
-	KSHIFTLW     $0x0c, K1, K6
-	VBROADCASTSS constantsAVX512<>+132(SB), Z0
-	VBROADCASTSS constantsAVX512<>+156(SB), Z1
-	VBROADCASTSS constantsAVX512<>+160(SB), Z2
-	VBROADCASTSS constantsAVX512<>+164(SB), Z3
-	VBROADCASTSS constantsAVX512<>+168(SB), Z4
-	VBROADCASTSS constantsAVX512<>+172(SB), Z5
-	VBROADCASTSS constantsAVX512<>+148(SB), Z6
-	VBROADCASTSS constantsAVX512<>+176(SB), Z7
-	VBROADCASTSS constantsAVX512<>+180(SB), Z8
-	VBROADCASTSS constantsAVX512<>+152(SB), Z9
-
-accumulateTanh4x4Rows:
-	XORQ        R9, R9
-	VMOVUPS.Z   (DX)(R9*1), K1, Z10
-	MOVQ        DX, R10
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS     -16(R10)(R9*1), K4, Z10
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K5, Z10
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS     -48(R10)(R9*1), K6, Z10
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z11
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS     -16(R10)(R9*1), K4, Z11
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K5, Z11
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS     -48(R10)(R9*1), K6, Z11
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z12
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS     -16(R10)(R9*1), K4, Z12
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K5, Z12
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS     -48(R10)(R9*1), K6, Z12
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z13
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS     -16(R10)(R9*1), K4, Z13
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K5, Z13
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS     -48(R10)(R9*1), K6, Z13
-	VPANDND     Z10, Z0, Z14
-	VPANDND     Z11, Z0, Z15
-	VPANDND     Z12, Z0, Z16
-	VPANDND     Z13, Z0, Z17
-	VMINPS      Z14, Z1, Z14
-	VMINPS      Z15, Z1, Z15
-	VMINPS      Z16, Z1, Z16
-	VMINPS      Z17, Z1, Z17
-	VMOVAPS     Z3, Z18
-	VFMADD231PS Z14, Z2, Z18
-	VMOVAPS     Z3, Z19
-	VFMADD231PS Z15, Z2, Z19
-	VMOVAPS     Z3, Z20
-	VFMADD231PS Z16, Z2, Z20
-	VMOVAPS     Z3, Z21
-	VFMADD231PS Z17, Z2, Z21
-	VSUBPS      Z3, Z18, Z22
-	VSUBPS      Z3, Z19, Z23
-	VSUBPS      Z3, Z20, Z24
-	VSUBPS      Z3, Z21, Z25
-	VFMADD231PS Z22, Z4, Z14
-	VFMADD231PS Z23, Z4, Z15
-	VFMADD231PS Z24, Z4, Z16
-	VFMADD231PS Z25, Z4, Z17
-	VMOVAPS     Z5, Z22
-	VFMADD231PS Z14, Z14, Z22
-	VMOVAPS     Z5, Z23
-	VFMADD231PS Z15, Z15, Z23
-	VMOVAPS     Z5, Z24
-	VFMADD231PS Z16, Z16, Z24
-	VMOVAPS     Z5, Z25
-	VFMADD231PS Z17, Z17, Z25
-	VPSLLD      $0x17, Z18, Z18
-	VPSLLD      $0x17, Z19, Z19
-	VPSLLD      $0x17, Z20, Z20
-	VPSLLD      $0x17, Z21, Z21
-	VSUBPS      Z6, Z18, Z18
-	VSUBPS      Z6, Z19, Z19
-	VSUBPS      Z6, Z20, Z20
-	VSUBPS      Z6, Z21, Z21
-	VMULPS      Z22, Z14, Z14
-	VMULPS      Z23, Z15, Z15
-	VMULPS      Z24, Z16, Z16
-	VMULPS      Z25, Z17, Z17
-	VFMADD213PS Z8, Z7, Z22
-	VFMADD213PS Z8, Z7, Z23
-	VFMADD213PS Z8, Z7, Z24
-	VFMADD213PS Z8, Z7, Z25
-	VADDPS      Z14, Z22, Z26
-	VADDPS      Z15, Z23, Z27
-	VADDPS      Z16, Z24, Z28
-	VADDPS      Z17, Z25, Z29
-	VFMADD231PS Z26, Z18, Z14
-	VFMADD231PS Z27, Z19, Z15
-	VFMADD231PS Z28, Z20, Z16
-	VFMADD231PS Z29, Z21, Z17
-	VFMADD231PS Z26, Z18, Z22
-	VFMADD231PS Z27, Z19, Z23
-	VFMADD231PS Z28, Z20, Z24
-	VFMADD231PS Z29, Z21, Z25
-	VDIVPS      Z22, Z14, Z14
-	VDIVPS      Z23, Z15, Z15
-	VDIVPS      Z24, Z16, Z16
-	VDIVPS      Z25, Z17, Z17
-	VPANDD      Z10, Z0, Z10
-	VPANDD      Z11, Z0, Z11
-	VPANDD      Z12, Z0, Z12
-	VPANDD      Z13, Z0, Z13
-	VPORD       Z10, Z14, Z14
-	VPORD       Z11, Z15, Z15
-	VPORD       Z12, Z16, Z16
-	VPORD       Z13, Z17, Z17
-	VMOVUPS.Z   (BX)(R9*1), K1, Z10
-	MOVQ        BX, R10
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS     -16(R10)(R9*1), K4, Z10
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K5, Z10
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS     -48(R10)(R9*1), K6, Z10
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z11
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS     -16(R10)(R9*1), K4, Z11
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K5, Z11
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS     -48(R10)(R9*1), K6, Z11
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z12
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS     -16(R10)(R9*1), K4, Z12
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K5, Z12
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS     -48(R10)(R9*1), K6, Z12
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z13
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS     -16(R10)(R9*1), K4, Z13
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K5, Z13
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS     -48(R10)(R9*1), K6, Z13
-	VMULPS      Z10, Z14, Z14
-	VMULPS      Z11, Z15, Z15
-	VMULPS      Z12, Z16, Z16
-	VMULPS      Z13, Z17, Z17
-	VMOVUPS.Z   (SI)(R9*1), K1, Z10
-	MOVQ        SI, R10
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS     -16(R10)(R9*1), K4, Z10
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K5, Z10
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS     -48(R10)(R9*1), K6, Z10
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z11
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS     -16(R10)(R9*1), K4, Z11
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K5, Z11
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS     -48(R10)(R9*1), K6, Z11
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z12
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS     -16(R10)(R9*1), K4, Z12
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K5, Z12
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS     -48(R10)(R9*1), K6, Z12
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z13
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS     -16(R10)(R9*1), K4, Z13
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K5, Z13
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS     -48(R10)(R9*1), K6, Z13
-	VMOVUPS.Z   (DI)(R9*1), K1, Z18
-	MOVQ        DI, R10
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS     -16(R10)(R9*1), K4, Z18
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K5, Z18
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS     -48(R10)(R9*1), K6, Z18
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z19
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS     -16(R10)(R9*1), K4, Z19
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K5, Z19
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS     -48(R10)(R9*1), K6, Z19
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z20
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS     -16(R10)(R9*1), K4, Z20
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K5, Z20
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS     -48(R10)(R9*1), K6, Z20
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z21
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS     -16(R10)(R9*1), K4, Z21
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K5, Z21
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS     -48(R10)(R9*1), K6, Z21
-	VFMADD231PS Z10, Z18, Z14
-	VFMADD231PS Z11, Z19, Z15
-	VFMADD231PS Z12, Z20, Z16
-	VFMADD231PS Z13, Z21, Z17
-	VPANDND     Z14, Z0, Z10
-	VCMPPS      $0x15, Z9, Z10, K2
-	VCMPPS      $0x03, Z14, Z14, K3
-	VMOVAPS.Z   Z14, K2, Z10
-	VPTERNLOGD  $0xff, Z10, Z10, K3, Z10
-	VPANDND     Z15, Z0, Z11
-	VCMPPS      $0x15, Z9, Z11, K2
-	VCMPPS      $0x03, Z15, Z15, K3
-	VMOVAPS.Z   Z15, K2, Z11
-	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
-	VPANDND     Z16, Z0, Z12
-	VCMPPS      $0x15, Z9, Z12, K2
-	VCMPPS      $0x03, Z16, Z16, K3
-	VMOVAPS.Z   Z16, K2, Z12
-	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
-	VPANDND     Z17, Z0, Z13
-	VCMPPS      $0x15, Z9, Z13, K2
-	VCMPPS      $0x03, Z17, Z17, K3
-	VMOVAPS.Z   Z17, K2, Z13
-	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VMOVUPS     Z10, K1, (CX)(R9*1)
-	MOVQ        CX, R10
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z10, K4, -16(R10)(R9*1)
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z10, K5, -32(R10)(R9*1)
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z10, K6, -48(R10)(R9*1)
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z11, K1, (R10)(R9*1)
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z11, K4, -16(R10)(R9*1)
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z11, K5, -32(R10)(R9*1)
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z11, K6, -48(R10)(R9*1)
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z12, K1, (R10)(R9*1)
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z12, K4, -16(R10)(R9*1)
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z12, K5, -32(R10)(R9*1)
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z12, K6, -48(R10)(R9*1)
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z13, K1, (R10)(R9*1)
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z13, K4, -16(R10)(R9*1)
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z13, K5, -32(R10)(R9*1)
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z13, K6, -48(R10)(R9*1)
-	IMUL3Q      $0x10, passArgs_outStride+0(AX), R10
-	ADDQ        R10, CX
-	IMUL3Q      $0x10, passArgs_bStride+0(AX), R10
-	ADDQ        R10, DX
-	IMUL3Q      $0x10, passArgs_pStride+0(AX), R10
-	ADDQ        R10, BX
-	IMUL3Q      $0x10, passArgs_qStride+0(AX), R10
-	ADDQ        R10, SI
-	IMUL3Q      $0x10, passArgs_sStride+0(AX), R10
-	ADDQ        R10, DI
-	SUBQ        $0x10, R8
-	CMPQ        R8, $0x10
-	JGE         accumulateTanh4x4Rows
-
-accumulateTanh4x4Done:
-	CMPQ         R8, $0x08
-	JLT          accumulateTanh4x2Done
-	CMPQ         passArgs_whole+0(AX), $0x00
-	JNE          accumulateTanh4x2Done
-	CMPQ         passArgs_rest+0(AX), $0x20
-	JGT          accumulateTanh4x2Done
-	KSHIFTLW     $0x08, K1, K4
-	VBROADCASTSS constantsAVX512<>+132(SB), Z0
-	VBROADCASTSS constantsAVX512<>+156(SB), Z1
-	VBROADCASTSS constantsAVX512<>+160(SB), Z2
-	VBROADCASTSS constantsAVX512<>+164(SB), Z3
-	VBROADCASTSS constantsAVX512<>+168(SB), Z4
-	VBROADCASTSS constantsAVX512<>+172(SB), Z5
-	VBROADCASTSS constantsAVX512<>+148(SB), Z6
-	VBROADCASTSS constantsAVX512<>+176(SB), Z7
-	VBROADCASTSS constantsAVX512<>+180(SB), Z8
-	VBROADCASTSS constantsAVX512<>+152(SB), Z9
-
-accumulateTanh4x2Rows:
-	XORQ        R9, R9
-	VMOVUPS.Z   (DX)(R9*1), K1, Z10
-	MOVQ        DX, R10
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K4, Z10
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z11
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K4, Z11
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z12
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K4, Z12
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z13
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K4, Z13
-	VPANDND     Z10, Z0, Z14
-	VPANDND     Z11, Z0, Z15
-	VPANDND     Z12, Z0, Z16
-	VPANDND     Z13, Z0, Z17
-	VMINPS      Z14, Z1, Z14
-	VMINPS      Z15, Z1, Z15
-	VMINPS      Z16, Z1, Z16
-	VMINPS      Z17, Z1, Z17
-	VMOVAPS     Z3, Z18
-	VFMADD231PS Z14, Z2, Z18
-	VMOVAPS     Z3, Z19
-	VFMADD231PS Z15, Z2, Z19
-	VMOVAPS     Z3, Z20
-	VFMADD231PS Z16, Z2, Z20
-	VMOVAPS     Z3, Z21
-	VFMADD231PS Z17, Z2, Z21
-	VSUBPS      Z3, Z18, Z22
-	VSUBPS      Z3, Z19, Z23
-	VSUBPS      Z3, Z20, Z24
-	VSUBPS      Z3, Z21, Z25
-	VFMADD231PS Z22, Z4, Z14
-	VFMADD231PS Z23, Z4, Z15
-	VFMADD231PS Z24, Z4, Z16
-	VFMADD231PS Z25, Z4, Z17
-	VMOVAPS     Z5, Z22
-	VFMADD231PS Z14, Z14, Z22
-	VMOVAPS     Z5, Z23
-	VFMADD231PS Z15, Z15, Z23
-	VMOVAPS     Z5, Z24
-	VFMADD231PS Z16, Z16, Z24
-	VMOVAPS     Z5, Z25
-	VFMADD231PS Z17, Z17, Z25
-	VPSLLD      $0x17, Z18, Z18
-	VPSLLD      $0x17, Z19, Z19
-	VPSLLD      $0x17, Z20, Z20
-	VPSLLD      $0x17, Z21, Z21
-	VSUBPS      Z6, Z18, Z18
-	VSUBPS      Z6, Z19, Z19
-	VSUBPS      Z6, Z20, Z20
-	VSUBPS      Z6, Z21, Z21
-	VMULPS      Z22, Z14, Z14
-	VMULPS      Z23, Z15, Z15
-	VMULPS      Z24, Z16, Z16
-	VMULPS      Z25, Z17, Z17
-	VFMADD213PS Z8, Z7, Z22
-	VFMADD213PS Z8, Z7, Z23
-	VFMADD213PS Z8, Z7, Z24
-	VFMADD213PS Z8, Z7, Z25
-	VADDPS      Z14, Z22, Z26
-	VADDPS      Z15, Z23, Z27
-	VADDPS      Z16, Z24, Z28
-	VADDPS      Z17, Z25, Z29
-	VFMADD231PS Z26, Z18, Z14
-	VFMADD231PS Z27, Z19, Z15
-	VFMADD231PS Z28, Z20, Z16
-	VFMADD231PS Z29, Z21, Z17
-	VFMADD231PS Z26, Z18, Z22
-	VFMADD231PS Z27, Z19, Z23
-	VFMADD231PS Z28, Z20, Z24
-	VFMADD231PS Z29, Z21, Z25
-	VDIVPS      Z22, Z14, Z14
-	VDIVPS      Z23, Z15, Z15
-	VDIVPS      Z24, Z16, Z16
-	VDIVPS      Z25, Z17, Z17
-	VPANDD      Z10, Z0, Z10
-	VPANDD      Z11, Z0, Z11
-	VPANDD      Z12, Z0, Z12
-	VPANDD      Z13, Z0, Z13
-	VPORD       Z10, Z14, Z14
-	VPORD       Z11, Z15, Z15
-	VPORD       Z12, Z16, Z16
-	VPORD       Z13, Z17, Z17
-	VMOVUPS.Z   (BX)(R9*1), K1, Z10
-	MOVQ        BX, R10
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K4, Z10
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z11
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K4, Z11
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z12
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K4, Z12
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z13
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K4, Z13
-	VMULPS      Z10, Z14, Z14
-	VMULPS      Z11, Z15, Z15
-	VMULPS      Z12, Z16, Z16
-	VMULPS      Z13, Z17, Z17
-	VMOVUPS.Z   (SI)(R9*1), K1, Z10
-	MOVQ        SI, R10
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K4, Z10
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z11
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K4, Z11
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z12
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K4, Z12
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z13
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K4, Z13
-	VMOVUPS.Z   (DI)(R9*1), K1, Z18
-	MOVQ        DI, R10
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K4, Z18
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z19
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K4, Z19
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z20
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K4, Z20
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z21
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS     -32(R10)(R9*1), K4, Z21
-	VFMADD231PS Z10, Z18, Z14
-	VFMADD231PS Z11, Z19, Z15
-	VFMADD231PS Z12, Z20, Z16
-	VFMADD231PS Z13, Z21, Z17
-	VPANDND     Z14, Z0, Z10
-	VCMPPS      $0x15, Z9, Z10, K2
-	VCMPPS      $0x03, Z14, Z14, K3
-	VMOVAPS.Z   Z14, K2, Z10
-	VPTERNLOGD  $0xff, Z10, Z10, K3, Z10
-	VPANDND     Z15, Z0, Z11
-	VCMPPS      $0x15, Z9, Z11, K2
-	VCMPPS      $0x03, Z15, Z15, K3
-	VMOVAPS.Z   Z15, K2, Z11
-	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
-	VPANDND     Z16, Z0, Z12
-	VCMPPS      $0x15, Z9, Z12, K2
-	VCMPPS      $0x03, Z16, Z16, K3
-	VMOVAPS.Z   Z16, K2, Z12
-	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
-	VPANDND     Z17, Z0, Z13
-	VCMPPS      $0x15, Z9, Z13, K2
-	VCMPPS      $0x03, Z17, Z17, K3
-	VMOVAPS.Z   Z17, K2, Z13
-	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VMOVUPS     Z10, K1, (CX)(R9*1)
-	MOVQ        CX, R10
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z10, K4, -32(R10)(R9*1)
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z11, K1, (R10)(R9*1)
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z11, K4, -32(R10)(R9*1)
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z12, K1, (R10)(R9*1)
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z12, K4, -32(R10)(R9*1)
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z13, K1, (R10)(R9*1)
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z13, K4, -32(R10)(R9*1)
-	IMUL3Q      $0x08, passArgs_outStride+0(AX), R10
-	ADDQ        R10, CX
-	IMUL3Q      $0x08, passArgs_bStride+0(AX), R10
-	ADDQ        R10, DX
-	IMUL3Q      $0x08, passArgs_pStride+0(AX), R10
-	ADDQ        R10, BX
-	IMUL3Q      $0x08, passArgs_qStride+0(AX), R10
-	ADDQ        R10, SI
-	IMUL3Q      $0x08, passArgs_sStride+0(AX), R10
-	ADDQ        R10, DI
-	SUBQ        $0x08, R8
-	CMPQ        R8, $0x08
-	JGE         accumulateTanh4x2Rows
-
-accumulateTanh4x2Done:
-	CMPQ         R8, $0x04
-	JLT          accumulateTanh4x1Done
-	VBROADCASTSS constantsAVX512<>+132(SB), Z0
-	VBROADCASTSS constantsAVX512<>+156(SB), Z1
-	VBROADCASTSS constantsAVX512<>+160(SB), Z2
-	VBROADCASTSS constantsAVX512<>+164(SB), Z3
-	VBROADCASTSS constantsAVX512<>+168(SB), Z4
-	VBROADCASTSS constantsAVX512<>+172(SB), Z5
-	VBROADCASTSS constantsAVX512<>+148(SB), Z6
-	VBROADCASTSS constantsAVX512<>+176(SB), Z7
-	VBROADCASTSS constantsAVX512<>+180(SB), Z8
-	VBROADCASTSS constantsAVX512<>+152(SB), Z9
-
-accumulateTanh4x1Rows:
-	XORQ R9, R9
-	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  accumulateTanh4x1Rest
-
-accumulateTanh4x1Whole:
-	VMOVUPS     (DX)(R9*1), Z10
-	MOVQ        DX, R10
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS     (R10)(R9*1), Z11
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS     (R10)(R9*1), Z12
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS     (R10)(R9*1), Z13
-	VPANDND     Z10, Z0, Z14
-	VPANDND     Z11, Z0, Z15
-	VPANDND     Z12, Z0, Z16
-	VPANDND     Z13, Z0, Z17
-	VMINPS      Z14, Z1, Z14
-	VMINPS      Z15, Z1, Z15
-	VMINPS      Z16, Z1, Z16
-	VMINPS      Z17, Z1, Z17
-	VMOVAPS     Z3, Z18
-	VFMADD231PS Z14, Z2, Z18
-	VMOVAPS     Z3, Z19
-	VFMADD231PS Z15, Z2, Z19
-	VMOVAPS     Z3, Z20
-	VFMADD231PS Z16, Z2, Z20
-	VMOVAPS     Z3, Z21
-	VFMADD231PS Z17, Z2, Z21
-	VSUBPS      Z3, Z18, Z22
-	VSUBPS      Z3, Z19, Z23
-	VSUBPS      Z3, Z20, Z24
-	VSUBPS      Z3, Z21, Z25
-	VFMADD231PS Z22, Z4, Z14
-	VFMADD231PS Z23, Z4, Z15
-	VFMADD231PS Z24, Z4, Z16
-	VFMADD231PS Z25, Z4, Z17
-	VMOVAPS     Z5, Z22
-	VFMADD231PS Z14, Z14, Z22
-	VMOVAPS     Z5, Z23
-	VFMADD231PS Z15, Z15, Z23
-	VMOVAPS     Z5, Z24
-	VFMADD231PS Z16, Z16, Z24
-	VMOVAPS     Z5, Z25
-	VFMADD231PS Z17, Z17, Z25
-	VPSLLD      $0x17, Z18, Z18
-	VPSLLD      $0x17, Z19, Z19
-	VPSLLD      $0x17, Z20, Z20
-	VPSLLD      $0x17, Z21, Z21
-	VSUBPS      Z6, Z18, Z18
-	VSUBPS      Z6, Z19, Z19
-	VSUBPS      Z6, Z20, Z20
-	VSUBPS      Z6, Z21, Z21
-	VMULPS      Z22, Z14, Z14
-	VMULPS      Z23, Z15, Z15
-	VMULPS      Z24, Z16, Z16
-	VMULPS      Z25, Z17, Z17
-	VFMADD213PS Z8, Z7, Z22
-	VFMADD213PS Z8, Z7, Z23
-	VFMADD213PS Z8, Z7, Z24
-	VFMADD213PS Z8, Z7, Z25
-	VADDPS      Z14, Z22, Z26
-	VADDPS      Z15, Z23, Z27
-	VADDPS      Z16, Z24, Z28
-	VADDPS      Z17, Z25, Z29
-	VFMADD231PS Z26, Z18, Z14
-	VFMADD231PS Z27, Z19, Z15
-	VFMADD231PS Z28, Z20, Z16
-	VFMADD231PS Z29, Z21, Z17
-	VFMADD231PS Z26, Z18, Z22
-	VFMADD231PS Z27, Z19, Z23
-	VFMADD231PS Z28, Z20, Z24
-	VFMADD231PS Z29, Z21, Z25
-	VDIVPS      Z22, Z14, Z14
-	VDIVPS      Z23, Z15, Z15
-	VDIVPS      Z24, Z16, Z16
-	VDIVPS      Z25, Z17, Z17
-	VPANDD      Z10, Z0, Z10
-	VPANDD      Z11, Z0, Z11
-	VPANDD      Z12, Z0, Z12
-	VPANDD      Z13, Z0, Z13
-	VPORD       Z10, Z14, Z14
-	VPORD       Z11, Z15, Z15
-	VPORD       Z12, Z16, Z16
-	VPORD       Z13, Z17, Z17
-	VMOVUPS     (BX)(R9*1), Z10
-	MOVQ        BX, R10
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS     (R10)(R9*1), Z11
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS     (R10)(R9*1), Z12
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS     (R10)(R9*1), Z13
-	VMULPS      Z10, Z14, Z14
-	VMULPS      Z11, Z15, Z15
-	VMULPS      Z12, Z16, Z16
-	VMULPS      Z13, Z17, Z17
-	VMOVUPS     (SI)(R9*1), Z10
-	MOVQ        SI, R10
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS     (R10)(R9*1), Z11
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS     (R10)(R9*1), Z12
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS     (R10)(R9*1), Z13
-	VMOVUPS     (DI)(R9*1), Z18
-	MOVQ        DI, R10
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS     (R10)(R9*1), Z19
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS     (R10)(R9*1), Z20
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS     (R10)(R9*1), Z21
-	VFMADD231PS Z10, Z18, Z14
-	VFMADD231PS Z11, Z19, Z15
-	VFMADD231PS Z12, Z20, Z16
-	VFMADD231PS Z13, Z21, Z17
-	VPANDND     Z14, Z0, Z10
-	VCMPPS      $0x15, Z9, Z10, K2
-	VCMPPS      $0x03, Z14, Z14, K3
-	VMOVAPS.Z   Z14, K2, Z10
-	VPTERNLOGD  $0xff, Z10, Z10, K3, Z10
-	VPANDND     Z15, Z0, Z11
-	VCMPPS      $0x15, Z9, Z11, K2
-	VCMPPS      $0x03, Z15, Z15, K3
-	VMOVAPS.Z   Z15, K2, Z11
-	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
-	VPANDND     Z16, Z0, Z12
-	VCMPPS      $0x15, Z9, Z12, K2
-	VCMPPS      $0x03, Z16, Z16, K3
-	VMOVAPS.Z   Z16, K2, Z12
-	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
-	VPANDND     Z17, Z0, Z13
-	VCMPPS      $0x15, Z9, Z13, K2
-	VCMPPS      $0x03, Z17, Z17, K3
-	VMOVAPS.Z   Z17, K2, Z13
-	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VMOVUPS     Z10, (CX)(R9*1)
-	MOVQ        CX, R10
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z11, (R10)(R9*1)
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z12, (R10)(R9*1)
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z13, (R10)(R9*1)
-	ADDQ        $0x40, R9
-	CMPQ        R9, passArgs_whole+0(AX)
-	JLT         accumulateTanh4x1Whole
-	CMPQ        passArgs_rest+0(AX), $0x00
-	JEQ         accumulateTanh4x1Next
-
-accumulateTanh4x1Rest:
-	VMOVUPS.Z   (DX)(R9*1), K1, Z10
-	MOVQ        DX, R10
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z11
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z12
-	ADDQ        passArgs_bStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z13
-	VPANDND     Z10, Z0, Z14
-	VPANDND     Z11, Z0, Z15
-	VPANDND     Z12, Z0, Z16
-	VPANDND     Z13, Z0, Z17
-	VMINPS      Z14, Z1, Z14
-	VMINPS      Z15, Z1, Z15
-	VMINPS      Z16, Z1, Z16
-	VMINPS      Z17, Z1, Z17
-	VMOVAPS     Z3, Z18
-	VFMADD231PS Z14, Z2, Z18
-	VMOVAPS     Z3, Z19
-	VFMADD231PS Z15, Z2, Z19
-	VMOVAPS     Z3, Z20
-	VFMADD231PS Z16, Z2, Z20
-	VMOVAPS     Z3, Z21
-	VFMADD231PS Z17, Z2, Z21
-	VSUBPS      Z3, Z18, Z22
-	VSUBPS      Z3, Z19, Z23
-	VSUBPS      Z3, Z20, Z24
-	VSUBPS      Z3, Z21, Z25
-	VFMADD231PS Z22, Z4, Z14
-	VFMADD231PS Z23, Z4, Z15
-	VFMADD231PS Z24, Z4, Z16
-	VFMADD231PS Z25, Z4, Z17
-	VMOVAPS     Z5, Z22
-	VFMADD231PS Z14, Z14, Z22
-	VMOVAPS     Z5, Z23
-	VFMADD231PS Z15, Z15, Z23
-	VMOVAPS     Z5, Z24
-	VFMADD231PS Z16, Z16, Z24
-	VMOVAPS     Z5, Z25
-	VFMADD231PS Z17, Z17, Z25
-	VPSLLD      $0x17, Z18, Z18
-	VPSLLD      $0x17, Z19, Z19
-	VPSLLD      $0x17, Z20, Z20
-	VPSLLD      $0x17, Z21, Z21
-	VSUBPS      Z6, Z18, Z18
-	VSUBPS      Z6, Z19, Z19
-	VSUBPS      Z6, Z20, Z20
-	VSUBPS      Z6, Z21, Z21
-	VMULPS      Z22, Z14, Z14
-	VMULPS      Z23, Z15, Z15
-	VMULPS      Z24, Z16, Z16
-	VMULPS      Z25, Z17, Z17
-	VFMADD213PS Z8, Z7, Z22
-	VFMADD213PS Z8, Z7, Z23
-	VFMADD213PS Z8, Z7, Z24
-	VFMADD213PS Z8, Z7, Z25
-	VADDPS      Z14, Z22, Z26
-	VADDPS      Z15, Z23, Z27
-	VADDPS      Z16, Z24, Z28
-	VADDPS      Z17, Z25, Z29
-	VFMADD231PS Z26, Z18, Z14
-	VFMADD231PS Z27, Z19, Z15
-	VFMADD231PS Z28, Z20, Z16
-	VFMADD231PS Z29, Z21, Z17
-	VFMADD231PS Z26, Z18, Z22
-	VFMADD231PS Z27, Z19, Z23
-	VFMADD231PS Z28, Z20, Z24
-	VFMADD231PS Z29, Z21, Z25
-	VDIVPS      Z22, Z14, Z14
-	VDIVPS      Z23, Z15, Z15
-	VDIVPS      Z24, Z16, Z16
-	VDIVPS      Z25, Z17, Z17
-	VPANDD      Z10, Z0, Z10
-	VPANDD      Z11, Z0, Z11
-	VPANDD      Z12, Z0, Z12
-	VPANDD      Z13, Z0, Z13
-	VPORD       Z10, Z14, Z14
-	VPORD       Z11, Z15, Z15
-	VPORD       Z12, Z16, Z16
-	VPORD       Z13, Z17, Z17
-	VMOVUPS.Z   (BX)(R9*1), K1, Z10
-	MOVQ        BX, R10
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z11
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z12
-	ADDQ        passArgs_pStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z13
-	VMULPS      Z10, Z14, Z14
-	VMULPS      Z11, Z15, Z15
-	VMULPS      Z12, Z16, Z16
-	VMULPS      Z13, Z17, Z17
-	VMOVUPS.Z   (SI)(R9*1), K1, Z10
-	MOVQ        SI, R10
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z11
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z12
-	ADDQ        passArgs_qStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z13
-	VMOVUPS.Z   (DI)(R9*1), K1, Z18
-	MOVQ        DI, R10
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z19
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z20
-	ADDQ        passArgs_sStride+0(AX), R10
-	VMOVUPS.Z   (R10)(R9*1), K1, Z21
-	VFMADD231PS Z10, Z18, Z14
-	VFMADD231PS Z11, Z19, Z15
-	VFMADD231PS Z12, Z20, Z16
-	VFMADD231PS Z13, Z21, Z17
-	VPANDND     Z14, Z0, Z10
-	VCMPPS      $0x15, Z9, Z10, K2
-	VCMPPS      $0x03, Z14, Z14, K3
-	VMOVAPS.Z   Z14, K2, Z10
-	VPTERNLOGD  $0xff, Z10, Z10, K3, Z10
-	VPANDND     Z15, Z0, Z11
-	VCMPPS      $0x15, Z9, Z11, K2
-	VCMPPS      $0x03, Z15, Z15, K3
-	VMOVAPS.Z   Z15, K2, Z11
-	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
-	VPANDND     Z16, Z0, Z12
-	VCMPPS      $0x15, Z9, Z12, K2
-	VCMPPS      $0x03, Z16, Z16, K3
-	VMOVAPS.Z   Z16, K2, Z12
-	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
-	VPANDND     Z17, Z0, Z13
-	VCMPPS      $0x15, Z9, Z13, K2
-	VCMPPS      $0x03, Z17, Z17, K3
-	VMOVAPS.Z   Z17, K2, Z13
-	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VMOVUPS     Z10, K1, (CX)(R9*1)
-	MOVQ        CX, R10
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z11, K1, (R10)(R9*1)
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z12, K1, (R10)(R9*1)
-	ADDQ        passArgs_outStride+0(AX), R10
-	VMOVUPS     Z13, K1, (R10)(R9*1)
-
-accumulateTanh4x1Next:
-	IMUL3Q $0x04, passArgs_outStride+0(AX), R10
-	ADDQ   R10, CX
-	IMUL3Q $0x04, passArgs_bStride+0(AX), R10
-	ADDQ   R10, DX
-	IMUL3Q $0x04, passArgs_pStride+0(AX), R10
-	ADDQ   R10, BX
-	IMUL3Q $0x04, passArgs_qStride+0(AX), R10
-	ADDQ   R10, SI
-	IMUL3Q $0x04, passArgs_sStride+0(AX), R10
-	ADDQ   R10, DI
-	SUBQ   $0x04, R8
-	CMPQ   R8, $0x04
-	JGE    accumulateTanh4x1Rows
-
-accumulateTanh4x1Done:
 	CMPQ         R8, $0x01
 	JLT          accumulateTanh1x1Done
-	VBROADCASTSS constantsAVX512<>+132(SB), Z0
-	VBROADCASTSS constantsAVX512<>+156(SB), Z1
-	VBROADCASTSS constantsAVX512<>+160(SB), Z2
-	VBROADCASTSS constantsAVX512<>+164(SB), Z3
-	VBROADCASTSS constantsAVX512<>+168(SB), Z4
-	VBROADCASTSS constantsAVX512<>+172(SB), Z5
-	VBROADCASTSS constantsAVX512<>+148(SB), Z6
-	VBROADCASTSS constantsAVX512<>+176(SB), Z7
-	VBROADCASTSS constantsAVX512<>+180(SB), Z8
+	VBROADCASTSS constantsAVX512<>+160(SB), Z0
+	VBROADCASTSS constantsAVX512<>+164(SB), Z1
+	VBROADCASTSS constantsAVX512<>+168(SB), Z2
+	VBROADCASTSS constantsAVX512<>+172(SB), Z3
+	VBROADCASTSS constantsAVX512<>+176(SB), Z4
+	VBROADCASTSS constantsAVX512<>+180(SB), Z5
+	VBROADCASTSS constantsAVX512<>+184(SB), Z6
+	VBROADCASTSS constantsAVX512<>+188(SB), Z7
+	VBROADCASTSS constantsAVX512<>+148(SB), Z8
 	VBROADCASTSS constantsAVX512<>+152(SB), Z9
+	VBROADCASTSS constantsAVX512<>+156(SB), Z10
+	VBROADCASTSS constantsAVX512<>+132(SB), Z11
 
 accumulateTanh1x1Rows:
 	XORQ R9, R9
@@ -9384,36 +8541,35 @@ accumulateTanh1x1Rows:
 	JEQ  accumulateTanh1x1Rest
 
 accumulateTanh1x1Whole:
-	VMOVUPS     (DX)(R9*1), Z10
-	VPANDND     Z10, Z0, Z11
-	VMINPS      Z11, Z1, Z11
-	VMOVAPS     Z3, Z12
-	VFMADD231PS Z11, Z2, Z12
-	VSUBPS      Z3, Z12, Z13
-	VFMADD231PS Z13, Z4, Z11
-	VMOVAPS     Z5, Z13
-	VFMADD231PS Z11, Z11, Z13
-	VPSLLD      $0x17, Z12, Z12
-	VSUBPS      Z6, Z12, Z12
-	VMULPS      Z13, Z11, Z11
-	VFMADD213PS Z8, Z7, Z13
-	VADDPS      Z11, Z13, Z14
-	VFMADD231PS Z14, Z12, Z11
-	VFMADD231PS Z14, Z12, Z13
-	VDIVPS      Z13, Z11, Z11
-	VPANDD      Z10, Z0, Z10
-	VPORD       Z10, Z11, Z11
-	VMOVUPS     (BX)(R9*1), Z10
-	VMULPS      Z10, Z11, Z11
-	VMOVUPS     (SI)(R9*1), Z10
-	VMOVUPS     (DI)(R9*1), Z12
-	VFMADD231PS Z10, Z12, Z11
-	VPANDND     Z11, Z0, Z10
-	VCMPPS      $0x15, Z9, Z10, K2
-	VCMPPS      $0x03, Z11, Z11, K3
-	VMOVAPS.Z   Z11, K2, Z10
-	VPTERNLOGD  $0xff, Z10, Z10, K3, Z10
-	VMOVUPS     Z10, (CX)(R9*1)
+	VMOVUPS     (DX)(R9*1), Z12
+	VMAXPS      Z12, Z0, Z12
+	VMINPS      Z12, Z1, Z12
+	VMOVAPS     Z3, Z13
+	VFMADD231PS Z12, Z2, Z13
+	VSUBPS      Z3, Z13, Z14
+	VFMADD231PS Z14, Z4, Z12
+	VMOVAPS     Z5, Z14
+	VFMADD231PS Z12, Z12, Z14
+	VPSLLD      $0x17, Z13, Z13
+	VMULPS      Z14, Z12, Z12
+	VFMADD213PS Z7, Z6, Z14
+	VADDPS      Z12, Z14, Z14
+	VMOVAPS     Z9, Z15
+	VFMADD231PS Z13, Z8, Z15
+	VFMADD231PS Z14, Z15, Z12
+	VFMSUB213PS Z12, Z13, Z14
+	VDIVPS      Z14, Z12, Z12
+	VMOVUPS     (BX)(R9*1), Z13
+	VMULPS      Z13, Z12, Z12
+	VMOVUPS     (SI)(R9*1), Z13
+	VMOVUPS     (DI)(R9*1), Z14
+	VFMADD231PS Z13, Z14, Z12
+	VPANDND     Z12, Z11, Z13
+	VCMPPS      $0x15, Z10, Z13, K2
+	VCMPPS      $0x03, Z12, Z12, K3
+	VMOVAPS.Z   Z12, K2, Z13
+	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
+	VMOVUPS     Z13, (CX)(R9*1)
 	ADDQ        $0x40, R9
 	CMPQ        R9, passArgs_whole+0(AX)
 	JLT         accumulateTanh1x1Whole
@@ -9421,36 +8577,35 @@ accumulateTanh1x1Whole:
 	JEQ         accumulateTanh1x1Next
 
 accumulateTanh1x1Rest:
-	VMOVUPS.Z   (DX)(R9*1), K1, Z10
-	VPANDND     Z10, Z0, Z11
-	VMINPS      Z11, Z1, Z11
-	VMOVAPS     Z3, Z12
-	VFMADD231PS Z11, Z2, Z12
-	VSUBPS      Z3, Z12, Z13
-	VFMADD231PS Z13, Z4, Z11
-	VMOVAPS     Z5, Z13
-	VFMADD231PS Z11, Z11, Z13
-	VPSLLD      $0x17, Z12, Z12
-	VSUBPS      Z6, Z12, Z12
-	VMULPS      Z13, Z11, Z11
-	VFMADD213PS Z8, Z7, Z13
-	VADDPS      Z11, Z13, Z14
-	VFMADD231PS Z14, Z12, Z11
-	VFMADD231PS Z14, Z12, Z13
-	VDIVPS      Z13, Z11, Z11
-	VPANDD      Z10, Z0, Z10
-	VPORD       Z10, Z11, Z11
-	VMOVUPS.Z   (BX)(R9*1), K1, Z10
-	VMULPS      Z10, Z11, Z11
-	VMOVUPS.Z   (SI)(R9*1), K1, Z10
-	VMOVUPS.Z   (DI)(R9*1), K1, Z12
-	VFMADD231PS Z10, Z12, Z11
-	VPANDND     Z11, Z0, Z10
-	VCMPPS      $0x15, Z9, Z10, K2
-	VCMPPS      $0x03, Z11, Z11, K3
-	VMOVAPS.Z   Z11, K2, Z10
-	VPTERNLOGD  $0xff, Z10, Z10, K3, Z10
-	VMOVUPS     Z10, K1, (CX)(R9*1)
+	VMOVUPS.Z   (DX)(R9*1), K1, Z12
+	VMAXPS      Z12, Z0, Z12
+	VMINPS      Z12, Z1, Z12
+	VMOVAPS     Z3, Z13
+	VFMADD231PS Z12, Z2, Z13
+	VSUBPS      Z3, Z13, Z14
+	VFMADD231PS Z14, Z4, Z12
+	VMOVAPS     Z5, Z14
+	VFMADD231PS Z12, Z12, Z14
+	VPSLLD      $0x17, Z13, Z13
+	VMULPS      Z14, Z12, Z12
+	VFMADD213PS Z7, Z6, Z14
+	VADDPS      Z12, Z14, Z14
+	VMOVAPS     Z9, Z15
+	VFMADD231PS Z13, Z8, Z15
+	VFMADD231PS Z14, Z15, Z12
+	VFMSUB213PS Z12, Z13, Z14
+	VDIVPS      Z14, Z12, Z12
+	VMOVUPS.Z   (BX)(R9*1), K1, Z13
+	VMULPS      Z13, Z12, Z12
+	VMOVUPS.Z   (SI)(R9*1), K1, Z13
+	VMOVUPS.Z   (DI)(R9*1), K1, Z14
+	VFMADD231PS Z13, Z14, Z12
+	VPANDND     Z12, Z11, Z13
+	VCMPPS      $0x15, Z10, Z13, K2
+	VCMPPS      $0x03, Z12, Z12, K3
+	VMOVAPS.Z   Z12, K2, Z13
+	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
+	VMOVUPS     Z13, K1, (CX)(R9*1)
 
 accumulateTanh1x1Next:
 	IMUL3Q $0x01, passArgs_outStride+0(AX), R9
@@ -9481,15 +8636,15 @@ accumulateSigmoid:
 	MOVQ         passArgs_rows+0(AX), R8
 	CMPQ         R8, $0x01
 	JLT          accumulateSigmoid1x1Done
-	VBROADCASTSS constantsAVX512<>+184(SB), Z0
-	VBROADCASTSS constantsAVX512<>+188(SB), Z1
+	VBROADCASTSS constantsAVX512<>+160(SB), Z0
+	VBROADCASTSS constantsAVX512<>+164(SB), Z1
 	VBROADCASTSS constantsAVX512<>+192(SB), Z2
 	VBROADCASTSS constantsAVX512<>+196(SB), Z3
 	VBROADCASTSS constantsAVX512<>+200(SB), Z4
 	VBROADCASTSS constantsAVX512<>+204(SB), Z5
 	VBROADCASTSS constantsAVX512<>+208(SB), Z6
 	VBROADCASTSS constantsAVX512<>+212(SB), Z7
-	VBROADCASTSS constantsAVX512<>+152(SB), Z8
+	VBROADCASTSS constantsAVX512<>+156(SB), Z8
 	VBROADCASTSS constantsAVX512<>+132(SB), Z9
 
 accumulateSigmoid1x1Rows:
@@ -9592,7 +8747,7 @@ accumulateReLU:
 	CMPQ         R8, $0x01
 	JLT          accumulateReLU1x1Done
 	VBROADCASTSS constantsAVX512<>+144(SB), Z0
-	VBROADCASTSS constantsAVX512<>+152(SB), Z1
+	VBROADCASTSS constantsAVX512<>+156(SB), Z1
 	VBROADCASTSS constantsAVX512<>+132(SB), Z2
 
 accumulateReLU1x1Rows:
@@ -9669,7 +8824,7 @@ scaleIdentity:
 	KSHIFTLW     $0x04, K1, K4
 	KSHIFTLW     $0x08, K1, K5
 	KSHIFTLW     $0x0c, K1, K6
-	VBROADCASTSS constantsAVX512<>+152(SB), Z0
+	VBROADCASTSS constantsAVX512<>+156(SB), Z0
 	VBROADCASTSS constantsAVX512<>+132(SB), Z1
 
 scaleIdentity4x4Rows:
@@ -9812,7 +8967,7 @@ scaleIdentity4x4Done:
 	CMPQ         passArgs_rest+0(AX), $0x20
 	JGT          scaleIdentity4x2Done
 	KSHIFTLW     $0x08, K1, K4
-	VBROADCASTSS constantsAVX512<>+152(SB), Z0
+	VBROADCASTSS constantsAVX512<>+156(SB), Z0
 	VBROADCASTSS constantsAVX512<>+132(SB), Z1
 
 scaleIdentity4x2Rows:
@@ -9902,7 +9057,7 @@ scaleIdentity4x2Rows:
 scaleIdentity4x2Done:
 	CMPQ         SI, $0x04
 	JLT          scaleIdentity4x1Done
-	VBROADCASTSS constantsAVX512<>+152(SB), Z0
+	VBROADCASTSS constantsAVX512<>+156(SB), Z0
 	VBROADCASTSS constantsAVX512<>+132(SB), Z1
 
 scaleIdentity4x1Rows:
@@ -10029,7 +9184,7 @@ scaleIdentity4x1Next:
 scaleIdentity4x1Done:
 	CMPQ         SI, $0x01
 	JLT          scaleIdentity1x1Done
-	VBROADCASTSS constantsAVX512<>+152(SB), Z0
+	VBROADCASTSS constantsAVX512<>+156(SB), Z0
 	VBROADCASTSS constantsAVX512<>+132(SB), Z1
 
 scaleIdentity1x1Rows:
@@ -10085,697 +9240,20 @@ scaleTanh:
 	MOVQ         passArgs_b+0(AX), DX
 	MOVQ         passArgs_p+0(AX), BX
 	MOVQ         passArgs_rows+0(AX), SI
-	CMPQ         SI, $0x10
-	JLT          scaleTanh4x4Done
-	CMPQ         passArgs_whole+0(AX), $0x00
-	JNE          scaleTanh4x4Done
-	CMPQ         passArgs_rest+0(AX), $0x10
-	JGT          scaleTanh4x4Done
-	KSHIFTLW     $0x04, K1, K4
-	KSHIFTLW     $0x08, K1, K5
-	KSHIFTLW     $0x0c, K1, K6
-	VBROADCASTSS constantsAVX512<>+132(SB), Z0
-	VBROADCASTSS constantsAVX512<>+156(SB), Z1
-	VBROADCASTSS constantsAVX512<>+160(SB), Z2
-	VBROADCASTSS constantsAVX512<>+164(SB), Z3
-	VBROADCASTSS constantsAVX512<>+168(SB), Z4
-	VBROADCASTSS constantsAVX512<>+172(SB), Z5
-	VBROADCASTSS constantsAVX512<>+148(SB), Z6
-	VBROADCASTSS constantsAVX512<>+176(SB), Z7
-	VBROADCASTSS constantsAVX512<>+180(SB), Z8
-	VBROADCASTSS constantsAVX512<>+152(SB), Z9
-
-scaleTanh4x4Rows:
-	XORQ        DI, DI
-	VMOVUPS.Z   (DX)(DI*1), K1, Z10
-	MOVQ        DX, R8
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     -16(R8)(DI*1), K4, Z10
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     -32(R8)(DI*1), K5, Z10
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     -48(R8)(DI*1), K6, Z10
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z11
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     -16(R8)(DI*1), K4, Z11
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     -32(R8)(DI*1), K5, Z11
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     -48(R8)(DI*1), K6, Z11
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z12
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     -16(R8)(DI*1), K4, Z12
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     -32(R8)(DI*1), K5, Z12
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     -48(R8)(DI*1), K6, Z12
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z13
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     -16(R8)(DI*1), K4, Z13
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     -32(R8)(DI*1), K5, Z13
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     -48(R8)(DI*1), K6, Z13
-	VPANDND     Z10, Z0, Z14
-	VPANDND     Z11, Z0, Z15
-	VPANDND     Z12, Z0, Z16
-	VPANDND     Z13, Z0, Z17
-	VMINPS      Z14, Z1, Z14
-	VMINPS      Z15, Z1, Z15
-	VMINPS      Z16, Z1, Z16
-	VMINPS      Z17, Z1, Z17
-	VMOVAPS     Z3, Z18
-	VFMADD231PS Z14, Z2, Z18
-	VMOVAPS     Z3, Z19
-	VFMADD231PS Z15, Z2, Z19
-	VMOVAPS     Z3, Z20
-	VFMADD231PS Z16, Z2, Z20
-	VMOVAPS     Z3, Z21
-	VFMADD231PS Z17, Z2, Z21
-	VSUBPS      Z3, Z18, Z22
-	VSUBPS      Z3, Z19, Z23
-	VSUBPS      Z3, Z20, Z24
-	VSUBPS      Z3, Z21, Z25
-	VFMADD231PS Z22, Z4, Z14
-	VFMADD231PS Z23, Z4, Z15
-	VFMADD231PS Z24, Z4, Z16
-	VFMADD231PS Z25, Z4, Z17
-	VMOVAPS     Z5, Z22
-	VFMADD231PS Z14, Z14, Z22
-	VMOVAPS     Z5, Z23
-	VFMADD231PS Z15, Z15, Z23
-	VMOVAPS     Z5, Z24
-	VFMADD231PS Z16, Z16, Z24
-	VMOVAPS     Z5, Z25
-	VFMADD231PS Z17, Z17, Z25
-	VPSLLD      $0x17, Z18, Z18
-	VPSLLD      $0x17, Z19, Z19
-	VPSLLD      $0x17, Z20, Z20
-	VPSLLD      $0x17, Z21, Z21
-	VSUBPS      Z6, Z18, Z18
-	VSUBPS      Z6, Z19, Z19
-	VSUBPS      Z6, Z20, Z20
-	VSUBPS      Z6, Z21, Z21
-	VMULPS      Z22, Z14, Z14
-	VMULPS      Z23, Z15, Z15
-	VMULPS      Z24, Z16, Z16
-	VMULPS      Z25, Z17, Z17
-	VFMADD213PS Z8, Z7, Z22
-	VFMADD213PS Z8, Z7, Z23
-	VFMADD213PS Z8, Z7, Z24
-	VFMADD213PS Z8, Z7, Z25
-	VADDPS      Z14, Z22, Z26
-	VADDPS      Z15, Z23, Z27
-	VADDPS      Z16, Z24, Z28
-	VADDPS      Z17, Z25, Z29
-	VFMADD231PS Z26, Z18, Z14
-	VFMADD231PS Z27, Z19, Z15
-	VFMADD231PS Z28, Z20, Z16
-	VFMADD231PS Z29, Z21, Z17
-	VFMADD231PS Z26, Z18, Z22
-	VFMADD231PS Z27, Z19, Z23
-	VFMADD231PS Z28, Z20, Z24
-	VFMADD231PS Z29, Z21, Z25
-	VDIVPS      Z22, Z14, Z14
-	VDIVPS      Z23, Z15, Z15
-	VDIVPS      Z24, Z16, Z16
-	VDIVPS      Z25, Z17, Z17
-	VPANDD      Z10, Z0, Z10
-	VPANDD      Z11, Z0, Z11
-	VPANDD      Z12, Z0, Z12
-	VPANDD      Z13, Z0, Z13
-	VPORD       Z10, Z14, Z14
-	VPORD       Z11, Z15, Z15
-	VPORD       Z12, Z16, Z16
-	VPORD       Z13, Z17, Z17
-	VMOVUPS.Z   (BX)(DI*1), K1, Z10
-	MOVQ        BX, R8
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     -16(R8)(DI*1), K4, Z10
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     -32(R8)(DI*1), K5, Z10
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     -48(R8)(DI*1), K6, Z10
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z11
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     -16(R8)(DI*1), K4, Z11
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     -32(R8)(DI*1), K5, Z11
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     -48(R8)(DI*1), K6, Z11
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z12
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     -16(R8)(DI*1), K4, Z12
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     -32(R8)(DI*1), K5, Z12
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     -48(R8)(DI*1), K6, Z12
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z13
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     -16(R8)(DI*1), K4, Z13
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     -32(R8)(DI*1), K5, Z13
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     -48(R8)(DI*1), K6, Z13
-	VMULPS      Z10, Z14, Z14
-	VMULPS      Z11, Z15, Z15
-	VMULPS      Z12, Z16, Z16
-	VMULPS      Z13, Z17, Z17
-	VPANDND     Z14, Z0, Z10
-	VCMPPS      $0x15, Z9, Z10, K2
-	VCMPPS      $0x03, Z14, Z14, K3
-	VMOVAPS.Z   Z14, K2, Z10
-	VPTERNLOGD  $0xff, Z10, Z10, K3, Z10
-	VPANDND     Z15, Z0, Z11
-	VCMPPS      $0x15, Z9, Z11, K2
-	VCMPPS      $0x03, Z15, Z15, K3
-	VMOVAPS.Z   Z15, K2, Z11
-	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
-	VPANDND     Z16, Z0, Z12
-	VCMPPS      $0x15, Z9, Z12, K2
-	VCMPPS      $0x03, Z16, Z16, K3
-	VMOVAPS.Z   Z16, K2, Z12
-	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
-	VPANDND     Z17, Z0, Z13
-	VCMPPS      $0x15, Z9, Z13, K2
-	VCMPPS      $0x03, Z17, Z17, K3
-	VMOVAPS.Z   Z17, K2, Z13
-	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VMOVUPS     Z10, K1, (CX)(DI*1)
-	MOVQ        CX, R8
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z10, K4, -16(R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z10, K5, -32(R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z10, K6, -48(R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z11, K1, (R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z11, K4, -16(R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z11, K5, -32(R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z11, K6, -48(R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z12, K1, (R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z12, K4, -16(R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z12, K5, -32(R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z12, K6, -48(R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z13, K1, (R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z13, K4, -16(R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z13, K5, -32(R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z13, K6, -48(R8)(DI*1)
-	IMUL3Q      $0x10, passArgs_outStride+0(AX), R8
-	ADDQ        R8, CX
-	IMUL3Q      $0x10, passArgs_bStride+0(AX), R8
-	ADDQ        R8, DX
-	IMUL3Q      $0x10, passArgs_pStride+0(AX), R8
-	ADDQ        R8, BX
-	SUBQ        $0x10, SI
-	CMPQ        SI, $0x10
-	JGE         scaleTanh4x4Rows
-
-scaleTanh4x4Done:
-	CMPQ         SI, $0x08
-	JLT          scaleTanh4x2Done
-	CMPQ         passArgs_whole+0(AX), $0x00
-	JNE          scaleTanh4x2Done
-	CMPQ         passArgs_rest+0(AX), $0x20
-	JGT          scaleTanh4x2Done
-	KSHIFTLW     $0x08, K1, K4
-	VBROADCASTSS constantsAVX512<>+132(SB), Z0
-	VBROADCASTSS constantsAVX512<>+156(SB), Z1
-	VBROADCASTSS constantsAVX512<>+160(SB), Z2
-	VBROADCASTSS constantsAVX512<>+164(SB), Z3
-	VBROADCASTSS constantsAVX512<>+168(SB), Z4
-	VBROADCASTSS constantsAVX512<>+172(SB), Z5
-	VBROADCASTSS constantsAVX512<>+148(SB), Z6
-	VBROADCASTSS constantsAVX512<>+176(SB), Z7
-	VBROADCASTSS constantsAVX512<>+180(SB), Z8
-	VBROADCASTSS constantsAVX512<>+152(SB), Z9
-
-scaleTanh4x2Rows:
-	XORQ        DI, DI
-	VMOVUPS.Z   (DX)(DI*1), K1, Z10
-	MOVQ        DX, R8
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     -32(R8)(DI*1), K4, Z10
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z11
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     -32(R8)(DI*1), K4, Z11
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z12
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     -32(R8)(DI*1), K4, Z12
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z13
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     -32(R8)(DI*1), K4, Z13
-	VPANDND     Z10, Z0, Z14
-	VPANDND     Z11, Z0, Z15
-	VPANDND     Z12, Z0, Z16
-	VPANDND     Z13, Z0, Z17
-	VMINPS      Z14, Z1, Z14
-	VMINPS      Z15, Z1, Z15
-	VMINPS      Z16, Z1, Z16
-	VMINPS      Z17, Z1, Z17
-	VMOVAPS     Z3, Z18
-	VFMADD231PS Z14, Z2, Z18
-	VMOVAPS     Z3, Z19
-	VFMADD231PS Z15, Z2, Z19
-	VMOVAPS     Z3, Z20
-	VFMADD231PS Z16, Z2, Z20
-	VMOVAPS     Z3, Z21
-	VFMADD231PS Z17, Z2, Z21
-	VSUBPS      Z3, Z18, Z22
-	VSUBPS      Z3, Z19, Z23
-	VSUBPS      Z3, Z20, Z24
-	VSUBPS      Z3, Z21, Z25
-	VFMADD231PS Z22, Z4, Z14
-	VFMADD231PS Z23, Z4, Z15
-	VFMADD231PS Z24, Z4, Z16
-	VFMADD231PS Z25, Z4, Z17
-	VMOVAPS     Z5, Z22
-	VFMADD231PS Z14, Z14, Z22
-	VMOVAPS     Z5, Z23
-	VFMADD231PS Z15, Z15, Z23
-	VMOVAPS     Z5, Z24
-	VFMADD231PS Z16, Z16, Z24
-	VMOVAPS     Z5, Z25
-	VFMADD231PS Z17, Z17, Z25
-	VPSLLD      $0x17, Z18, Z18
-	VPSLLD      $0x17, Z19, Z19
-	VPSLLD      $0x17, Z20, Z20
-	VPSLLD      $0x17, Z21, Z21
-	VSUBPS      Z6, Z18, Z18
-	VSUBPS      Z6, Z19, Z19
-	VSUBPS      Z6, Z20, Z20
-	VSUBPS      Z6, Z21, Z21
-	VMULPS      Z22, Z14, Z14
-	VMULPS      Z23, Z15, Z15
-	VMULPS      Z24, Z16, Z16
-	VMULPS      Z25, Z17, Z17
-	VFMADD213PS Z8, Z7, Z22
-	VFMADD213PS Z8, Z7, Z23
-	VFMADD213PS Z8, Z7, Z24
-	VFMADD213PS Z8, Z7, Z25
-	VADDPS      Z14, Z22, Z26
-	VADDPS      Z15, Z23, Z27
-	VADDPS      Z16, Z24, Z28
-	VADDPS      Z17, Z25, Z29
-	VFMADD231PS Z26, Z18, Z14
-	VFMADD231PS Z27, Z19, Z15
-	VFMADD231PS Z28, Z20, Z16
-	VFMADD231PS Z29, Z21, Z17
-	VFMADD231PS Z26, Z18, Z22
-	VFMADD231PS Z27, Z19, Z23
-	VFMADD231PS Z28, Z20, Z24
-	VFMADD231PS Z29, Z21, Z25
-	VDIVPS      Z22, Z14, Z14
-	VDIVPS      Z23, Z15, Z15
-	VDIVPS      Z24, Z16, Z16
-	VDIVPS      Z25, Z17, Z17
-	VPANDD      Z10, Z0, Z10
-	VPANDD      Z11, Z0, Z11
-	VPANDD      Z12, Z0, Z12
-	VPANDD      Z13, Z0, Z13
-	VPORD       Z10, Z14, Z14
-	VPORD       Z11, Z15, Z15
-	VPORD       Z12, Z16, Z16
-	VPORD       Z13, Z17, Z17
-	VMOVUPS.Z   (BX)(DI*1), K1, Z10
-	MOVQ        BX, R8
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     -32(R8)(DI*1), K4, Z10
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z11
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     -32(R8)(DI*1), K4, Z11
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z12
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     -32(R8)(DI*1), K4, Z12
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z13
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     -32(R8)(DI*1), K4, Z13
-	VMULPS      Z10, Z14, Z14
-	VMULPS      Z11, Z15, Z15
-	VMULPS      Z12, Z16, Z16
-	VMULPS      Z13, Z17, Z17
-	VPANDND     Z14, Z0, Z10
-	VCMPPS      $0x15, Z9, Z10, K2
-	VCMPPS      $0x03, Z14, Z14, K3
-	VMOVAPS.Z   Z14, K2, Z10
-	VPTERNLOGD  $0xff, Z10, Z10, K3, Z10
-	VPANDND     Z15, Z0, Z11
-	VCMPPS      $0x15, Z9, Z11, K2
-	VCMPPS      $0x03, Z15, Z15, K3
-	VMOVAPS.Z   Z15, K2, Z11
-	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
-	VPANDND     Z16, Z0, Z12
-	VCMPPS      $0x15, Z9, Z12, K2
-	VCMPPS      $0x03, Z16, Z16, K3
-	VMOVAPS.Z   Z16, K2, Z12
-	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
-	VPANDND     Z17, Z0, Z13
-	VCMPPS      $0x15, Z9, Z13, K2
-	VCMPPS      $0x03, Z17, Z17, K3
-	VMOVAPS.Z   Z17, K2, Z13
-	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VMOVUPS     Z10, K1, (CX)(DI*1)
-	MOVQ        CX, R8
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z10, K4, -32(R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z11, K1, (R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z11, K4, -32(R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z12, K1, (R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z12, K4, -32(R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z13, K1, (R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z13, K4, -32(R8)(DI*1)
-	IMUL3Q      $0x08, passArgs_outStride+0(AX), R8
-	ADDQ        R8, CX
-	IMUL3Q      $0x08, passArgs_bStride+0(AX), R8
-	ADDQ        R8, DX
-	IMUL3Q      $0x08, passArgs_pStride+0(AX), R8
-	ADDQ        R8, BX
-	SUBQ        $0x08, SI
-	CMPQ        SI, $0x08
-	JGE         scaleTanh4x2Rows
-
-scaleTanh4x2Done:
-	CMPQ         SI, $0x04
-	JLT          scaleTanh4x1Done
-	VBROADCASTSS constantsAVX512<>+132(SB), Z0
-	VBROADCASTSS constantsAVX512<>+156(SB), Z1
-	VBROADCASTSS constantsAVX512<>+160(SB), Z2
-	VBROADCASTSS constantsAVX512<>+164(SB), Z3
-	VBROADCASTSS constantsAVX512<>+168(SB), Z4
-	VBROADCASTSS constantsAVX512<>+172(SB), Z5
-	VBROADCASTSS constantsAVX512<>+148(SB), Z6
-	VBROADCASTSS constantsAVX512<>+176(SB), Z7
-	VBROADCASTSS constantsAVX512<>+180(SB), Z8
-	VBROADCASTSS constantsAVX512<>+152(SB), Z9
-
-scaleTanh4x1Rows:
-	XORQ DI, DI
-	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  scaleTanh4x1Rest
-
-scaleTanh4x1Whole:
-	VMOVUPS     (DX)(DI*1), Z10
-	MOVQ        DX, R8
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     (R8)(DI*1), Z11
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     (R8)(DI*1), Z12
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS     (R8)(DI*1), Z13
-	VPANDND     Z10, Z0, Z14
-	VPANDND     Z11, Z0, Z15
-	VPANDND     Z12, Z0, Z16
-	VPANDND     Z13, Z0, Z17
-	VMINPS      Z14, Z1, Z14
-	VMINPS      Z15, Z1, Z15
-	VMINPS      Z16, Z1, Z16
-	VMINPS      Z17, Z1, Z17
-	VMOVAPS     Z3, Z18
-	VFMADD231PS Z14, Z2, Z18
-	VMOVAPS     Z3, Z19
-	VFMADD231PS Z15, Z2, Z19
-	VMOVAPS     Z3, Z20
-	VFMADD231PS Z16, Z2, Z20
-	VMOVAPS     Z3, Z21
-	VFMADD231PS Z17, Z2, Z21
-	VSUBPS      Z3, Z18, Z22
-	VSUBPS      Z3, Z19, Z23
-	VSUBPS      Z3, Z20, Z24
-	VSUBPS      Z3, Z21, Z25
-	VFMADD231PS Z22, Z4, Z14
-	VFMADD231PS Z23, Z4, Z15
-	VFMADD231PS Z24, Z4, Z16
-	VFMADD231PS Z25, Z4, Z17
-	VMOVAPS     Z5, Z22
-	VFMADD231PS Z14, Z14, Z22
-	VMOVAPS     Z5, Z23
-	VFMADD231PS Z15, Z15, Z23
-	VMOVAPS     Z5, Z24
-	VFMADD231PS Z16, Z16, Z24
-	VMOVAPS     Z5, Z25
-	VFMADD231PS Z17, Z17, Z25
-	VPSLLD      $0x17, Z18, Z18
-	VPSLLD      $0x17, Z19, Z19
-	VPSLLD      $0x17, Z20, Z20
-	VPSLLD      $0x17, Z21, Z21
-	VSUBPS      Z6, Z18, Z18
-	VSUBPS      Z6, Z19, Z19
-	VSUBPS      Z6, Z20, Z20
-	VSUBPS      Z6, Z21, Z21
-	VMULPS      Z22, Z14, Z14
-	VMULPS      Z23, Z15, Z15
-	VMULPS      Z24, Z16, Z16
-	VMULPS      Z25, Z17, Z17
-	VFMADD213PS Z8, Z7, Z22
-	VFMADD213PS Z8, Z7, Z23
-	VFMADD213PS Z8, Z7, Z24
-	VFMADD213PS Z8, Z7, Z25
-	VADDPS      Z14, Z22, Z26
-	VADDPS      Z15, Z23, Z27
-	VADDPS      Z16, Z24, Z28
-	VADDPS      Z17, Z25, Z29
-	VFMADD231PS Z26, Z18, Z14
-	VFMADD231PS Z27, Z19, Z15
-	VFMADD231PS Z28, Z20, Z16
-	VFMADD231PS Z29, Z21, Z17
-	VFMADD231PS Z26, Z18, Z22
-	VFMADD231PS Z27, Z19, Z23
-	VFMADD231PS Z28, Z20, Z24
-	VFMADD231PS Z29, Z21, Z25
-	VDIVPS      Z22, Z14, Z14
-	VDIVPS      Z23, Z15, Z15
-	VDIVPS      Z24, Z16, Z16
-	VDIVPS      Z25, Z17, Z17
-	VPANDD      Z10, Z0, Z10
-	VPANDD      Z11, Z0, Z11
-	VPANDD      Z12, Z0, Z12
-	VPANDD      Z13, Z0, Z13
-	VPORD       Z10, Z14, Z14
-	VPORD       Z11, Z15, Z15
-	VPORD       Z12, Z16, Z16
-	VPORD       Z13, Z17, Z17
-	VMOVUPS     (BX)(DI*1), Z10
-	MOVQ        BX, R8
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     (R8)(DI*1), Z11
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     (R8)(DI*1), Z12
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS     (R8)(DI*1), Z13
-	VMULPS      Z10, Z14, Z14
-	VMULPS      Z11, Z15, Z15
-	VMULPS      Z12, Z16, Z16
-	VMULPS      Z13, Z17, Z17
-	VPANDND     Z14, Z0, Z10
-	VCMPPS      $0x15, Z9, Z10, K2
-	VCMPPS      $0x03, Z14, Z14, K3
-	VMOVAPS.Z   Z14, K2, Z10
-	VPTERNLOGD  $0xff, Z10, Z10, K3, Z10
-	VPANDND     Z15, Z0, Z11
-	VCMPPS      $0x15, Z9, Z11, K2
-	VCMPPS      $0x03, Z15, Z15, K3
-	VMOVAPS.Z   Z15, K2, Z11
-	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
-	VPANDND     Z16, Z0, Z12
-	VCMPPS      $0x15, Z9, Z12, K2
-	VCMPPS      $0x03, Z16, Z16, K3
-	VMOVAPS.Z   Z16, K2, Z12
-	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
-	VPANDND     Z17, Z0, Z13
-	VCMPPS      $0x15, Z9, Z13, K2
-	VCMPPS      $0x03, Z17, Z17, K3
-	VMOVAPS.Z   Z17, K2, Z13
-	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VMOVUPS     Z10, (CX)(DI*1)
-	MOVQ        CX, R8
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z11, (R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z12, (R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z13, (R8)(DI*1)
-	ADDQ        $0x40, DI
-	CMPQ        DI, passArgs_whole+0(AX)
-	JLT         scaleTanh4x1Whole
-	CMPQ        passArgs_rest+0(AX), $0x00
-	JEQ         scaleTanh4x1Next
-
-scaleTanh4x1Rest:
-	VMOVUPS.Z   (DX)(DI*1), K1, Z10
-	MOVQ        DX, R8
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z11
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z12
-	ADDQ        passArgs_bStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z13
-	VPANDND     Z10, Z0, Z14
-	VPANDND     Z11, Z0, Z15
-	VPANDND     Z12, Z0, Z16
-	VPANDND     Z13, Z0, Z17
-	VMINPS      Z14, Z1, Z14
-	VMINPS      Z15, Z1, Z15
-	VMINPS      Z16, Z1, Z16
-	VMINPS      Z17, Z1, Z17
-	VMOVAPS     Z3, Z18
-	VFMADD231PS Z14, Z2, Z18
-	VMOVAPS     Z3, Z19
-	VFMADD231PS Z15, Z2, Z19
-	VMOVAPS     Z3, Z20
-	VFMADD231PS Z16, Z2, Z20
-	VMOVAPS     Z3, Z21
-	VFMADD231PS Z17, Z2, Z21
-	VSUBPS      Z3, Z18, Z22
-	VSUBPS      Z3, Z19, Z23
-	VSUBPS      Z3, Z20, Z24
-	VSUBPS      Z3, Z21, Z25
-	VFMADD231PS Z22, Z4, Z14
-	VFMADD231PS Z23, Z4, Z15
-	VFMADD231PS Z24, Z4, Z16
-	VFMADD231PS Z25, Z4, Z17
-	VMOVAPS     Z5, Z22
-	VFMADD231PS Z14, Z14, Z22
-	VMOVAPS     Z5, Z23
-	VFMADD231PS Z15, Z15, Z23
-	VMOVAPS     Z5, Z24
-	VFMADD231PS Z16, Z16, Z24
-	VMOVAPS     Z5, Z25
-	VFMADD231PS Z17, Z17, Z25
-	VPSLLD      $0x17, Z18, Z18
-	VPSLLD      $0x17, Z19, Z19
-	VPSLLD      $0x17, Z20, Z20
-	VPSLLD      $0x17, Z21, Z21
-	VSUBPS      Z6, Z18, Z18
-	VSUBPS      Z6, Z19, Z19
-	VSUBPS      Z6, Z20, Z20
-	VSUBPS      Z6, Z21, Z21
-	VMULPS      Z22, Z14, Z14
-	VMULPS      Z23, Z15, Z15
-	VMULPS      Z24, Z16, Z16
-	VMULPS      Z25, Z17, Z17
-	VFMADD213PS Z8, Z7, Z22
-	VFMADD213PS Z8, Z7, Z23
-	VFMADD213PS Z8, Z7, Z24
-	VFMADD213PS Z8, Z7, Z25
-	VADDPS      Z14, Z22, Z26
-	VADDPS      Z15, Z23, Z27
-	VADDPS      Z16, Z24, Z28
-	VADDPS      Z17, Z25, Z29
-	VFMADD231PS Z26, Z18, Z14
-	VFMADD231PS Z27, Z19, Z15
-	VFMADD231PS Z28, Z20, Z16
-	VFMADD231PS Z29, Z21, Z17
-	VFMADD231PS Z26, Z18, Z22
-	VFMADD231PS Z27, Z19, Z23
-	VFMADD231PS Z28, Z20, Z24
-	VFMADD231PS Z29, Z21, Z25
-	VDIVPS      Z22, Z14, Z14
-	VDIVPS      Z23, Z15, Z15
-	VDIVPS      Z24, Z16, Z16
-	VDIVPS      Z25, Z17, Z17
-	VPANDD      Z10, Z0, Z10
-	VPANDD      Z11, Z0, Z11
-	VPANDD      Z12, Z0, Z12
-	VPANDD      Z13, Z0, Z13
-	VPORD       Z10, Z14, Z14
-	VPORD       Z11, Z15, Z15
-	VPORD       Z12, Z16, Z16
-	VPORD       Z13, Z17, Z17
-	VMOVUPS.Z   (BX)(DI*1), K1, Z10
-	MOVQ        BX, R8
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z11
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z12
-	ADDQ        passArgs_pStride+0(AX), R8
-	VMOVUPS.Z   (R8)(DI*1), K1, Z13
-	VMULPS      Z10, Z14, Z14
-	VMULPS      Z11, Z15, Z15
-	VMULPS      Z12, Z16, Z16
-	VMULPS      Z13, Z17, Z17
-	VPANDND     Z14, Z0, Z10
-	VCMPPS      $0x15, Z9, Z10, K2
-	VCMPPS      $0x03, Z14, Z14, K3
-	VMOVAPS.Z   Z14, K2, Z10
-	VPTERNLOGD  $0xff, Z10, Z10, K3, Z10
-	VPANDND     Z15, Z0, Z11
-	VCMPPS      $0x15, Z9, Z11, K2
-	VCMPPS      $0x03, Z15, Z15, K3
-	VMOVAPS.Z   Z15, K2, Z11
-	VPTERNLOGD  $0xff, Z11, Z11, K3, Z11
-	VPANDND     Z16, Z0, Z12
-	VCMPPS      $0x15, Z9, Z12, K2
-	VCMPPS      $0x03, Z16, Z16, K3
-	VMOVAPS.Z   Z16, K2, Z12
-	VPTERNLOGD  $0xff, Z12, Z12, K3, Z12
-	VPANDND     Z17, Z0, Z13
-	VCMPPS      $0x15, Z9, Z13, K2
-	VCMPPS      $0x03, Z17, Z17, K3
-	VMOVAPS.Z   Z17, K2, Z13
-	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
-	VMOVUPS     Z10, K1, (CX)(DI*1)
-	MOVQ        CX, R8
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z11, K1, (R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z12, K1, (R8)(DI*1)
-	ADDQ        passArgs_outStride+0(AX), R8
-	VMOVUPS     Z13, K1, (R8)(DI*1)
-
-scaleTanh4x1Next:
-	IMUL3Q $0x04, passArgs_outStride+0(AX), R8
-	ADDQ   R8, CX
-	IMUL3Q $0x04, passArgs_bStride+0(AX), R8
-	ADDQ   R8, DX
-	IMUL3Q $0x04, passArgs_pStride+0(AX), R8
-	ADDQ   R8, BX
-	SUBQ   $0x04, SI
-	CMPQ   SI, $0x04
-	JGE    scaleTanh4x1Rows
-
-scaleTanh4x1Done:
 	CMPQ         SI, $0x01
 	JLT          scaleTanh1x1Done
-	VBROADCASTSS constantsAVX512<>+132(SB), Z0
-	VBROADCASTSS constantsAVX512<>+156(SB), Z1
-	VBROADCASTSS constantsAVX512<>+160(SB), Z2
-	VBROADCASTSS constantsAVX512<>+164(SB), Z3
-	VBROADCASTSS constantsAVX512<>+168(SB), Z4
-	VBROADCASTSS constantsAVX512<>+172(SB), Z5
-	VBROADCASTSS constantsAVX512<>+148(SB), Z6
-	VBROADCASTSS constantsAVX512<>+176(SB), Z7
-	VBROADCASTSS constantsAVX512<>+180(SB), Z8
+	VBROADCASTSS constantsAVX512<>+160(SB), Z0
+	VBROADCASTSS constantsAVX512<>+164(SB), Z1
+	VBROADCASTSS constantsAVX512<>+168(SB), Z2
+	VBROADCASTSS constantsAVX512<>+172(SB), Z3
+	VBROADCASTSS constantsAVX512<>+176(SB), Z4
+	VBROADCASTSS constantsAVX512<>+180(SB), Z5
+	VBROADCASTSS constantsAVX512<>+184(SB), Z6
+	VBROADCASTSS constantsAVX512<>+188(SB), Z7
+	VBROADCASTSS constantsAVX512<>+148(SB), Z8
 	VBROADCASTSS constantsAVX512<>+152(SB), Z9
+	VBROADCASTSS constantsAVX512<>+156(SB), Z10
+	VBROADCASTSS constantsAVX512<>+132(SB), Z11
 
 scaleTanh1x1Rows:
 	XORQ DI, DI
@@ -10783,33 +9261,32 @@ scaleTanh1x1Rows:
 	JEQ  scaleTanh1x1Rest
 
 scaleTanh1x1Whole:
-	VMOVUPS     (DX)(DI*1), Z10
-	VPANDND     Z10, Z0, Z11
-	VMINPS      Z11, Z1, Z11
-	VMOVAPS     Z3, Z12
-	VFMADD231PS Z11, Z2, Z12
-	VSUBPS      Z3, Z12, Z13
-	VFMADD231PS Z13, Z4, Z11
-	VMOVAPS     Z5, Z13
-	VFMADD231PS Z11, Z11, Z13
-	VPSLLD      $0x17, Z12, Z12
-	VSUBPS      Z6, Z12, Z12
-	VMULPS      Z13, Z11, Z11
-	VFMADD213PS Z8, Z7, Z13
-	VADDPS      Z11, Z13, Z14
-	VFMADD231PS Z14, Z12, Z11
-	VFMADD231PS Z14, Z12, Z13
-	VDIVPS      Z13, Z11, Z11
-	VPANDD      Z10, Z0, Z10
-	VPORD       Z10, Z11, Z11
-	VMOVUPS     (BX)(DI*1), Z10
-	VMULPS      Z10, Z11, Z11
-	VPANDND     Z11, Z0, Z10
-	VCMPPS      $0x15, Z9, Z10, K2
-	VCMPPS      $0x03, Z11, Z11, K3
-	VMOVAPS.Z   Z11, K2, Z10
-	VPTERNLOGD  $0xff, Z10, Z10, K3, Z10
-	VMOVUPS     Z10, (CX)(DI*1)
+	VMOVUPS     (DX)(DI*1), Z12
+	VMAXPS      Z12, Z0, Z12
+	VMINPS      Z12, Z1, Z12
+	VMOVAPS     Z3, Z13
+	VFMADD231PS Z12, Z2, Z13
+	VSUBPS      Z3, Z13, Z14
+	VFMADD231PS Z14, Z4, Z12
+	VMOVAPS     Z5, Z14
+	VFMADD231PS Z12, Z12, Z14
+	VPSLLD      $0x17, Z13, Z13
+	VMULPS      Z14, Z12, Z12
+	VFMADD213PS Z7, Z6, Z14
+	VADDPS      Z12, Z14, Z14
+	VMOVAPS     Z9, Z15
+	VFMADD231PS Z13, Z8, Z15
+	VFMADD231PS Z14, Z15, Z12
+	VFMSUB213PS Z12, Z13, Z14
+	VDIVPS      Z14, Z12, Z12
+	VMOVUPS     (BX)(DI*1), Z13
+	VMULPS      Z13, Z12, Z12
+	VPANDND     Z12, Z11, Z13
+	VCMPPS      $0x15, Z10, Z13, K2
+	VCMPPS      $0x03, Z12, Z12, K3
+	VMOVAPS.Z   Z12, K2, Z13
+	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
+	VMOVUPS     Z13, (CX)(DI*1)
 	ADDQ        $0x40, DI
 	CMPQ        DI, passArgs_whole+0(AX)
 	JLT         scaleTanh1x1Whole
@@ -10817,33 +9294,32 @@ scaleTanh1x1Whole:
 	JEQ         scaleTanh1x1Next
 
 scaleTanh1x1Rest:
-	VMOVUPS.Z   (DX)(DI*1), K1, Z10
-	VPANDND     Z10, Z0, Z11
-	VMINPS      Z11, Z1, Z11
-	VMOVAPS     Z3, Z12
-	VFMADD231PS Z11, Z2, Z12
-	VSUBPS      Z3, Z12, Z13
-	VFMADD231PS Z13, Z4, Z11
-	VMOVAPS     Z5, Z13
-	VFMADD231PS Z11, Z11, Z13
-	VPSLLD      $0x17, Z12, Z12
-	VSUBPS      Z6, Z12, Z12
-	VMULPS      Z13, Z11, Z11
-	VFMADD213PS Z8, Z7, Z13
-	VADDPS      Z11, Z13, Z14
-	VFMADD231PS Z14, Z12, Z11
-	VFMADD231PS Z14, Z12, Z13
-	VDIVPS      Z13, Z11, Z11
-	VPANDD      Z10, Z0, Z10
-	VPORD       Z10, Z11, Z11
-	VMOVUPS.Z   (BX)(DI*1), K1, Z10
-	VMULPS      Z10, Z11, Z11
-	VPANDND     Z11, Z0, Z10
-	VCMPPS      $0x15, Z9, Z10, K2
-	VCMPPS      $0x03, Z11, Z11, K3
-	VMOVAPS.Z   Z11, K2, Z10
-	VPTERNLOGD  $0xff, Z10, Z10, K3, Z10
-	VMOVUPS     Z10, K1, (CX)(DI*1)
+	VMOVUPS.Z   (DX)(DI*1), K1, Z12
+	VMAXPS      Z12, Z0, Z12
+	VMINPS      Z12, Z1, Z12
+	VMOVAPS     Z3, Z13
+	VFMADD231PS Z12, Z2, Z13
+	VSUBPS      Z3, Z13, Z14
+	VFMADD231PS Z14, Z4, Z12
+	VMOVAPS     Z5, Z14
+	VFMADD231PS Z12, Z12, Z14
+	VPSLLD      $0x17, Z13, Z13
+	VMULPS      Z14, Z12, Z12
+	VFMADD213PS Z7, Z6, Z14
+	VADDPS      Z12, Z14, Z14
+	VMOVAPS     Z9, Z15
+	VFMADD231PS Z13, Z8, Z15
+	VFMADD231PS Z14, Z15, Z12
+	VFMSUB213PS Z12, Z13, Z14
+	VDIVPS      Z14, Z12, Z12
+	VMOVUPS.Z   (BX)(DI*1), K1, Z13
+	VMULPS      Z13, Z12, Z12
+	VPANDND     Z12, Z11, Z13
+	VCMPPS      $0x15, Z10, Z13, K2
+	VCMPPS      $0x03, Z12, Z12, K3
+	VMOVAPS.Z   Z12, K2, Z13
+	VPTERNLOGD  $0xff, Z13, Z13, K3, Z13
+	VMOVUPS     Z13, K1, (CX)(DI*1)
 
 scaleTanh1x1Next:
 	IMUL3Q $0x01, passArgs_outStride+0(AX), DI
@@ -10868,15 +9344,15 @@ scaleSigmoid:
 	MOVQ         passArgs_rows+0(AX), SI
 	CMPQ         SI, $0x01
 	JLT          scaleSigmoid1x1Done
-	VBROADCASTSS constantsAVX512<>+184(SB), Z0
-	VBROADCASTSS constantsAVX512<>+188(SB), Z1
+	VBROADCASTSS constantsAVX512<>+160(SB), Z0
+	VBROADCASTSS constantsAVX512<>+164(SB), Z1
 	VBROADCASTSS constantsAVX512<>+192(SB), Z2
 	VBROADCASTSS constantsAVX512<>+196(SB), Z3
 	VBROADCASTSS constantsAVX512<>+200(SB), Z4
 	VBROADCASTSS constantsAVX512<>+204(SB), Z5
 	VBROADCASTSS constantsAVX512<>+208(SB), Z6
 	VBROADCASTSS constantsAVX512<>+212(SB), Z7
-	VBROADCASTSS constantsAVX512<>+152(SB), Z8
+	VBROADCASTSS constantsAVX512<>+156(SB), Z8
 	VBROADCASTSS constantsAVX512<>+132(SB), Z9
 
 scaleSigmoid1x1Rows:
@@ -10967,7 +9443,7 @@ scaleReLU:
 	CMPQ         SI, $0x01
 	JLT          scaleReLU1x1Done
 	VBROADCASTSS constantsAVX512<>+144(SB), Z0
-	VBROADCASTSS constantsAVX512<>+152(SB), Z1
+	VBROADCASTSS constantsAVX512<>+156(SB), Z1
 	VBROADCASTSS constantsAVX512<>+132(SB), Z2
 
 scaleReLU1x1Rows:
@@ -11019,512 +9495,2822 @@ scaleReLU1x1Done:
 	VZEROUPPER
 	RET
 
-squashIdentity:
+rememberTanh:
+	MOVQ     passArgs_index+0(AX), CX
+	MOVQ     passArgs_out+0(AX), CX
+	MOVQ     passArgs_b+0(AX), DX
+	MOVQ     passArgs_p+0(AX), BX
+	MOVQ     passArgs_q+0(AX), SI
+	MOVQ     passArgs_s+0(AX), DI
+	MOVQ     passArgs_rows+0(AX), R8
+	CMPQ     R8, $0x10
+	JLT      rememberTanh4x4Done
+	CMPQ     passArgs_whole+0(AX), $0x00
+	JNE      rememberTanh4x4Done
+	CMPQ     passArgs_rest+0(AX), $0x10
+	JGT      rememberTanh4x4Done
+	KSHIFTLW $0x04, K1, K4
+	KSHIFTLW $0x08, K1, K5
+	KSHIFTLW $0x0c, K1, K6
+
+rememberTanh4x4Rows:
+	XORQ         R9, R9
+	VMOVUPS.Z    (DX)(R9*1), K1, Z0
+	MOVQ         DX, R10
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS      -16(R10)(R9*1), K4, Z0
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K5, Z0
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS      -48(R10)(R9*1), K6, Z0
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z1
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS      -16(R10)(R9*1), K4, Z1
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K5, Z1
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS      -48(R10)(R9*1), K6, Z1
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z2
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS      -16(R10)(R9*1), K4, Z2
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K5, Z2
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS      -48(R10)(R9*1), K6, Z2
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z3
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS      -16(R10)(R9*1), K4, Z3
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K5, Z3
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS      -48(R10)(R9*1), K6, Z3
+	VBROADCASTSS constantsAVX512<>+168(SB), Z4
+	VBROADCASTSS constantsAVX512<>+172(SB), Z5
+	VMOVAPS      Z5, Z6
+	VFMADD231PS  Z0, Z4, Z6
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z1, Z4, Z7
+	VMOVAPS      Z5, Z8
+	VFMADD231PS  Z2, Z4, Z8
+	VFMADD231PS  Z3, Z4, Z5
+	VMOVUPS.Z    (BX)(R9*1), K1, Z4
+	MOVQ         BX, R10
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS      -16(R10)(R9*1), K4, Z4
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K5, Z4
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS      -48(R10)(R9*1), K6, Z4
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z9
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS      -16(R10)(R9*1), K4, Z9
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K5, Z9
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS      -48(R10)(R9*1), K6, Z9
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z10
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS      -16(R10)(R9*1), K4, Z10
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K5, Z10
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS      -48(R10)(R9*1), K6, Z10
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z11
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS      -16(R10)(R9*1), K4, Z11
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K5, Z11
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS      -48(R10)(R9*1), K6, Z11
+	VBROADCASTSS constantsAVX512<>+192(SB), Z12
+	VBROADCASTSS constantsAVX512<>+196(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z4, Z12, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z9, Z12, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z10, Z12, Z16
+	VFMADD231PS  Z11, Z12, Z13
+	VBROADCASTSS constantsAVX512<>+172(SB), Z12
+	VSUBPS       Z12, Z6, Z17
+	VSUBPS       Z12, Z7, Z18
+	VSUBPS       Z12, Z8, Z19
+	VSUBPS       Z12, Z5, Z12
+	VBROADCASTSS constantsAVX512<>+196(SB), Z20
+	VSUBPS       Z20, Z14, Z21
+	VSUBPS       Z20, Z15, Z22
+	VSUBPS       Z20, Z16, Z23
+	VSUBPS       Z20, Z13, Z20
+	VBROADCASTSS constantsAVX512<>+176(SB), Z24
+	VFMADD231PS  Z17, Z24, Z0
+	VFMADD231PS  Z18, Z24, Z1
+	VFMADD231PS  Z19, Z24, Z2
+	VFMADD231PS  Z12, Z24, Z3
+	VBROADCASTSS constantsAVX512<>+200(SB), Z12
+	VFMADD231PS  Z4, Z12, Z21
+	VFMADD231PS  Z9, Z12, Z22
+	VFMADD231PS  Z10, Z12, Z23
+	VFMADD231PS  Z11, Z12, Z20
+	VBROADCASTSS constantsAVX512<>+180(SB), Z4
+	VMOVAPS      Z4, Z9
+	VFMADD231PS  Z0, Z0, Z9
+	VMOVAPS      Z4, Z10
+	VFMADD231PS  Z1, Z1, Z10
+	VMOVAPS      Z4, Z11
+	VFMADD231PS  Z2, Z2, Z11
+	VFMADD231PS  Z3, Z3, Z4
+	VBROADCASTSS constantsAVX512<>+204(SB), Z12
+	VMOVAPS      Z12, Z17
+	VFMADD231PS  Z21, Z21, Z17
+	VMOVAPS      Z12, Z18
+	VFMADD231PS  Z22, Z22, Z18
+	VMOVAPS      Z12, Z19
+	VFMADD231PS  Z23, Z23, Z19
+	VFMADD231PS  Z20, Z20, Z12
+	VPSLLD       $0x17, Z6, Z6
+	VPSLLD       $0x17, Z7, Z7
+	VPSLLD       $0x17, Z8, Z8
+	VPSLLD       $0x17, Z5, Z5
+	VPSLLD       $0x17, Z14, Z14
+	VPSLLD       $0x17, Z15, Z15
+	VPSLLD       $0x17, Z16, Z16
+	VPSLLD       $0x17, Z13, Z13
+	VMULPS       Z9, Z0, Z0
+	VMULPS       Z10, Z1, Z1
+	VMULPS       Z11, Z2, Z2
+	VMULPS       Z4, Z3, Z3
+	VBROADCASTSS constantsAVX512<>+208(SB), Z24
+	VBROADCASTSS constantsAVX512<>+212(SB), Z25
+	VMOVAPS      Z25, Z26
+	VFMADD231PS  Z17, Z24, Z26
+	VMOVAPS      Z25, Z27
+	VFMADD231PS  Z18, Z24, Z27
+	VMOVAPS      Z25, Z28
+	VFMADD231PS  Z19, Z24, Z28
+	VFMADD231PS  Z12, Z24, Z25
+	VBROADCASTSS constantsAVX512<>+184(SB), Z24
+	VBROADCASTSS constantsAVX512<>+188(SB), Z29
+	VFMADD213PS  Z29, Z24, Z9
+	VFMADD213PS  Z29, Z24, Z10
+	VFMADD213PS  Z29, Z24, Z11
+	VFMADD231PS  Z4, Z24, Z29
+	VMOVAPS      Z26, Z4
+	VFMADD231PS  Z21, Z17, Z4
+	VMOVAPS      Z27, Z24
+	VFMADD231PS  Z22, Z18, Z24
+	VMOVAPS      Z28, Z30
+	VFMADD231PS  Z23, Z19, Z30
+	VMOVAPS      Z25, Z31
+	VFMADD231PS  Z20, Z12, Z31
+	VADDPS       Z0, Z9, Z9
+	VADDPS       Z1, Z10, Z10
+	VADDPS       Z2, Z11, Z11
+	VADDPS       Z3, Z29, Z29
+	VFNMADD231PS Z21, Z17, Z26
+	VFNMADD231PS Z22, Z18, Z27
+	VFNMADD231PS Z23, Z19, Z28
+	VFNMADD231PS Z20, Z12, Z25
+	VBROADCASTSS constantsAVX512<>+148(SB), Z12
+	VBROADCASTSS constantsAVX512<>+152(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z6, Z12, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z7, Z12, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z8, Z12, Z20
+	VFMADD231PS  Z5, Z12, Z17
+	VFMADD213PS  Z4, Z14, Z26
+	VFMADD213PS  Z24, Z15, Z27
+	VFMADD213PS  Z30, Z16, Z28
+	VFMADD213PS  Z31, Z13, Z25
+	VFMADD231PS  Z9, Z18, Z0
+	VFMADD231PS  Z10, Z19, Z1
+	VFMADD231PS  Z11, Z20, Z2
+	VFMADD231PS  Z29, Z17, Z3
+	VDIVPS       Z26, Z4, Z4
+	VDIVPS       Z27, Z24, Z24
+	VDIVPS       Z28, Z30, Z30
+	VDIVPS       Z25, Z31, Z31
+	VFMSUB213PS  Z0, Z6, Z9
+	VFMSUB213PS  Z1, Z7, Z10
+	VFMSUB213PS  Z2, Z8, Z11
+	VFMSUB213PS  Z3, Z5, Z29
+	VDIVPS       Z9, Z0, Z0
+	VDIVPS       Z10, Z1, Z1
+	VDIVPS       Z11, Z2, Z2
+	VDIVPS       Z29, Z3, Z3
+	VMULPS       Z4, Z0, Z0
+	VMULPS       Z24, Z1, Z1
+	VMULPS       Z30, Z2, Z2
+	VMULPS       Z31, Z3, Z3
+	VMOVUPS.Z    (SI)(R9*1), K1, Z4
+	MOVQ         SI, R10
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS      -16(R10)(R9*1), K4, Z4
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K5, Z4
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS      -48(R10)(R9*1), K6, Z4
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z5
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS      -16(R10)(R9*1), K4, Z5
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K5, Z5
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS      -48(R10)(R9*1), K6, Z5
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z6
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS      -16(R10)(R9*1), K4, Z6
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K5, Z6
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS      -48(R10)(R9*1), K6, Z6
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z7
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS      -16(R10)(R9*1), K4, Z7
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K5, Z7
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS      -48(R10)(R9*1), K6, Z7
+	VBROADCASTSS constantsAVX512<>+192(SB), Z8
+	VBROADCASTSS constantsAVX512<>+196(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z4, Z8, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z5, Z8, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z6, Z8, Z12
+	VFMADD231PS  Z7, Z8, Z9
+	VBROADCASTSS constantsAVX512<>+196(SB), Z8
+	VSUBPS       Z8, Z10, Z13
+	VSUBPS       Z8, Z11, Z14
+	VSUBPS       Z8, Z12, Z15
+	VSUBPS       Z8, Z9, Z8
+	VBROADCASTSS constantsAVX512<>+200(SB), Z16
+	VFMADD231PS  Z4, Z16, Z13
+	VFMADD231PS  Z5, Z16, Z14
+	VFMADD231PS  Z6, Z16, Z15
+	VFMADD231PS  Z7, Z16, Z8
+	VBROADCASTSS constantsAVX512<>+204(SB), Z4
+	VMOVAPS      Z4, Z5
+	VFMADD231PS  Z13, Z13, Z5
+	VMOVAPS      Z4, Z6
+	VFMADD231PS  Z14, Z14, Z6
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z15, Z15, Z7
+	VFMADD231PS  Z8, Z8, Z4
+	VPSLLD       $0x17, Z10, Z10
+	VPSLLD       $0x17, Z11, Z11
+	VPSLLD       $0x17, Z12, Z12
+	VPSLLD       $0x17, Z9, Z9
+	VBROADCASTSS constantsAVX512<>+208(SB), Z16
+	VBROADCASTSS constantsAVX512<>+212(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z5, Z16, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z6, Z16, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z7, Z16, Z20
+	VFMADD231PS  Z4, Z16, Z17
+	VMOVAPS      Z18, Z16
+	VFMADD231PS  Z13, Z5, Z16
+	VMOVAPS      Z19, Z21
+	VFMADD231PS  Z14, Z6, Z21
+	VMOVAPS      Z20, Z22
+	VFMADD231PS  Z15, Z7, Z22
+	VMOVAPS      Z17, Z23
+	VFMADD231PS  Z8, Z4, Z23
+	VFNMADD231PS Z13, Z5, Z18
+	VFNMADD231PS Z14, Z6, Z19
+	VFNMADD231PS Z15, Z7, Z20
+	VFNMADD231PS Z8, Z4, Z17
+	VFMADD213PS  Z16, Z10, Z18
+	VFMADD213PS  Z21, Z11, Z19
+	VFMADD213PS  Z22, Z12, Z20
+	VFMADD213PS  Z23, Z9, Z17
+	VDIVPS       Z18, Z16, Z16
+	VDIVPS       Z19, Z21, Z21
+	VDIVPS       Z20, Z22, Z22
+	VDIVPS       Z17, Z23, Z23
+	VMOVUPS.Z    (DI)(R9*1), K1, Z4
+	MOVQ         DI, R10
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS      -16(R10)(R9*1), K4, Z4
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K5, Z4
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS      -48(R10)(R9*1), K6, Z4
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z5
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS      -16(R10)(R9*1), K4, Z5
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K5, Z5
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS      -48(R10)(R9*1), K6, Z5
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z6
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS      -16(R10)(R9*1), K4, Z6
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K5, Z6
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS      -48(R10)(R9*1), K6, Z6
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z7
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS      -16(R10)(R9*1), K4, Z7
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K5, Z7
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS      -48(R10)(R9*1), K6, Z7
+	VFMADD231PS  Z16, Z4, Z0
+	VFMADD231PS  Z21, Z5, Z1
+	VFMADD231PS  Z22, Z6, Z2
+	VFMADD231PS  Z23, Z7, Z3
+	VBROADCASTSS constantsAVX512<>+156(SB), Z4
+	VBROADCASTSS constantsAVX512<>+132(SB), Z5
+	VPANDND      Z0, Z5, Z6
+	VCMPPS       $0x15, Z4, Z6, K2
+	VCMPPS       $0x03, Z0, Z0, K3
+	VMOVAPS.Z    Z0, K2, Z6
+	VPTERNLOGD   $0xff, Z6, Z6, K3, Z6
+	VPANDND      Z1, Z5, Z0
+	VCMPPS       $0x15, Z4, Z0, K2
+	VCMPPS       $0x03, Z1, Z1, K3
+	VMOVAPS.Z    Z1, K2, Z0
+	VPTERNLOGD   $0xff, Z0, Z0, K3, Z0
+	VPANDND      Z2, Z5, Z1
+	VCMPPS       $0x15, Z4, Z1, K2
+	VCMPPS       $0x03, Z2, Z2, K3
+	VMOVAPS.Z    Z2, K2, Z1
+	VPTERNLOGD   $0xff, Z1, Z1, K3, Z1
+	VPANDND      Z3, Z5, Z2
+	VCMPPS       $0x15, Z4, Z2, K2
+	VCMPPS       $0x03, Z3, Z3, K3
+	VMOVAPS.Z    Z3, K2, Z2
+	VPTERNLOGD   $0xff, Z2, Z2, K3, Z2
+	VMOVUPS      Z6, K1, (CX)(R9*1)
+	MOVQ         CX, R10
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z6, K4, -16(R10)(R9*1)
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z6, K5, -32(R10)(R9*1)
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z6, K6, -48(R10)(R9*1)
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z0, K1, (R10)(R9*1)
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z0, K4, -16(R10)(R9*1)
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z0, K5, -32(R10)(R9*1)
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z0, K6, -48(R10)(R9*1)
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z1, K1, (R10)(R9*1)
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z1, K4, -16(R10)(R9*1)
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z1, K5, -32(R10)(R9*1)
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z1, K6, -48(R10)(R9*1)
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z2, K1, (R10)(R9*1)
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z2, K4, -16(R10)(R9*1)
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z2, K5, -32(R10)(R9*1)
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z2, K6, -48(R10)(R9*1)
+	IMUL3Q       $0x10, passArgs_outStride+0(AX), R10
+	ADDQ         R10, CX
+	IMUL3Q       $0x10, passArgs_bStride+0(AX), R10
+	ADDQ         R10, DX
+	IMUL3Q       $0x10, passArgs_pStride+0(AX), R10
+	ADDQ         R10, BX
+	IMUL3Q       $0x10, passArgs_qStride+0(AX), R10
+	ADDQ         R10, SI
+	IMUL3Q       $0x10, passArgs_sStride+0(AX), R10
+	ADDQ         R10, DI
+	SUBQ         $0x10, R8
+	CMPQ         R8, $0x10
+	JGE          rememberTanh4x4Rows
+
+rememberTanh4x4Done:
+	CMPQ     R8, $0x08
+	JLT      rememberTanh4x2Done
+	CMPQ     passArgs_whole+0(AX), $0x00
+	JNE      rememberTanh4x2Done
+	CMPQ     passArgs_rest+0(AX), $0x20
+	JGT      rememberTanh4x2Done
+	KSHIFTLW $0x08, K1, K4
+
+rememberTanh4x2Rows:
+	XORQ         R9, R9
+	VMOVUPS.Z    (DX)(R9*1), K1, Z0
+	MOVQ         DX, R10
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K4, Z0
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z1
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K4, Z1
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z2
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K4, Z2
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z3
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K4, Z3
+	VBROADCASTSS constantsAVX512<>+168(SB), Z4
+	VBROADCASTSS constantsAVX512<>+172(SB), Z5
+	VMOVAPS      Z5, Z6
+	VFMADD231PS  Z0, Z4, Z6
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z1, Z4, Z7
+	VMOVAPS      Z5, Z8
+	VFMADD231PS  Z2, Z4, Z8
+	VFMADD231PS  Z3, Z4, Z5
+	VMOVUPS.Z    (BX)(R9*1), K1, Z4
+	MOVQ         BX, R10
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K4, Z4
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z9
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K4, Z9
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z10
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K4, Z10
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z11
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K4, Z11
+	VBROADCASTSS constantsAVX512<>+192(SB), Z12
+	VBROADCASTSS constantsAVX512<>+196(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z4, Z12, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z9, Z12, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z10, Z12, Z16
+	VFMADD231PS  Z11, Z12, Z13
+	VBROADCASTSS constantsAVX512<>+172(SB), Z12
+	VSUBPS       Z12, Z6, Z17
+	VSUBPS       Z12, Z7, Z18
+	VSUBPS       Z12, Z8, Z19
+	VSUBPS       Z12, Z5, Z12
+	VBROADCASTSS constantsAVX512<>+196(SB), Z20
+	VSUBPS       Z20, Z14, Z21
+	VSUBPS       Z20, Z15, Z22
+	VSUBPS       Z20, Z16, Z23
+	VSUBPS       Z20, Z13, Z20
+	VBROADCASTSS constantsAVX512<>+176(SB), Z24
+	VFMADD231PS  Z17, Z24, Z0
+	VFMADD231PS  Z18, Z24, Z1
+	VFMADD231PS  Z19, Z24, Z2
+	VFMADD231PS  Z12, Z24, Z3
+	VBROADCASTSS constantsAVX512<>+200(SB), Z12
+	VFMADD231PS  Z4, Z12, Z21
+	VFMADD231PS  Z9, Z12, Z22
+	VFMADD231PS  Z10, Z12, Z23
+	VFMADD231PS  Z11, Z12, Z20
+	VBROADCASTSS constantsAVX512<>+180(SB), Z4
+	VMOVAPS      Z4, Z9
+	VFMADD231PS  Z0, Z0, Z9
+	VMOVAPS      Z4, Z10
+	VFMADD231PS  Z1, Z1, Z10
+	VMOVAPS      Z4, Z11
+	VFMADD231PS  Z2, Z2, Z11
+	VFMADD231PS  Z3, Z3, Z4
+	VBROADCASTSS constantsAVX512<>+204(SB), Z12
+	VMOVAPS      Z12, Z17
+	VFMADD231PS  Z21, Z21, Z17
+	VMOVAPS      Z12, Z18
+	VFMADD231PS  Z22, Z22, Z18
+	VMOVAPS      Z12, Z19
+	VFMADD231PS  Z23, Z23, Z19
+	VFMADD231PS  Z20, Z20, Z12
+	VPSLLD       $0x17, Z6, Z6
+	VPSLLD       $0x17, Z7, Z7
+	VPSLLD       $0x17, Z8, Z8
+	VPSLLD       $0x17, Z5, Z5
+	VPSLLD       $0x17, Z14, Z14
+	VPSLLD       $0x17, Z15, Z15
+	VPSLLD       $0x17, Z16, Z16
+	VPSLLD       $0x17, Z13, Z13
+	VMULPS       Z9, Z0, Z0
+	VMULPS       Z10, Z1, Z1
+	VMULPS       Z11, Z2, Z2
+	VMULPS       Z4, Z3, Z3
+	VBROADCASTSS constantsAVX512<>+208(SB), Z24
+	VBROADCASTSS constantsAVX512<>+212(SB), Z25
+	VMOVAPS      Z25, Z26
+	VFMADD231PS  Z17, Z24, Z26
+	VMOVAPS      Z25, Z27
+	VFMADD231PS  Z18, Z24, Z27
+	VMOVAPS      Z25, Z28
+	VFMADD231PS  Z19, Z24, Z28
+	VFMADD231PS  Z12, Z24, Z25
+	VBROADCASTSS constantsAVX512<>+184(SB), Z24
+	VBROADCASTSS constantsAVX512<>+188(SB), Z29
+	VFMADD213PS  Z29, Z24, Z9
+	VFMADD213PS  Z29, Z24, Z10
+	VFMADD213PS  Z29, Z24, Z11
+	VFMADD231PS  Z4, Z24, Z29
+	VMOVAPS      Z26, Z4
+	VFMADD231PS  Z21, Z17, Z4
+	VMOVAPS      Z27, Z24
+	VFMADD231PS  Z22, Z18, Z24
+	VMOVAPS      Z28, Z30
+	VFMADD231PS  Z23, Z19, Z30
+	VMOVAPS      Z25, Z31
+	VFMADD231PS  Z20, Z12, Z31
+	VADDPS       Z0, Z9, Z9
+	VADDPS       Z1, Z10, Z10
+	VADDPS       Z2, Z11, Z11
+	VADDPS       Z3, Z29, Z29
+	VFNMADD231PS Z21, Z17, Z26
+	VFNMADD231PS Z22, Z18, Z27
+	VFNMADD231PS Z23, Z19, Z28
+	VFNMADD231PS Z20, Z12, Z25
+	VBROADCASTSS constantsAVX512<>+148(SB), Z12
+	VBROADCASTSS constantsAVX512<>+152(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z6, Z12, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z7, Z12, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z8, Z12, Z20
+	VFMADD231PS  Z5, Z12, Z17
+	VFMADD213PS  Z4, Z14, Z26
+	VFMADD213PS  Z24, Z15, Z27
+	VFMADD213PS  Z30, Z16, Z28
+	VFMADD213PS  Z31, Z13, Z25
+	VFMADD231PS  Z9, Z18, Z0
+	VFMADD231PS  Z10, Z19, Z1
+	VFMADD231PS  Z11, Z20, Z2
+	VFMADD231PS  Z29, Z17, Z3
+	VDIVPS       Z26, Z4, Z4
+	VDIVPS       Z27, Z24, Z24
+	VDIVPS       Z28, Z30, Z30
+	VDIVPS       Z25, Z31, Z31
+	VFMSUB213PS  Z0, Z6, Z9
+	VFMSUB213PS  Z1, Z7, Z10
+	VFMSUB213PS  Z2, Z8, Z11
+	VFMSUB213PS  Z3, Z5, Z29
+	VDIVPS       Z9, Z0, Z0
+	VDIVPS       Z10, Z1, Z1
+	VDIVPS       Z11, Z2, Z2
+	VDIVPS       Z29, Z3, Z3
+	VMULPS       Z4, Z0, Z0
+	VMULPS       Z24, Z1, Z1
+	VMULPS       Z30, Z2, Z2
+	VMULPS       Z31, Z3, Z3
+	VMOVUPS.Z    (SI)(R9*1), K1, Z4
+	MOVQ         SI, R10
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K4, Z4
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z5
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K4, Z5
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z6
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K4, Z6
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z7
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K4, Z7
+	VBROADCASTSS constantsAVX512<>+192(SB), Z8
+	VBROADCASTSS constantsAVX512<>+196(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z4, Z8, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z5, Z8, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z6, Z8, Z12
+	VFMADD231PS  Z7, Z8, Z9
+	VBROADCASTSS constantsAVX512<>+196(SB), Z8
+	VSUBPS       Z8, Z10, Z13
+	VSUBPS       Z8, Z11, Z14
+	VSUBPS       Z8, Z12, Z15
+	VSUBPS       Z8, Z9, Z8
+	VBROADCASTSS constantsAVX512<>+200(SB), Z16
+	VFMADD231PS  Z4, Z16, Z13
+	VFMADD231PS  Z5, Z16, Z14
+	VFMADD231PS  Z6, Z16, Z15
+	VFMADD231PS  Z7, Z16, Z8
+	VBROADCASTSS constantsAVX512<>+204(SB), Z4
+	VMOVAPS      Z4, Z5
+	VFMADD231PS  Z13, Z13, Z5
+	VMOVAPS      Z4, Z6
+	VFMADD231PS  Z14, Z14, Z6
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z15, Z15, Z7
+	VFMADD231PS  Z8, Z8, Z4
+	VPSLLD       $0x17, Z10, Z10
+	VPSLLD       $0x17, Z11, Z11
+	VPSLLD       $0x17, Z12, Z12
+	VPSLLD       $0x17, Z9, Z9
+	VBROADCASTSS constantsAVX512<>+208(SB), Z16
+	VBROADCASTSS constantsAVX512<>+212(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z5, Z16, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z6, Z16, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z7, Z16, Z20
+	VFMADD231PS  Z4, Z16, Z17
+	VMOVAPS      Z18, Z16
+	VFMADD231PS  Z13, Z5, Z16
+	VMOVAPS      Z19, Z21
+	VFMADD231PS  Z14, Z6, Z21
+	VMOVAPS      Z20, Z22
+	VFMADD231PS  Z15, Z7, Z22
+	VMOVAPS      Z17, Z23
+	VFMADD231PS  Z8, Z4, Z23
+	VFNMADD231PS Z13, Z5, Z18
+	VFNMADD231PS Z14, Z6, Z19
+	VFNMADD231PS Z15, Z7, Z20
+	VFNMADD231PS Z8, Z4, Z17
+	VFMADD213PS  Z16, Z10, Z18
+	VFMADD213PS  Z21, Z11, Z19
+	VFMADD213PS  Z22, Z12, Z20
+	VFMADD213PS  Z23, Z9, Z17
+	VDIVPS       Z18, Z16, Z16
+	VDIVPS       Z19, Z21, Z21
+	VDIVPS       Z20, Z22, Z22
+	VDIVPS       Z17, Z23, Z23
+	VMOVUPS.Z    (DI)(R9*1), K1, Z4
+	MOVQ         DI, R10
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K4, Z4
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z5
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K4, Z5
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z6
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K4, Z6
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z7
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS      -32(R10)(R9*1), K4, Z7
+	VFMADD231PS  Z16, Z4, Z0
+	VFMADD231PS  Z21, Z5, Z1
+	VFMADD231PS  Z22, Z6, Z2
+	VFMADD231PS  Z23, Z7, Z3
+	VBROADCASTSS constantsAVX512<>+156(SB), Z4
+	VBROADCASTSS constantsAVX512<>+132(SB), Z5
+	VPANDND      Z0, Z5, Z6
+	VCMPPS       $0x15, Z4, Z6, K2
+	VCMPPS       $0x03, Z0, Z0, K3
+	VMOVAPS.Z    Z0, K2, Z6
+	VPTERNLOGD   $0xff, Z6, Z6, K3, Z6
+	VPANDND      Z1, Z5, Z0
+	VCMPPS       $0x15, Z4, Z0, K2
+	VCMPPS       $0x03, Z1, Z1, K3
+	VMOVAPS.Z    Z1, K2, Z0
+	VPTERNLOGD   $0xff, Z0, Z0, K3, Z0
+	VPANDND      Z2, Z5, Z1
+	VCMPPS       $0x15, Z4, Z1, K2
+	VCMPPS       $0x03, Z2, Z2, K3
+	VMOVAPS.Z    Z2, K2, Z1
+	VPTERNLOGD   $0xff, Z1, Z1, K3, Z1
+	VPANDND      Z3, Z5, Z2
+	VCMPPS       $0x15, Z4, Z2, K2
+	VCMPPS       $0x03, Z3, Z3, K3
+	VMOVAPS.Z    Z3, K2, Z2
+	VPTERNLOGD   $0xff, Z2, Z2, K3, Z2
+	VMOVUPS      Z6, K1, (CX)(R9*1)
+	MOVQ         CX, R10
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z6, K4, -32(R10)(R9*1)
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z0, K1, (R10)(R9*1)
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z0, K4, -32(R10)(R9*1)
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z1, K1, (R10)(R9*1)
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z1, K4, -32(R10)(R9*1)
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z2, K1, (R10)(R9*1)
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z2, K4, -32(R10)(R9*1)
+	IMUL3Q       $0x08, passArgs_outStride+0(AX), R10
+	ADDQ         R10, CX
+	IMUL3Q       $0x08, passArgs_bStride+0(AX), R10
+	ADDQ         R10, DX
+	IMUL3Q       $0x08, passArgs_pStride+0(AX), R10
+	ADDQ         R10, BX
+	IMUL3Q       $0x08, passArgs_qStride+0(AX), R10
+	ADDQ         R10, SI
+	IMUL3Q       $0x08, passArgs_sStride+0(AX), R10
+	ADDQ         R10, DI
+	SUBQ         $0x08, R8
+	CMPQ         R8, $0x08
+	JGE          rememberTanh4x2Rows
+
+rememberTanh4x2Done:
+	CMPQ R8, $0x04
+	JLT  rememberTanh4x1Done
+
+rememberTanh4x1Rows:
+	XORQ R9, R9
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  rememberTanh4x1Rest
+
+rememberTanh4x1Whole:
+	VMOVUPS      (DX)(R9*1), Z0
+	MOVQ         DX, R10
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS      (R10)(R9*1), Z1
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS      (R10)(R9*1), Z2
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS      (R10)(R9*1), Z3
+	VBROADCASTSS constantsAVX512<>+168(SB), Z4
+	VBROADCASTSS constantsAVX512<>+172(SB), Z5
+	VMOVAPS      Z5, Z6
+	VFMADD231PS  Z0, Z4, Z6
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z1, Z4, Z7
+	VMOVAPS      Z5, Z8
+	VFMADD231PS  Z2, Z4, Z8
+	VFMADD231PS  Z3, Z4, Z5
+	VMOVUPS      (BX)(R9*1), Z4
+	MOVQ         BX, R10
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS      (R10)(R9*1), Z9
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS      (R10)(R9*1), Z10
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS      (R10)(R9*1), Z11
+	VBROADCASTSS constantsAVX512<>+192(SB), Z12
+	VBROADCASTSS constantsAVX512<>+196(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z4, Z12, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z9, Z12, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z10, Z12, Z16
+	VFMADD231PS  Z11, Z12, Z13
+	VBROADCASTSS constantsAVX512<>+172(SB), Z12
+	VSUBPS       Z12, Z6, Z17
+	VSUBPS       Z12, Z7, Z18
+	VSUBPS       Z12, Z8, Z19
+	VSUBPS       Z12, Z5, Z12
+	VBROADCASTSS constantsAVX512<>+196(SB), Z20
+	VSUBPS       Z20, Z14, Z21
+	VSUBPS       Z20, Z15, Z22
+	VSUBPS       Z20, Z16, Z23
+	VSUBPS       Z20, Z13, Z20
+	VBROADCASTSS constantsAVX512<>+176(SB), Z24
+	VFMADD231PS  Z17, Z24, Z0
+	VFMADD231PS  Z18, Z24, Z1
+	VFMADD231PS  Z19, Z24, Z2
+	VFMADD231PS  Z12, Z24, Z3
+	VBROADCASTSS constantsAVX512<>+200(SB), Z12
+	VFMADD231PS  Z4, Z12, Z21
+	VFMADD231PS  Z9, Z12, Z22
+	VFMADD231PS  Z10, Z12, Z23
+	VFMADD231PS  Z11, Z12, Z20
+	VBROADCASTSS constantsAVX512<>+180(SB), Z4
+	VMOVAPS      Z4, Z9
+	VFMADD231PS  Z0, Z0, Z9
+	VMOVAPS      Z4, Z10
+	VFMADD231PS  Z1, Z1, Z10
+	VMOVAPS      Z4, Z11
+	VFMADD231PS  Z2, Z2, Z11
+	VFMADD231PS  Z3, Z3, Z4
+	VBROADCASTSS constantsAVX512<>+204(SB), Z12
+	VMOVAPS      Z12, Z17
+	VFMADD231PS  Z21, Z21, Z17
+	VMOVAPS      Z12, Z18
+	VFMADD231PS  Z22, Z22, Z18
+	VMOVAPS      Z12, Z19
+	VFMADD231PS  Z23, Z23, Z19
+	VFMADD231PS  Z20, Z20, Z12
+	VPSLLD       $0x17, Z6, Z6
+	VPSLLD       $0x17, Z7, Z7
+	VPSLLD       $0x17, Z8, Z8
+	VPSLLD       $0x17, Z5, Z5
+	VPSLLD       $0x17, Z14, Z14
+	VPSLLD       $0x17, Z15, Z15
+	VPSLLD       $0x17, Z16, Z16
+	VPSLLD       $0x17, Z13, Z13
+	VMULPS       Z9, Z0, Z0
+	VMULPS       Z10, Z1, Z1
+	VMULPS       Z11, Z2, Z2
+	VMULPS       Z4, Z3, Z3
+	VBROADCASTSS constantsAVX512<>+208(SB), Z24
+	VBROADCASTSS constantsAVX512<>+212(SB), Z25
+	VMOVAPS      Z25, Z26
+	VFMADD231PS  Z17, Z24, Z26
+	VMOVAPS      Z25, Z27
+	VFMADD231PS  Z18, Z24, Z27
+	VMOVAPS      Z25, Z28
+	VFMADD231PS  Z19, Z24, Z28
+	VFMADD231PS  Z12, Z24, Z25
+	VBROADCASTSS constantsAVX512<>+184(SB), Z24
+	VBROADCASTSS constantsAVX512<>+188(SB), Z29
+	VFMADD213PS  Z29, Z24, Z9
+	VFMADD213PS  Z29, Z24, Z10
+	VFMADD213PS  Z29, Z24, Z11
+	VFMADD231PS  Z4, Z24, Z29
+	VMOVAPS      Z26, Z4
+	VFMADD231PS  Z21, Z17, Z4
+	VMOVAPS      Z27, Z24
+	VFMADD231PS  Z22, Z18, Z24
+	VMOVAPS      Z28, Z30
+	VFMADD231PS  Z23, Z19, Z30
+	VMOVAPS      Z25, Z31
+	VFMADD231PS  Z20, Z12, Z31
+	VADDPS       Z0, Z9, Z9
+	VADDPS       Z1, Z10, Z10
+	VADDPS       Z2, Z11, Z11
+	VADDPS       Z3, Z29, Z29
+	VFNMADD231PS Z21, Z17, Z26
+	VFNMADD231PS Z22, Z18, Z27
+	VFNMADD231PS Z23, Z19, Z28
+	VFNMADD231PS Z20, Z12, Z25
+	VBROADCASTSS constantsAVX512<>+148(SB), Z12
+	VBROADCASTSS constantsAVX512<>+152(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z6, Z12, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z7, Z12, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z8, Z12, Z20
+	VFMADD231PS  Z5, Z12, Z17
+	VFMADD213PS  Z4, Z14, Z26
+	VFMADD213PS  Z24, Z15, Z27
+	VFMADD213PS  Z30, Z16, Z28
+	VFMADD213PS  Z31, Z13, Z25
+	VFMADD231PS  Z9, Z18, Z0
+	VFMADD231PS  Z10, Z19, Z1
+	VFMADD231PS  Z11, Z20, Z2
+	VFMADD231PS  Z29, Z17, Z3
+	VDIVPS       Z26, Z4, Z4
+	VDIVPS       Z27, Z24, Z24
+	VDIVPS       Z28, Z30, Z30
+	VDIVPS       Z25, Z31, Z31
+	VFMSUB213PS  Z0, Z6, Z9
+	VFMSUB213PS  Z1, Z7, Z10
+	VFMSUB213PS  Z2, Z8, Z11
+	VFMSUB213PS  Z3, Z5, Z29
+	VDIVPS       Z9, Z0, Z0
+	VDIVPS       Z10, Z1, Z1
+	VDIVPS       Z11, Z2, Z2
+	VDIVPS       Z29, Z3, Z3
+	VMULPS       Z4, Z0, Z0
+	VMULPS       Z24, Z1, Z1
+	VMULPS       Z30, Z2, Z2
+	VMULPS       Z31, Z3, Z3
+	VMOVUPS      (SI)(R9*1), Z4
+	MOVQ         SI, R10
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS      (R10)(R9*1), Z5
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS      (R10)(R9*1), Z6
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS      (R10)(R9*1), Z7
+	VBROADCASTSS constantsAVX512<>+192(SB), Z8
+	VBROADCASTSS constantsAVX512<>+196(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z4, Z8, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z5, Z8, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z6, Z8, Z12
+	VFMADD231PS  Z7, Z8, Z9
+	VBROADCASTSS constantsAVX512<>+196(SB), Z8
+	VSUBPS       Z8, Z10, Z13
+	VSUBPS       Z8, Z11, Z14
+	VSUBPS       Z8, Z12, Z15
+	VSUBPS       Z8, Z9, Z8
+	VBROADCASTSS constantsAVX512<>+200(SB), Z16
+	VFMADD231PS  Z4, Z16, Z13
+	VFMADD231PS  Z5, Z16, Z14
+	VFMADD231PS  Z6, Z16, Z15
+	VFMADD231PS  Z7, Z16, Z8
+	VBROADCASTSS constantsAVX512<>+204(SB), Z4
+	VMOVAPS      Z4, Z5
+	VFMADD231PS  Z13, Z13, Z5
+	VMOVAPS      Z4, Z6
+	VFMADD231PS  Z14, Z14, Z6
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z15, Z15, Z7
+	VFMADD231PS  Z8, Z8, Z4
+	VPSLLD       $0x17, Z10, Z10
+	VPSLLD       $0x17, Z11, Z11
+	VPSLLD       $0x17, Z12, Z12
+	VPSLLD       $0x17, Z9, Z9
+	VBROADCASTSS constantsAVX512<>+208(SB), Z16
+	VBROADCASTSS constantsAVX512<>+212(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z5, Z16, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z6, Z16, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z7, Z16, Z20
+	VFMADD231PS  Z4, Z16, Z17
+	VMOVAPS      Z18, Z16
+	VFMADD231PS  Z13, Z5, Z16
+	VMOVAPS      Z19, Z21
+	VFMADD231PS  Z14, Z6, Z21
+	VMOVAPS      Z20, Z22
+	VFMADD231PS  Z15, Z7, Z22
+	VMOVAPS      Z17, Z23
+	VFMADD231PS  Z8, Z4, Z23
+	VFNMADD231PS Z13, Z5, Z18
+	VFNMADD231PS Z14, Z6, Z19
+	VFNMADD231PS Z15, Z7, Z20
+	VFNMADD231PS Z8, Z4, Z17
+	VFMADD213PS  Z16, Z10, Z18
+	VFMADD213PS  Z21, Z11, Z19
+	VFMADD213PS  Z22, Z12, Z20
+	VFMADD213PS  Z23, Z9, Z17
+	VDIVPS       Z18, Z16, Z16
+	VDIVPS       Z19, Z21, Z21
+	VDIVPS       Z20, Z22, Z22
+	VDIVPS       Z17, Z23, Z23
+	VMOVUPS      (DI)(R9*1), Z4
+	MOVQ         DI, R10
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS      (R10)(R9*1), Z5
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS      (R10)(R9*1), Z6
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS      (R10)(R9*1), Z7
+	VFMADD231PS  Z16, Z4, Z0
+	VFMADD231PS  Z21, Z5, Z1
+	VFMADD231PS  Z22, Z6, Z2
+	VFMADD231PS  Z23, Z7, Z3
+	VBROADCASTSS constantsAVX512<>+156(SB), Z4
+	VBROADCASTSS constantsAVX512<>+132(SB), Z5
+	VPANDND      Z0, Z5, Z6
+	VCMPPS       $0x15, Z4, Z6, K2
+	VCMPPS       $0x03, Z0, Z0, K3
+	VMOVAPS.Z    Z0, K2, Z6
+	VPTERNLOGD   $0xff, Z6, Z6, K3, Z6
+	VPANDND      Z1, Z5, Z0
+	VCMPPS       $0x15, Z4, Z0, K2
+	VCMPPS       $0x03, Z1, Z1, K3
+	VMOVAPS.Z    Z1, K2, Z0
+	VPTERNLOGD   $0xff, Z0, Z0, K3, Z0
+	VPANDND      Z2, Z5, Z1
+	VCMPPS       $0x15, Z4, Z1, K2
+	VCMPPS       $0x03, Z2, Z2, K3
+	VMOVAPS.Z    Z2, K2, Z1
+	VPTERNLOGD   $0xff, Z1, Z1, K3, Z1
+	VPANDND      Z3, Z5, Z2
+	VCMPPS       $0x15, Z4, Z2, K2
+	VCMPPS       $0x03, Z3, Z3, K3
+	VMOVAPS.Z    Z3, K2, Z2
+	VPTERNLOGD   $0xff, Z2, Z2, K3, Z2
+	VMOVUPS      Z6, (CX)(R9*1)
+	MOVQ         CX, R10
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z0, (R10)(R9*1)
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z1, (R10)(R9*1)
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z2, (R10)(R9*1)
+	ADDQ         $0x40, R9
+	CMPQ         R9, passArgs_whole+0(AX)
+	JLT          rememberTanh4x1Whole
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          rememberTanh4x1Next
+
+rememberTanh4x1Rest:
+	VMOVUPS.Z    (DX)(R9*1), K1, Z0
+	MOVQ         DX, R10
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z1
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z2
+	ADDQ         passArgs_bStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z3
+	VBROADCASTSS constantsAVX512<>+168(SB), Z4
+	VBROADCASTSS constantsAVX512<>+172(SB), Z5
+	VMOVAPS      Z5, Z6
+	VFMADD231PS  Z0, Z4, Z6
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z1, Z4, Z7
+	VMOVAPS      Z5, Z8
+	VFMADD231PS  Z2, Z4, Z8
+	VFMADD231PS  Z3, Z4, Z5
+	VMOVUPS.Z    (BX)(R9*1), K1, Z4
+	MOVQ         BX, R10
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z9
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z10
+	ADDQ         passArgs_pStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z11
+	VBROADCASTSS constantsAVX512<>+192(SB), Z12
+	VBROADCASTSS constantsAVX512<>+196(SB), Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z4, Z12, Z14
+	VMOVAPS      Z13, Z15
+	VFMADD231PS  Z9, Z12, Z15
+	VMOVAPS      Z13, Z16
+	VFMADD231PS  Z10, Z12, Z16
+	VFMADD231PS  Z11, Z12, Z13
+	VBROADCASTSS constantsAVX512<>+172(SB), Z12
+	VSUBPS       Z12, Z6, Z17
+	VSUBPS       Z12, Z7, Z18
+	VSUBPS       Z12, Z8, Z19
+	VSUBPS       Z12, Z5, Z12
+	VBROADCASTSS constantsAVX512<>+196(SB), Z20
+	VSUBPS       Z20, Z14, Z21
+	VSUBPS       Z20, Z15, Z22
+	VSUBPS       Z20, Z16, Z23
+	VSUBPS       Z20, Z13, Z20
+	VBROADCASTSS constantsAVX512<>+176(SB), Z24
+	VFMADD231PS  Z17, Z24, Z0
+	VFMADD231PS  Z18, Z24, Z1
+	VFMADD231PS  Z19, Z24, Z2
+	VFMADD231PS  Z12, Z24, Z3
+	VBROADCASTSS constantsAVX512<>+200(SB), Z12
+	VFMADD231PS  Z4, Z12, Z21
+	VFMADD231PS  Z9, Z12, Z22
+	VFMADD231PS  Z10, Z12, Z23
+	VFMADD231PS  Z11, Z12, Z20
+	VBROADCASTSS constantsAVX512<>+180(SB), Z4
+	VMOVAPS      Z4, Z9
+	VFMADD231PS  Z0, Z0, Z9
+	VMOVAPS      Z4, Z10
+	VFMADD231PS  Z1, Z1, Z10
+	VMOVAPS      Z4, Z11
+	VFMADD231PS  Z2, Z2, Z11
+	VFMADD231PS  Z3, Z3, Z4
+	VBROADCASTSS constantsAVX512<>+204(SB), Z12
+	VMOVAPS      Z12, Z17
+	VFMADD231PS  Z21, Z21, Z17
+	VMOVAPS      Z12, Z18
+	VFMADD231PS  Z22, Z22, Z18
+	VMOVAPS      Z12, Z19
+	VFMADD231PS  Z23, Z23, Z19
+	VFMADD231PS  Z20, Z20, Z12
+	VPSLLD       $0x17, Z6, Z6
+	VPSLLD       $0x17, Z7, Z7
+	VPSLLD       $0x17, Z8, Z8
+	VPSLLD       $0x17, Z5, Z5
+	VPSLLD       $0x17, Z14, Z14
+	VPSLLD       $0x17, Z15, Z15
+	VPSLLD       $0x17, Z16, Z16
+	VPSLLD       $0x17, Z13, Z13
+	VMULPS       Z9, Z0, Z0
+	VMULPS       Z10, Z1, Z1
+	VMULPS       Z11, Z2, Z2
+	VMULPS       Z4, Z3, Z3
+	VBROADCASTSS constantsAVX512<>+208(SB), Z24
+	VBROADCASTSS constantsAVX512<>+212(SB), Z25
+	VMOVAPS      Z25, Z26
+	VFMADD231PS  Z17, Z24, Z26
+	VMOVAPS      Z25, Z27
+	VFMADD231PS  Z18, Z24, Z27
+	VMOVAPS      Z25, Z28
+	VFMADD231PS  Z19, Z24, Z28
+	VFMADD231PS  Z12, Z24, Z25
+	VBROADCASTSS constantsAVX512<>+184(SB), Z24
+	VBROADCASTSS constantsAVX512<>+188(SB), Z29
+	VFMADD213PS  Z29, Z24, Z9
+	VFMADD213PS  Z29, Z24, Z10
+	VFMADD213PS  Z29, Z24, Z11
+	VFMADD231PS  Z4, Z24, Z29
+	VMOVAPS      Z26, Z4
+	VFMADD231PS  Z21, Z17, Z4
+	VMOVAPS      Z27, Z24
+	VFMADD231PS  Z22, Z18, Z24
+	VMOVAPS      Z28, Z30
+	VFMADD231PS  Z23, Z19, Z30
+	VMOVAPS      Z25, Z31
+	VFMADD231PS  Z20, Z12, Z31
+	VADDPS       Z0, Z9, Z9
+	VADDPS       Z1, Z10, Z10
+	VADDPS       Z2, Z11, Z11
+	VADDPS       Z3, Z29, Z29
+	VFNMADD231PS Z21, Z17, Z26
+	VFNMADD231PS Z22, Z18, Z27
+	VFNMADD231PS Z23, Z19, Z28
+	VFNMADD231PS Z20, Z12, Z25
+	VBROADCASTSS constantsAVX512<>+148(SB), Z12
+	VBROADCASTSS constantsAVX512<>+152(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z6, Z12, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z7, Z12, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z8, Z12, Z20
+	VFMADD231PS  Z5, Z12, Z17
+	VFMADD213PS  Z4, Z14, Z26
+	VFMADD213PS  Z24, Z15, Z27
+	VFMADD213PS  Z30, Z16, Z28
+	VFMADD213PS  Z31, Z13, Z25
+	VFMADD231PS  Z9, Z18, Z0
+	VFMADD231PS  Z10, Z19, Z1
+	VFMADD231PS  Z11, Z20, Z2
+	VFMADD231PS  Z29, Z17, Z3
+	VDIVPS       Z26, Z4, Z4
+	VDIVPS       Z27, Z24, Z24
+	VDIVPS       Z28, Z30, Z30
+	VDIVPS       Z25, Z31, Z31
+	VFMSUB213PS  Z0, Z6, Z9
+	VFMSUB213PS  Z1, Z7, Z10
+	VFMSUB213PS  Z2, Z8, Z11
+	VFMSUB213PS  Z3, Z5, Z29
+	VDIVPS       Z9, Z0, Z0
+	VDIVPS       Z10, Z1, Z1
+	VDIVPS       Z11, Z2, Z2
+	VDIVPS       Z29, Z3, Z3
+	VMULPS       Z4, Z0, Z0
+	VMULPS       Z24, Z1, Z1
+	VMULPS       Z30, Z2, Z2
+	VMULPS       Z31, Z3, Z3
+	VMOVUPS.Z    (SI)(R9*1), K1, Z4
+	MOVQ         SI, R10
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z5
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z6
+	ADDQ         passArgs_qStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z7
+	VBROADCASTSS constantsAVX512<>+192(SB), Z8
+	VBROADCASTSS constantsAVX512<>+196(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z4, Z8, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z5, Z8, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z6, Z8, Z12
+	VFMADD231PS  Z7, Z8, Z9
+	VBROADCASTSS constantsAVX512<>+196(SB), Z8
+	VSUBPS       Z8, Z10, Z13
+	VSUBPS       Z8, Z11, Z14
+	VSUBPS       Z8, Z12, Z15
+	VSUBPS       Z8, Z9, Z8
+	VBROADCASTSS constantsAVX512<>+200(SB), Z16
+	VFMADD231PS  Z4, Z16, Z13
+	VFMADD231PS  Z5, Z16, Z14
+	VFMADD231PS  Z6, Z16, Z15
+	VFMADD231PS  Z7, Z16, Z8
+	VBROADCASTSS constantsAVX512<>+204(SB), Z4
+	VMOVAPS      Z4, Z5
+	VFMADD231PS  Z13, Z13, Z5
+	VMOVAPS      Z4, Z6
+	VFMADD231PS  Z14, Z14, Z6
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z15, Z15, Z7
+	VFMADD231PS  Z8, Z8, Z4
+	VPSLLD       $0x17, Z10, Z10
+	VPSLLD       $0x17, Z11, Z11
+	VPSLLD       $0x17, Z12, Z12
+	VPSLLD       $0x17, Z9, Z9
+	VBROADCASTSS constantsAVX512<>+208(SB), Z16
+	VBROADCASTSS constantsAVX512<>+212(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z5, Z16, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z6, Z16, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z7, Z16, Z20
+	VFMADD231PS  Z4, Z16, Z17
+	VMOVAPS      Z18, Z16
+	VFMADD231PS  Z13, Z5, Z16
+	VMOVAPS      Z19, Z21
+	VFMADD231PS  Z14, Z6, Z21
+	VMOVAPS      Z20, Z22
+	VFMADD231PS  Z15, Z7, Z22
+	VMOVAPS      Z17, Z23
+	VFMADD231PS  Z8, Z4, Z23
+	VFNMADD231PS Z13, Z5, Z18
+	VFNMADD231PS Z14, Z6, Z19
+	VFNMADD231PS Z15, Z7, Z20
+	VFNMADD231PS Z8, Z4, Z17
+	VFMADD213PS  Z16, Z10, Z18
+	VFMADD213PS  Z21, Z11, Z19
+	VFMADD213PS  Z22, Z12, Z20
+	VFMADD213PS  Z23, Z9, Z17
+	VDIVPS       Z18, Z16, Z16
+	VDIVPS       Z19, Z21, Z21
+	VDIVPS       Z20, Z22, Z22
+	VDIVPS       Z17, Z23, Z23
+	VMOVUPS.Z    (DI)(R9*1), K1, Z4
+	MOVQ         DI, R10
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z5
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z6
+	ADDQ         passArgs_sStride+0(AX), R10
+	VMOVUPS.Z    (R10)(R9*1), K1, Z7
+	VFMADD231PS  Z16, Z4, Z0
+	VFMADD231PS  Z21, Z5, Z1
+	VFMADD231PS  Z22, Z6, Z2
+	VFMADD231PS  Z23, Z7, Z3
+	VBROADCASTSS constantsAVX512<>+156(SB), Z4
+	VBROADCASTSS constantsAVX512<>+132(SB), Z5
+	VPANDND      Z0, Z5, Z6
+	VCMPPS       $0x15, Z4, Z6, K2
+	VCMPPS       $0x03, Z0, Z0, K3
+	VMOVAPS.Z    Z0, K2, Z6
+	VPTERNLOGD   $0xff, Z6, Z6, K3, Z6
+	VPANDND      Z1, Z5, Z0
+	VCMPPS       $0x15, Z4, Z0, K2
+	VCMPPS       $0x03, Z1, Z1, K3
+	VMOVAPS.Z    Z1, K2, Z0
+	VPTERNLOGD   $0xff, Z0, Z0, K3, Z0
+	VPANDND      Z2, Z5, Z1
+	VCMPPS       $0x15, Z4, Z1, K2
+	VCMPPS       $0x03, Z2, Z2, K3
+	VMOVAPS.Z    Z2, K2, Z1
+	VPTERNLOGD   $0xff, Z1, Z1, K3, Z1
+	VPANDND      Z3, Z5, Z2
+	VCMPPS       $0x15, Z4, Z2, K2
+	VCMPPS       $0x03, Z3, Z3, K3
+	VMOVAPS.Z    Z3, K2, Z2
+	VPTERNLOGD   $0xff, Z2, Z2, K3, Z2
+	VMOVUPS      Z6, K1, (CX)(R9*1)
+	MOVQ         CX, R10
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z0, K1, (R10)(R9*1)
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z1, K1, (R10)(R9*1)
+	ADDQ         passArgs_outStride+0(AX), R10
+	VMOVUPS      Z2, K1, (R10)(R9*1)
+
+rememberTanh4x1Next:
+	IMUL3Q $0x04, passArgs_outStride+0(AX), R10
+	ADDQ   R10, CX
+	IMUL3Q $0x04, passArgs_bStride+0(AX), R10
+	ADDQ   R10, DX
+	IMUL3Q $0x04, passArgs_pStride+0(AX), R10
+	ADDQ   R10, BX
+	IMUL3Q $0x04, passArgs_qStride+0(AX), R10
+	ADDQ   R10, SI
+	IMUL3Q $0x04, passArgs_sStride+0(AX), R10
+	ADDQ   R10, DI
+	SUBQ   $0x04, R8
+	CMPQ   R8, $0x04
+	JGE    rememberTanh4x1Rows
+
+rememberTanh4x1Done:
+	CMPQ         R8, $0x01
+	JLT          rememberTanh1x1Done
+	VBROADCASTSS constantsAVX512<>+168(SB), Z0
+	VBROADCASTSS constantsAVX512<>+172(SB), Z1
+	VBROADCASTSS constantsAVX512<>+192(SB), Z2
+	VBROADCASTSS constantsAVX512<>+196(SB), Z3
+	VBROADCASTSS constantsAVX512<>+176(SB), Z4
+	VBROADCASTSS constantsAVX512<>+200(SB), Z5
+	VBROADCASTSS constantsAVX512<>+180(SB), Z6
+	VBROADCASTSS constantsAVX512<>+204(SB), Z7
+	VBROADCASTSS constantsAVX512<>+208(SB), Z8
+	VBROADCASTSS constantsAVX512<>+212(SB), Z9
+	VBROADCASTSS constantsAVX512<>+184(SB), Z10
+	VBROADCASTSS constantsAVX512<>+188(SB), Z11
+	VBROADCASTSS constantsAVX512<>+148(SB), Z12
+	VBROADCASTSS constantsAVX512<>+152(SB), Z13
+	VBROADCASTSS constantsAVX512<>+156(SB), Z14
+	VBROADCASTSS constantsAVX512<>+132(SB), Z15
+
+rememberTanh1x1Rows:
+	XORQ R9, R9
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  rememberTanh1x1Rest
+
+rememberTanh1x1Whole:
+	VMOVUPS      (DX)(R9*1), Z16
+	VMOVAPS      Z1, Z17
+	VFMADD231PS  Z16, Z0, Z17
+	VMOVUPS      (BX)(R9*1), Z18
+	VMOVAPS      Z3, Z19
+	VFMADD231PS  Z18, Z2, Z19
+	VSUBPS       Z1, Z17, Z20
+	VSUBPS       Z3, Z19, Z21
+	VFMADD231PS  Z20, Z4, Z16
+	VFMADD231PS  Z18, Z5, Z21
+	VMOVAPS      Z6, Z18
+	VFMADD231PS  Z16, Z16, Z18
+	VMOVAPS      Z7, Z20
+	VFMADD231PS  Z21, Z21, Z20
+	VPSLLD       $0x17, Z17, Z17
+	VPSLLD       $0x17, Z19, Z19
+	VMULPS       Z18, Z16, Z16
+	VMOVAPS      Z9, Z22
+	VFMADD231PS  Z20, Z8, Z22
+	VFMADD213PS  Z11, Z10, Z18
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z21, Z20, Z23
+	VADDPS       Z16, Z18, Z18
+	VFNMADD231PS Z21, Z20, Z22
+	VMOVAPS      Z13, Z20
+	VFMADD231PS  Z17, Z12, Z20
+	VFMADD213PS  Z23, Z19, Z22
+	VFMADD231PS  Z18, Z20, Z16
+	VDIVPS       Z22, Z23, Z23
+	VFMSUB213PS  Z16, Z17, Z18
+	VDIVPS       Z18, Z16, Z16
+	VMULPS       Z23, Z16, Z16
+	VMOVUPS      (SI)(R9*1), Z17
+	VMOVAPS      Z3, Z18
+	VFMADD231PS  Z17, Z2, Z18
+	VSUBPS       Z3, Z18, Z19
+	VFMADD231PS  Z17, Z5, Z19
+	VMOVAPS      Z7, Z17
+	VFMADD231PS  Z19, Z19, Z17
+	VPSLLD       $0x17, Z18, Z18
+	VMOVAPS      Z9, Z20
+	VFMADD231PS  Z17, Z8, Z20
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z19, Z17, Z21
+	VFNMADD231PS Z19, Z17, Z20
+	VFMADD213PS  Z21, Z18, Z20
+	VDIVPS       Z20, Z21, Z21
+	VMOVUPS      (DI)(R9*1), Z17
+	VFMADD231PS  Z21, Z17, Z16
+	VPANDND      Z16, Z15, Z17
+	VCMPPS       $0x15, Z14, Z17, K2
+	VCMPPS       $0x03, Z16, Z16, K3
+	VMOVAPS.Z    Z16, K2, Z17
+	VPTERNLOGD   $0xff, Z17, Z17, K3, Z17
+	VMOVUPS      Z17, (CX)(R9*1)
+	ADDQ         $0x40, R9
+	CMPQ         R9, passArgs_whole+0(AX)
+	JLT          rememberTanh1x1Whole
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          rememberTanh1x1Next
+
+rememberTanh1x1Rest:
+	VMOVUPS.Z    (DX)(R9*1), K1, Z16
+	VMOVAPS      Z1, Z17
+	VFMADD231PS  Z16, Z0, Z17
+	VMOVUPS.Z    (BX)(R9*1), K1, Z18
+	VMOVAPS      Z3, Z19
+	VFMADD231PS  Z18, Z2, Z19
+	VSUBPS       Z1, Z17, Z20
+	VSUBPS       Z3, Z19, Z21
+	VFMADD231PS  Z20, Z4, Z16
+	VFMADD231PS  Z18, Z5, Z21
+	VMOVAPS      Z6, Z18
+	VFMADD231PS  Z16, Z16, Z18
+	VMOVAPS      Z7, Z20
+	VFMADD231PS  Z21, Z21, Z20
+	VPSLLD       $0x17, Z17, Z17
+	VPSLLD       $0x17, Z19, Z19
+	VMULPS       Z18, Z16, Z16
+	VMOVAPS      Z9, Z22
+	VFMADD231PS  Z20, Z8, Z22
+	VFMADD213PS  Z11, Z10, Z18
+	VMOVAPS      Z22, Z23
+	VFMADD231PS  Z21, Z20, Z23
+	VADDPS       Z16, Z18, Z18
+	VFNMADD231PS Z21, Z20, Z22
+	VMOVAPS      Z13, Z20
+	VFMADD231PS  Z17, Z12, Z20
+	VFMADD213PS  Z23, Z19, Z22
+	VFMADD231PS  Z18, Z20, Z16
+	VDIVPS       Z22, Z23, Z23
+	VFMSUB213PS  Z16, Z17, Z18
+	VDIVPS       Z18, Z16, Z16
+	VMULPS       Z23, Z16, Z16
+	VMOVUPS.Z    (SI)(R9*1), K1, Z17
+	VMOVAPS      Z3, Z18
+	VFMADD231PS  Z17, Z2, Z18
+	VSUBPS       Z3, Z18, Z19
+	VFMADD231PS  Z17, Z5, Z19
+	VMOVAPS      Z7, Z17
+	VFMADD231PS  Z19, Z19, Z17
+	VPSLLD       $0x17, Z18, Z18
+	VMOVAPS      Z9, Z20
+	VFMADD231PS  Z17, Z8, Z20
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z19, Z17, Z21
+	VFNMADD231PS Z19, Z17, Z20
+	VFMADD213PS  Z21, Z18, Z20
+	VDIVPS       Z20, Z21, Z21
+	VMOVUPS.Z    (DI)(R9*1), K1, Z17
+	VFMADD231PS  Z21, Z17, Z16
+	VPANDND      Z16, Z15, Z17
+	VCMPPS       $0x15, Z14, Z17, K2
+	VCMPPS       $0x03, Z16, Z16, K3
+	VMOVAPS.Z    Z16, K2, Z17
+	VPTERNLOGD   $0xff, Z17, Z17, K3, Z17
+	VMOVUPS      Z17, K1, (CX)(R9*1)
+
+rememberTanh1x1Next:
+	IMUL3Q $0x01, passArgs_outStride+0(AX), R9
+	ADDQ   R9, CX
+	IMUL3Q $0x01, passArgs_bStride+0(AX), R9
+	ADDQ   R9, DX
+	IMUL3Q $0x01, passArgs_pStride+0(AX), R9
+	ADDQ   R9, BX
+	IMUL3Q $0x01, passArgs_qStride+0(AX), R9
+	ADDQ   R9, SI
+	IMUL3Q $0x01, passArgs_sStride+0(AX), R9
+	ADDQ   R9, DI
+	SUBQ   $0x01, R8
+	CMPQ   R8, $0x01
+	JGE    rememberTanh1x1Rows
+
+rememberTanh1x1Done:
+	VZEROUPPER
+	RET
+
+emitTanh:
+	MOVQ     passArgs_index+0(AX), CX
+	MOVQ     passArgs_out+0(AX), CX
+	MOVQ     passArgs_b+0(AX), DX
+	MOVQ     passArgs_p+0(AX), BX
+	MOVQ     passArgs_rows+0(AX), SI
+	CMPQ     SI, $0x10
+	JLT      emitTanh4x4Done
+	CMPQ     passArgs_whole+0(AX), $0x00
+	JNE      emitTanh4x4Done
+	CMPQ     passArgs_rest+0(AX), $0x10
+	JGT      emitTanh4x4Done
+	KSHIFTLW $0x04, K1, K4
+	KSHIFTLW $0x08, K1, K5
+	KSHIFTLW $0x0c, K1, K6
+
+emitTanh4x4Rows:
+	XORQ         DI, DI
+	VMOVUPS.Z    (DX)(DI*1), K1, Z0
+	MOVQ         DX, R8
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS      -16(R8)(DI*1), K4, Z0
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS      -32(R8)(DI*1), K5, Z0
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS      -48(R8)(DI*1), K6, Z0
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS.Z    (R8)(DI*1), K1, Z1
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS      -16(R8)(DI*1), K4, Z1
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS      -32(R8)(DI*1), K5, Z1
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS      -48(R8)(DI*1), K6, Z1
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS.Z    (R8)(DI*1), K1, Z2
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS      -16(R8)(DI*1), K4, Z2
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS      -32(R8)(DI*1), K5, Z2
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS      -48(R8)(DI*1), K6, Z2
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS.Z    (R8)(DI*1), K1, Z3
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS      -16(R8)(DI*1), K4, Z3
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS      -32(R8)(DI*1), K5, Z3
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS      -48(R8)(DI*1), K6, Z3
+	VBROADCASTSS constantsAVX512<>+160(SB), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z4
+	VMOVUPS.Z    (BX)(DI*1), K1, Z3
+	MOVQ         BX, R8
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS      -16(R8)(DI*1), K4, Z3
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS      -32(R8)(DI*1), K5, Z3
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS      -48(R8)(DI*1), K6, Z3
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS.Z    (R8)(DI*1), K1, Z5
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS      -16(R8)(DI*1), K4, Z5
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS      -32(R8)(DI*1), K5, Z5
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS      -48(R8)(DI*1), K6, Z5
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS.Z    (R8)(DI*1), K1, Z6
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS      -16(R8)(DI*1), K4, Z6
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS      -32(R8)(DI*1), K5, Z6
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS      -48(R8)(DI*1), K6, Z6
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS.Z    (R8)(DI*1), K1, Z7
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS      -16(R8)(DI*1), K4, Z7
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS      -32(R8)(DI*1), K5, Z7
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS      -48(R8)(DI*1), K6, Z7
+	VBROADCASTSS constantsAVX512<>+192(SB), Z8
+	VBROADCASTSS constantsAVX512<>+196(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z3, Z8, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z5, Z8, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z6, Z8, Z12
+	VFMADD231PS  Z7, Z8, Z9
+	VBROADCASTSS constantsAVX512<>+164(SB), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z4, Z8, Z8
+	VBROADCASTSS constantsAVX512<>+196(SB), Z4
+	VSUBPS       Z4, Z10, Z13
+	VSUBPS       Z4, Z11, Z14
+	VSUBPS       Z4, Z12, Z15
+	VSUBPS       Z4, Z9, Z4
+	VBROADCASTSS constantsAVX512<>+168(SB), Z16
+	VBROADCASTSS constantsAVX512<>+172(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z0, Z16, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z1, Z16, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z2, Z16, Z20
+	VFMADD231PS  Z8, Z16, Z17
+	VBROADCASTSS constantsAVX512<>+200(SB), Z16
+	VFMADD231PS  Z3, Z16, Z13
+	VFMADD231PS  Z5, Z16, Z14
+	VFMADD231PS  Z6, Z16, Z15
+	VFMADD231PS  Z7, Z16, Z4
+	VBROADCASTSS constantsAVX512<>+172(SB), Z3
+	VSUBPS       Z3, Z18, Z5
+	VSUBPS       Z3, Z19, Z6
+	VSUBPS       Z3, Z20, Z7
+	VSUBPS       Z3, Z17, Z3
+	VBROADCASTSS constantsAVX512<>+204(SB), Z16
+	VMOVAPS      Z16, Z21
+	VFMADD231PS  Z13, Z13, Z21
+	VMOVAPS      Z16, Z22
+	VFMADD231PS  Z14, Z14, Z22
+	VMOVAPS      Z16, Z23
+	VFMADD231PS  Z15, Z15, Z23
+	VFMADD231PS  Z4, Z4, Z16
+	VBROADCASTSS constantsAVX512<>+176(SB), Z24
+	VFMADD231PS  Z5, Z24, Z0
+	VFMADD231PS  Z6, Z24, Z1
+	VFMADD231PS  Z7, Z24, Z2
+	VFMADD231PS  Z3, Z24, Z8
+	VPSLLD       $0x17, Z10, Z10
+	VPSLLD       $0x17, Z11, Z11
+	VPSLLD       $0x17, Z12, Z12
+	VPSLLD       $0x17, Z9, Z9
+	VBROADCASTSS constantsAVX512<>+180(SB), Z3
+	VMOVAPS      Z3, Z5
+	VFMADD231PS  Z0, Z0, Z5
+	VMOVAPS      Z3, Z6
+	VFMADD231PS  Z1, Z1, Z6
+	VMOVAPS      Z3, Z7
+	VFMADD231PS  Z2, Z2, Z7
+	VFMADD231PS  Z8, Z8, Z3
+	VBROADCASTSS constantsAVX512<>+208(SB), Z24
+	VBROADCASTSS constantsAVX512<>+212(SB), Z25
+	VMOVAPS      Z25, Z26
+	VFMADD231PS  Z21, Z24, Z26
+	VMOVAPS      Z25, Z27
+	VFMADD231PS  Z22, Z24, Z27
+	VMOVAPS      Z25, Z28
+	VFMADD231PS  Z23, Z24, Z28
+	VFMADD231PS  Z16, Z24, Z25
+	VPSLLD       $0x17, Z18, Z18
+	VPSLLD       $0x17, Z19, Z19
+	VPSLLD       $0x17, Z20, Z20
+	VPSLLD       $0x17, Z17, Z17
+	VMOVAPS      Z26, Z24
+	VFMADD231PS  Z13, Z21, Z24
+	VMOVAPS      Z27, Z29
+	VFMADD231PS  Z14, Z22, Z29
+	VMOVAPS      Z28, Z30
+	VFMADD231PS  Z15, Z23, Z30
+	VMOVAPS      Z25, Z31
+	VFMADD231PS  Z4, Z16, Z31
+	VMULPS       Z5, Z0, Z0
+	VMULPS       Z6, Z1, Z1
+	VMULPS       Z7, Z2, Z2
+	VMULPS       Z3, Z8, Z8
+	VFNMADD231PS Z13, Z21, Z26
+	VFNMADD231PS Z14, Z22, Z27
+	VFNMADD231PS Z15, Z23, Z28
+	VFNMADD231PS Z4, Z16, Z25
+	VBROADCASTSS constantsAVX512<>+184(SB), Z4
+	VBROADCASTSS constantsAVX512<>+188(SB), Z13
+	VFMADD213PS  Z13, Z4, Z5
+	VFMADD213PS  Z13, Z4, Z6
+	VFMADD213PS  Z13, Z4, Z7
+	VFMADD231PS  Z3, Z4, Z13
+	VFMADD213PS  Z24, Z10, Z26
+	VFMADD213PS  Z29, Z11, Z27
+	VFMADD213PS  Z30, Z12, Z28
+	VFMADD213PS  Z31, Z9, Z25
+	VADDPS       Z0, Z5, Z5
+	VADDPS       Z1, Z6, Z6
+	VADDPS       Z2, Z7, Z7
+	VADDPS       Z8, Z13, Z13
+	VDIVPS       Z26, Z24, Z24
+	VDIVPS       Z27, Z29, Z29
+	VDIVPS       Z28, Z30, Z30
+	VDIVPS       Z25, Z31, Z31
+	VBROADCASTSS constantsAVX512<>+148(SB), Z3
+	VBROADCASTSS constantsAVX512<>+152(SB), Z4
+	VMOVAPS      Z4, Z9
+	VFMADD231PS  Z18, Z3, Z9
+	VMOVAPS      Z4, Z10
+	VFMADD231PS  Z19, Z3, Z10
+	VMOVAPS      Z4, Z11
+	VFMADD231PS  Z20, Z3, Z11
+	VFMADD231PS  Z17, Z3, Z4
+	VFMADD231PS  Z5, Z9, Z0
+	VFMADD231PS  Z6, Z10, Z1
+	VFMADD231PS  Z7, Z11, Z2
+	VFMADD231PS  Z13, Z4, Z8
+	VFMSUB213PS  Z0, Z18, Z5
+	VFMSUB213PS  Z1, Z19, Z6
+	VFMSUB213PS  Z2, Z20, Z7
+	VFMSUB213PS  Z8, Z17, Z13
+	VDIVPS       Z5, Z0, Z0
+	VDIVPS       Z6, Z1, Z1
+	VDIVPS       Z7, Z2, Z2
+	VDIVPS       Z13, Z8, Z8
+	VMULPS       Z24, Z0, Z0
+	VMULPS       Z29, Z1, Z1
+	VMULPS       Z30, Z2, Z2
+	VMULPS       Z31, Z8, Z8
+	VBROADCASTSS constantsAVX512<>+156(SB), Z3
+	VBROADCASTSS constantsAVX512<>+132(SB), Z4
+	VPANDND      Z0, Z4, Z5
+	VCMPPS       $0x15, Z3, Z5, K2
+	VCMPPS       $0x03, Z0, Z0, K3
+	VMOVAPS.Z    Z0, K2, Z5
+	VPTERNLOGD   $0xff, Z5, Z5, K3, Z5
+	VPANDND      Z1, Z4, Z0
+	VCMPPS       $0x15, Z3, Z0, K2
+	VCMPPS       $0x03, Z1, Z1, K3
+	VMOVAPS.Z    Z1, K2, Z0
+	VPTERNLOGD   $0xff, Z0, Z0, K3, Z0
+	VPANDND      Z2, Z4, Z1
+	VCMPPS       $0x15, Z3, Z1, K2
+	VCMPPS       $0x03, Z2, Z2, K3
+	VMOVAPS.Z    Z2, K2, Z1
+	VPTERNLOGD   $0xff, Z1, Z1, K3, Z1
+	VPANDND      Z8, Z4, Z2
+	VCMPPS       $0x15, Z3, Z2, K2
+	VCMPPS       $0x03, Z8, Z8, K3
+	VMOVAPS.Z    Z8, K2, Z2
+	VPTERNLOGD   $0xff, Z2, Z2, K3, Z2
+	VMOVUPS      Z5, K1, (CX)(DI*1)
+	MOVQ         CX, R8
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z5, K4, -16(R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z5, K5, -32(R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z5, K6, -48(R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z0, K1, (R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z0, K4, -16(R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z0, K5, -32(R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z0, K6, -48(R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z1, K1, (R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z1, K4, -16(R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z1, K5, -32(R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z1, K6, -48(R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z2, K1, (R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z2, K4, -16(R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z2, K5, -32(R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z2, K6, -48(R8)(DI*1)
+	IMUL3Q       $0x10, passArgs_outStride+0(AX), R8
+	ADDQ         R8, CX
+	IMUL3Q       $0x10, passArgs_bStride+0(AX), R8
+	ADDQ         R8, DX
+	IMUL3Q       $0x10, passArgs_pStride+0(AX), R8
+	ADDQ         R8, BX
+	SUBQ         $0x10, SI
+	CMPQ         SI, $0x10
+	JGE          emitTanh4x4Rows
+
+emitTanh4x4Done:
+	CMPQ     SI, $0x08
+	JLT      emitTanh4x2Done
+	CMPQ     passArgs_whole+0(AX), $0x00
+	JNE      emitTanh4x2Done
+	CMPQ     passArgs_rest+0(AX), $0x20
+	JGT      emitTanh4x2Done
+	KSHIFTLW $0x08, K1, K4
+
+emitTanh4x2Rows:
+	XORQ         DI, DI
+	VMOVUPS.Z    (DX)(DI*1), K1, Z0
+	MOVQ         DX, R8
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS      -32(R8)(DI*1), K4, Z0
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS.Z    (R8)(DI*1), K1, Z1
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS      -32(R8)(DI*1), K4, Z1
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS.Z    (R8)(DI*1), K1, Z2
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS      -32(R8)(DI*1), K4, Z2
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS.Z    (R8)(DI*1), K1, Z3
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS      -32(R8)(DI*1), K4, Z3
+	VBROADCASTSS constantsAVX512<>+160(SB), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z4
+	VMOVUPS.Z    (BX)(DI*1), K1, Z3
+	MOVQ         BX, R8
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS      -32(R8)(DI*1), K4, Z3
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS.Z    (R8)(DI*1), K1, Z5
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS      -32(R8)(DI*1), K4, Z5
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS.Z    (R8)(DI*1), K1, Z6
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS      -32(R8)(DI*1), K4, Z6
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS.Z    (R8)(DI*1), K1, Z7
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS      -32(R8)(DI*1), K4, Z7
+	VBROADCASTSS constantsAVX512<>+192(SB), Z8
+	VBROADCASTSS constantsAVX512<>+196(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z3, Z8, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z5, Z8, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z6, Z8, Z12
+	VFMADD231PS  Z7, Z8, Z9
+	VBROADCASTSS constantsAVX512<>+164(SB), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z4, Z8, Z8
+	VBROADCASTSS constantsAVX512<>+196(SB), Z4
+	VSUBPS       Z4, Z10, Z13
+	VSUBPS       Z4, Z11, Z14
+	VSUBPS       Z4, Z12, Z15
+	VSUBPS       Z4, Z9, Z4
+	VBROADCASTSS constantsAVX512<>+168(SB), Z16
+	VBROADCASTSS constantsAVX512<>+172(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z0, Z16, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z1, Z16, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z2, Z16, Z20
+	VFMADD231PS  Z8, Z16, Z17
+	VBROADCASTSS constantsAVX512<>+200(SB), Z16
+	VFMADD231PS  Z3, Z16, Z13
+	VFMADD231PS  Z5, Z16, Z14
+	VFMADD231PS  Z6, Z16, Z15
+	VFMADD231PS  Z7, Z16, Z4
+	VBROADCASTSS constantsAVX512<>+172(SB), Z3
+	VSUBPS       Z3, Z18, Z5
+	VSUBPS       Z3, Z19, Z6
+	VSUBPS       Z3, Z20, Z7
+	VSUBPS       Z3, Z17, Z3
+	VBROADCASTSS constantsAVX512<>+204(SB), Z16
+	VMOVAPS      Z16, Z21
+	VFMADD231PS  Z13, Z13, Z21
+	VMOVAPS      Z16, Z22
+	VFMADD231PS  Z14, Z14, Z22
+	VMOVAPS      Z16, Z23
+	VFMADD231PS  Z15, Z15, Z23
+	VFMADD231PS  Z4, Z4, Z16
+	VBROADCASTSS constantsAVX512<>+176(SB), Z24
+	VFMADD231PS  Z5, Z24, Z0
+	VFMADD231PS  Z6, Z24, Z1
+	VFMADD231PS  Z7, Z24, Z2
+	VFMADD231PS  Z3, Z24, Z8
+	VPSLLD       $0x17, Z10, Z10
+	VPSLLD       $0x17, Z11, Z11
+	VPSLLD       $0x17, Z12, Z12
+	VPSLLD       $0x17, Z9, Z9
+	VBROADCASTSS constantsAVX512<>+180(SB), Z3
+	VMOVAPS      Z3, Z5
+	VFMADD231PS  Z0, Z0, Z5
+	VMOVAPS      Z3, Z6
+	VFMADD231PS  Z1, Z1, Z6
+	VMOVAPS      Z3, Z7
+	VFMADD231PS  Z2, Z2, Z7
+	VFMADD231PS  Z8, Z8, Z3
+	VBROADCASTSS constantsAVX512<>+208(SB), Z24
+	VBROADCASTSS constantsAVX512<>+212(SB), Z25
+	VMOVAPS      Z25, Z26
+	VFMADD231PS  Z21, Z24, Z26
+	VMOVAPS      Z25, Z27
+	VFMADD231PS  Z22, Z24, Z27
+	VMOVAPS      Z25, Z28
+	VFMADD231PS  Z23, Z24, Z28
+	VFMADD231PS  Z16, Z24, Z25
+	VPSLLD       $0x17, Z18, Z18
+	VPSLLD       $0x17, Z19, Z19
+	VPSLLD       $0x17, Z20, Z20
+	VPSLLD       $0x17, Z17, Z17
+	VMOVAPS      Z26, Z24
+	VFMADD231PS  Z13, Z21, Z24
+	VMOVAPS      Z27, Z29
+	VFMADD231PS  Z14, Z22, Z29
+	VMOVAPS      Z28, Z30
+	VFMADD231PS  Z15, Z23, Z30
+	VMOVAPS      Z25, Z31
+	VFMADD231PS  Z4, Z16, Z31
+	VMULPS       Z5, Z0, Z0
+	VMULPS       Z6, Z1, Z1
+	VMULPS       Z7, Z2, Z2
+	VMULPS       Z3, Z8, Z8
+	VFNMADD231PS Z13, Z21, Z26
+	VFNMADD231PS Z14, Z22, Z27
+	VFNMADD231PS Z15, Z23, Z28
+	VFNMADD231PS Z4, Z16, Z25
+	VBROADCASTSS constantsAVX512<>+184(SB), Z4
+	VBROADCASTSS constantsAVX512<>+188(SB), Z13
+	VFMADD213PS  Z13, Z4, Z5
+	VFMADD213PS  Z13, Z4, Z6
+	VFMADD213PS  Z13, Z4, Z7
+	VFMADD231PS  Z3, Z4, Z13
+	VFMADD213PS  Z24, Z10, Z26
+	VFMADD213PS  Z29, Z11, Z27
+	VFMADD213PS  Z30, Z12, Z28
+	VFMADD213PS  Z31, Z9, Z25
+	VADDPS       Z0, Z5, Z5
+	VADDPS       Z1, Z6, Z6
+	VADDPS       Z2, Z7, Z7
+	VADDPS       Z8, Z13, Z13
+	VDIVPS       Z26, Z24, Z24
+	VDIVPS       Z27, Z29, Z29
+	VDIVPS       Z28, Z30, Z30
+	VDIVPS       Z25, Z31, Z31
+	VBROADCASTSS constantsAVX512<>+148(SB), Z3
+	VBROADCASTSS constantsAVX512<>+152(SB), Z4
+	VMOVAPS      Z4, Z9
+	VFMADD231PS  Z18, Z3, Z9
+	VMOVAPS      Z4, Z10
+	VFMADD231PS  Z19, Z3, Z10
+	VMOVAPS      Z4, Z11
+	VFMADD231PS  Z20, Z3, Z11
+	VFMADD231PS  Z17, Z3, Z4
+	VFMADD231PS  Z5, Z9, Z0
+	VFMADD231PS  Z6, Z10, Z1
+	VFMADD231PS  Z7, Z11, Z2
+	VFMADD231PS  Z13, Z4, Z8
+	VFMSUB213PS  Z0, Z18, Z5
+	VFMSUB213PS  Z1, Z19, Z6
+	VFMSUB213PS  Z2, Z20, Z7
+	VFMSUB213PS  Z8, Z17, Z13
+	VDIVPS       Z5, Z0, Z0
+	VDIVPS       Z6, Z1, Z1
+	VDIVPS       Z7, Z2, Z2
+	VDIVPS       Z13, Z8, Z8
+	VMULPS       Z24, Z0, Z0
+	VMULPS       Z29, Z1, Z1
+	VMULPS       Z30, Z2, Z2
+	VMULPS       Z31, Z8, Z8
+	VBROADCASTSS constantsAVX512<>+156(SB), Z3
+	VBROADCASTSS constantsAVX512<>+132(SB), Z4
+	VPANDND      Z0, Z4, Z5
+	VCMPPS       $0x15, Z3, Z5, K2
+	VCMPPS       $0x03, Z0, Z0, K3
+	VMOVAPS.Z    Z0, K2, Z5
+	VPTERNLOGD   $0xff, Z5, Z5, K3, Z5
+	VPANDND      Z1, Z4, Z0
+	VCMPPS       $0x15, Z3, Z0, K2
+	VCMPPS       $0x03, Z1, Z1, K3
+	VMOVAPS.Z    Z1, K2, Z0
+	VPTERNLOGD   $0xff, Z0, Z0, K3, Z0
+	VPANDND      Z2, Z4, Z1
+	VCMPPS       $0x15, Z3, Z1, K2
+	VCMPPS       $0x03, Z2, Z2, K3
+	VMOVAPS.Z    Z2, K2, Z1
+	VPTERNLOGD   $0xff, Z1, Z1, K3, Z1
+	VPANDND      Z8, Z4, Z2
+	VCMPPS       $0x15, Z3, Z2, K2
+	VCMPPS       $0x03, Z8, Z8, K3
+	VMOVAPS.Z    Z8, K2, Z2
+	VPTERNLOGD   $0xff, Z2, Z2, K3, Z2
+	VMOVUPS      Z5, K1, (CX)(DI*1)
+	MOVQ         CX, R8
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z5, K4, -32(R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z0, K1, (R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z0, K4, -32(R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z1, K1, (R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z1, K4, -32(R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z2, K1, (R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z2, K4, -32(R8)(DI*1)
+	IMUL3Q       $0x08, passArgs_outStride+0(AX), R8
+	ADDQ         R8, CX
+	IMUL3Q       $0x08, passArgs_bStride+0(AX), R8
+	ADDQ         R8, DX
+	IMUL3Q       $0x08, passArgs_pStride+0(AX), R8
+	ADDQ         R8, BX
+	SUBQ         $0x08, SI
+	CMPQ         SI, $0x08
+	JGE          emitTanh4x2Rows
+
+emitTanh4x2Done:
+	CMPQ SI, $0x04
+	JLT  emitTanh4x1Done
+
+emitTanh4x1Rows:
+	XORQ DI, DI
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  emitTanh4x1Rest
+
+emitTanh4x1Whole:
+	VMOVUPS      (DX)(DI*1), Z0
+	MOVQ         DX, R8
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS      (R8)(DI*1), Z1
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS      (R8)(DI*1), Z2
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS      (R8)(DI*1), Z3
+	VBROADCASTSS constantsAVX512<>+160(SB), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z4
+	VMOVUPS      (BX)(DI*1), Z3
+	MOVQ         BX, R8
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS      (R8)(DI*1), Z5
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS      (R8)(DI*1), Z6
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS      (R8)(DI*1), Z7
+	VBROADCASTSS constantsAVX512<>+192(SB), Z8
+	VBROADCASTSS constantsAVX512<>+196(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z3, Z8, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z5, Z8, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z6, Z8, Z12
+	VFMADD231PS  Z7, Z8, Z9
+	VBROADCASTSS constantsAVX512<>+164(SB), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z4, Z8, Z8
+	VBROADCASTSS constantsAVX512<>+196(SB), Z4
+	VSUBPS       Z4, Z10, Z13
+	VSUBPS       Z4, Z11, Z14
+	VSUBPS       Z4, Z12, Z15
+	VSUBPS       Z4, Z9, Z4
+	VBROADCASTSS constantsAVX512<>+168(SB), Z16
+	VBROADCASTSS constantsAVX512<>+172(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z0, Z16, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z1, Z16, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z2, Z16, Z20
+	VFMADD231PS  Z8, Z16, Z17
+	VBROADCASTSS constantsAVX512<>+200(SB), Z16
+	VFMADD231PS  Z3, Z16, Z13
+	VFMADD231PS  Z5, Z16, Z14
+	VFMADD231PS  Z6, Z16, Z15
+	VFMADD231PS  Z7, Z16, Z4
+	VBROADCASTSS constantsAVX512<>+172(SB), Z3
+	VSUBPS       Z3, Z18, Z5
+	VSUBPS       Z3, Z19, Z6
+	VSUBPS       Z3, Z20, Z7
+	VSUBPS       Z3, Z17, Z3
+	VBROADCASTSS constantsAVX512<>+204(SB), Z16
+	VMOVAPS      Z16, Z21
+	VFMADD231PS  Z13, Z13, Z21
+	VMOVAPS      Z16, Z22
+	VFMADD231PS  Z14, Z14, Z22
+	VMOVAPS      Z16, Z23
+	VFMADD231PS  Z15, Z15, Z23
+	VFMADD231PS  Z4, Z4, Z16
+	VBROADCASTSS constantsAVX512<>+176(SB), Z24
+	VFMADD231PS  Z5, Z24, Z0
+	VFMADD231PS  Z6, Z24, Z1
+	VFMADD231PS  Z7, Z24, Z2
+	VFMADD231PS  Z3, Z24, Z8
+	VPSLLD       $0x17, Z10, Z10
+	VPSLLD       $0x17, Z11, Z11
+	VPSLLD       $0x17, Z12, Z12
+	VPSLLD       $0x17, Z9, Z9
+	VBROADCASTSS constantsAVX512<>+180(SB), Z3
+	VMOVAPS      Z3, Z5
+	VFMADD231PS  Z0, Z0, Z5
+	VMOVAPS      Z3, Z6
+	VFMADD231PS  Z1, Z1, Z6
+	VMOVAPS      Z3, Z7
+	VFMADD231PS  Z2, Z2, Z7
+	VFMADD231PS  Z8, Z8, Z3
+	VBROADCASTSS constantsAVX512<>+208(SB), Z24
+	VBROADCASTSS constantsAVX512<>+212(SB), Z25
+	VMOVAPS      Z25, Z26
+	VFMADD231PS  Z21, Z24, Z26
+	VMOVAPS      Z25, Z27
+	VFMADD231PS  Z22, Z24, Z27
+	VMOVAPS      Z25, Z28
+	VFMADD231PS  Z23, Z24, Z28
+	VFMADD231PS  Z16, Z24, Z25
+	VPSLLD       $0x17, Z18, Z18
+	VPSLLD       $0x17, Z19, Z19
+	VPSLLD       $0x17, Z20, Z20
+	VPSLLD       $0x17, Z17, Z17
+	VMOVAPS      Z26, Z24
+	VFMADD231PS  Z13, Z21, Z24
+	VMOVAPS      Z27, Z29
+	VFMADD231PS  Z14, Z22, Z29
+	VMOVAPS      Z28, Z30
+	VFMADD231PS  Z15, Z23, Z30
+	VMOVAPS      Z25, Z31
+	VFMADD231PS  Z4, Z16, Z31
+	VMULPS       Z5, Z0, Z0
+	VMULPS       Z6, Z1, Z1
+	VMULPS       Z7, Z2, Z2
+	VMULPS       Z3, Z8, Z8
+	VFNMADD231PS Z13, Z21, Z26
+	VFNMADD231PS Z14, Z22, Z27
+	VFNMADD231PS Z15, Z23, Z28
+	VFNMADD231PS Z4, Z16, Z25
+	VBROADCASTSS constantsAVX512<>+184(SB), Z4
+	VBROADCASTSS constantsAVX512<>+188(SB), Z13
+	VFMADD213PS  Z13, Z4, Z5
+	VFMADD213PS  Z13, Z4, Z6
+	VFMADD213PS  Z13, Z4, Z7
+	VFMADD231PS  Z3, Z4, Z13
+	VFMADD213PS  Z24, Z10, Z26
+	VFMADD213PS  Z29, Z11, Z27
+	VFMADD213PS  Z30, Z12, Z28
+	VFMADD213PS  Z31, Z9, Z25
+	VADDPS       Z0, Z5, Z5
+	VADDPS       Z1, Z6, Z6
+	VADDPS       Z2, Z7, Z7
+	VADDPS       Z8, Z13, Z13
+	VDIVPS       Z26, Z24, Z24
+	VDIVPS       Z27, Z29, Z29
+	VDIVPS       Z28, Z30, Z30
+	VDIVPS       Z25, Z31, Z31
+	VBROADCASTSS constantsAVX512<>+148(SB), Z3
+	VBROADCASTSS constantsAVX512<>+152(SB), Z4
+	VMOVAPS      Z4, Z9
+	VFMADD231PS  Z18, Z3, Z9
+	VMOVAPS      Z4, Z10
+	VFMADD231PS  Z19, Z3, Z10
+	VMOVAPS      Z4, Z11
+	VFMADD231PS  Z20, Z3, Z11
+	VFMADD231PS  Z17, Z3, Z4
+	VFMADD231PS  Z5, Z9, Z0
+	VFMADD231PS  Z6, Z10, Z1
+	VFMADD231PS  Z7, Z11, Z2
+	VFMADD231PS  Z13, Z4, Z8
+	VFMSUB213PS  Z0, Z18, Z5
+	VFMSUB213PS  Z1, Z19, Z6
+	VFMSUB213PS  Z2, Z20, Z7
+	VFMSUB213PS  Z8, Z17, Z13
+	VDIVPS       Z5, Z0, Z0
+	VDIVPS       Z6, Z1, Z1
+	VDIVPS       Z7, Z2, Z2
+	VDIVPS       Z13, Z8, Z8
+	VMULPS       Z24, Z0, Z0
+	VMULPS       Z29, Z1, Z1
+	VMULPS       Z30, Z2, Z2
+	VMULPS       Z31, Z8, Z8
+	VBROADCASTSS constantsAVX512<>+156(SB), Z3
+	VBROADCASTSS constantsAVX512<>+132(SB), Z4
+	VPANDND      Z0, Z4, Z5
+	VCMPPS       $0x15, Z3, Z5, K2
+	VCMPPS       $0x03, Z0, Z0, K3
+	VMOVAPS.Z    Z0, K2, Z5
+	VPTERNLOGD   $0xff, Z5, Z5, K3, Z5
+	VPANDND      Z1, Z4, Z0
+	VCMPPS       $0x15, Z3, Z0, K2
+	VCMPPS       $0x03, Z1, Z1, K3
+	VMOVAPS.Z    Z1, K2, Z0
+	VPTERNLOGD   $0xff, Z0, Z0, K3, Z0
+	VPANDND      Z2, Z4, Z1
+	VCMPPS       $0x15, Z3, Z1, K2
+	VCMPPS       $0x03, Z2, Z2, K3
+	VMOVAPS.Z    Z2, K2, Z1
+	VPTERNLOGD   $0xff, Z1, Z1, K3, Z1
+	VPANDND      Z8, Z4, Z2
+	VCMPPS       $0x15, Z3, Z2, K2
+	VCMPPS       $0x03, Z8, Z8, K3
+	VMOVAPS.Z    Z8, K2, Z2
+	VPTERNLOGD   $0xff, Z2, Z2, K3, Z2
+	VMOVUPS      Z5, (CX)(DI*1)
+	MOVQ         CX, R8
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z0, (R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z1, (R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z2, (R8)(DI*1)
+	ADDQ         $0x40, DI
+	CMPQ         DI, passArgs_whole+0(AX)
+	JLT          emitTanh4x1Whole
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          emitTanh4x1Next
+
+emitTanh4x1Rest:
+	VMOVUPS.Z    (DX)(DI*1), K1, Z0
+	MOVQ         DX, R8
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS.Z    (R8)(DI*1), K1, Z1
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS.Z    (R8)(DI*1), K1, Z2
+	ADDQ         passArgs_bStride+0(AX), R8
+	VMOVUPS.Z    (R8)(DI*1), K1, Z3
+	VBROADCASTSS constantsAVX512<>+160(SB), Z4
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z4
+	VMOVUPS.Z    (BX)(DI*1), K1, Z3
+	MOVQ         BX, R8
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS.Z    (R8)(DI*1), K1, Z5
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS.Z    (R8)(DI*1), K1, Z6
+	ADDQ         passArgs_pStride+0(AX), R8
+	VMOVUPS.Z    (R8)(DI*1), K1, Z7
+	VBROADCASTSS constantsAVX512<>+192(SB), Z8
+	VBROADCASTSS constantsAVX512<>+196(SB), Z9
+	VMOVAPS      Z9, Z10
+	VFMADD231PS  Z3, Z8, Z10
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z5, Z8, Z11
+	VMOVAPS      Z9, Z12
+	VFMADD231PS  Z6, Z8, Z12
+	VFMADD231PS  Z7, Z8, Z9
+	VBROADCASTSS constantsAVX512<>+164(SB), Z8
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z4, Z8, Z8
+	VBROADCASTSS constantsAVX512<>+196(SB), Z4
+	VSUBPS       Z4, Z10, Z13
+	VSUBPS       Z4, Z11, Z14
+	VSUBPS       Z4, Z12, Z15
+	VSUBPS       Z4, Z9, Z4
+	VBROADCASTSS constantsAVX512<>+168(SB), Z16
+	VBROADCASTSS constantsAVX512<>+172(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PS  Z0, Z16, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PS  Z1, Z16, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PS  Z2, Z16, Z20
+	VFMADD231PS  Z8, Z16, Z17
+	VBROADCASTSS constantsAVX512<>+200(SB), Z16
+	VFMADD231PS  Z3, Z16, Z13
+	VFMADD231PS  Z5, Z16, Z14
+	VFMADD231PS  Z6, Z16, Z15
+	VFMADD231PS  Z7, Z16, Z4
+	VBROADCASTSS constantsAVX512<>+172(SB), Z3
+	VSUBPS       Z3, Z18, Z5
+	VSUBPS       Z3, Z19, Z6
+	VSUBPS       Z3, Z20, Z7
+	VSUBPS       Z3, Z17, Z3
+	VBROADCASTSS constantsAVX512<>+204(SB), Z16
+	VMOVAPS      Z16, Z21
+	VFMADD231PS  Z13, Z13, Z21
+	VMOVAPS      Z16, Z22
+	VFMADD231PS  Z14, Z14, Z22
+	VMOVAPS      Z16, Z23
+	VFMADD231PS  Z15, Z15, Z23
+	VFMADD231PS  Z4, Z4, Z16
+	VBROADCASTSS constantsAVX512<>+176(SB), Z24
+	VFMADD231PS  Z5, Z24, Z0
+	VFMADD231PS  Z6, Z24, Z1
+	VFMADD231PS  Z7, Z24, Z2
+	VFMADD231PS  Z3, Z24, Z8
+	VPSLLD       $0x17, Z10, Z10
+	VPSLLD       $0x17, Z11, Z11
+	VPSLLD       $0x17, Z12, Z12
+	VPSLLD       $0x17, Z9, Z9
+	VBROADCASTSS constantsAVX512<>+180(SB), Z3
+	VMOVAPS      Z3, Z5
+	VFMADD231PS  Z0, Z0, Z5
+	VMOVAPS      Z3, Z6
+	VFMADD231PS  Z1, Z1, Z6
+	VMOVAPS      Z3, Z7
+	VFMADD231PS  Z2, Z2, Z7
+	VFMADD231PS  Z8, Z8, Z3
+	VBROADCASTSS constantsAVX512<>+208(SB), Z24
+	VBROADCASTSS constantsAVX512<>+212(SB), Z25
+	VMOVAPS      Z25, Z26
+	VFMADD231PS  Z21, Z24, Z26
+	VMOVAPS      Z25, Z27
+	VFMADD231PS  Z22, Z24, Z27
+	VMOVAPS      Z25, Z28
+	VFMADD231PS  Z23, Z24, Z28
+	VFMADD231PS  Z16, Z24, Z25
+	VPSLLD       $0x17, Z18, Z18
+	VPSLLD       $0x17, Z19, Z19
+	VPSLLD       $0x17, Z20, Z20
+	VPSLLD       $0x17, Z17, Z17
+	VMOVAPS      Z26, Z24
+	VFMADD231PS  Z13, Z21, Z24
+	VMOVAPS      Z27, Z29
+	VFMADD231PS  Z14, Z22, Z29
+	VMOVAPS      Z28, Z30
+	VFMADD231PS  Z15, Z23, Z30
+	VMOVAPS      Z25, Z31
+	VFMADD231PS  Z4, Z16, Z31
+	VMULPS       Z5, Z0, Z0
+	VMULPS       Z6, Z1, Z1
+	VMULPS       Z7, Z2, Z2
+	VMULPS       Z3, Z8, Z8
+	VFNMADD231PS Z13, Z21, Z26
+	VFNMADD231PS Z14, Z22, Z27
+	VFNMADD231PS Z15, Z23, Z28
+	VFNMADD231PS Z4, Z16, Z25
+	VBROADCASTSS constantsAVX512<>+184(SB), Z4
+	VBROADCASTSS constantsAVX512<>+188(SB), Z13
+	VFMADD213PS  Z13, Z4, Z5
+	VFMADD213PS  Z13, Z4, Z6
+	VFMADD213PS  Z13, Z4, Z7
+	VFMADD231PS  Z3, Z4, Z13
+	VFMADD213PS  Z24, Z10, Z26
+	VFMADD213PS  Z29, Z11, Z27
+	VFMADD213PS  Z30, Z12, Z28
+	VFMADD213PS  Z31, Z9, Z25
+	VADDPS       Z0, Z5, Z5
+	VADDPS       Z1, Z6, Z6
+	VADDPS       Z2, Z7, Z7
+	VADDPS       Z8, Z13, Z13
+	VDIVPS       Z26, Z24, Z24
+	VDIVPS       Z27, Z29, Z29
+	VDIVPS       Z28, Z30, Z30
+	VDIVPS       Z25, Z31, Z31
+	VBROADCASTSS constantsAVX512<>+148(SB), Z3
+	VBROADCASTSS constantsAVX512<>+152(SB), Z4
+	VMOVAPS      Z4, Z9
+	VFMADD231PS  Z18, Z3, Z9
+	VMOVAPS      Z4, Z10
+	VFMADD231PS  Z19, Z3, Z10
+	VMOVAPS      Z4, Z11
+	VFMADD231PS  Z20, Z3, Z11
+	VFMADD231PS  Z17, Z3, Z4
+	VFMADD231PS  Z5, Z9, Z0
+	VFMADD231PS  Z6, Z10, Z1
+	VFMADD231PS  Z7, Z11, Z2
+	VFMADD231PS  Z13, Z4, Z8
+	VFMSUB213PS  Z0, Z18, Z5
+	VFMSUB213PS  Z1, Z19, Z6
+	VFMSUB213PS  Z2, Z20, Z7
+	VFMSUB213PS  Z8, Z17, Z13
+	VDIVPS       Z5, Z0, Z0
+	VDIVPS       Z6, Z1, Z1
+	VDIVPS       Z7, Z2, Z2
+	VDIVPS       Z13, Z8, Z8
+	VMULPS       Z24, Z0, Z0
+	VMULPS       Z29, Z1, Z1
+	VMULPS       Z30, Z2, Z2
+	VMULPS       Z31, Z8, Z8
+	VBROADCASTSS constantsAVX512<>+156(SB), Z3
+	VBROADCASTSS constantsAVX512<>+132(SB), Z4
+	VPANDND      Z0, Z4, Z5
+	VCMPPS       $0x15, Z3, Z5, K2
+	VCMPPS       $0x03, Z0, Z0, K3
+	VMOVAPS.Z    Z0, K2, Z5
+	VPTERNLOGD   $0xff, Z5, Z5, K3, Z5
+	VPANDND      Z1, Z4, Z0
+	VCMPPS       $0x15, Z3, Z0, K2
+	VCMPPS       $0x03, Z1, Z1, K3
+	VMOVAPS.Z    Z1, K2, Z0
+	VPTERNLOGD   $0xff, Z0, Z0, K3, Z0
+	VPANDND      Z2, Z4, Z1
+	VCMPPS       $0x15, Z3, Z1, K2
+	VCMPPS       $0x03, Z2, Z2, K3
+	VMOVAPS.Z    Z2, K2, Z1
+	VPTERNLOGD   $0xff, Z1, Z1, K3, Z1
+	VPANDND      Z8, Z4, Z2
+	VCMPPS       $0x15, Z3, Z2, K2
+	VCMPPS       $0x03, Z8, Z8, K3
+	VMOVAPS.Z    Z8, K2, Z2
+	VPTERNLOGD   $0xff, Z2, Z2, K3, Z2
+	VMOVUPS      Z5, K1, (CX)(DI*1)
+	MOVQ         CX, R8
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z0, K1, (R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z1, K1, (R8)(DI*1)
+	ADDQ         passArgs_outStride+0(AX), R8
+	VMOVUPS      Z2, K1, (R8)(DI*1)
+
+emitTanh4x1Next:
+	IMUL3Q $0x04, passArgs_outStride+0(AX), R8
+	ADDQ   R8, CX
+	IMUL3Q $0x04, passArgs_bStride+0(AX), R8
+	ADDQ   R8, DX
+	IMUL3Q $0x04, passArgs_pStride+0(AX), R8
+	ADDQ   R8, BX
+	SUBQ   $0x04, SI
+	CMPQ   SI, $0x04
+	JGE    emitTanh4x1Rows
+
+emitTanh4x1Done:
+	CMPQ         SI, $0x01
+	JLT          emitTanh1x1Done
+	VBROADCASTSS constantsAVX512<>+160(SB), Z0
+	VBROADCASTSS constantsAVX512<>+192(SB), Z1
+	VBROADCASTSS constantsAVX512<>+196(SB), Z2
+	VBROADCASTSS constantsAVX512<>+164(SB), Z3
+	VBROADCASTSS constantsAVX512<>+168(SB), Z4
+	VBROADCASTSS constantsAVX512<>+172(SB), Z5
+	VBROADCASTSS constantsAVX512<>+200(SB), Z6
+	VBROADCASTSS constantsAVX512<>+204(SB), Z7
+	VBROADCASTSS constantsAVX512<>+176(SB), Z8
+	VBROADCASTSS constantsAVX512<>+180(SB), Z9
+	VBROADCASTSS constantsAVX512<>+208(SB), Z10
+	VBROADCASTSS constantsAVX512<>+212(SB), Z11
+	VBROADCASTSS constantsAVX512<>+184(SB), Z12
+	VBROADCASTSS constantsAVX512<>+188(SB), Z13
+	VBROADCASTSS constantsAVX512<>+148(SB), Z14
+	VBROADCASTSS constantsAVX512<>+152(SB), Z15
+	VBROADCASTSS constantsAVX512<>+156(SB), Z16
+	VBROADCASTSS constantsAVX512<>+132(SB), Z17
+
+emitTanh1x1Rows:
+	XORQ DI, DI
+	CMPQ passArgs_whole+0(AX), $0x00
+	JEQ  emitTanh1x1Rest
+
+emitTanh1x1Whole:
+	VMOVUPS      (DX)(DI*1), Z18
+	VMAXPS       Z18, Z0, Z18
+	VMOVUPS      (BX)(DI*1), Z19
+	VMOVAPS      Z2, Z20
+	VFMADD231PS  Z19, Z1, Z20
+	VMINPS       Z18, Z3, Z18
+	VSUBPS       Z2, Z20, Z21
+	VMOVAPS      Z5, Z22
+	VFMADD231PS  Z18, Z4, Z22
+	VFMADD231PS  Z19, Z6, Z21
+	VSUBPS       Z5, Z22, Z19
+	VMOVAPS      Z7, Z23
+	VFMADD231PS  Z21, Z21, Z23
+	VFMADD231PS  Z19, Z8, Z18
+	VPSLLD       $0x17, Z20, Z20
+	VMOVAPS      Z9, Z19
+	VFMADD231PS  Z18, Z18, Z19
+	VMOVAPS      Z11, Z24
+	VFMADD231PS  Z23, Z10, Z24
+	VPSLLD       $0x17, Z22, Z22
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z21, Z23, Z25
+	VMULPS       Z19, Z18, Z18
+	VFNMADD231PS Z21, Z23, Z24
+	VFMADD213PS  Z13, Z12, Z19
+	VFMADD213PS  Z25, Z20, Z24
+	VADDPS       Z18, Z19, Z19
+	VDIVPS       Z24, Z25, Z25
+	VMOVAPS      Z15, Z20
+	VFMADD231PS  Z22, Z14, Z20
+	VFMADD231PS  Z19, Z20, Z18
+	VFMSUB213PS  Z18, Z22, Z19
+	VDIVPS       Z19, Z18, Z18
+	VMULPS       Z25, Z18, Z18
+	VPANDND      Z18, Z17, Z19
+	VCMPPS       $0x15, Z16, Z19, K2
+	VCMPPS       $0x03, Z18, Z18, K3
+	VMOVAPS.Z    Z18, K2, Z19
+	VPTERNLOGD   $0xff, Z19, Z19, K3, Z19
+	VMOVUPS      Z19, (CX)(DI*1)
+	ADDQ         $0x40, DI
+	CMPQ         DI, passArgs_whole+0(AX)
+	JLT          emitTanh1x1Whole
+	CMPQ         passArgs_rest+0(AX), $0x00
+	JEQ          emitTanh1x1Next
+
+emitTanh1x1Rest:
+	VMOVUPS.Z    (DX)(DI*1), K1, Z18
+	VMAXPS       Z18, Z0, Z18
+	VMOVUPS.Z    (BX)(DI*1), K1, Z19
+	VMOVAPS      Z2, Z20
+	VFMADD231PS  Z19, Z1, Z20
+	VMINPS       Z18, Z3, Z18
+	VSUBPS       Z2, Z20, Z21
+	VMOVAPS      Z5, Z22
+	VFMADD231PS  Z18, Z4, Z22
+	VFMADD231PS  Z19, Z6, Z21
+	VSUBPS       Z5, Z22, Z19
+	VMOVAPS      Z7, Z23
+	VFMADD231PS  Z21, Z21, Z23
+	VFMADD231PS  Z19, Z8, Z18
+	VPSLLD       $0x17, Z20, Z20
+	VMOVAPS      Z9, Z19
+	VFMADD231PS  Z18, Z18, Z19
+	VMOVAPS      Z11, Z24
+	VFMADD231PS  Z23, Z10, Z24
+	VPSLLD       $0x17, Z22, Z22
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z21, Z23, Z25
+	VMULPS       Z19, Z18, Z18
+	VFNMADD231PS Z21, Z23, Z24
+	VFMADD213PS  Z13, Z12, Z19
+	VFMADD213PS  Z25, Z20, Z24
+	VADDPS       Z18, Z19, Z19
+	VDIVPS       Z24, Z25, Z25
+	VMOVAPS      Z15, Z20
+	VFMADD231PS  Z22, Z14, Z20
+	VFMADD231PS  Z19, Z20, Z18
+	VFMSUB213PS  Z18, Z22, Z19
+	VDIVPS       Z19, Z18, Z18
+	VMULPS       Z25, Z18, Z18
+	VPANDND      Z18, Z17, Z19
+	VCMPPS       $0x15, Z16, Z19, K2
+	VCMPPS       $0x03, Z18, Z18, K3
+	VMOVAPS.Z    Z18, K2, Z19
+	VPTERNLOGD   $0xff, Z19, Z19, K3, Z19
+	VMOVUPS      Z19, K1, (CX)(DI*1)
+
+emitTanh1x1Next:
+	IMUL3Q $0x01, passArgs_outStride+0(AX), DI
+	ADDQ   DI, CX
+	IMUL3Q $0x01, passArgs_bStride+0(AX), DI
+	ADDQ   DI, DX
+	IMUL3Q $0x01, passArgs_pStride+0(AX), DI
+	ADDQ   DI, BX
+	SUBQ   $0x01, SI
+	CMPQ   SI, $0x01
+	JGE    emitTanh1x1Rows
+
+emitTanh1x1Done:
+	VZEROUPPER
+	RET
+
+settleIdentity:
 	MOVQ         passArgs_index+0(AX), CX
 	MOVQ         passArgs_out+0(AX), CX
 	MOVQ         passArgs_b+0(AX), DX
 	MOVQ         passArgs_rows+0(AX), BX
 	CMPQ         BX, $0x10
-	JLT          squashIdentity4x4Done
+	JLT          settleIdentity4x4Done
 	CMPQ         passArgs_whole+0(AX), $0x00
-	JNE          squashIdentity4x4Done
+	JNE          settleIdentity4x4Done
 	CMPQ         passArgs_rest+0(AX), $0x10
-	JGT          squashIdentity4x4Done
+	JGT          settleIdentity4x4Done
 	KSHIFTLW     $0x04, K1, K4
 	KSHIFTLW     $0x08, K1, K5
 	KSHIFTLW     $0x0c, K1, K6
-	VBROADCASTSS constantsAVX512<>+192(SB), Z0
-	VBROADCASTSS constantsAVX512<>+196(SB), Z1
-	VBROADCASTSS constantsAVX512<>+200(SB), Z2
-	VBROADCASTSS constantsAVX512<>+204(SB), Z3
-	VBROADCASTSS constantsAVX512<>+208(SB), Z4
-	VBROADCASTSS constantsAVX512<>+212(SB), Z5
+	VBROADCASTSS constantsAVX512<>+156(SB), Z0
+	VBROADCASTSS constantsAVX512<>+132(SB), Z1
 
-squashIdentity4x4Rows:
-	XORQ         SI, SI
-	VMOVUPS.Z    (DX)(SI*1), K1, Z6
-	MOVQ         DX, DI
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      -16(DI)(SI*1), K4, Z6
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      -32(DI)(SI*1), K5, Z6
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      -48(DI)(SI*1), K6, Z6
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS.Z    (DI)(SI*1), K1, Z7
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      -16(DI)(SI*1), K4, Z7
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      -32(DI)(SI*1), K5, Z7
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      -48(DI)(SI*1), K6, Z7
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS.Z    (DI)(SI*1), K1, Z8
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      -16(DI)(SI*1), K4, Z8
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      -32(DI)(SI*1), K5, Z8
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      -48(DI)(SI*1), K6, Z8
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS.Z    (DI)(SI*1), K1, Z9
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      -16(DI)(SI*1), K4, Z9
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      -32(DI)(SI*1), K5, Z9
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      -48(DI)(SI*1), K6, Z9
-	VMOVAPS      Z1, Z10
-	VFMADD231PS  Z6, Z0, Z10
-	VMOVAPS      Z1, Z11
-	VFMADD231PS  Z7, Z0, Z11
-	VMOVAPS      Z1, Z12
-	VFMADD231PS  Z8, Z0, Z12
-	VMOVAPS      Z1, Z13
-	VFMADD231PS  Z9, Z0, Z13
-	VSUBPS       Z1, Z10, Z14
-	VSUBPS       Z1, Z11, Z15
-	VSUBPS       Z1, Z12, Z16
-	VSUBPS       Z1, Z13, Z17
-	VFMADD231PS  Z6, Z2, Z14
-	VFMADD231PS  Z7, Z2, Z15
-	VFMADD231PS  Z8, Z2, Z16
-	VFMADD231PS  Z9, Z2, Z17
-	VMOVAPS      Z3, Z6
-	VFMADD231PS  Z14, Z14, Z6
-	VMOVAPS      Z3, Z7
-	VFMADD231PS  Z15, Z15, Z7
-	VMOVAPS      Z3, Z8
-	VFMADD231PS  Z16, Z16, Z8
-	VMOVAPS      Z3, Z9
-	VFMADD231PS  Z17, Z17, Z9
-	VPSLLD       $0x17, Z10, Z10
-	VPSLLD       $0x17, Z11, Z11
-	VPSLLD       $0x17, Z12, Z12
-	VPSLLD       $0x17, Z13, Z13
-	VMOVAPS      Z5, Z18
-	VFMADD231PS  Z6, Z4, Z18
-	VMOVAPS      Z5, Z19
-	VFMADD231PS  Z7, Z4, Z19
-	VMOVAPS      Z5, Z20
-	VFMADD231PS  Z8, Z4, Z20
-	VMOVAPS      Z5, Z21
-	VFMADD231PS  Z9, Z4, Z21
-	VMOVAPS      Z18, Z22
-	VFMADD231PS  Z14, Z6, Z22
-	VMOVAPS      Z19, Z23
-	VFMADD231PS  Z15, Z7, Z23
-	VMOVAPS      Z20, Z24
-	VFMADD231PS  Z16, Z8, Z24
-	VMOVAPS      Z21, Z25
-	VFMADD231PS  Z17, Z9, Z25
-	VFNMADD231PS Z14, Z6, Z18
-	VFNMADD231PS Z15, Z7, Z19
-	VFNMADD231PS Z16, Z8, Z20
-	VFNMADD231PS Z17, Z9, Z21
-	VFMADD213PS  Z22, Z10, Z18
-	VFMADD213PS  Z23, Z11, Z19
-	VFMADD213PS  Z24, Z12, Z20
-	VFMADD213PS  Z25, Z13, Z21
-	VDIVPS       Z18, Z22, Z22
-	VDIVPS       Z19, Z23, Z23
-	VDIVPS       Z20, Z24, Z24
-	VDIVPS       Z21, Z25, Z25
-	VMOVUPS      Z22, K1, (CX)(SI*1)
-	MOVQ         CX, DI
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z22, K4, -16(DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z22, K5, -32(DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z22, K6, -48(DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z23, K1, (DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z23, K4, -16(DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z23, K5, -32(DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z23, K6, -48(DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z24, K1, (DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z24, K4, -16(DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z24, K5, -32(DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z24, K6, -48(DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z25, K1, (DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z25, K4, -16(DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z25, K5, -32(DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z25, K6, -48(DI)(SI*1)
-	IMUL3Q       $0x10, passArgs_outStride+0(AX), DI
-	ADDQ         DI, CX
-	IMUL3Q       $0x10, passArgs_bStride+0(AX), DI
-	ADDQ         DI, DX
-	SUBQ         $0x10, BX
-	CMPQ         BX, $0x10
-	JGE          squashIdentity4x4Rows
+settleIdentity4x4Rows:
+	XORQ       SI, SI
+	VMOVUPS.Z  (DX)(SI*1), K1, Z2
+	MOVQ       DX, DI
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS    -16(DI)(SI*1), K4, Z2
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS    -32(DI)(SI*1), K5, Z2
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS    -48(DI)(SI*1), K6, Z2
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS.Z  (DI)(SI*1), K1, Z3
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS    -16(DI)(SI*1), K4, Z3
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS    -32(DI)(SI*1), K5, Z3
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS    -48(DI)(SI*1), K6, Z3
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS.Z  (DI)(SI*1), K1, Z4
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS    -16(DI)(SI*1), K4, Z4
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS    -32(DI)(SI*1), K5, Z4
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS    -48(DI)(SI*1), K6, Z4
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS.Z  (DI)(SI*1), K1, Z5
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS    -16(DI)(SI*1), K4, Z5
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS    -32(DI)(SI*1), K5, Z5
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS    -48(DI)(SI*1), K6, Z5
+	VPANDND    Z2, Z1, Z6
+	VCMPPS     $0x15, Z0, Z6, K2
+	VCMPPS     $0x03, Z2, Z2, K3
+	VMOVAPS.Z  Z2, K2, Z6
+	VPTERNLOGD $0xff, Z6, Z6, K3, Z6
+	VPANDND    Z3, Z1, Z2
+	VCMPPS     $0x15, Z0, Z2, K2
+	VCMPPS     $0x03, Z3, Z3, K3
+	VMOVAPS.Z  Z3, K2, Z2
+	VPTERNLOGD $0xff, Z2, Z2, K3, Z2
+	VPANDND    Z4, Z1, Z3
+	VCMPPS     $0x15, Z0, Z3, K2
+	VCMPPS     $0x03, Z4, Z4, K3
+	VMOVAPS.Z  Z4, K2, Z3
+	VPTERNLOGD $0xff, Z3, Z3, K3, Z3
+	VPANDND    Z5, Z1, Z4
+	VCMPPS     $0x15, Z0, Z4, K2
+	VCMPPS     $0x03, Z5, Z5, K3
+	VMOVAPS.Z  Z5, K2, Z4
+	VPTERNLOGD $0xff, Z4, Z4, K3, Z4
+	VMOVUPS    Z6, K1, (CX)(SI*1)
+	MOVQ       CX, DI
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z6, K4, -16(DI)(SI*1)
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z6, K5, -32(DI)(SI*1)
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z6, K6, -48(DI)(SI*1)
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z2, K1, (DI)(SI*1)
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z2, K4, -16(DI)(SI*1)
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z2, K5, -32(DI)(SI*1)
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z2, K6, -48(DI)(SI*1)
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z3, K1, (DI)(SI*1)
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z3, K4, -16(DI)(SI*1)
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z3, K5, -32(DI)(SI*1)
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z3, K6, -48(DI)(SI*1)
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z4, K1, (DI)(SI*1)
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z4, K4, -16(DI)(SI*1)
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z4, K5, -32(DI)(SI*1)
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z4, K6, -48(DI)(SI*1)
+	IMUL3Q     $0x10, passArgs_outStride+0(AX), DI
+	ADDQ       DI, CX
+	IMUL3Q     $0x10, passArgs_bStride+0(AX), DI
+	ADDQ       DI, DX
+	SUBQ       $0x10, BX
+	CMPQ       BX, $0x10
+	JGE        settleIdentity4x4Rows
 
-squashIdentity4x4Done:
+settleIdentity4x4Done:
 	CMPQ         BX, $0x08
-	JLT          squashIdentity4x2Done
+	JLT          settleIdentity4x2Done
 	CMPQ         passArgs_whole+0(AX), $0x00
-	JNE          squashIdentity4x2Done
+	JNE          settleIdentity4x2Done
 	CMPQ         passArgs_rest+0(AX), $0x20
-	JGT          squashIdentity4x2Done
+	JGT          settleIdentity4x2Done
 	KSHIFTLW     $0x08, K1, K4
-	VBROADCASTSS constantsAVX512<>+192(SB), Z0
-	VBROADCASTSS constantsAVX512<>+196(SB), Z1
-	VBROADCASTSS constantsAVX512<>+200(SB), Z2
-	VBROADCASTSS constantsAVX512<>+204(SB), Z3
-	VBROADCASTSS constantsAVX512<>+208(SB), Z4
-	VBROADCASTSS constantsAVX512<>+212(SB), Z5
+	VBROADCASTSS constantsAVX512<>+156(SB), Z0
+	VBROADCASTSS constantsAVX512<>+132(SB), Z1
 
-squashIdentity4x2Rows:
-	XORQ         SI, SI
-	VMOVUPS.Z    (DX)(SI*1), K1, Z6
-	MOVQ         DX, DI
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      -32(DI)(SI*1), K4, Z6
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS.Z    (DI)(SI*1), K1, Z7
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      -32(DI)(SI*1), K4, Z7
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS.Z    (DI)(SI*1), K1, Z8
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      -32(DI)(SI*1), K4, Z8
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS.Z    (DI)(SI*1), K1, Z9
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      -32(DI)(SI*1), K4, Z9
-	VMOVAPS      Z1, Z10
-	VFMADD231PS  Z6, Z0, Z10
-	VMOVAPS      Z1, Z11
-	VFMADD231PS  Z7, Z0, Z11
-	VMOVAPS      Z1, Z12
-	VFMADD231PS  Z8, Z0, Z12
-	VMOVAPS      Z1, Z13
-	VFMADD231PS  Z9, Z0, Z13
-	VSUBPS       Z1, Z10, Z14
-	VSUBPS       Z1, Z11, Z15
-	VSUBPS       Z1, Z12, Z16
-	VSUBPS       Z1, Z13, Z17
-	VFMADD231PS  Z6, Z2, Z14
-	VFMADD231PS  Z7, Z2, Z15
-	VFMADD231PS  Z8, Z2, Z16
-	VFMADD231PS  Z9, Z2, Z17
-	VMOVAPS      Z3, Z6
-	VFMADD231PS  Z14, Z14, Z6
-	VMOVAPS      Z3, Z7
-	VFMADD231PS  Z15, Z15, Z7
-	VMOVAPS      Z3, Z8
-	VFMADD231PS  Z16, Z16, Z8
-	VMOVAPS      Z3, Z9
-	VFMADD231PS  Z17, Z17, Z9
-	VPSLLD       $0x17, Z10, Z10
-	VPSLLD       $0x17, Z11, Z11
-	VPSLLD       $0x17, Z12, Z12
-	VPSLLD       $0x17, Z13, Z13
-	VMOVAPS      Z5, Z18
-	VFMADD231PS  Z6, Z4, Z18
-	VMOVAPS      Z5, Z19
-	VFMADD231PS  Z7, Z4, Z19
-	VMOVAPS      Z5, Z20
-	VFMADD231PS  Z8, Z4, Z20
-	VMOVAPS      Z5, Z21
-	VFMADD231PS  Z9, Z4, Z21
-	VMOVAPS      Z18, Z22
-	VFMADD231PS  Z14, Z6, Z22
-	VMOVAPS      Z19, Z23
-	VFMADD231PS  Z15, Z7, Z23
-	VMOVAPS      Z20, Z24
-	VFMADD231PS  Z16, Z8, Z24
-	VMOVAPS      Z21, Z25
-	VFMADD231PS  Z17, Z9, Z25
-	VFNMADD231PS Z14, Z6, Z18
-	VFNMADD231PS Z15, Z7, Z19
-	VFNMADD231PS Z16, Z8, Z20
-	VFNMADD231PS Z17, Z9, Z21
-	VFMADD213PS  Z22, Z10, Z18
-	VFMADD213PS  Z23, Z11, Z19
-	VFMADD213PS  Z24, Z12, Z20
-	VFMADD213PS  Z25, Z13, Z21
-	VDIVPS       Z18, Z22, Z22
-	VDIVPS       Z19, Z23, Z23
-	VDIVPS       Z20, Z24, Z24
-	VDIVPS       Z21, Z25, Z25
-	VMOVUPS      Z22, K1, (CX)(SI*1)
-	MOVQ         CX, DI
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z22, K4, -32(DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z23, K1, (DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z23, K4, -32(DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z24, K1, (DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z24, K4, -32(DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z25, K1, (DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z25, K4, -32(DI)(SI*1)
-	IMUL3Q       $0x08, passArgs_outStride+0(AX), DI
-	ADDQ         DI, CX
-	IMUL3Q       $0x08, passArgs_bStride+0(AX), DI
-	ADDQ         DI, DX
-	SUBQ         $0x08, BX
-	CMPQ         BX, $0x08
-	JGE          squashIdentity4x2Rows
+settleIdentity4x2Rows:
+	XORQ       SI, SI
+	VMOVUPS.Z  (DX)(SI*1), K1, Z2
+	MOVQ       DX, DI
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS    -32(DI)(SI*1), K4, Z2
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS.Z  (DI)(SI*1), K1, Z3
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS    -32(DI)(SI*1), K4, Z3
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS.Z  (DI)(SI*1), K1, Z4
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS    -32(DI)(SI*1), K4, Z4
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS.Z  (DI)(SI*1), K1, Z5
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS    -32(DI)(SI*1), K4, Z5
+	VPANDND    Z2, Z1, Z6
+	VCMPPS     $0x15, Z0, Z6, K2
+	VCMPPS     $0x03, Z2, Z2, K3
+	VMOVAPS.Z  Z2, K2, Z6
+	VPTERNLOGD $0xff, Z6, Z6, K3, Z6
+	VPANDND    Z3, Z1, Z2
+	VCMPPS     $0x15, Z0, Z2, K2
+	VCMPPS     $0x03, Z3, Z3, K3
+	VMOVAPS.Z  Z3, K2, Z2
+	VPTERNLOGD $0xff, Z2, Z2, K3, Z2
+	VPANDND    Z4, Z1, Z3
+	VCMPPS     $0x15, Z0, Z3, K2
+	VCMPPS     $0x03, Z4, Z4, K3
+	VMOVAPS.Z  Z4, K2, Z3
+	VPTERNLOGD $0xff, Z3, Z3, K3, Z3
+	VPANDND    Z5, Z1, Z4
+	VCMPPS     $0x15, Z0, Z4, K2
+	VCMPPS     $0x03, Z5, Z5, K3
+	VMOVAPS.Z  Z5, K2, Z4
+	VPTERNLOGD $0xff, Z4, Z4, K3, Z4
+	VMOVUPS    Z6, K1, (CX)(SI*1)
+	MOVQ       CX, DI
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z6, K4, -32(DI)(SI*1)
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z2, K1, (DI)(SI*1)
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z2, K4, -32(DI)(SI*1)
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z3, K1, (DI)(SI*1)
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z3, K4, -32(DI)(SI*1)
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z4, K1, (DI)(SI*1)
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z4, K4, -32(DI)(SI*1)
+	IMUL3Q     $0x08, passArgs_outStride+0(AX), DI
+	ADDQ       DI, CX
+	IMUL3Q     $0x08, passArgs_bStride+0(AX), DI
+	ADDQ       DI, DX
+	SUBQ       $0x08, BX
+	CMPQ       BX, $0x08
+	JGE        settleIdentity4x2Rows
 
-squashIdentity4x2Done:
+settleIdentity4x2Done:
 	CMPQ         BX, $0x04
-	JLT          squashIdentity4x1Done
-	VBROADCASTSS constantsAVX512<>+192(SB), Z0
-	VBROADCASTSS constantsAVX512<>+196(SB), Z1
-	VBROADCASTSS constantsAVX512<>+200(SB), Z2
-	VBROADCASTSS constantsAVX512<>+204(SB), Z3
-	VBROADCASTSS constantsAVX512<>+208(SB), Z4
-	VBROADCASTSS constantsAVX512<>+212(SB), Z5
+	JLT          settleIdentity4x1Done
+	VBROADCASTSS constantsAVX512<>+156(SB), Z0
+	VBROADCASTSS constantsAVX512<>+132(SB), Z1
 
-squashIdentity4x1Rows:
+settleIdentity4x1Rows:
 	XORQ SI, SI
 	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  squashIdentity4x1Rest
+	JEQ  settleIdentity4x1Rest
 
-squashIdentity4x1Whole:
-	VMOVUPS      (DX)(SI*1), Z6
-	MOVQ         DX, DI
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      (DI)(SI*1), Z7
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      (DI)(SI*1), Z8
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS      (DI)(SI*1), Z9
-	VMOVAPS      Z1, Z10
-	VFMADD231PS  Z6, Z0, Z10
-	VMOVAPS      Z1, Z11
-	VFMADD231PS  Z7, Z0, Z11
-	VMOVAPS      Z1, Z12
-	VFMADD231PS  Z8, Z0, Z12
-	VMOVAPS      Z1, Z13
-	VFMADD231PS  Z9, Z0, Z13
-	VSUBPS       Z1, Z10, Z14
-	VSUBPS       Z1, Z11, Z15
-	VSUBPS       Z1, Z12, Z16
-	VSUBPS       Z1, Z13, Z17
-	VFMADD231PS  Z6, Z2, Z14
-	VFMADD231PS  Z7, Z2, Z15
-	VFMADD231PS  Z8, Z2, Z16
-	VFMADD231PS  Z9, Z2, Z17
-	VMOVAPS      Z3, Z6
-	VFMADD231PS  Z14, Z14, Z6
-	VMOVAPS      Z3, Z7
-	VFMADD231PS  Z15, Z15, Z7
-	VMOVAPS      Z3, Z8
-	VFMADD231PS  Z16, Z16, Z8
-	VMOVAPS      Z3, Z9
-	VFMADD231PS  Z17, Z17, Z9
-	VPSLLD       $0x17, Z10, Z10
-	VPSLLD       $0x17, Z11, Z11
-	VPSLLD       $0x17, Z12, Z12
-	VPSLLD       $0x17, Z13, Z13
-	VMOVAPS      Z5, Z18
-	VFMADD231PS  Z6, Z4, Z18
-	VMOVAPS      Z5, Z19
-	VFMADD231PS  Z7, Z4, Z19
-	VMOVAPS      Z5, Z20
-	VFMADD231PS  Z8, Z4, Z20
-	VMOVAPS      Z5, Z21
-	VFMADD231PS  Z9, Z4, Z21
-	VMOVAPS      Z18, Z22
-	VFMADD231PS  Z14, Z6, Z22
-	VMOVAPS      Z19, Z23
-	VFMADD231PS  Z15, Z7, Z23
-	VMOVAPS      Z20, Z24
-	VFMADD231PS  Z16, Z8, Z24
-	VMOVAPS      Z21, Z25
-	VFMADD231PS  Z17, Z9, Z25
-	VFNMADD231PS Z14, Z6, Z18
-	VFNMADD231PS Z15, Z7, Z19
-	VFNMADD231PS Z16, Z8, Z20
-	VFNMADD231PS Z17, Z9, Z21
-	VFMADD213PS  Z22, Z10, Z18
-	VFMADD213PS  Z23, Z11, Z19
-	VFMADD213PS  Z24, Z12, Z20
-	VFMADD213PS  Z25, Z13, Z21
-	VDIVPS       Z18, Z22, Z22
-	VDIVPS       Z19, Z23, Z23
-	VDIVPS       Z20, Z24, Z24
-	VDIVPS       Z21, Z25, Z25
-	VMOVUPS      Z22, (CX)(SI*1)
-	MOVQ         CX, DI
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z23, (DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z24, (DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z25, (DI)(SI*1)
-	ADDQ         $0x40, SI
-	CMPQ         SI, passArgs_whole+0(AX)
-	JLT          squashIdentity4x1Whole
-	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          squashIdentity4x1Next
+settleIdentity4x1Whole:
+	VMOVUPS    (DX)(SI*1), Z2
+	MOVQ       DX, DI
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS    (DI)(SI*1), Z3
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS    (DI)(SI*1), Z4
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS    (DI)(SI*1), Z5
+	VPANDND    Z2, Z1, Z6
+	VCMPPS     $0x15, Z0, Z6, K2
+	VCMPPS     $0x03, Z2, Z2, K3
+	VMOVAPS.Z  Z2, K2, Z6
+	VPTERNLOGD $0xff, Z6, Z6, K3, Z6
+	VPANDND    Z3, Z1, Z2
+	VCMPPS     $0x15, Z0, Z2, K2
+	VCMPPS     $0x03, Z3, Z3, K3
+	VMOVAPS.Z  Z3, K2, Z2
+	VPTERNLOGD $0xff, Z2, Z2, K3, Z2
+	VPANDND    Z4, Z1, Z3
+	VCMPPS     $0x15, Z0, Z3, K2
+	VCMPPS     $0x03, Z4, Z4, K3
+	VMOVAPS.Z  Z4, K2, Z3
+	VPTERNLOGD $0xff, Z3, Z3, K3, Z3
+	VPANDND    Z5, Z1, Z4
+	VCMPPS     $0x15, Z0, Z4, K2
+	VCMPPS     $0x03, Z5, Z5, K3
+	VMOVAPS.Z  Z5, K2, Z4
+	VPTERNLOGD $0xff, Z4, Z4, K3, Z4
+	VMOVUPS    Z6, (CX)(SI*1)
+	MOVQ       CX, DI
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z2, (DI)(SI*1)
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z3, (DI)(SI*1)
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z4, (DI)(SI*1)
+	ADDQ       $0x40, SI
+	CMPQ       SI, passArgs_whole+0(AX)
+	JLT        settleIdentity4x1Whole
+	CMPQ       passArgs_rest+0(AX), $0x00
+	JEQ        settleIdentity4x1Next
 
-squashIdentity4x1Rest:
-	VMOVUPS.Z    (DX)(SI*1), K1, Z6
-	MOVQ         DX, DI
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS.Z    (DI)(SI*1), K1, Z7
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS.Z    (DI)(SI*1), K1, Z8
-	ADDQ         passArgs_bStride+0(AX), DI
-	VMOVUPS.Z    (DI)(SI*1), K1, Z9
-	VMOVAPS      Z1, Z10
-	VFMADD231PS  Z6, Z0, Z10
-	VMOVAPS      Z1, Z11
-	VFMADD231PS  Z7, Z0, Z11
-	VMOVAPS      Z1, Z12
-	VFMADD231PS  Z8, Z0, Z12
-	VMOVAPS      Z1, Z13
-	VFMADD231PS  Z9, Z0, Z13
-	VSUBPS       Z1, Z10, Z14
-	VSUBPS       Z1, Z11, Z15
-	VSUBPS       Z1, Z12, Z16
-	VSUBPS       Z1, Z13, Z17
-	VFMADD231PS  Z6, Z2, Z14
-	VFMADD231PS  Z7, Z2, Z15
-	VFMADD231PS  Z8, Z2, Z16
-	VFMADD231PS  Z9, Z2, Z17
-	VMOVAPS      Z3, Z6
-	VFMADD231PS  Z14, Z14, Z6
-	VMOVAPS      Z3, Z7
-	VFMADD231PS  Z15, Z15, Z7
-	VMOVAPS      Z3, Z8
-	VFMADD231PS  Z16, Z16, Z8
-	VMOVAPS      Z3, Z9
-	VFMADD231PS  Z17, Z17, Z9
-	VPSLLD       $0x17, Z10, Z10
-	VPSLLD       $0x17, Z11, Z11
-	VPSLLD       $0x17, Z12, Z12
-	VPSLLD       $0x17, Z13, Z13
-	VMOVAPS      Z5, Z18
-	VFMADD231PS  Z6, Z4, Z18
-	VMOVAPS      Z5, Z19
-	VFMADD231PS  Z7, Z4, Z19
-	VMOVAPS      Z5, Z20
-	VFMADD231PS  Z8, Z4, Z20
-	VMOVAPS      Z5, Z21
-	VFMADD231PS  Z9, Z4, Z21
-	VMOVAPS      Z18, Z22
-	VFMADD231PS  Z14, Z6, Z22
-	VMOVAPS      Z19, Z23
-	VFMADD231PS  Z15, Z7, Z23
-	VMOVAPS      Z20, Z24
-	VFMADD231PS  Z16, Z8, Z24
-	VMOVAPS      Z21, Z25
-	VFMADD231PS  Z17, Z9, Z25
-	VFNMADD231PS Z14, Z6, Z18
-	VFNMADD231PS Z15, Z7, Z19
-	VFNMADD231PS Z16, Z8, Z20
-	VFNMADD231PS Z17, Z9, Z21
-	VFMADD213PS  Z22, Z10, Z18
-	VFMADD213PS  Z23, Z11, Z19
-	VFMADD213PS  Z24, Z12, Z20
-	VFMADD213PS  Z25, Z13, Z21
-	VDIVPS       Z18, Z22, Z22
-	VDIVPS       Z19, Z23, Z23
-	VDIVPS       Z20, Z24, Z24
-	VDIVPS       Z21, Z25, Z25
-	VMOVUPS      Z22, K1, (CX)(SI*1)
-	MOVQ         CX, DI
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z23, K1, (DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z24, K1, (DI)(SI*1)
-	ADDQ         passArgs_outStride+0(AX), DI
-	VMOVUPS      Z25, K1, (DI)(SI*1)
+settleIdentity4x1Rest:
+	VMOVUPS.Z  (DX)(SI*1), K1, Z2
+	MOVQ       DX, DI
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS.Z  (DI)(SI*1), K1, Z3
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS.Z  (DI)(SI*1), K1, Z4
+	ADDQ       passArgs_bStride+0(AX), DI
+	VMOVUPS.Z  (DI)(SI*1), K1, Z5
+	VPANDND    Z2, Z1, Z6
+	VCMPPS     $0x15, Z0, Z6, K2
+	VCMPPS     $0x03, Z2, Z2, K3
+	VMOVAPS.Z  Z2, K2, Z6
+	VPTERNLOGD $0xff, Z6, Z6, K3, Z6
+	VPANDND    Z3, Z1, Z2
+	VCMPPS     $0x15, Z0, Z2, K2
+	VCMPPS     $0x03, Z3, Z3, K3
+	VMOVAPS.Z  Z3, K2, Z2
+	VPTERNLOGD $0xff, Z2, Z2, K3, Z2
+	VPANDND    Z4, Z1, Z3
+	VCMPPS     $0x15, Z0, Z3, K2
+	VCMPPS     $0x03, Z4, Z4, K3
+	VMOVAPS.Z  Z4, K2, Z3
+	VPTERNLOGD $0xff, Z3, Z3, K3, Z3
+	VPANDND    Z5, Z1, Z4
+	VCMPPS     $0x15, Z0, Z4, K2
+	VCMPPS     $0x03, Z5, Z5, K3
+	VMOVAPS.Z  Z5, K2, Z4
+	VPTERNLOGD $0xff, Z4, Z4, K3, Z4
+	VMOVUPS    Z6, K1, (CX)(SI*1)
+	MOVQ       CX, DI
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z2, K1, (DI)(SI*1)
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z3, K1, (DI)(SI*1)
+	ADDQ       passArgs_outStride+0(AX), DI
+	VMOVUPS    Z4, K1, (DI)(SI*1)
 
-squashIdentity4x1Next:
+settleIdentity4x1Next:
 	IMUL3Q $0x04, passArgs_outStride+0(AX), DI
 	ADDQ   DI, CX
 	IMUL3Q $0x04, passArgs_bStride+0(AX), DI
 	ADDQ   DI, DX
 	SUBQ   $0x04, BX
 	CMPQ   BX, $0x04
-	JGE    squashIdentity4x1Rows
+	JGE    settleIdentity4x1Rows
 
-squashIdentity4x1Done:
+settleIdentity4x1Done:
 	CMPQ         BX, $0x01
-	JLT          squashIdentity1x1Done
-	VBROADCASTSS constantsAVX512<>+192(SB), Z0
-	VBROADCASTSS constantsAVX512<>+196(SB), Z1
-	VBROADCASTSS constantsAVX512<>+200(SB), Z2
-	VBROADCASTSS constantsAVX512<>+204(SB), Z3
-	VBROADCASTSS constantsAVX512<>+208(SB), Z4
-	VBROADCASTSS constantsAVX512<>+212(SB), Z5
+	JLT          settleIdentity1x1Done
+	VBROADCASTSS constantsAVX512<>+156(SB), Z0
+	VBROADCASTSS constantsAVX512<>+132(SB), Z1
 
-squashIdentity1x1Rows:
+settleIdentity1x1Rows:
 	XORQ SI, SI
 	CMPQ passArgs_whole+0(AX), $0x00
-	JEQ  squashIdentity1x1Rest
+	JEQ  settleIdentity1x1Rest
 
-squashIdentity1x1Whole:
-	VMOVUPS      (DX)(SI*1), Z6
-	VMOVAPS      Z1, Z7
-	VFMADD231PS  Z6, Z0, Z7
-	VSUBPS       Z1, Z7, Z8
-	VFMADD231PS  Z6, Z2, Z8
-	VMOVAPS      Z3, Z6
-	VFMADD231PS  Z8, Z8, Z6
-	VPSLLD       $0x17, Z7, Z7
-	VMOVAPS      Z5, Z9
-	VFMADD231PS  Z6, Z4, Z9
-	VMOVAPS      Z9, Z10
-	VFMADD231PS  Z8, Z6, Z10
-	VFNMADD231PS Z8, Z6, Z9
-	VFMADD213PS  Z10, Z7, Z9
-	VDIVPS       Z9, Z10, Z10
-	VMOVUPS      Z10, (CX)(SI*1)
-	ADDQ         $0x40, SI
-	CMPQ         SI, passArgs_whole+0(AX)
-	JLT          squashIdentity1x1Whole
-	CMPQ         passArgs_rest+0(AX), $0x00
-	JEQ          squashIdentity1x1Next
+settleIdentity1x1Whole:
+	VMOVUPS    (DX)(SI*1), Z2
+	VPANDND    Z2, Z1, Z3
+	VCMPPS     $0x15, Z0, Z3, K2
+	VCMPPS     $0x03, Z2, Z2, K3
+	VMOVAPS.Z  Z2, K2, Z3
+	VPTERNLOGD $0xff, Z3, Z3, K3, Z3
+	VMOVUPS    Z3, (CX)(SI*1)
+	ADDQ       $0x40, SI
+	CMPQ       SI, passArgs_whole+0(AX)
+	JLT        settleIdentity1x1Whole
+	CMPQ       passArgs_rest+0(AX), $0x00
+	JEQ        settleIdentity1x1Next
 
-squashIdentity1x1Rest:
-	VMOVUPS.Z    (DX)(SI*1), K1, Z6
-	VMOVAPS      Z1, Z7
-	VFMADD231PS  Z6, Z0, Z7
-	VSUBPS       Z1, Z7, Z8
-	VFMADD231PS  Z6, Z2, Z8
-	VMOVAPS      Z3, Z6
-	VFMADD231PS  Z8, Z8, Z6
-	VPSLLD       $0x17, Z7, Z7
-	VMOVAPS      Z5, Z9
-	VFMADD231PS  Z6, Z4, Z9
-	VMOVAPS      Z9, Z10
-	VFMADD231PS  Z8, Z6, Z10
-	VFNMADD231PS Z8, Z6, Z9
-	VFMADD213PS  Z10, Z7, Z9
-	VDIVPS       Z9, Z10, Z10
-	VMOVUPS      Z10, K1, (CX)(SI*1)
+settleIdentity1x1Rest:
+	VMOVUPS.Z  (DX)(SI*1), K1, Z2
+	VPANDND    Z2, Z1, Z3
+	VCMPPS     $0x15, Z0, Z3, K2
+	VCMPPS     $0x03, Z2, Z2, K3
+	VMOVAPS.Z  Z2, K2, Z3
+	VPTERNLOGD $0xff, Z3, Z3, K3, Z3
+	VMOVUPS    Z3, K1, (CX)(SI*1)
 
-squashIdentity1x1Next:
+settleIdentity1x1Next:
 	IMUL3Q $0x01, passArgs_outStride+0(AX), SI
 	ADDQ   SI, CX
 	IMUL3Q $0x01, passArgs_bStride+0(AX), SI
 	ADDQ   SI, DX
 	SUBQ   $0x01, BX
 	CMPQ   BX, $0x01
-	JGE    squashIdentity1x1Rows
+	JGE    settleIdentity1x1Rows
 
-squashIdentity1x1Done:
+settleIdentity1x1Done:
 	VZEROUPPER
 	RET

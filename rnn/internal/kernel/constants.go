@@ -6,22 +6,22 @@ const (
 	one            float32 = 1
 	zero           float32 = 0
 	half           float32 = 0.5
+	minusHalf      float32 = -0.5
 	smallestNormal float32 = 1.1754944e-38
-	tanhLimit      float32 = 10
+	clampLow       float32 = -43
+	clampHigh      float32 = 17
 	tanhScale      float32 = 2.88539
-	tanhRounder    float32 = 1.2583038e+07
+	rounder        float32 = 1.2583039e+07
 	tanhStep       float32 = -0.3465736
 	tanhOdd        float32 = 15
 	tanhSlope      float32 = 6
 	tanhEven       float32 = -75
-	sigmoidLow     float32 = -45
-	sigmoidHigh    float32 = 17
-	sigmoidScale   float32 = -756387.7
-	sigmoidRounder float32 = 6.5971364e+12
-	sigmoidStep    float32 = 756387.7
-	sigmoidOdd     float32 = 3.4327342e+13
-	sigmoidSlope   float32 = 9.076652e+06
-	sigmoidEven    float32 = -2.5964779e+20
+	sigmoidScale   float32 = -1.5127754e+06
+	sigmoidRounder float32 = 1.3194273e+13
+	sigmoidStep    float32 = 1.5127754e+06
+	sigmoidOdd     float32 = 1.3730937e+14
+	sigmoidSlope   float32 = 1.8153304e+07
+	sigmoidEven    float32 = -2.0771823e+21
 )
 
 // The formulas that a pass can run.
@@ -31,7 +31,9 @@ const (
 	formBlend      = 2
 	formAccumulate = 3
 	formScale      = 4
-	formSquash     = 5
+	formRemember   = 5
+	formEmit       = 6
+	formSettle     = 7
 )
 
 // The functions that a formula can apply.

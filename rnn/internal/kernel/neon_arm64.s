@@ -2198,25 +2198,29 @@ TEXT ·passNEON(SB), NOSPLIT, $0-8
 	BEQ scaleSigmoid
 	CMP $35, R1
 	BEQ scaleReLU
-	CMP $40, R1
-	BEQ squashIdentity
+	CMP $41, R1
+	BEQ rememberTanh
+	CMP $49, R1
+	BEQ emitTanh
+	CMP $56, R1
+	BEQ settleIdentity
 
 gateSigmoid:
-	MOVD $0xc2340000, R1 // sigmoidLow
+	MOVD $0xc22c0000, R1 // clampLow
 	VDUP R1, V0.S4
-	MOVD $0x41880000, R1 // sigmoidHigh
+	MOVD $0x41880000, R1 // clampHigh
 	VDUP R1, V1.S4
-	MOVD $0xc938aa3b, R1 // sigmoidScale
+	MOVD $0xc9b8aa3b, R1 // sigmoidScale
 	VDUP R1, V2.S4
-	MOVD $0x54c0007f, R1 // sigmoidRounder
+	MOVD $0x5540007f, R1 // sigmoidRounder
 	VDUP R1, V3.S4
-	MOVD $0x4938aa3b, R1 // sigmoidStep
+	MOVD $0x49b8aa3b, R1 // sigmoidStep
 	VDUP R1, V4.S4
-	MOVD $0x55f9c3a8, R1 // sigmoidOdd
+	MOVD $0x56f9c3a8, R1 // sigmoidOdd
 	VDUP R1, V5.S4
-	MOVD $0x4b0a7fac, R1 // sigmoidSlope
+	MOVD $0x4b8a7fac, R1 // sigmoidSlope
 	VDUP R1, V6.S4
-	MOVD $0xe1613564, R1 // sigmoidEven
+	MOVD $0xe2e13564, R1 // sigmoidEven
 	VDUP R1, V7.S4
 	MOVD passArgs_rows(R0), R2
 	MOVD passArgs_index(R0), R3
@@ -2358,26 +2362,30 @@ gateHardSigmoid_restDone:
 	RET
 
 activateTanh:
-	MOVD $0x80000000, R1 // signBit
+	MOVD $0xc22c0000, R1 // clampLow
 	VDUP R1, V0.S4
-	MOVD $0x41200000, R1 // tanhLimit
+	MOVD $0x41880000, R1 // clampHigh
 	VDUP R1, V1.S4
 	MOVD $0x4038aa3b, R1 // tanhScale
 	VDUP R1, V2.S4
-	MOVD $0x4b40007e, R1 // tanhRounder
+	MOVD $0x4b40007f, R1 // rounder
 	VDUP R1, V3.S4
 	MOVD $0xbeb17218, R1 // tanhStep
 	VDUP R1, V4.S4
 	MOVD $0x41700000, R1 // tanhOdd
 	VDUP R1, V5.S4
-	MOVD $0x3f000000, R1 // half
-	VDUP R1, V6.S4
 	MOVD $0x40c00000, R1 // tanhSlope
-	VDUP R1, V7.S4
+	VDUP R1, V6.S4
 	MOVD $0xc2960000, R1 // tanhEven
+	VDUP R1, V7.S4
+	MOVD $0x3f000000, R1 // half
 	VDUP R1, V8.S4
-	MOVD $0x00800000, R1 // smallestNormal
+	MOVD $0xbf000000, R1 // minusHalf
 	VDUP R1, V9.S4
+	MOVD $0x00800000, R1 // smallestNormal
+	VDUP R1, V10.S4
+	MOVD $0x80000000, R1 // signBit
+	VDUP R1, V11.S4
 	MOVD passArgs_rows(R0), R2
 	MOVD passArgs_index(R0), R3
 	MOVD passArgs_out(R0), R10
@@ -2398,33 +2406,33 @@ activateTanhRow:
 	CBZ R16, activateTanh_wholeDone
 
 activateTanh_whole:
-	FMOVQ.P 16(R5), F10
-	FMOVQ.P 16(R6), F11
-	WORD $0x4e2bd54a // fadd.4s v10, v10, v11
-	WORD $0x4e601d4b // bic.16b v11, v10, v0
-	WORD $0x4eabf42b // fmin.4s v11, v1, v11
-	VMOV V3.B16, V12.B16
-	VFMLA V11.S4, V2.S4, V12.S4
-	WORD $0x4ea3d58d // fsub.4s v13, v12, v3
-	VFMLA V13.S4, V4.S4, V11.S4
-	VMOV V5.B16, V13.B16
-	VFMLA V11.S4, V11.S4, V13.S4
-	VSHL $23, V12.S4, V12.S4
-	WORD $0x4ea6d58c // fsub.4s v12, v12, v6
-	WORD $0x6e2ddd6b // fmul.4s v11, v11, v13
-	VMOV V8.B16, V14.B16
-	VFMLA V13.S4, V7.S4, V14.S4
-	WORD $0x4e2bd5cd // fadd.4s v13, v14, v11
-	VFMLA V13.S4, V12.S4, V11.S4
-	VFMLA V13.S4, V12.S4, V14.S4
-	WORD $0x6e2efd6b // fdiv.4s v11, v11, v14
-	WORD $0x4e2a1c0a // and.16b v10, v0, v10
-	WORD $0x4eaa1d6b // orr.16b v11, v11, v10
-	WORD $0x6eabed2a // facgt.4s v10, v9, v11
-	WORD $0x4e6a1d6a // bic.16b v10, v11, v10
-	WORD $0x4e2be56b // fcmeq.4s v11, v11, v11
-	WORD $0x4eeb1d4a // orn.16b v10, v10, v11
-	FMOVQ.P F10, 16(R4)
+	FMOVQ.P 16(R5), F12
+	FMOVQ.P 16(R6), F13
+	WORD $0x4e2dd58c // fadd.4s v12, v12, v13
+	WORD $0x4e2cf40c // fmax.4s v12, v0, v12
+	WORD $0x4eacf42c // fmin.4s v12, v1, v12
+	VMOV V3.B16, V13.B16
+	VFMLA V12.S4, V2.S4, V13.S4
+	WORD $0x4ea3d5ae // fsub.4s v14, v13, v3
+	VFMLA V14.S4, V4.S4, V12.S4
+	VMOV V5.B16, V14.B16
+	VFMLA V12.S4, V12.S4, V14.S4
+	VSHL $23, V13.S4, V13.S4
+	WORD $0x6e2edd8c // fmul.4s v12, v12, v14
+	VMOV V7.B16, V15.B16
+	VFMLA V14.S4, V6.S4, V15.S4
+	WORD $0x4e2cd5ef // fadd.4s v15, v15, v12
+	VMOV V9.B16, V14.B16
+	VFMLA V13.S4, V8.S4, V14.S4
+	VFMLA V15.S4, V14.S4, V12.S4
+	WORD $0x6ea0f98e // fneg.4s v14, v12, v0
+	VFMLA V15.S4, V13.S4, V14.S4
+	WORD $0x6e2efd8c // fdiv.4s v12, v12, v14
+	WORD $0x6eaced4d // facgt.4s v13, v10, v12
+	WORD $0x4e6d1d8d // bic.16b v13, v12, v13
+	WORD $0x4e2ce58c // fcmeq.4s v12, v12, v12
+	WORD $0x4eec1dad // orn.16b v13, v13, v12
+	FMOVQ.P F13, 16(R4)
 	SUBS $16, R16
 	BNE activateTanh_whole
 
@@ -2433,33 +2441,33 @@ activateTanh_wholeDone:
 	CBZ R16, activateTanh_restDone
 
 activateTanh_rest:
-	FMOVS.P 4(R5), F10
-	FMOVS.P 4(R6), F11
-	WORD $0x4e2bd54a // fadd.4s v10, v10, v11
-	WORD $0x4e601d4b // bic.16b v11, v10, v0
-	WORD $0x4eabf42b // fmin.4s v11, v1, v11
-	VMOV V3.B16, V12.B16
-	VFMLA V11.S4, V2.S4, V12.S4
-	WORD $0x4ea3d58d // fsub.4s v13, v12, v3
-	VFMLA V13.S4, V4.S4, V11.S4
-	VMOV V5.B16, V13.B16
-	VFMLA V11.S4, V11.S4, V13.S4
-	VSHL $23, V12.S4, V12.S4
-	WORD $0x4ea6d58c // fsub.4s v12, v12, v6
-	WORD $0x6e2ddd6b // fmul.4s v11, v11, v13
-	VMOV V8.B16, V14.B16
-	VFMLA V13.S4, V7.S4, V14.S4
-	WORD $0x4e2bd5cd // fadd.4s v13, v14, v11
-	VFMLA V13.S4, V12.S4, V11.S4
-	VFMLA V13.S4, V12.S4, V14.S4
-	WORD $0x6e2efd6b // fdiv.4s v11, v11, v14
-	WORD $0x4e2a1c0a // and.16b v10, v0, v10
-	WORD $0x4eaa1d6b // orr.16b v11, v11, v10
-	WORD $0x6eabed2a // facgt.4s v10, v9, v11
-	WORD $0x4e6a1d6a // bic.16b v10, v11, v10
-	WORD $0x4e2be56b // fcmeq.4s v11, v11, v11
-	WORD $0x4eeb1d4a // orn.16b v10, v10, v11
-	FMOVS.P F10, 4(R4)
+	FMOVS.P 4(R5), F12
+	FMOVS.P 4(R6), F13
+	WORD $0x4e2dd58c // fadd.4s v12, v12, v13
+	WORD $0x4e2cf40c // fmax.4s v12, v0, v12
+	WORD $0x4eacf42c // fmin.4s v12, v1, v12
+	VMOV V3.B16, V13.B16
+	VFMLA V12.S4, V2.S4, V13.S4
+	WORD $0x4ea3d5ae // fsub.4s v14, v13, v3
+	VFMLA V14.S4, V4.S4, V12.S4
+	VMOV V5.B16, V14.B16
+	VFMLA V12.S4, V12.S4, V14.S4
+	VSHL $23, V13.S4, V13.S4
+	WORD $0x6e2edd8c // fmul.4s v12, v12, v14
+	VMOV V7.B16, V15.B16
+	VFMLA V14.S4, V6.S4, V15.S4
+	WORD $0x4e2cd5ef // fadd.4s v15, v15, v12
+	VMOV V9.B16, V14.B16
+	VFMLA V13.S4, V8.S4, V14.S4
+	VFMLA V15.S4, V14.S4, V12.S4
+	WORD $0x6ea0f98e // fneg.4s v14, v12, v0
+	VFMLA V15.S4, V13.S4, V14.S4
+	WORD $0x6e2efd8c // fdiv.4s v12, v12, v14
+	WORD $0x6eaced4d // facgt.4s v13, v10, v12
+	WORD $0x4e6d1d8d // bic.16b v13, v12, v13
+	WORD $0x4e2ce58c // fcmeq.4s v12, v12, v12
+	WORD $0x4eec1dad // orn.16b v13, v13, v12
+	FMOVS.P F13, 4(R4)
 	SUBS $4, R16
 	BNE activateTanh_rest
 
@@ -2469,21 +2477,21 @@ activateTanh_restDone:
 	RET
 
 activateSigmoid:
-	MOVD $0xc2340000, R1 // sigmoidLow
+	MOVD $0xc22c0000, R1 // clampLow
 	VDUP R1, V0.S4
-	MOVD $0x41880000, R1 // sigmoidHigh
+	MOVD $0x41880000, R1 // clampHigh
 	VDUP R1, V1.S4
-	MOVD $0xc938aa3b, R1 // sigmoidScale
+	MOVD $0xc9b8aa3b, R1 // sigmoidScale
 	VDUP R1, V2.S4
-	MOVD $0x54c0007f, R1 // sigmoidRounder
+	MOVD $0x5540007f, R1 // sigmoidRounder
 	VDUP R1, V3.S4
-	MOVD $0x4938aa3b, R1 // sigmoidStep
+	MOVD $0x49b8aa3b, R1 // sigmoidStep
 	VDUP R1, V4.S4
-	MOVD $0x55f9c3a8, R1 // sigmoidOdd
+	MOVD $0x56f9c3a8, R1 // sigmoidOdd
 	VDUP R1, V5.S4
-	MOVD $0x4b0a7fac, R1 // sigmoidSlope
+	MOVD $0x4b8a7fac, R1 // sigmoidSlope
 	VDUP R1, V6.S4
-	MOVD $0xe1613564, R1 // sigmoidEven
+	MOVD $0xe2e13564, R1 // sigmoidEven
 	VDUP R1, V7.S4
 	MOVD $0x00800000, R1 // smallestNormal
 	VDUP R1, V8.S4
@@ -2710,28 +2718,32 @@ activateHardSigmoid_restDone:
 	RET
 
 blendTanh:
-	MOVD $0x80000000, R1 // signBit
+	MOVD $0xc22c0000, R1 // clampLow
 	VDUP R1, V0.S4
-	MOVD $0x41200000, R1 // tanhLimit
+	MOVD $0x41880000, R1 // clampHigh
 	VDUP R1, V1.S4
 	MOVD $0x4038aa3b, R1 // tanhScale
 	VDUP R1, V2.S4
-	MOVD $0x4b40007e, R1 // tanhRounder
+	MOVD $0x4b40007f, R1 // rounder
 	VDUP R1, V3.S4
 	MOVD $0xbeb17218, R1 // tanhStep
 	VDUP R1, V4.S4
 	MOVD $0x41700000, R1 // tanhOdd
 	VDUP R1, V5.S4
-	MOVD $0x3f000000, R1 // half
-	VDUP R1, V6.S4
 	MOVD $0x40c00000, R1 // tanhSlope
-	VDUP R1, V7.S4
+	VDUP R1, V6.S4
 	MOVD $0xc2960000, R1 // tanhEven
+	VDUP R1, V7.S4
+	MOVD $0x3f000000, R1 // half
 	VDUP R1, V8.S4
-	MOVD $0x3f800000, R1 // one
+	MOVD $0xbf000000, R1 // minusHalf
 	VDUP R1, V9.S4
-	MOVD $0x00800000, R1 // smallestNormal
+	MOVD $0x3f800000, R1 // one
 	VDUP R1, V10.S4
+	MOVD $0x00800000, R1 // smallestNormal
+	VDUP R1, V11.S4
+	MOVD $0x80000000, R1 // signBit
+	VDUP R1, V12.S4
 	MOVD passArgs_rows(R0), R2
 	MOVD passArgs_index(R0), R3
 	MOVD passArgs_out(R0), R10
@@ -2764,39 +2776,39 @@ blendTanhRow:
 	CBZ R16, blendTanh_wholeDone
 
 blendTanh_whole:
-	FMOVQ.P 16(R7), F11
-	FMOVQ.P 16(R6), F12
-	FMOVQ.P 16(R5), F13
-	VFMLA V11.S4, V12.S4, V13.S4
-	WORD $0x4e601dab // bic.16b v11, v13, v0
-	WORD $0x4eabf42b // fmin.4s v11, v1, v11
-	VMOV V3.B16, V12.B16
-	VFMLA V11.S4, V2.S4, V12.S4
-	WORD $0x4ea3d58e // fsub.4s v14, v12, v3
-	VFMLA V14.S4, V4.S4, V11.S4
+	FMOVQ.P 16(R7), F13
+	FMOVQ.P 16(R6), F14
+	FMOVQ.P 16(R5), F15
+	VFMLA V13.S4, V14.S4, V15.S4
+	WORD $0x4e2ff40f // fmax.4s v15, v0, v15
+	WORD $0x4eaff42f // fmin.4s v15, v1, v15
+	VMOV V3.B16, V13.B16
+	VFMLA V15.S4, V2.S4, V13.S4
+	WORD $0x4ea3d5ae // fsub.4s v14, v13, v3
+	VFMLA V14.S4, V4.S4, V15.S4
 	VMOV V5.B16, V14.B16
-	VFMLA V11.S4, V11.S4, V14.S4
-	VSHL $23, V12.S4, V12.S4
-	WORD $0x4ea6d58c // fsub.4s v12, v12, v6
-	WORD $0x6e2edd6b // fmul.4s v11, v11, v14
-	VMOV V8.B16, V15.B16
-	VFMLA V14.S4, V7.S4, V15.S4
-	WORD $0x4e2bd5ee // fadd.4s v14, v15, v11
-	VFMLA V14.S4, V12.S4, V11.S4
-	VFMLA V14.S4, V12.S4, V15.S4
-	WORD $0x6e2ffd6b // fdiv.4s v11, v11, v15
-	WORD $0x4e2d1c0d // and.16b v13, v0, v13
-	WORD $0x4ead1d6b // orr.16b v11, v11, v13
-	FMOVQ.P 16(R8), F12
-	WORD $0x4eacd52d // fsub.4s v13, v9, v12
-	WORD $0x6e2ddd6b // fmul.4s v11, v11, v13
-	FMOVQ.P 16(R9), F13
-	VFMLA V12.S4, V13.S4, V11.S4
-	WORD $0x6eabed4c // facgt.4s v12, v10, v11
-	WORD $0x4e6c1d6c // bic.16b v12, v11, v12
-	WORD $0x4e2be56b // fcmeq.4s v11, v11, v11
-	WORD $0x4eeb1d8c // orn.16b v12, v12, v11
-	FMOVQ.P F12, 16(R4)
+	VFMLA V15.S4, V15.S4, V14.S4
+	VSHL $23, V13.S4, V13.S4
+	WORD $0x6e2eddef // fmul.4s v15, v15, v14
+	VMOV V7.B16, V16.B16
+	VFMLA V14.S4, V6.S4, V16.S4
+	WORD $0x4e2fd610 // fadd.4s v16, v16, v15
+	VMOV V9.B16, V14.B16
+	VFMLA V13.S4, V8.S4, V14.S4
+	VFMLA V16.S4, V14.S4, V15.S4
+	WORD $0x6ea0f9ee // fneg.4s v14, v15, v0
+	VFMLA V16.S4, V13.S4, V14.S4
+	WORD $0x6e2efdef // fdiv.4s v15, v15, v14
+	FMOVQ.P 16(R8), F13
+	WORD $0x4eadd54e // fsub.4s v14, v10, v13
+	WORD $0x6e2eddef // fmul.4s v15, v15, v14
+	FMOVQ.P 16(R9), F14
+	VFMLA V13.S4, V14.S4, V15.S4
+	WORD $0x6eafed6d // facgt.4s v13, v11, v15
+	WORD $0x4e6d1ded // bic.16b v13, v15, v13
+	WORD $0x4e2fe5ef // fcmeq.4s v15, v15, v15
+	WORD $0x4eef1dad // orn.16b v13, v13, v15
+	FMOVQ.P F13, 16(R4)
 	SUBS $16, R16
 	BNE blendTanh_whole
 
@@ -2805,39 +2817,39 @@ blendTanh_wholeDone:
 	CBZ R16, blendTanh_restDone
 
 blendTanh_rest:
-	FMOVS.P 4(R7), F11
-	FMOVS.P 4(R6), F12
-	FMOVS.P 4(R5), F13
-	VFMLA V11.S4, V12.S4, V13.S4
-	WORD $0x4e601dab // bic.16b v11, v13, v0
-	WORD $0x4eabf42b // fmin.4s v11, v1, v11
-	VMOV V3.B16, V12.B16
-	VFMLA V11.S4, V2.S4, V12.S4
-	WORD $0x4ea3d58e // fsub.4s v14, v12, v3
-	VFMLA V14.S4, V4.S4, V11.S4
+	FMOVS.P 4(R7), F13
+	FMOVS.P 4(R6), F14
+	FMOVS.P 4(R5), F15
+	VFMLA V13.S4, V14.S4, V15.S4
+	WORD $0x4e2ff40f // fmax.4s v15, v0, v15
+	WORD $0x4eaff42f // fmin.4s v15, v1, v15
+	VMOV V3.B16, V13.B16
+	VFMLA V15.S4, V2.S4, V13.S4
+	WORD $0x4ea3d5ae // fsub.4s v14, v13, v3
+	VFMLA V14.S4, V4.S4, V15.S4
 	VMOV V5.B16, V14.B16
-	VFMLA V11.S4, V11.S4, V14.S4
-	VSHL $23, V12.S4, V12.S4
-	WORD $0x4ea6d58c // fsub.4s v12, v12, v6
-	WORD $0x6e2edd6b // fmul.4s v11, v11, v14
-	VMOV V8.B16, V15.B16
-	VFMLA V14.S4, V7.S4, V15.S4
-	WORD $0x4e2bd5ee // fadd.4s v14, v15, v11
-	VFMLA V14.S4, V12.S4, V11.S4
-	VFMLA V14.S4, V12.S4, V15.S4
-	WORD $0x6e2ffd6b // fdiv.4s v11, v11, v15
-	WORD $0x4e2d1c0d // and.16b v13, v0, v13
-	WORD $0x4ead1d6b // orr.16b v11, v11, v13
-	FMOVS.P 4(R8), F12
-	WORD $0x4eacd52d // fsub.4s v13, v9, v12
-	WORD $0x6e2ddd6b // fmul.4s v11, v11, v13
-	FMOVS.P 4(R9), F13
-	VFMLA V12.S4, V13.S4, V11.S4
-	WORD $0x6eabed4c // facgt.4s v12, v10, v11
-	WORD $0x4e6c1d6c // bic.16b v12, v11, v12
-	WORD $0x4e2be56b // fcmeq.4s v11, v11, v11
-	WORD $0x4eeb1d8c // orn.16b v12, v12, v11
-	FMOVS.P F12, 4(R4)
+	VFMLA V15.S4, V15.S4, V14.S4
+	VSHL $23, V13.S4, V13.S4
+	WORD $0x6e2eddef // fmul.4s v15, v15, v14
+	VMOV V7.B16, V16.B16
+	VFMLA V14.S4, V6.S4, V16.S4
+	WORD $0x4e2fd610 // fadd.4s v16, v16, v15
+	VMOV V9.B16, V14.B16
+	VFMLA V13.S4, V8.S4, V14.S4
+	VFMLA V16.S4, V14.S4, V15.S4
+	WORD $0x6ea0f9ee // fneg.4s v14, v15, v0
+	VFMLA V16.S4, V13.S4, V14.S4
+	WORD $0x6e2efdef // fdiv.4s v15, v15, v14
+	FMOVS.P 4(R8), F13
+	WORD $0x4eadd54e // fsub.4s v14, v10, v13
+	WORD $0x6e2eddef // fmul.4s v15, v15, v14
+	FMOVS.P 4(R9), F14
+	VFMLA V13.S4, V14.S4, V15.S4
+	WORD $0x6eafed6d // facgt.4s v13, v11, v15
+	WORD $0x4e6d1ded // bic.16b v13, v15, v13
+	WORD $0x4e2fe5ef // fcmeq.4s v15, v15, v15
+	WORD $0x4eef1dad // orn.16b v13, v13, v15
+	FMOVS.P F13, 4(R4)
 	SUBS $4, R16
 	BNE blendTanh_rest
 
@@ -2847,21 +2859,21 @@ blendTanh_restDone:
 	RET
 
 blendSigmoid:
-	MOVD $0xc2340000, R1 // sigmoidLow
+	MOVD $0xc22c0000, R1 // clampLow
 	VDUP R1, V0.S4
-	MOVD $0x41880000, R1 // sigmoidHigh
+	MOVD $0x41880000, R1 // clampHigh
 	VDUP R1, V1.S4
-	MOVD $0xc938aa3b, R1 // sigmoidScale
+	MOVD $0xc9b8aa3b, R1 // sigmoidScale
 	VDUP R1, V2.S4
-	MOVD $0x54c0007f, R1 // sigmoidRounder
+	MOVD $0x5540007f, R1 // sigmoidRounder
 	VDUP R1, V3.S4
-	MOVD $0x4938aa3b, R1 // sigmoidStep
+	MOVD $0x49b8aa3b, R1 // sigmoidStep
 	VDUP R1, V4.S4
-	MOVD $0x55f9c3a8, R1 // sigmoidOdd
+	MOVD $0x56f9c3a8, R1 // sigmoidOdd
 	VDUP R1, V5.S4
-	MOVD $0x4b0a7fac, R1 // sigmoidSlope
+	MOVD $0x4b8a7fac, R1 // sigmoidSlope
 	VDUP R1, V6.S4
-	MOVD $0xe1613564, R1 // sigmoidEven
+	MOVD $0xe2e13564, R1 // sigmoidEven
 	VDUP R1, V7.S4
 	MOVD $0x3f800000, R1 // one
 	VDUP R1, V8.S4
@@ -3138,26 +3150,30 @@ accumulateIdentity_restDone:
 	RET
 
 accumulateTanh:
-	MOVD $0x80000000, R1 // signBit
+	MOVD $0xc22c0000, R1 // clampLow
 	VDUP R1, V0.S4
-	MOVD $0x41200000, R1 // tanhLimit
+	MOVD $0x41880000, R1 // clampHigh
 	VDUP R1, V1.S4
 	MOVD $0x4038aa3b, R1 // tanhScale
 	VDUP R1, V2.S4
-	MOVD $0x4b40007e, R1 // tanhRounder
+	MOVD $0x4b40007f, R1 // rounder
 	VDUP R1, V3.S4
 	MOVD $0xbeb17218, R1 // tanhStep
 	VDUP R1, V4.S4
 	MOVD $0x41700000, R1 // tanhOdd
 	VDUP R1, V5.S4
-	MOVD $0x3f000000, R1 // half
-	VDUP R1, V6.S4
 	MOVD $0x40c00000, R1 // tanhSlope
-	VDUP R1, V7.S4
+	VDUP R1, V6.S4
 	MOVD $0xc2960000, R1 // tanhEven
+	VDUP R1, V7.S4
+	MOVD $0x3f000000, R1 // half
 	VDUP R1, V8.S4
-	MOVD $0x00800000, R1 // smallestNormal
+	MOVD $0xbf000000, R1 // minusHalf
 	VDUP R1, V9.S4
+	MOVD $0x00800000, R1 // smallestNormal
+	VDUP R1, V10.S4
+	MOVD $0x80000000, R1 // signBit
+	VDUP R1, V11.S4
 	MOVD passArgs_rows(R0), R2
 	MOVD passArgs_index(R0), R3
 	MOVD passArgs_out(R0), R10
@@ -3186,36 +3202,36 @@ accumulateTanhRow:
 	CBZ R16, accumulateTanh_wholeDone
 
 accumulateTanh_whole:
-	FMOVQ.P 16(R6), F10
-	WORD $0x4e601d4b // bic.16b v11, v10, v0
-	WORD $0x4eabf42b // fmin.4s v11, v1, v11
-	VMOV V3.B16, V12.B16
-	VFMLA V11.S4, V2.S4, V12.S4
-	WORD $0x4ea3d58d // fsub.4s v13, v12, v3
-	VFMLA V13.S4, V4.S4, V11.S4
-	VMOV V5.B16, V13.B16
-	VFMLA V11.S4, V11.S4, V13.S4
-	VSHL $23, V12.S4, V12.S4
-	WORD $0x4ea6d58c // fsub.4s v12, v12, v6
-	WORD $0x6e2ddd6b // fmul.4s v11, v11, v13
-	VMOV V8.B16, V14.B16
-	VFMLA V13.S4, V7.S4, V14.S4
-	WORD $0x4e2bd5cd // fadd.4s v13, v14, v11
-	VFMLA V13.S4, V12.S4, V11.S4
-	VFMLA V13.S4, V12.S4, V14.S4
-	WORD $0x6e2efd6b // fdiv.4s v11, v11, v14
-	WORD $0x4e2a1c0a // and.16b v10, v0, v10
-	WORD $0x4eaa1d6b // orr.16b v11, v11, v10
-	FMOVQ.P 16(R7), F10
-	WORD $0x6e2add6b // fmul.4s v11, v11, v10
-	FMOVQ.P 16(R8), F10
-	FMOVQ.P 16(R9), F12
-	VFMLA V10.S4, V12.S4, V11.S4
-	WORD $0x6eabed2a // facgt.4s v10, v9, v11
-	WORD $0x4e6a1d6a // bic.16b v10, v11, v10
-	WORD $0x4e2be56b // fcmeq.4s v11, v11, v11
-	WORD $0x4eeb1d4a // orn.16b v10, v10, v11
-	FMOVQ.P F10, 16(R4)
+	FMOVQ.P 16(R6), F12
+	WORD $0x4e2cf40c // fmax.4s v12, v0, v12
+	WORD $0x4eacf42c // fmin.4s v12, v1, v12
+	VMOV V3.B16, V13.B16
+	VFMLA V12.S4, V2.S4, V13.S4
+	WORD $0x4ea3d5ae // fsub.4s v14, v13, v3
+	VFMLA V14.S4, V4.S4, V12.S4
+	VMOV V5.B16, V14.B16
+	VFMLA V12.S4, V12.S4, V14.S4
+	VSHL $23, V13.S4, V13.S4
+	WORD $0x6e2edd8c // fmul.4s v12, v12, v14
+	VMOV V7.B16, V15.B16
+	VFMLA V14.S4, V6.S4, V15.S4
+	WORD $0x4e2cd5ef // fadd.4s v15, v15, v12
+	VMOV V9.B16, V14.B16
+	VFMLA V13.S4, V8.S4, V14.S4
+	VFMLA V15.S4, V14.S4, V12.S4
+	WORD $0x6ea0f98e // fneg.4s v14, v12, v0
+	VFMLA V15.S4, V13.S4, V14.S4
+	WORD $0x6e2efd8c // fdiv.4s v12, v12, v14
+	FMOVQ.P 16(R7), F13
+	WORD $0x6e2ddd8c // fmul.4s v12, v12, v13
+	FMOVQ.P 16(R8), F13
+	FMOVQ.P 16(R9), F14
+	VFMLA V13.S4, V14.S4, V12.S4
+	WORD $0x6eaced4d // facgt.4s v13, v10, v12
+	WORD $0x4e6d1d8d // bic.16b v13, v12, v13
+	WORD $0x4e2ce58c // fcmeq.4s v12, v12, v12
+	WORD $0x4eec1dad // orn.16b v13, v13, v12
+	FMOVQ.P F13, 16(R4)
 	SUBS $16, R16
 	BNE accumulateTanh_whole
 
@@ -3224,36 +3240,36 @@ accumulateTanh_wholeDone:
 	CBZ R16, accumulateTanh_restDone
 
 accumulateTanh_rest:
-	FMOVS.P 4(R6), F10
-	WORD $0x4e601d4b // bic.16b v11, v10, v0
-	WORD $0x4eabf42b // fmin.4s v11, v1, v11
-	VMOV V3.B16, V12.B16
-	VFMLA V11.S4, V2.S4, V12.S4
-	WORD $0x4ea3d58d // fsub.4s v13, v12, v3
-	VFMLA V13.S4, V4.S4, V11.S4
-	VMOV V5.B16, V13.B16
-	VFMLA V11.S4, V11.S4, V13.S4
-	VSHL $23, V12.S4, V12.S4
-	WORD $0x4ea6d58c // fsub.4s v12, v12, v6
-	WORD $0x6e2ddd6b // fmul.4s v11, v11, v13
-	VMOV V8.B16, V14.B16
-	VFMLA V13.S4, V7.S4, V14.S4
-	WORD $0x4e2bd5cd // fadd.4s v13, v14, v11
-	VFMLA V13.S4, V12.S4, V11.S4
-	VFMLA V13.S4, V12.S4, V14.S4
-	WORD $0x6e2efd6b // fdiv.4s v11, v11, v14
-	WORD $0x4e2a1c0a // and.16b v10, v0, v10
-	WORD $0x4eaa1d6b // orr.16b v11, v11, v10
-	FMOVS.P 4(R7), F10
-	WORD $0x6e2add6b // fmul.4s v11, v11, v10
-	FMOVS.P 4(R8), F10
-	FMOVS.P 4(R9), F12
-	VFMLA V10.S4, V12.S4, V11.S4
-	WORD $0x6eabed2a // facgt.4s v10, v9, v11
-	WORD $0x4e6a1d6a // bic.16b v10, v11, v10
-	WORD $0x4e2be56b // fcmeq.4s v11, v11, v11
-	WORD $0x4eeb1d4a // orn.16b v10, v10, v11
-	FMOVS.P F10, 4(R4)
+	FMOVS.P 4(R6), F12
+	WORD $0x4e2cf40c // fmax.4s v12, v0, v12
+	WORD $0x4eacf42c // fmin.4s v12, v1, v12
+	VMOV V3.B16, V13.B16
+	VFMLA V12.S4, V2.S4, V13.S4
+	WORD $0x4ea3d5ae // fsub.4s v14, v13, v3
+	VFMLA V14.S4, V4.S4, V12.S4
+	VMOV V5.B16, V14.B16
+	VFMLA V12.S4, V12.S4, V14.S4
+	VSHL $23, V13.S4, V13.S4
+	WORD $0x6e2edd8c // fmul.4s v12, v12, v14
+	VMOV V7.B16, V15.B16
+	VFMLA V14.S4, V6.S4, V15.S4
+	WORD $0x4e2cd5ef // fadd.4s v15, v15, v12
+	VMOV V9.B16, V14.B16
+	VFMLA V13.S4, V8.S4, V14.S4
+	VFMLA V15.S4, V14.S4, V12.S4
+	WORD $0x6ea0f98e // fneg.4s v14, v12, v0
+	VFMLA V15.S4, V13.S4, V14.S4
+	WORD $0x6e2efd8c // fdiv.4s v12, v12, v14
+	FMOVS.P 4(R7), F13
+	WORD $0x6e2ddd8c // fmul.4s v12, v12, v13
+	FMOVS.P 4(R8), F13
+	FMOVS.P 4(R9), F14
+	VFMLA V13.S4, V14.S4, V12.S4
+	WORD $0x6eaced4d // facgt.4s v13, v10, v12
+	WORD $0x4e6d1d8d // bic.16b v13, v12, v13
+	WORD $0x4e2ce58c // fcmeq.4s v12, v12, v12
+	WORD $0x4eec1dad // orn.16b v13, v13, v12
+	FMOVS.P F13, 4(R4)
 	SUBS $4, R16
 	BNE accumulateTanh_rest
 
@@ -3263,21 +3279,21 @@ accumulateTanh_restDone:
 	RET
 
 accumulateSigmoid:
-	MOVD $0xc2340000, R1 // sigmoidLow
+	MOVD $0xc22c0000, R1 // clampLow
 	VDUP R1, V0.S4
-	MOVD $0x41880000, R1 // sigmoidHigh
+	MOVD $0x41880000, R1 // clampHigh
 	VDUP R1, V1.S4
-	MOVD $0xc938aa3b, R1 // sigmoidScale
+	MOVD $0xc9b8aa3b, R1 // sigmoidScale
 	VDUP R1, V2.S4
-	MOVD $0x54c0007f, R1 // sigmoidRounder
+	MOVD $0x5540007f, R1 // sigmoidRounder
 	VDUP R1, V3.S4
-	MOVD $0x4938aa3b, R1 // sigmoidStep
+	MOVD $0x49b8aa3b, R1 // sigmoidStep
 	VDUP R1, V4.S4
-	MOVD $0x55f9c3a8, R1 // sigmoidOdd
+	MOVD $0x56f9c3a8, R1 // sigmoidOdd
 	VDUP R1, V5.S4
-	MOVD $0x4b0a7fac, R1 // sigmoidSlope
+	MOVD $0x4b8a7fac, R1 // sigmoidSlope
 	VDUP R1, V6.S4
-	MOVD $0xe1613564, R1 // sigmoidEven
+	MOVD $0xe2e13564, R1 // sigmoidEven
 	VDUP R1, V7.S4
 	MOVD $0x00800000, R1 // smallestNormal
 	VDUP R1, V8.S4
@@ -3516,26 +3532,30 @@ scaleIdentity_restDone:
 	RET
 
 scaleTanh:
-	MOVD $0x80000000, R1 // signBit
+	MOVD $0xc22c0000, R1 // clampLow
 	VDUP R1, V0.S4
-	MOVD $0x41200000, R1 // tanhLimit
+	MOVD $0x41880000, R1 // clampHigh
 	VDUP R1, V1.S4
 	MOVD $0x4038aa3b, R1 // tanhScale
 	VDUP R1, V2.S4
-	MOVD $0x4b40007e, R1 // tanhRounder
+	MOVD $0x4b40007f, R1 // rounder
 	VDUP R1, V3.S4
 	MOVD $0xbeb17218, R1 // tanhStep
 	VDUP R1, V4.S4
 	MOVD $0x41700000, R1 // tanhOdd
 	VDUP R1, V5.S4
-	MOVD $0x3f000000, R1 // half
-	VDUP R1, V6.S4
 	MOVD $0x40c00000, R1 // tanhSlope
-	VDUP R1, V7.S4
+	VDUP R1, V6.S4
 	MOVD $0xc2960000, R1 // tanhEven
+	VDUP R1, V7.S4
+	MOVD $0x3f000000, R1 // half
 	VDUP R1, V8.S4
-	MOVD $0x00800000, R1 // smallestNormal
+	MOVD $0xbf000000, R1 // minusHalf
 	VDUP R1, V9.S4
+	MOVD $0x00800000, R1 // smallestNormal
+	VDUP R1, V10.S4
+	MOVD $0x80000000, R1 // signBit
+	VDUP R1, V11.S4
 	MOVD passArgs_rows(R0), R2
 	MOVD passArgs_index(R0), R3
 	MOVD passArgs_out(R0), R10
@@ -3556,33 +3576,33 @@ scaleTanhRow:
 	CBZ R16, scaleTanh_wholeDone
 
 scaleTanh_whole:
-	FMOVQ.P 16(R6), F10
-	WORD $0x4e601d4b // bic.16b v11, v10, v0
-	WORD $0x4eabf42b // fmin.4s v11, v1, v11
-	VMOV V3.B16, V12.B16
-	VFMLA V11.S4, V2.S4, V12.S4
-	WORD $0x4ea3d58d // fsub.4s v13, v12, v3
-	VFMLA V13.S4, V4.S4, V11.S4
-	VMOV V5.B16, V13.B16
-	VFMLA V11.S4, V11.S4, V13.S4
-	VSHL $23, V12.S4, V12.S4
-	WORD $0x4ea6d58c // fsub.4s v12, v12, v6
-	WORD $0x6e2ddd6b // fmul.4s v11, v11, v13
-	VMOV V8.B16, V14.B16
-	VFMLA V13.S4, V7.S4, V14.S4
-	WORD $0x4e2bd5cd // fadd.4s v13, v14, v11
-	VFMLA V13.S4, V12.S4, V11.S4
-	VFMLA V13.S4, V12.S4, V14.S4
-	WORD $0x6e2efd6b // fdiv.4s v11, v11, v14
-	WORD $0x4e2a1c0a // and.16b v10, v0, v10
-	WORD $0x4eaa1d6b // orr.16b v11, v11, v10
-	FMOVQ.P 16(R7), F10
-	WORD $0x6e2add6b // fmul.4s v11, v11, v10
-	WORD $0x6eabed2a // facgt.4s v10, v9, v11
-	WORD $0x4e6a1d6a // bic.16b v10, v11, v10
-	WORD $0x4e2be56b // fcmeq.4s v11, v11, v11
-	WORD $0x4eeb1d4a // orn.16b v10, v10, v11
-	FMOVQ.P F10, 16(R4)
+	FMOVQ.P 16(R6), F12
+	WORD $0x4e2cf40c // fmax.4s v12, v0, v12
+	WORD $0x4eacf42c // fmin.4s v12, v1, v12
+	VMOV V3.B16, V13.B16
+	VFMLA V12.S4, V2.S4, V13.S4
+	WORD $0x4ea3d5ae // fsub.4s v14, v13, v3
+	VFMLA V14.S4, V4.S4, V12.S4
+	VMOV V5.B16, V14.B16
+	VFMLA V12.S4, V12.S4, V14.S4
+	VSHL $23, V13.S4, V13.S4
+	WORD $0x6e2edd8c // fmul.4s v12, v12, v14
+	VMOV V7.B16, V15.B16
+	VFMLA V14.S4, V6.S4, V15.S4
+	WORD $0x4e2cd5ef // fadd.4s v15, v15, v12
+	VMOV V9.B16, V14.B16
+	VFMLA V13.S4, V8.S4, V14.S4
+	VFMLA V15.S4, V14.S4, V12.S4
+	WORD $0x6ea0f98e // fneg.4s v14, v12, v0
+	VFMLA V15.S4, V13.S4, V14.S4
+	WORD $0x6e2efd8c // fdiv.4s v12, v12, v14
+	FMOVQ.P 16(R7), F13
+	WORD $0x6e2ddd8c // fmul.4s v12, v12, v13
+	WORD $0x6eaced4d // facgt.4s v13, v10, v12
+	WORD $0x4e6d1d8d // bic.16b v13, v12, v13
+	WORD $0x4e2ce58c // fcmeq.4s v12, v12, v12
+	WORD $0x4eec1dad // orn.16b v13, v13, v12
+	FMOVQ.P F13, 16(R4)
 	SUBS $16, R16
 	BNE scaleTanh_whole
 
@@ -3591,33 +3611,33 @@ scaleTanh_wholeDone:
 	CBZ R16, scaleTanh_restDone
 
 scaleTanh_rest:
-	FMOVS.P 4(R6), F10
-	WORD $0x4e601d4b // bic.16b v11, v10, v0
-	WORD $0x4eabf42b // fmin.4s v11, v1, v11
-	VMOV V3.B16, V12.B16
-	VFMLA V11.S4, V2.S4, V12.S4
-	WORD $0x4ea3d58d // fsub.4s v13, v12, v3
-	VFMLA V13.S4, V4.S4, V11.S4
-	VMOV V5.B16, V13.B16
-	VFMLA V11.S4, V11.S4, V13.S4
-	VSHL $23, V12.S4, V12.S4
-	WORD $0x4ea6d58c // fsub.4s v12, v12, v6
-	WORD $0x6e2ddd6b // fmul.4s v11, v11, v13
-	VMOV V8.B16, V14.B16
-	VFMLA V13.S4, V7.S4, V14.S4
-	WORD $0x4e2bd5cd // fadd.4s v13, v14, v11
-	VFMLA V13.S4, V12.S4, V11.S4
-	VFMLA V13.S4, V12.S4, V14.S4
-	WORD $0x6e2efd6b // fdiv.4s v11, v11, v14
-	WORD $0x4e2a1c0a // and.16b v10, v0, v10
-	WORD $0x4eaa1d6b // orr.16b v11, v11, v10
-	FMOVS.P 4(R7), F10
-	WORD $0x6e2add6b // fmul.4s v11, v11, v10
-	WORD $0x6eabed2a // facgt.4s v10, v9, v11
-	WORD $0x4e6a1d6a // bic.16b v10, v11, v10
-	WORD $0x4e2be56b // fcmeq.4s v11, v11, v11
-	WORD $0x4eeb1d4a // orn.16b v10, v10, v11
-	FMOVS.P F10, 4(R4)
+	FMOVS.P 4(R6), F12
+	WORD $0x4e2cf40c // fmax.4s v12, v0, v12
+	WORD $0x4eacf42c // fmin.4s v12, v1, v12
+	VMOV V3.B16, V13.B16
+	VFMLA V12.S4, V2.S4, V13.S4
+	WORD $0x4ea3d5ae // fsub.4s v14, v13, v3
+	VFMLA V14.S4, V4.S4, V12.S4
+	VMOV V5.B16, V14.B16
+	VFMLA V12.S4, V12.S4, V14.S4
+	VSHL $23, V13.S4, V13.S4
+	WORD $0x6e2edd8c // fmul.4s v12, v12, v14
+	VMOV V7.B16, V15.B16
+	VFMLA V14.S4, V6.S4, V15.S4
+	WORD $0x4e2cd5ef // fadd.4s v15, v15, v12
+	VMOV V9.B16, V14.B16
+	VFMLA V13.S4, V8.S4, V14.S4
+	VFMLA V15.S4, V14.S4, V12.S4
+	WORD $0x6ea0f98e // fneg.4s v14, v12, v0
+	VFMLA V15.S4, V13.S4, V14.S4
+	WORD $0x6e2efd8c // fdiv.4s v12, v12, v14
+	FMOVS.P 4(R7), F13
+	WORD $0x6e2ddd8c // fmul.4s v12, v12, v13
+	WORD $0x6eaced4d // facgt.4s v13, v10, v12
+	WORD $0x4e6d1d8d // bic.16b v13, v12, v13
+	WORD $0x4e2ce58c // fcmeq.4s v12, v12, v12
+	WORD $0x4eec1dad // orn.16b v13, v13, v12
+	FMOVS.P F13, 4(R4)
 	SUBS $4, R16
 	BNE scaleTanh_rest
 
@@ -3627,21 +3647,21 @@ scaleTanh_restDone:
 	RET
 
 scaleSigmoid:
-	MOVD $0xc2340000, R1 // sigmoidLow
+	MOVD $0xc22c0000, R1 // clampLow
 	VDUP R1, V0.S4
-	MOVD $0x41880000, R1 // sigmoidHigh
+	MOVD $0x41880000, R1 // clampHigh
 	VDUP R1, V1.S4
-	MOVD $0xc938aa3b, R1 // sigmoidScale
+	MOVD $0xc9b8aa3b, R1 // sigmoidScale
 	VDUP R1, V2.S4
-	MOVD $0x54c0007f, R1 // sigmoidRounder
+	MOVD $0x5540007f, R1 // sigmoidRounder
 	VDUP R1, V3.S4
-	MOVD $0x4938aa3b, R1 // sigmoidStep
+	MOVD $0x49b8aa3b, R1 // sigmoidStep
 	VDUP R1, V4.S4
-	MOVD $0x55f9c3a8, R1 // sigmoidOdd
+	MOVD $0x56f9c3a8, R1 // sigmoidOdd
 	VDUP R1, V5.S4
-	MOVD $0x4b0a7fac, R1 // sigmoidSlope
+	MOVD $0x4b8a7fac, R1 // sigmoidSlope
 	VDUP R1, V6.S4
-	MOVD $0xe1613564, R1 // sigmoidEven
+	MOVD $0xe2e13564, R1 // sigmoidEven
 	VDUP R1, V7.S4
 	MOVD $0x00800000, R1 // smallestNormal
 	VDUP R1, V8.S4
@@ -3794,25 +3814,367 @@ scaleReLU_restDone:
 	BNE scaleReLURow
 	RET
 
-squashIdentity:
-	MOVD $0xc938aa3b, R1 // sigmoidScale
+rememberTanh:
+	MOVD $0x4038aa3b, R1 // tanhScale
 	VDUP R1, V0.S4
-	MOVD $0x54c0007f, R1 // sigmoidRounder
+	MOVD $0x4b40007f, R1 // rounder
 	VDUP R1, V1.S4
-	MOVD $0x4938aa3b, R1 // sigmoidStep
+	MOVD $0xc9b8aa3b, R1 // sigmoidScale
 	VDUP R1, V2.S4
-	MOVD $0x55f9c3a8, R1 // sigmoidOdd
+	MOVD $0x5540007f, R1 // sigmoidRounder
 	VDUP R1, V3.S4
-	MOVD $0x4b0a7fac, R1 // sigmoidSlope
+	MOVD $0xbeb17218, R1 // tanhStep
 	VDUP R1, V4.S4
-	MOVD $0xe1613564, R1 // sigmoidEven
+	MOVD $0x49b8aa3b, R1 // sigmoidStep
 	VDUP R1, V5.S4
+	MOVD $0x41700000, R1 // tanhOdd
+	VDUP R1, V6.S4
+	MOVD $0x56f9c3a8, R1 // sigmoidOdd
+	VDUP R1, V7.S4
+	MOVD $0x4b8a7fac, R1 // sigmoidSlope
+	VDUP R1, V8.S4
+	MOVD $0xe2e13564, R1 // sigmoidEven
+	VDUP R1, V9.S4
+	MOVD $0x40c00000, R1 // tanhSlope
+	VDUP R1, V10.S4
+	MOVD $0xc2960000, R1 // tanhEven
+	VDUP R1, V11.S4
+	MOVD $0x3f000000, R1 // half
+	VDUP R1, V12.S4
+	MOVD $0xbf000000, R1 // minusHalf
+	VDUP R1, V13.S4
+	MOVD $0x00800000, R1 // smallestNormal
+	VDUP R1, V14.S4
+	MOVD $0x80000000, R1 // signBit
+	VDUP R1, V15.S4
+	MOVD passArgs_rows(R0), R2
+	MOVD passArgs_index(R0), R3
+	MOVD passArgs_out(R0), R10
+	MOVD passArgs_b(R0), R12
+	MOVD passArgs_p(R0), R13
+	MOVD passArgs_q(R0), R14
+	MOVD passArgs_s(R0), R15
+
+rememberTanhRow:
+	MOVD passArgs_outStride(R0), R1
+	MOVD R10, R4
+	ADD R1, R10
+	MOVD passArgs_bStride(R0), R1
+	MOVD R12, R6
+	ADD R1, R12
+	MOVD passArgs_pStride(R0), R1
+	MOVD R13, R7
+	ADD R1, R13
+	MOVD passArgs_qStride(R0), R1
+	MOVD R14, R8
+	ADD R1, R14
+	MOVD passArgs_sStride(R0), R1
+	MOVD R15, R9
+	ADD R1, R15
+	MOVD passArgs_whole(R0), R16
+	CBZ R16, rememberTanh_wholeDone
+
+rememberTanh_whole:
+	FMOVQ.P 16(R6), F16
+	VMOV V1.B16, V17.B16
+	VFMLA V16.S4, V0.S4, V17.S4
+	FMOVQ.P 16(R7), F18
+	VMOV V3.B16, V19.B16
+	VFMLA V18.S4, V2.S4, V19.S4
+	WORD $0x4ea1d634 // fsub.4s v20, v17, v1
+	WORD $0x4ea3d675 // fsub.4s v21, v19, v3
+	VFMLA V20.S4, V4.S4, V16.S4
+	VFMLA V18.S4, V5.S4, V21.S4
+	VMOV V6.B16, V18.B16
+	VFMLA V16.S4, V16.S4, V18.S4
+	VMOV V7.B16, V20.B16
+	VFMLA V21.S4, V21.S4, V20.S4
+	VSHL $23, V17.S4, V17.S4
+	VSHL $23, V19.S4, V19.S4
+	WORD $0x6e32de10 // fmul.4s v16, v16, v18
+	VMOV V9.B16, V22.B16
+	VFMLA V20.S4, V8.S4, V22.S4
+	VMOV V11.B16, V23.B16
+	VFMLA V18.S4, V10.S4, V23.S4
+	VMOV V22.B16, V18.B16
+	VFMLA V21.S4, V20.S4, V18.S4
+	WORD $0x4e30d6f7 // fadd.4s v23, v23, v16
+	VFMLS V21.S4, V20.S4, V22.S4
+	VMOV V13.B16, V20.B16
+	VFMLA V17.S4, V12.S4, V20.S4
+	VMOV V18.B16, V21.B16
+	VFMLA V22.S4, V19.S4, V21.S4
+	VFMLA V23.S4, V20.S4, V16.S4
+	WORD $0x6e35fe52 // fdiv.4s v18, v18, v21
+	WORD $0x6ea0fa13 // fneg.4s v19, v16, v0
+	VFMLA V23.S4, V17.S4, V19.S4
+	WORD $0x6e33fe10 // fdiv.4s v16, v16, v19
+	WORD $0x6e32de10 // fmul.4s v16, v16, v18
+	FMOVQ.P 16(R8), F17
+	VMOV V3.B16, V18.B16
+	VFMLA V17.S4, V2.S4, V18.S4
+	WORD $0x4ea3d653 // fsub.4s v19, v18, v3
+	VFMLA V17.S4, V5.S4, V19.S4
+	VMOV V7.B16, V17.B16
+	VFMLA V19.S4, V19.S4, V17.S4
+	VSHL $23, V18.S4, V18.S4
+	VMOV V9.B16, V20.B16
+	VFMLA V17.S4, V8.S4, V20.S4
+	VMOV V20.B16, V21.B16
+	VFMLA V19.S4, V17.S4, V21.S4
+	VFMLS V19.S4, V17.S4, V20.S4
+	VMOV V21.B16, V17.B16
+	VFMLA V20.S4, V18.S4, V17.S4
+	WORD $0x6e31feb5 // fdiv.4s v21, v21, v17
+	FMOVQ.P 16(R9), F17
+	VFMLA V21.S4, V17.S4, V16.S4
+	WORD $0x6eb0edd1 // facgt.4s v17, v14, v16
+	WORD $0x4e711e11 // bic.16b v17, v16, v17
+	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
+	WORD $0x4ef01e31 // orn.16b v17, v17, v16
+	FMOVQ.P F17, 16(R4)
+	SUBS $16, R16
+	BNE rememberTanh_whole
+
+rememberTanh_wholeDone:
+	MOVD passArgs_rest(R0), R16
+	CBZ R16, rememberTanh_restDone
+
+rememberTanh_rest:
+	FMOVS.P 4(R6), F16
+	VMOV V1.B16, V17.B16
+	VFMLA V16.S4, V0.S4, V17.S4
+	FMOVS.P 4(R7), F18
+	VMOV V3.B16, V19.B16
+	VFMLA V18.S4, V2.S4, V19.S4
+	WORD $0x4ea1d634 // fsub.4s v20, v17, v1
+	WORD $0x4ea3d675 // fsub.4s v21, v19, v3
+	VFMLA V20.S4, V4.S4, V16.S4
+	VFMLA V18.S4, V5.S4, V21.S4
+	VMOV V6.B16, V18.B16
+	VFMLA V16.S4, V16.S4, V18.S4
+	VMOV V7.B16, V20.B16
+	VFMLA V21.S4, V21.S4, V20.S4
+	VSHL $23, V17.S4, V17.S4
+	VSHL $23, V19.S4, V19.S4
+	WORD $0x6e32de10 // fmul.4s v16, v16, v18
+	VMOV V9.B16, V22.B16
+	VFMLA V20.S4, V8.S4, V22.S4
+	VMOV V11.B16, V23.B16
+	VFMLA V18.S4, V10.S4, V23.S4
+	VMOV V22.B16, V18.B16
+	VFMLA V21.S4, V20.S4, V18.S4
+	WORD $0x4e30d6f7 // fadd.4s v23, v23, v16
+	VFMLS V21.S4, V20.S4, V22.S4
+	VMOV V13.B16, V20.B16
+	VFMLA V17.S4, V12.S4, V20.S4
+	VMOV V18.B16, V21.B16
+	VFMLA V22.S4, V19.S4, V21.S4
+	VFMLA V23.S4, V20.S4, V16.S4
+	WORD $0x6e35fe52 // fdiv.4s v18, v18, v21
+	WORD $0x6ea0fa13 // fneg.4s v19, v16, v0
+	VFMLA V23.S4, V17.S4, V19.S4
+	WORD $0x6e33fe10 // fdiv.4s v16, v16, v19
+	WORD $0x6e32de10 // fmul.4s v16, v16, v18
+	FMOVS.P 4(R8), F17
+	VMOV V3.B16, V18.B16
+	VFMLA V17.S4, V2.S4, V18.S4
+	WORD $0x4ea3d653 // fsub.4s v19, v18, v3
+	VFMLA V17.S4, V5.S4, V19.S4
+	VMOV V7.B16, V17.B16
+	VFMLA V19.S4, V19.S4, V17.S4
+	VSHL $23, V18.S4, V18.S4
+	VMOV V9.B16, V20.B16
+	VFMLA V17.S4, V8.S4, V20.S4
+	VMOV V20.B16, V21.B16
+	VFMLA V19.S4, V17.S4, V21.S4
+	VFMLS V19.S4, V17.S4, V20.S4
+	VMOV V21.B16, V17.B16
+	VFMLA V20.S4, V18.S4, V17.S4
+	WORD $0x6e31feb5 // fdiv.4s v21, v21, v17
+	FMOVS.P 4(R9), F17
+	VFMLA V21.S4, V17.S4, V16.S4
+	WORD $0x6eb0edd1 // facgt.4s v17, v14, v16
+	WORD $0x4e711e11 // bic.16b v17, v16, v17
+	WORD $0x4e30e610 // fcmeq.4s v16, v16, v16
+	WORD $0x4ef01e31 // orn.16b v17, v17, v16
+	FMOVS.P F17, 4(R4)
+	SUBS $4, R16
+	BNE rememberTanh_rest
+
+rememberTanh_restDone:
+	SUBS $1, R2
+	BNE rememberTanhRow
+	RET
+
+emitTanh:
+	MOVD $0xc22c0000, R1 // clampLow
+	VDUP R1, V0.S4
+	MOVD $0xc9b8aa3b, R1 // sigmoidScale
+	VDUP R1, V1.S4
+	MOVD $0x5540007f, R1 // sigmoidRounder
+	VDUP R1, V2.S4
+	MOVD $0x41880000, R1 // clampHigh
+	VDUP R1, V3.S4
+	MOVD $0x4038aa3b, R1 // tanhScale
+	VDUP R1, V4.S4
+	MOVD $0x4b40007f, R1 // rounder
+	VDUP R1, V5.S4
+	MOVD $0x49b8aa3b, R1 // sigmoidStep
+	VDUP R1, V6.S4
+	MOVD $0x56f9c3a8, R1 // sigmoidOdd
+	VDUP R1, V7.S4
+	MOVD $0xbeb17218, R1 // tanhStep
+	VDUP R1, V8.S4
+	MOVD $0x41700000, R1 // tanhOdd
+	VDUP R1, V9.S4
+	MOVD $0x4b8a7fac, R1 // sigmoidSlope
+	VDUP R1, V10.S4
+	MOVD $0xe2e13564, R1 // sigmoidEven
+	VDUP R1, V11.S4
+	MOVD $0x40c00000, R1 // tanhSlope
+	VDUP R1, V12.S4
+	MOVD $0xc2960000, R1 // tanhEven
+	VDUP R1, V13.S4
+	MOVD $0x3f000000, R1 // half
+	VDUP R1, V14.S4
+	MOVD $0xbf000000, R1 // minusHalf
+	VDUP R1, V15.S4
+	MOVD $0x00800000, R1 // smallestNormal
+	VDUP R1, V16.S4
+	MOVD $0x80000000, R1 // signBit
+	VDUP R1, V17.S4
+	MOVD passArgs_rows(R0), R2
+	MOVD passArgs_index(R0), R3
+	MOVD passArgs_out(R0), R10
+	MOVD passArgs_b(R0), R12
+	MOVD passArgs_p(R0), R13
+
+emitTanhRow:
+	MOVD passArgs_outStride(R0), R1
+	MOVD R10, R4
+	ADD R1, R10
+	MOVD passArgs_bStride(R0), R1
+	MOVD R12, R6
+	ADD R1, R12
+	MOVD passArgs_pStride(R0), R1
+	MOVD R13, R7
+	ADD R1, R13
+	MOVD passArgs_whole(R0), R16
+	CBZ R16, emitTanh_wholeDone
+
+emitTanh_whole:
+	FMOVQ.P 16(R6), F18
+	WORD $0x4e32f412 // fmax.4s v18, v0, v18
+	FMOVQ.P 16(R7), F19
+	VMOV V2.B16, V20.B16
+	VFMLA V19.S4, V1.S4, V20.S4
+	WORD $0x4eb2f472 // fmin.4s v18, v3, v18
+	WORD $0x4ea2d695 // fsub.4s v21, v20, v2
+	VMOV V5.B16, V22.B16
+	VFMLA V18.S4, V4.S4, V22.S4
+	VFMLA V19.S4, V6.S4, V21.S4
+	WORD $0x4ea5d6d3 // fsub.4s v19, v22, v5
+	VMOV V7.B16, V23.B16
+	VFMLA V21.S4, V21.S4, V23.S4
+	VFMLA V19.S4, V8.S4, V18.S4
+	VSHL $23, V20.S4, V20.S4
+	VMOV V9.B16, V19.B16
+	VFMLA V18.S4, V18.S4, V19.S4
+	VMOV V11.B16, V24.B16
+	VFMLA V23.S4, V10.S4, V24.S4
+	VSHL $23, V22.S4, V22.S4
+	VMOV V24.B16, V25.B16
+	VFMLA V21.S4, V23.S4, V25.S4
+	WORD $0x6e33de52 // fmul.4s v18, v18, v19
+	VFMLS V21.S4, V23.S4, V24.S4
+	VMOV V13.B16, V21.B16
+	VFMLA V19.S4, V12.S4, V21.S4
+	VMOV V25.B16, V19.B16
+	VFMLA V24.S4, V20.S4, V19.S4
+	WORD $0x4e32d6b5 // fadd.4s v21, v21, v18
+	WORD $0x6e33ff39 // fdiv.4s v25, v25, v19
+	VMOV V15.B16, V19.B16
+	VFMLA V22.S4, V14.S4, V19.S4
+	VFMLA V21.S4, V19.S4, V18.S4
+	WORD $0x6ea0fa53 // fneg.4s v19, v18, v0
+	VFMLA V21.S4, V22.S4, V19.S4
+	WORD $0x6e33fe52 // fdiv.4s v18, v18, v19
+	WORD $0x6e39de52 // fmul.4s v18, v18, v25
+	WORD $0x6eb2ee13 // facgt.4s v19, v16, v18
+	WORD $0x4e731e53 // bic.16b v19, v18, v19
+	WORD $0x4e32e652 // fcmeq.4s v18, v18, v18
+	WORD $0x4ef21e73 // orn.16b v19, v19, v18
+	FMOVQ.P F19, 16(R4)
+	SUBS $16, R16
+	BNE emitTanh_whole
+
+emitTanh_wholeDone:
+	MOVD passArgs_rest(R0), R16
+	CBZ R16, emitTanh_restDone
+
+emitTanh_rest:
+	FMOVS.P 4(R6), F18
+	WORD $0x4e32f412 // fmax.4s v18, v0, v18
+	FMOVS.P 4(R7), F19
+	VMOV V2.B16, V20.B16
+	VFMLA V19.S4, V1.S4, V20.S4
+	WORD $0x4eb2f472 // fmin.4s v18, v3, v18
+	WORD $0x4ea2d695 // fsub.4s v21, v20, v2
+	VMOV V5.B16, V22.B16
+	VFMLA V18.S4, V4.S4, V22.S4
+	VFMLA V19.S4, V6.S4, V21.S4
+	WORD $0x4ea5d6d3 // fsub.4s v19, v22, v5
+	VMOV V7.B16, V23.B16
+	VFMLA V21.S4, V21.S4, V23.S4
+	VFMLA V19.S4, V8.S4, V18.S4
+	VSHL $23, V20.S4, V20.S4
+	VMOV V9.B16, V19.B16
+	VFMLA V18.S4, V18.S4, V19.S4
+	VMOV V11.B16, V24.B16
+	VFMLA V23.S4, V10.S4, V24.S4
+	VSHL $23, V22.S4, V22.S4
+	VMOV V24.B16, V25.B16
+	VFMLA V21.S4, V23.S4, V25.S4
+	WORD $0x6e33de52 // fmul.4s v18, v18, v19
+	VFMLS V21.S4, V23.S4, V24.S4
+	VMOV V13.B16, V21.B16
+	VFMLA V19.S4, V12.S4, V21.S4
+	VMOV V25.B16, V19.B16
+	VFMLA V24.S4, V20.S4, V19.S4
+	WORD $0x4e32d6b5 // fadd.4s v21, v21, v18
+	WORD $0x6e33ff39 // fdiv.4s v25, v25, v19
+	VMOV V15.B16, V19.B16
+	VFMLA V22.S4, V14.S4, V19.S4
+	VFMLA V21.S4, V19.S4, V18.S4
+	WORD $0x6ea0fa53 // fneg.4s v19, v18, v0
+	VFMLA V21.S4, V22.S4, V19.S4
+	WORD $0x6e33fe52 // fdiv.4s v18, v18, v19
+	WORD $0x6e39de52 // fmul.4s v18, v18, v25
+	WORD $0x6eb2ee13 // facgt.4s v19, v16, v18
+	WORD $0x4e731e53 // bic.16b v19, v18, v19
+	WORD $0x4e32e652 // fcmeq.4s v18, v18, v18
+	WORD $0x4ef21e73 // orn.16b v19, v19, v18
+	FMOVS.P F19, 4(R4)
+	SUBS $4, R16
+	BNE emitTanh_rest
+
+emitTanh_restDone:
+	SUBS $1, R2
+	BNE emitTanhRow
+	RET
+
+settleIdentity:
+	MOVD $0x00800000, R1 // smallestNormal
+	VDUP R1, V0.S4
+	MOVD $0x80000000, R1 // signBit
+	VDUP R1, V1.S4
 	MOVD passArgs_rows(R0), R2
 	MOVD passArgs_index(R0), R3
 	MOVD passArgs_out(R0), R10
 	MOVD passArgs_b(R0), R12
 
-squashIdentityRow:
+settleIdentityRow:
 	MOVD passArgs_outStride(R0), R1
 	MOVD R10, R4
 	ADD R1, R10
@@ -3820,55 +4182,33 @@ squashIdentityRow:
 	MOVD R12, R6
 	ADD R1, R12
 	MOVD passArgs_whole(R0), R16
-	CBZ R16, squashIdentity_wholeDone
+	CBZ R16, settleIdentity_wholeDone
 
-squashIdentity_whole:
-	FMOVQ.P 16(R6), F6
-	VMOV V1.B16, V7.B16
-	VFMLA V6.S4, V0.S4, V7.S4
-	WORD $0x4ea1d4e8 // fsub.4s v8, v7, v1
-	VFMLA V6.S4, V2.S4, V8.S4
-	VMOV V3.B16, V6.B16
-	VFMLA V8.S4, V8.S4, V6.S4
-	VSHL $23, V7.S4, V7.S4
-	VMOV V5.B16, V9.B16
-	VFMLA V6.S4, V4.S4, V9.S4
-	VMOV V9.B16, V10.B16
-	VFMLA V8.S4, V6.S4, V10.S4
-	VFMLS V8.S4, V6.S4, V9.S4
-	VMOV V10.B16, V6.B16
-	VFMLA V9.S4, V7.S4, V6.S4
-	WORD $0x6e26fd4a // fdiv.4s v10, v10, v6
-	FMOVQ.P F10, 16(R4)
+settleIdentity_whole:
+	FMOVQ.P 16(R6), F2
+	WORD $0x6ea2ec03 // facgt.4s v3, v0, v2
+	WORD $0x4e631c43 // bic.16b v3, v2, v3
+	WORD $0x4e22e442 // fcmeq.4s v2, v2, v2
+	WORD $0x4ee21c63 // orn.16b v3, v3, v2
+	FMOVQ.P F3, 16(R4)
 	SUBS $16, R16
-	BNE squashIdentity_whole
+	BNE settleIdentity_whole
 
-squashIdentity_wholeDone:
+settleIdentity_wholeDone:
 	MOVD passArgs_rest(R0), R16
-	CBZ R16, squashIdentity_restDone
+	CBZ R16, settleIdentity_restDone
 
-squashIdentity_rest:
-	FMOVS.P 4(R6), F6
-	VMOV V1.B16, V7.B16
-	VFMLA V6.S4, V0.S4, V7.S4
-	WORD $0x4ea1d4e8 // fsub.4s v8, v7, v1
-	VFMLA V6.S4, V2.S4, V8.S4
-	VMOV V3.B16, V6.B16
-	VFMLA V8.S4, V8.S4, V6.S4
-	VSHL $23, V7.S4, V7.S4
-	VMOV V5.B16, V9.B16
-	VFMLA V6.S4, V4.S4, V9.S4
-	VMOV V9.B16, V10.B16
-	VFMLA V8.S4, V6.S4, V10.S4
-	VFMLS V8.S4, V6.S4, V9.S4
-	VMOV V10.B16, V6.B16
-	VFMLA V9.S4, V7.S4, V6.S4
-	WORD $0x6e26fd4a // fdiv.4s v10, v10, v6
-	FMOVS.P F10, 4(R4)
+settleIdentity_rest:
+	FMOVS.P 4(R6), F2
+	WORD $0x6ea2ec03 // facgt.4s v3, v0, v2
+	WORD $0x4e631c43 // bic.16b v3, v2, v3
+	WORD $0x4e22e442 // fcmeq.4s v2, v2, v2
+	WORD $0x4ee21c63 // orn.16b v3, v3, v2
+	FMOVS.P F3, 4(R4)
 	SUBS $4, R16
-	BNE squashIdentity_rest
+	BNE settleIdentity_rest
 
-squashIdentity_restDone:
+settleIdentity_restDone:
 	SUBS $1, R2
-	BNE squashIdentityRow
+	BNE settleIdentityRow
 	RET

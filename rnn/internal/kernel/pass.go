@@ -9,7 +9,7 @@ type Func int
 // methods read row index[i] of a, and row i of the rest; n is len(index), and
 // where there is no a, index counts up from zero. The output may be one of the inputs, but must not otherwise overlap them.
 //
-// All but Gate and Squash settle their result: a value too small to be normal becomes
+// All but Gate settle their result: a value too small to be normal becomes
 // zero, since a decaying unit would stick at a denormal and slow every later
 // step, and a NaN becomes the same NaN on every CPU.
 type Pass struct {
@@ -28,6 +28,8 @@ type passArgs struct {
 	index                                                  *int32
 	rows, whole, rest, code                                int
 	alpha, beta                                            float32
+	// unsettled is set by a pass that left a value for formSettle.
+	unsettled bool
 	// AVX2 keeps here the part of whole that fills its widest loop, and the mask of rest.
 	bulk int       //nolint:unused // the assembly does
 	mask [8]uint32 //nolint:unused // likewise
@@ -38,12 +40,7 @@ func (p *Pass) Gate(index []int32, out, a, b Rows) {
 	p.run(formGate, index, &out, &a, &b, &b, &b, &b)
 }
 
-// Squash sets out = sigmoid(b), for Identity and sums that [Weights.Clamp] has clamped.
-func (p *Pass) Squash(index []int32, out, b Rows) {
-	p.run(formSquash, index, &out, &b, &b, &b, &b, &b)
-}
-
-// Activate sets out = f(a + b), for any f but Identity.
+// Activate sets out = f(a + b), for Tanh, Sigmoid, ReLU or HardSigmoid.
 func (p *Pass) Activate(index []int32, out, a, b Rows) {
 	p.run(formActivate, index, &out, &a, &b, &b, &b, &b)
 }
@@ -53,14 +50,25 @@ func (p *Pass) Blend(index []int32, out, a, b, r, z, h Rows) {
 	p.run(formBlend, index, &out, &a, &b, &r, &z, &h)
 }
 
-// Accumulate sets out = forget*c + input*f(b), for any f but HardSigmoid.
+// Accumulate sets out = forget*c + input*f(b), for Identity, Tanh, Sigmoid or ReLU.
 func (p *Pass) Accumulate(index []int32, out, b, input, forget, c Rows) {
 	p.run(formAccumulate, index, &out, &b, &b, &input, &forget, &c)
 }
 
-// Scale sets out = factor*f(b), for any f but HardSigmoid.
+// Scale sets out = factor*f(b), for Identity, Tanh, Sigmoid or ReLU.
 func (p *Pass) Scale(index []int32, out, b, factor Rows) {
 	p.run(formScale, index, &out, &b, &b, &factor, &b, &b)
+}
+
+// Remember sets out = sigmoid(forget)*c + sigmoid(input)*f(b), for Tanh. Its three
+// sums are those of a product that clamps.
+func (p *Pass) Remember(index []int32, out, b, input, forget, c Rows) {
+	p.run(formRemember, index, &out, &b, &b, &input, &forget, &c)
+}
+
+// Emit sets out = sigmoid(output)*f(c), for Tanh. output is from a product that clamps.
+func (p *Pass) Emit(index []int32, out, c, output Rows) {
+	p.run(formEmit, index, &out, &c, &c, &output, &c, &c)
 }
 
 func (p *Pass) run(form int, index []int32, out, a, b, pp, q, s *Rows) {
@@ -81,13 +89,17 @@ func (p *Pass) run(form int, index []int32, out, a, b, pp, q, s *Rows) {
 	args.p, args.pStride = pp.pointer(n, p.Cols)
 	args.q, args.qStride = q.pointer(n, p.Cols)
 	args.s, args.sStride = s.pointer(n, p.Cols)
+	settle := false
 	if n >= foldRows && rest < p.Cols && p.ISA.folds(rest) {
 		whole := args
 		whole.rest = 0
 		p.ISA.pass(&whole)
-		args = args.ends()
+		args, settle = args.ends(), whole.unsettled
 	}
-	p.ISA.pass(&args)
+	if p.ISA.pass(&args); settle || args.unsettled {
+		again := Pass{ISA: p.ISA, Func: Identity, Cols: p.Cols}
+		again.run(formSettle, index, out, out, out, out, out, out)
+	}
 }
 
 // A pass of at least foldRows rows puts several in one vector if they are short
@@ -114,14 +126,16 @@ func (p *Pass) portable(form int, index []int32, out, a, b, pp, q, s *Rows) {
 			switch form {
 			case formGate:
 				out[j] = p.apply(a[j] + b[j])
-			case formSquash:
-				out[j] = clampedSigmoid(b[j])
 			case formActivate:
 				out[j] = Settle(p.apply(a[j] + b[j]))
 			case formBlend:
 				out[j] = Settle(fma(q[j], s[j], float32(p.apply(fma(r[j], b[j], a[j]))*(1-q[j]))))
 			case formAccumulate:
 				out[j] = Settle(fma(q[j], s[j], float32(p.apply(b[j])*r[j])))
+			case formRemember:
+				out[j] = Settle(fma(clampedSigmoid(q[j]), s[j], float32(clampedTanh(b[j])*clampedSigmoid(r[j]))))
+			case formEmit:
+				out[j] = Settle(p.apply(b[j]) * clampedSigmoid(r[j]))
 			case formScale:
 				out[j] = Settle(p.apply(b[j]) * r[j])
 			}
@@ -132,9 +146,9 @@ func (p *Pass) portable(form int, index []int32, out, a, b, pp, q, s *Rows) {
 func (p *Pass) apply(x float32) float32 {
 	switch p.Func {
 	case Tanh:
-		return tanh(x)
+		return clampedTanh(clamp(x))
 	case Sigmoid:
-		return sigmoid(x)
+		return clampedSigmoid(clamp(x))
 	case ReLU:
 		return max(zero, x)
 	case HardSigmoid:

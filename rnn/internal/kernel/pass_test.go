@@ -25,14 +25,22 @@ var passCases = []struct {
 	{"Scale", []Func{Identity, Tanh, Sigmoid, ReLU}, func(p *Pass, index []int32, out, _ Rows, in [4]Rows) {
 		p.Scale(countUp(len(index)), out, in[0], in[1])
 	}},
-	{"Squash", []Func{Identity}, func(p *Pass, index []int32, out, _ Rows, in [4]Rows) {
-		for i := range index {
-			for j, v := range in[0].Row(i, p.Cols) {
-				in[0].Row(i, p.Cols)[j] = min(sigmoidHigh, max(sigmoidLow, v))
-			}
-		}
-		p.Squash(countUp(len(index)), out, in[0])
+	{"Remember", []Func{Tanh}, func(p *Pass, index []int32, out, _ Rows, in [4]Rows) {
+		n := len(index)
+		p.Remember(countUp(n), out, clamped(in[1], n, p.Cols), clamped(in[2], n, p.Cols), clamped(in[3], n, p.Cols), in[0])
 	}},
+	{"Emit", []Func{Tanh}, func(p *Pass, index []int32, out, _ Rows, in [4]Rows) {
+		p.Emit(countUp(len(index)), out, in[0], clamped(in[1], len(index), p.Cols))
+	}},
+}
+
+func clamped(r Rows, rows, cols int) Rows {
+	for i := range rows {
+		for j, v := range r.Row(i, cols) {
+			r.Row(i, cols)[j] = clamp(v)
+		}
+	}
+	return r
 }
 
 func countUp(n int) []int32 {
@@ -94,7 +102,7 @@ func checkPasses(t *testing.T, values func(seed uint64) func() float32) {
 					want := passOutput(which, p, rows, inPlace, values)
 					for _, p.ISA = range slices.DeleteFunc(Supported(), func(isa ISA) bool { return isa == Portable }) {
 						got := passOutput(which, p, rows, inPlace, values)
-						if at := firstDifference(got, want, c.name == "Gate" || c.name == "Squash"); at >= 0 {
+						if at := firstDifference(got, want, c.name == "Gate"); at >= 0 {
 							t.Fatalf("%v %s, function %d, %dx%d: value %d is %x, want %x", p.ISA, c.name, f, rows, cols, at, got[at], want[at])
 						}
 					}

@@ -60,12 +60,12 @@ func (isa ISA) Pack(rows [][]float32, bias []float32) *Weights {
 	return w
 }
 
-var sigmoidLimits = [2]float32{sigmoidLow, sigmoidHigh}
+var clampLimits = [2]float32{clampLow, clampHigh}
 
-// Clamp makes the products that w finishes end within the range that [Pass.Squash]
-// needs, which changes neither their sigmoid nor their tanh. A product does that
+// Clamp makes the products that w finishes end within the range that [Pass.Remember]
+// and [Pass.Emit] need, which changes no sigmoid or tanh. A product does that
 // with units that it would leave idle, and a pass has none to spare.
-func (w *Weights) Clamp() { w.limits = &sigmoidLimits }
+func (w *Weights) Clamp() { w.limits = &clampLimits }
 
 // Backwards returns the same weights, to be taken from the last panel to the first.
 // Turn about with w, each product begins with what the last left in the cache.
@@ -190,7 +190,7 @@ func (w *Weights) portable(out, start *Rows, index []int32, x *Rows, n int) {
 				sum = fma(input[k], weight, sum)
 			}
 			if w.limits != nil {
-				sum = min(w.limits[1], max(w.limits[0], sum))
+				sum = clamp(sum)
 			}
 			out.Data[i*out.Stride+j] = sum
 		}

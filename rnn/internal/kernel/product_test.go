@@ -65,7 +65,7 @@ func checkProduct(t *testing.T, isa ISA, n, outputs, depth int) {
 			return b.add(plain(i, j), i, j)
 		}},
 		{"clamped Joint", func(out Rows) { next.Clamp(); w.Joint(countUp(n), out, a.x, next, b.x) }, func(i, j int) float32 {
-			return min(sigmoidHigh, max(sigmoidLow, b.add(plain(i, j), i, j)))
+			return clamp(b.add(plain(i, j), i, j))
 		}},
 	} {
 		got, want := newFenced(n, padded, value), newFenced(n, padded, value)

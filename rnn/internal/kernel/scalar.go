@@ -47,27 +47,28 @@ func Settle(x float32) float32 {
 }
 
 // power returns 2^n, given n plus a rounder. That sum rounds n to an integer and leaves
-// it, plus the exponent's bias, in the low bits. tanh's rounder is one less, for 2^n/2.
+// it, plus the exponent's bias, in the low bits.
 func power(rounded float32) float32 { return math.Float32frombits(math.Float32bits(rounded) << 23) }
 
-// tanh is (e-1)/(e+1) for e = exp(2|x|) = 2^n (even+t)/(even-t), the Padé approximant
-// of degree 3, whose division it shares. Near 0 nothing cancels or underflows.
-func tanh(x float32) float32 {
-	sign := math.Float32bits(x) & signBit
-	size := min(tanhLimit, math.Float32frombits(math.Float32bits(x)&^signBit))
-	rounded := fma(size, tanhScale, tanhRounder)
-	r := fma(rounded-tanhRounder, tanhStep, size)
+// clamp keeps power within float32's exponents. Both functions are flat beyond it.
+func clamp(x float32) float32 { return min(clampHigh, max(clampLow, x)) }
+
+// clampedTanh is (e-1)/(e+1) for e = exp(2x) = 2^n (even+t)/(even-t), the Padé approximant
+// of degree 3, whose division it shares. Near 0 nothing cancels or underflows. Taking
+// the divisor from the sum of the two keeps the result between -1 and 1.
+func clampedTanh(x float32) float32 {
+	rounded := fma(x, tanhScale, rounder)
+	r := fma(rounded-rounder, tanhStep, x)
 	odd := fma(r, r, tanhOdd)
-	even, t, u := fma(odd, tanhSlope, tanhEven), float32(r*odd), power(rounded)-half
-	n := even + t
-	return math.Float32frombits(math.Float32bits(fma(n, u, t)/fma(n, u, even)) | sign)
+	t := float32(r * odd)
+	n := fma(odd, tanhSlope, tanhEven) + t
+	top := fma(n, fma(power(rounded), half, minusHalf), t)
+	return top / fma(n, power(rounded), -top)
 }
 
-func sigmoid(x float32) float32 { return clampedSigmoid(min(sigmoidHigh, max(sigmoidLow, x))) }
-
 // clampedSigmoid is 1/(1+exp(-x)), by the same approximant. Its remainder is scaled up, so
-// that below 2^-63 the divisor overflows: a shut gate is then zero, and yields no
-// denormal products. From sigmoidHigh on it is 1.
+// that below 2^-60 the divisor overflows: a shut gate is then zero, and yields no
+// denormal products.
 func clampedSigmoid(x float32) float32 {
 	rounded := fma(x, sigmoidScale, sigmoidRounder)
 	r := fma(x, sigmoidStep, rounded-sigmoidRounder)

@@ -88,8 +88,8 @@ func TestGatesAtTheirLimits(t *testing.T) {
 		f       Func
 		x, want float32
 	}{
-		{Tanh, 0, 0}, {Tanh, 0x1p-70, 0x1p-70}, {Tanh, 1e-40, 0}, {Tanh, 10, 1}, {Tanh, inf, 1}, {Tanh, -inf, -1},
-		{Sigmoid, 17, 1}, {Sigmoid, inf, 1}, {Sigmoid, -45, 0}, {Sigmoid, -inf, 0},
+		{Tanh, 0, 0}, {Tanh, 0x1p-70, 0x1p-70}, {Tanh, 1e-40, 0}, {Tanh, 10, 1}, {Tanh, -10, -1}, {Tanh, inf, 1}, {Tanh, -inf, -1},
+		{Sigmoid, 17, 1}, {Sigmoid, inf, 1}, {Sigmoid, -42, 0}, {Sigmoid, -inf, 0},
 		{ReLU, inf, inf}, {ReLU, -inf, 0},
 	} {
 		for _, isa := range Supported() {

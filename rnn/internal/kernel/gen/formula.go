@@ -1,9 +1,12 @@
 package main
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
-// sigmoid's remainder is in units of 2^-19 octaves, and so k times exp's argument.
-const octave, k = 0x1p19, octave / math.Ln2
+// sigmoid's remainder is in units of 2^-20 octaves, and so k times exp's argument.
+const octave, k = 0x1p20, octave / math.Ln2
 
 // Adding rounder rounds to an integer and leaves it, plus the exponent's bias, in the low bits.
 const rounder = 0x1.8p23 + 127
@@ -13,12 +16,13 @@ var constants = []struct {
 	name  string
 	value float32
 }{
-	{"one", 1}, {"zero", 0}, {"half", 0.5}, {"smallestNormal", 0x1p-126},
+	{"one", 1}, {"zero", 0}, {"half", 0.5}, {"minusHalf", -0.5}, {"smallestNormal", 0x1p-126},
+	{"clampLow", -43}, {"clampHigh", 17},
 
-	{"tanhLimit", 10}, {"tanhScale", 2 * math.Log2E}, {"tanhRounder", rounder - 1}, {"tanhStep", -math.Ln2 / 2},
+	{"tanhScale", 2 * math.Log2E}, {"rounder", rounder}, {"tanhStep", -math.Ln2 / 2},
 	{"tanhOdd", 15}, {"tanhSlope", 6}, {"tanhEven", -75},
 
-	{"sigmoidLow", -45}, {"sigmoidHigh", 17}, {"sigmoidScale", -octave * math.Log2E},
+	{"sigmoidScale", -octave * math.Log2E},
 	{"sigmoidRounder", octave * rounder}, {"sigmoidStep", octave * math.Log2E},
 	{"sigmoidOdd", 60 * k * k}, {"sigmoidSlope", 12 * k}, {"sigmoidEven", -600 * k * k * k},
 }
@@ -50,16 +54,14 @@ const (
 	opDiv
 	opFMA      // a*b + c
 	opFNMA     // c - a*b
+	opFMS      // a*b - c
 	opMin      // NaN if b is
 	opMax      // NaN if b is
-	opAnd      // a & b
-	opAndNot   // ^a & b
-	opOr       // a | b
 	opExponent // a << 23
 	opSettle   // a, with zero for |a| < b and all ones for NaN; c is the sign bit
 )
 
-func (op opcode) fused() bool { return op == opFMA || op == opFNMA }
+func (op opcode) fused() bool { return op == opFMA || op == opFNMA || op == opFMS }
 
 // node is a vector computed from others.
 type node struct {
@@ -70,6 +72,8 @@ type node struct {
 	way int
 	// serial orders the nodes as their formula wrote them, which is how they run.
 	serial int
+	// alone marks a node of a long run, which loads its own constants.
+	alone bool
 }
 
 var serials int
@@ -85,6 +89,34 @@ func apply(op opcode, args ...*node) *node {
 	return &node{op: op, args: args, serial: serials}
 }
 
+// abreast returns a*b, and has the two computed turn about.
+func abreast(a, b *node) *node {
+	sides := [][]*node{written(a), written(b)}
+	for i := range max(len(sides[0]), len(sides[1])) {
+		for _, side := range sides {
+			if i < len(side) {
+				serials++
+				side[i].serial = serials
+			}
+		}
+	}
+	return mul(a, b)
+}
+
+// written lists the operations under root, in order.
+func written(root *node) []*node {
+	list := []*node{root}
+	for i := 0; i < len(list); i++ {
+		for _, a := range list[i].args {
+			if a.serial > 0 && !slices.Contains(list, a) {
+				list = append(list, a)
+			}
+		}
+	}
+	slices.SortFunc(list, func(a, b *node) int { return a.serial - b.serial })
+	return list
+}
+
 func settle(x *node) *node {
 	return apply(opSettle, x, constant("smallestNormal"), constant("signBit"))
 }
@@ -93,23 +125,20 @@ func clamp(x *node, low, high string) *node {
 	return apply(opMin, constant(high), apply(opMax, constant(low), x))
 }
 
-// argument computes a function's argument. It may be called again, for a node that
-// is the same or, where registers are short, a copy.
-type argument func() *node
+func tanh(x *node) *node { return clampedTanh(clamp(x, "clampLow", "clampHigh")) }
 
-func tanh(x argument) *node {
-	size := apply(opMin, constant("tanhLimit"), apply(opAndNot, constant("signBit"), x()))
-	rounded := fma(size, constant("tanhScale"), constant("tanhRounder"))
-	r := fma(apply(opSub, rounded, constant("tanhRounder")), constant("tanhStep"), size)
+func clampedTanh(x *node) *node {
+	rounded := fma(x, constant("tanhScale"), constant("rounder"))
+	r := fma(apply(opSub, rounded, constant("rounder")), constant("tanhStep"), x)
 	odd := fma(r, r, constant("tanhOdd"))
-	u := apply(opSub, apply(opExponent, rounded), constant("half"))
+	power := apply(opExponent, rounded)
 	t := mul(r, odd)
-	even := fma(odd, constant("tanhSlope"), constant("tanhEven"))
-	n := add(even, t)
-	return apply(opOr, apply(opDiv, fma(n, u, t), fma(n, u, even)), apply(opAnd, constant("signBit"), x()))
+	n := add(fma(odd, constant("tanhSlope"), constant("tanhEven")), t)
+	top := fma(n, fma(power, constant("half"), constant("minusHalf")), t)
+	return apply(opDiv, top, apply(opFMS, n, power, top))
 }
 
-func sigmoid(x argument) *node { return clampedSigmoid(clamp(x(), "sigmoidLow", "sigmoidHigh")) }
+func sigmoid(x *node) *node { return clampedSigmoid(clamp(x, "clampLow", "clampHigh")) }
 
 func clampedSigmoid(x *node) *node {
 	rounded := fma(x, constant("sigmoidScale"), constant("sigmoidRounder"))
@@ -123,38 +152,48 @@ func clampedSigmoid(x *node) *node {
 
 var functionNames = []string{"Identity", "Tanh", "Sigmoid", "ReLU", "HardSigmoid"}
 
-var functions = map[string]func(argument) *node{
-	"Identity": func(x argument) *node { return x() },
+var functions = map[string]func(*node) *node{
+	"Identity": func(x *node) *node { return x },
 	"Tanh":     tanh,
 	"Sigmoid":  sigmoid,
-	"ReLU":     func(x argument) *node { return apply(opMax, constant("zero"), x()) },
-	"HardSigmoid": func(x argument) *node {
-		return clamp(fma(x(), constant("alpha"), constant("beta")), "zero", "one")
+	"ReLU":     func(x *node) *node { return apply(opMax, constant("zero"), x) },
+	"HardSigmoid": func(x *node) *node {
+		return clamp(fma(x, constant("alpha"), constant("beta")), "zero", "one")
 	},
 }
 
-func alone() *node { return load("b") }
-func sum() *node   { return add(load("a"), load("b")) }
-
-// formulas are the elementwise passes: each applies one of its functions to an
-// argument, and then finishes the result. pass.go says what they are for.
+// formulas are the elementwise passes, each with the functions it can apply. Those of
+// PyTorch's cells and of scores are common, and earn longer code. pass.go says what
+// the passes are for.
 var formulas = []struct {
-	name      string
-	functions []string
-	argument  argument
-	finish    func(y *node) *node
+	name         string
+	common, rare []string
+	build        func(f func(*node) *node) *node
 }{
-	{"Gate", []string{"Sigmoid", "HardSigmoid"}, sum, func(y *node) *node { return y }},
-	{"Activate", []string{"Tanh", "Sigmoid", "ReLU", "HardSigmoid"}, sum, settle},
-	{"Blend", []string{"Tanh", "Sigmoid", "ReLU"}, func() *node { return fma(load("p"), load("b"), load("a")) }, func(y *node) *node {
-		z := load("q")
+	{"Gate", []string{"Sigmoid"}, []string{"HardSigmoid"}, func(f func(*node) *node) *node {
+		return f(add(load("a"), load("b")))
+	}},
+	{"Activate", []string{"Tanh"}, []string{"Sigmoid", "ReLU", "HardSigmoid"}, func(f func(*node) *node) *node {
+		return settle(f(add(load("a"), load("b"))))
+	}},
+	{"Blend", []string{"Tanh"}, []string{"Sigmoid", "ReLU"}, func(f func(*node) *node) *node {
+		y, z := f(fma(load("p"), load("b"), load("a"))), load("q")
 		return settle(fma(z, load("s"), mul(y, apply(opSub, constant("one"), z))))
 	}},
-	{"Accumulate", []string{"Identity", "Tanh", "Sigmoid", "ReLU"}, alone, func(y *node) *node {
-		return settle(fma(load("q"), load("s"), mul(y, load("p"))))
+	{"Accumulate", []string{"Identity"}, []string{"Tanh", "Sigmoid", "ReLU"}, func(f func(*node) *node) *node {
+		return settle(fma(load("q"), load("s"), mul(f(load("b")), load("p"))))
 	}},
-	{"Scale", []string{"Identity", "Tanh", "Sigmoid", "ReLU"}, alone, func(y *node) *node {
-		return settle(mul(y, load("p")))
+	{"Scale", []string{"Identity"}, []string{"Tanh", "Sigmoid", "ReLU"}, func(f func(*node) *node) *node {
+		return settle(mul(f(load("b")), load("p")))
 	}},
-	{"Squash", []string{"Identity"}, alone, clampedSigmoid},
+	{"Remember", []string{"Tanh"}, nil, func(func(*node) *node) *node {
+		fresh := abreast(clampedTanh(load("b")), clampedSigmoid(load("p")))
+		return settle(fma(clampedSigmoid(load("q")), load("s"), fresh))
+	}},
+	{"Emit", []string{"Tanh"}, nil, func(f func(*node) *node) *node {
+		return settle(abreast(f(load("b")), clampedSigmoid(load("p"))))
+	}},
+	{"Settle", []string{"Identity"}, nil, func(f func(*node) *node) *node {
+		return settle(f(load("b")))
+	}},
 }

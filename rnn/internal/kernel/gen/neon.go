@@ -44,7 +44,7 @@ func (a *arm) branch(code int, label string) {
 	a.line("BEQ %s", label)
 }
 
-// encoded is an instruction on three vectors that Go's assembler lacks.
+// encoded is an instruction on up to three vectors that Go's assembler lacks.
 type encoded struct {
 	name string
 	bits uint32
@@ -56,6 +56,7 @@ func (a *arm) word(e encoded, d, n, m int) {
 
 var (
 	fmlaLane = encoded{"fmla.4s[0]", 0x4f801000}
+	fneg     = encoded{"fneg.4s", 0x6ea0f800}
 	facgt    = encoded{"facgt.4s", 0x6ea0ec00}
 	fcmeq    = encoded{"fcmeq.4s", 0x4e20e400}
 	orn      = encoded{"orn.16b", 0x4ee01c00}
@@ -64,7 +65,6 @@ var (
 		opAdd: {"fadd.4s", 0x4e20d400}, opSub: {"fsub.4s", 0x4ea0d400},
 		opMul: {"fmul.4s", 0x6e20dc00}, opDiv: {"fdiv.4s", 0x6e20fc00},
 		opMin: {"fmin.4s", 0x4ea0f400}, opMax: {"fmax.4s", 0x4e20f400},
-		opAnd: {"and.16b", 0x4e201c00}, opOr: {"orr.16b", 0x4ea01c00},
 	}
 )
 
@@ -219,10 +219,11 @@ func (a *arm) emit(in instruction, load string) {
 			a.line("VMOV V%d.B16, V%d.B16", in.args[2], in.dst)
 		}
 		a.line("%s V%d.S4, V%d.S4, V%d.S4", map[opcode]string{opFMA: "VFMLA", opFNMA: "VFMLS"}[in.op], in.args[0], in.args[1], in.dst)
+	case opFMS:
+		a.word(fneg, in.dst, in.args[2], 0)
+		a.line("VFMLA V%d.S4, V%d.S4, V%d.S4", in.args[0], in.args[1], in.dst)
 	case opExponent:
 		a.line("VSHL $23, V%d.S4, V%d.S4", in.args[0], in.dst)
-	case opAndNot:
-		a.word(bic, in.dst, in.args[1], in.args[0])
 	case opSettle:
 		v := in.args[0]
 		a.word(facgt, in.dst, in.args[1], v)

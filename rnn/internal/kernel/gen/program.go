@@ -1,10 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // instruction is a node with its registers. An FMA's dst is its addend, one of
@@ -32,11 +30,17 @@ type program struct {
 	label, function string
 	// number is passArgs.code: the formula times 8, plus the function.
 	number int
-	// lean equals root, but computes its argument again rather than hold it.
-	root, lean *node
-	// common marks the passes of PyTorch's cells and of scores, which
-	// earn longer code.
+	root   *node
 	common bool
+}
+
+// narrowWays is the most copies of the formula that are worth running in AVX2's 16
+// registers: four chains in all.
+func (p program) narrowWays() int {
+	if len(slices.DeleteFunc(written(p.root), func(n *node) bool { return n.op != opDiv })) > 1 {
+		return 2
+	}
+	return 4
 }
 
 // machine is what register allocation needs to know.
@@ -51,54 +55,46 @@ type machine struct {
 func programs() []program {
 	var all []program
 	for i, formula := range formulas {
-		for _, name := range formula.functions {
-			all = append(all, program{
-				label:    strings.ToLower(formula.name) + name,
-				function: name,
-				number:   i*8 + slices.Index(functionNames, name),
-				root:     formula.finish(functions[name](sync.OnceValue(formula.argument))),
-				lean:     formula.finish(functions[name](formula.argument)),
-				common:   name == "Tanh" || name == "Identity" || name == formula.functions[0],
-			})
+		for number, name := range functionNames {
+			if common := slices.Contains(formula.common, name); common || slices.Contains(formula.rare, name) {
+				all = append(all, program{
+					label: strings.ToLower(formula.name) + name, function: name, number: i*8 + number,
+					root: formula.build(functions[name]), common: common,
+				})
+			}
 		}
 	}
 	return all
 }
 
 // compile advances ways copies of a formula together, since one alone is a
-// chain of dependent operations that leaves most of a core idle. It keeps as
-// many constants in registers as will fit.
+// chain of dependent operations that leaves most of a core idle. It keeps them as
+// closely in step, and then as many constants in registers, as will fit.
 func (m machine) compile(root *node, ways int) code {
-	order := interleave(schedule(root), ways, (m.registers-2)/ways)
-	var names []string
-	for _, n := range order {
-		for _, a := range n.args {
-			if m.pins && a.op == opConst && !slices.Contains(names, a.name) {
-				names = append(names, a.name)
+	for share := m.registers / ways; share > 0; share-- {
+		order := interleave(schedule(root), ways, share)
+		var names []string
+		for _, n := range order {
+			for _, a := range n.args {
+				if m.pins && a.op == opConst && !slices.Contains(names, a.name) {
+					names = append(names, a.name)
+				}
+			}
+		}
+		for pinned := len(names); pinned >= 0; pinned-- {
+			if c, used := m.allocate(order, names[:pinned]); used <= m.registers {
+				return c
 			}
 		}
 	}
-	for ; ; names = names[:len(names)-1] {
-		if c, used := m.allocate(order, names); used <= m.registers {
-			return c
-		}
-	}
+	panic("a formula does not fit in the registers")
 }
 
 // schedule lists the nodes under root as they were written, less constants. A
 // load comes just before its first use, so that it holds a register briefly.
 func schedule(root *node) []*node {
-	written := []*node{root}
-	for i := 0; i < len(written); i++ {
-		for _, a := range written[i].args {
-			if a.serial > 0 && !slices.Contains(written, a) {
-				written = append(written, a)
-			}
-		}
-	}
-	slices.SortFunc(written, func(a, b *node) int { return cmp.Compare(a.serial, b.serial) })
 	var order []*node
-	for _, n := range written {
+	for _, n := range written(root) {
 		for _, a := range n.args {
 			if a.op == opLoad && !slices.Contains(order, a) {
 				order = append(order, a)
@@ -144,11 +140,11 @@ func (m machine) allocate(order []*node, pinned []string) (code, int) {
 			case slices.Contains(pinned, a.name):
 				r = slices.Index(pinned, a.name)
 			default:
-				if n.way == 0 {
+				if n.way == 0 || n.alone {
 					loaded[a.name] = take()
-					p.body = append(p.body, instruction{op: opConst, name: a.name, dst: loaded[a.name]})
+					p.body = append(p.body, instruction{op: opConst, name: a.name, way: n.way, dst: loaded[a.name]})
 				}
-				if r = loaded[a.name]; n.way == ways-1 {
+				if r = loaded[a.name]; n.way == ways-1 || n.alone {
 					dying = append(dying, r)
 				}
 			}
@@ -199,7 +195,7 @@ func interleave(order []*node, ways, share int) []*node {
 		}
 		for way := range ways {
 			for _, n := range order[start:end] {
-				c := &node{op: n.op, name: n.name, way: way, serial: n.serial, args: slices.Clone(n.args)}
+				c := &node{op: n.op, name: n.name, way: way, serial: n.serial, alone: end-start > 3, args: slices.Clone(n.args)}
 				for i, a := range c.args {
 					if a.op != opConst {
 						c.args[i] = copies[a][way]

@@ -23,16 +23,12 @@ func (n *node) spell(way int) string {
 // This needs no CPU that can run the code. The second round shows that the first
 // leaves the constants alone.
 func TestRegistersComputeTheFormula(t *testing.T) {
-	for m, ways := range map[machine]int{{15, true, false}: 2, {16, true, false}: narrowWays, {32, true, true}: 4, {32, false, true}: 1} {
+	for m, ways := range map[machine]int{{14, true, false}: 2, {15, true, false}: 2, {16, true, false}: 4, {32, true, true}: 4, {32, false, true}: 1} {
 		for _, prog := range programs() {
-			if !prog.common && ways > 1 {
+			if !prog.common && ways > 1 || m.registers <= 16 && ways > prog.narrowWays() {
 				continue
 			}
-			root := prog.root
-			if m.registers == 16 {
-				root = prog.lean
-			}
-			c, registers := m.compile(root, ways), make([]string, m.registers)
+			c, registers := m.compile(prog.root, ways), make([]string, m.registers)
 			for _, part := range [][]instruction{c.setup, c.body, c.body} {
 				for _, in := range part {
 					var args []string

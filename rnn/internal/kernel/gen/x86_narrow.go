@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -18,11 +19,11 @@ type narrowLoop struct {
 	pointers map[string][]reg.Register
 }
 
-// narrowWays is the most copies of a formula that AVX2's 16 registers can hold.
-const narrowWays = 4
-
 func (p *x86Pass) narrowProgram(prog program) {
 	left := p.start(prog)
+	if p.hopeful = prog.common && strings.HasSuffix(prog.function, "Tanh"); p.hopeful {
+		p.VPCMPEQD(p.vector(plain), p.vector(plain), p.vector(plain))
+	}
 	for _, p.layout = range p.layouts {
 		switch {
 		case !prog.common && p.ways > 1:
@@ -35,9 +36,34 @@ func (p *x86Pass) narrowProgram(prog program) {
 			narrowLoop{p, prog, p.ways, map[string][]reg.Register{}}.write()
 		}
 	}
+	if p.hopeful {
+		p.VPTEST(p.pool["topBit"], p.vector(plain))
+		p.SETCC(p.field("unsettled"))
+	}
 	// The collector would fault on a pointer past the index's end.
 	p.MOVQ(operand.U32(0), p.field("index"))
 	p.finish()
+}
+
+// plain is the register in which a hopeful program keeps topBit set, while every
+// result's size is between 2^-63 and 2^65.
+const plain = 15
+
+// unmasked returns what to compute where no lane is masked. What comes of a tanh seldom
+// needs settling, so a hopeful program only watches for that, and leaves it to its caller.
+func (p *x86Pass) unmasked(prog program) *node {
+	if p.hopeful {
+		return prog.root.args[0]
+	}
+	return prog.root
+}
+
+// watch notes a result. A plain one's exponent begins 01 or 10, so adding 01 sets its top bit.
+func (p *x86Pass) watch(r int, scratch reg.Register) {
+	if p.hopeful {
+		p.VPADDD(p.pool["secondBit"], p.vector(r), scratch)
+		p.VPAND(scratch, p.vector(plain), p.vector(plain))
+	}
 }
 
 func (l narrowLoop) ref(suffix string) operand.LabelRef {
@@ -47,16 +73,16 @@ func (l narrowLoop) ref(suffix string) operand.LabelRef {
 func (l narrowLoop) mark(suffix string) { l.Label(string(l.ref(suffix))) }
 
 func (l narrowLoop) write() {
-	ways, single := l.height, l.compile(l.prog.root, l.height)
+	ways, operands := l.height, l.compile(l.prog.root, 1).operands
 	l.CMPQ(l.field("rows"), operand.U8(ways))
 	l.JLT(l.ref("Done"))
-	span := narrowWays / ways * 4 * l.lanes
-	if l.prog.common {
+	bulk := l.prog.common && l.prog.narrowWays() > ways
+	if span := l.prog.narrowWays() / ways * 4 * l.lanes; bulk {
 		l.MOVQ(l.field("whole"), l.column)
 		l.ANDQ(operand.I32(-span), l.column)
 		l.MOVQ(l.column, l.field("bulk"))
 	}
-	for _, name := range single.operands {
+	for _, name := range operands {
 		l.pointers[name] = []reg.Register{l.rows[name]}
 		for way := 1; way < ways; way++ {
 			r := l.GP64()
@@ -78,17 +104,21 @@ func (l narrowLoop) write() {
 		l.MOVQ(l.column, l.field("index"))
 	}
 	l.XORQ(l.column, l.column)
-	var rare []func()
-	if l.prog.common {
-		rare = append(rare, l.along("bulk", machine{registers: 16, fmaOverFactor: true}.compile(l.prog.lean, narrowWays)))
+	// Whole vectors need no mask, and may take its register.
+	all := machine{registers: 16, fmaOverFactor: true}
+	if l.hopeful {
+		all.registers = plain
 	}
-	rare = append(rare, l.along("whole", single))
+	if bulk {
+		l.along("bulk", all.compile(l.unmasked(l.prog), l.prog.narrowWays()))
+	}
+	l.along("whole", all.compile(l.unmasked(l.prog), ways))
 	l.CMPQ(l.field("rest"), operand.U8(0))
 	l.JEQ(l.ref("Next"))
-	l.partVectors(single)
+	l.partVectors(l.compile(l.prog.root, ways))
 
 	l.mark("Next")
-	for _, name := range single.operands {
+	for _, name := range operands {
 		if name != "a" {
 			l.MOVQ(l.field(name+"Stride"), l.column)
 			for _, r := range l.pointers[name] {
@@ -99,25 +129,19 @@ func (l narrowLoop) write() {
 	l.SUBQ(operand.U8(ways), l.field("rows"))
 	l.CMPQ(l.field("rows"), operand.U8(ways))
 	l.JGE(l.ref("Rows"))
-	l.JMP(l.ref("Done"))
-	for _, write := range rare {
-		write()
-	}
 	l.mark("Done")
 }
 
-// along runs c along the rows, up to the column that the field end gives. It returns
-// what belongs after the loops.
-func (l narrowLoop) along(end string, c code) (after func()) {
+// along runs c along the rows, up to the column that the field end gives.
+func (l narrowLoop) along(end string, c code) {
 	l.CMPQ(l.column, l.field(end))
 	l.JGE(l.ref(end + "Done"))
 	l.mark(end)
-	after = l.wholeVectors(c, end)
+	l.wholeVectors(c)
 	l.ADDQ(operand.U32(len(c.results)/l.height*4*l.lanes), l.column)
 	l.CMPQ(l.column, l.field(end))
 	l.JLT(l.ref(end))
 	l.mark(end + "Done")
-	return after
 }
 
 // at addresses a way's vector. The ways go down the rows, and then along them.

@@ -27,6 +27,8 @@ func (p *x86Pass) emit(in instruction, masked bool) {
 		p.fma(p.VFMADD213PS, p.VFMADD231PS, arg(0), arg(1), arg(2), dst)
 	case opFNMA:
 		p.fma(p.VFNMADD213PS, p.VFNMADD231PS, arg(0), arg(1), arg(2), dst)
+	case opFMS:
+		p.fma(p.VFMSUB213PS, p.VFMSUB231PS, arg(0), arg(1), arg(2), dst)
 	case opExponent:
 		p.VPSLLD(operand.U8(23), arg(0), dst)
 	case opSettle:
@@ -38,14 +40,9 @@ func (p *x86Pass) emit(in instruction, masked bool) {
 }
 
 func (p *x86Pass) binary(op opcode) func(...operand.Op) {
-	table := map[opcode]func(...operand.Op){
+	return map[opcode]func(...operand.Op){
 		opAdd: p.VADDPS, opSub: p.VSUBPS, opMul: p.VMULPS, opDiv: p.VDIVPS, opMin: p.VMINPS, opMax: p.VMAXPS,
-		opAnd: p.VANDPS, opAndNot: p.VANDNPS, opOr: p.VORPS,
-	}
-	if p.wide() {
-		table[opAnd], table[opAndNot], table[opOr] = p.VPANDD, p.VPANDND, p.VPORD
-	}
-	return table[op]
+	}[op]
 }
 
 func (p *x86Pass) fma(overFactor, overAddend func(...operand.Op), a, b, c, dst reg.Register) {
@@ -65,14 +62,15 @@ func (p *x86Pass) fma(overFactor, overAddend func(...operand.Op), a, b, c, dst r
 
 // settle overwrites v, which no formula reads again.
 func (p *x86Pass) settle(v, smallest, sign, dst reg.Register) {
-	p.binary(opAndNot)(v, sign, dst)
 	if p.wide() {
+		p.VPANDND(v, sign, dst)
 		p.VCMPPS(notLess, smallest, dst, reg.K2)
 		p.VCMPPS(unordered, v, v, reg.K3)
 		p.VMOVAPS_Z(v, reg.K2, dst)
 		p.VPTERNLOGD(operand.U8(0xff), dst, dst, reg.K3, dst)
 		return
 	}
+	p.VANDNPS(v, sign, dst)
 	p.VCMPPS(notLess, smallest, dst, dst)
 	p.VANDPS(v, dst, dst)
 	p.VCMPPS(unordered, v, v, v)

@@ -22,12 +22,13 @@ type x86Pass struct {
 	// The rest belong to the loop being written. rows has each operand's first
 	// row of a group, and cursor the one last addressed.
 	layout
+	hopeful               bool
 	index, column, cursor reg.Register
 	rows                  map[string]reg.Register
 }
 
 func (x *x86) passes() {
-	p := &x86Pass{x86: x, machine: machine{registers: 15, fmaOverFactor: true}, pool: map[string]operand.Mem{}, masks: []reg.Register{x.vector(15)}}
+	p := &x86Pass{x86: x, machine: machine{registers: 14, fmaOverFactor: true}, pool: map[string]operand.Mem{}, masks: []reg.Register{x.vector(14)}}
 	if x.wide() {
 		p.registers, p.pins, p.masks = 32, true, []reg.Register{reg.K1, reg.K4, reg.K5, reg.K6}
 	}
@@ -115,7 +116,7 @@ func (p *x86Pass) program(prog program) {
 // loop writes the current layout. AVX2 comes here only to fold rows, and having no
 // cheap masks, folds only those that fill a vector exactly.
 func (p *x86Pass) loop(prog program, left reg.Register) {
-	label, c := fmt.Sprintf("%s%dx%d", prog.label, p.ways, p.fold), p.compile(prog.root, p.ways)
+	label, c := fmt.Sprintf("%s%dx%d", prog.label, p.ways, p.fold), p.compile(p.unmasked(prog), p.ways)
 	ref := func(suffix string) operand.LabelRef { return operand.LabelRef(label + suffix) }
 	group := operand.U8(p.ways * p.fold)
 	p.CMPQ(left, group)
@@ -198,6 +199,7 @@ func (p *x86Pass) body(c code, masked bool) {
 		p.emit(in, masked)
 	}
 	for way, r := range c.results {
+		p.watch(r, p.masks[0])
 		for part := range p.fold {
 			switch result, to := p.vector(r), p.at("out", way, part); {
 			case !masked:

@@ -8,17 +8,11 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// wholeVectors writes the formula for whole vectors, with each operand in
-// memory where an instruction allows that. It returns what belongs after the loop.
-func (l narrowLoop) wholeVectors(c code, label string) (after func()) {
-	body := c.body
-	// What comes of a tanh seldom needs settling.
-	hopeful := l.prog.function == "Tanh" && len(c.results) > 1
-	if hopeful {
-		body = body[:slices.IndexFunc(body, func(in instruction) bool { return in.name == "smallestNormal" })]
-	}
+// wholeVectors writes the formula for whole vectors, with each operand in memory where
+// an instruction allows that.
+func (l narrowLoop) wholeVectors(c code) {
 	folded := map[int]operand.Mem{}
-	for i, in := range body {
+	for i, in := range c.body {
 		if from, ok := folded[i]; ok {
 			l.emitFolded(in, from)
 			continue
@@ -39,27 +33,20 @@ func (l narrowLoop) wholeVectors(c code, label string) (after func()) {
 			l.emit(in, false)
 		}
 	}
-	if hopeful {
-		return l.settleIfNeeded(c.body[len(body):], c.results, label)
-	}
-	l.store(c.results)
-	return func() {}
-}
-
-func (l narrowLoop) store(results []int) {
-	for way, r := range results {
+	for way, r := range c.results {
 		l.VMOVUPS(l.vector(r), l.at("out", way))
+		l.watch(r, l.vector(r))
 	}
 }
 
 // foldable returns the users of instruction i's result, if each takes it only as
-// the second argument of an operation that can read it from memory.
+// the second argument of a sum, difference or product.
 func (c code) foldable(i int) (users []int) {
 	r := c.body[i].dst
 	for k := i + 1; k < len(c.body); k++ {
 		in := c.body[k]
 		if at := slices.Index(in.args, r); at >= 0 {
-			if at != 1 || slices.Contains(in.args[2:], r) || !slices.Contains([]opcode{opAdd, opSub, opMul, opAnd, opAndNot, opFMA}, in.op) {
+			if at != 1 || slices.Contains(in.args[2:], r) || !slices.Contains([]opcode{opAdd, opSub, opMul, opFMA}, in.op) {
 				return nil
 			}
 			users = append(users, k)
@@ -87,41 +74,6 @@ func (l narrowLoop) emitFolded(in instruction, from operand.Mem) {
 	}
 }
 
-// settleIfNeeded stores the values as they are before settling, if every lane's size is between
-// 2^-63 and 2^65. It returns the code for the other case.
-func (l narrowLoop) settleIfNeeded(settling []instruction, results []int, label string) (after func()) {
-	var values []int
-	for _, in := range settling {
-		if in.op == opSettle {
-			values = append(values, in.args[0])
-		}
-	}
-	var spare []reg.Register
-	for r := 0; len(spare) < 2; r++ {
-		if !slices.Contains(values, r) {
-			spare = append(spare, l.vector(r))
-		}
-	}
-	// The exponent of such a lane begins 01 or 10, so adding 01 sets its top bit.
-	for i, r := range values {
-		if l.VPADDD(l.pool["secondBit"], l.vector(r), spare[min(i, 1)]); i > 0 {
-			l.VPAND(spare[1], spare[0], spare[0])
-		}
-	}
-	l.VPTEST(l.pool["topBit"], spare[0])
-	l.JCC(l.ref(label + "Settle"))
-	l.store(values)
-	l.mark(label + "Stored")
-	return func() {
-		l.mark(label + "Settle")
-		for _, in := range settling {
-			l.emit(in, false)
-		}
-		l.store(results)
-		l.JMP(l.ref(label + "Stored"))
-	}
-}
-
 func low(r int) reg.Register { return reg.Vector.Lookup(reg.Index(r), reg.S128) }
 
 // partVectors writes the formula for the ends of the rows. It stores by fours, twos
@@ -131,7 +83,7 @@ func (l narrowLoop) partVectors(c code) {
 	if len(c.results) == 2 {
 		l.CMPQ(l.field("rest"), operand.U8(16))
 		l.JGT(l.ref("Long"))
-		l.sharedVector(c)
+		l.sharedVector(c.results)
 		l.JMP(l.ref("Store"))
 		l.mark("Long")
 	}
@@ -164,22 +116,21 @@ func (l narrowLoop) partVectors(c code) {
 	}
 }
 
-// sharedVector runs only the first way, with the second row's end in its upper half.
-// Each load of the second way follows that of the first.
-func (l narrowLoop) sharedVector(c code) {
-	mask := low(l.registers)
-	for i, in := range c.body {
-		switch {
-		case in.op == opLoad:
-			if l.VMASKMOVPS(l.at(in.name, in.way), mask, low(in.dst)); in.way == 1 {
-				first := l.vector(c.body[i-1].dst)
-				l.VINSERTF128(operand.U8(1), low(in.dst), first, first)
-			}
-		case in.way == 0:
+// sharedVector runs the formula once, with the second row's end in the upper half.
+func (l narrowLoop) sharedVector(results []int) {
+	mask, spare := low(l.registers), l.registers-1
+	c := machine{registers: spare, fmaOverFactor: true}.compile(l.prog.root, 1)
+	for _, in := range c.body {
+		if in.op != opLoad {
 			l.emit(in, true)
+			continue
 		}
+		l.VMASKMOVPS(l.at(in.name, 0), mask, low(in.dst))
+		l.VMASKMOVPS(l.at(in.name, 1), mask, low(spare))
+		l.VINSERTF128(operand.U8(1), low(spare), l.vector(in.dst), l.vector(in.dst))
 	}
-	l.VEXTRACTF128(operand.U8(1), l.vector(c.results[0]), low(c.results[1]))
+	l.VMOVAPS(l.vector(c.results[0]), l.vector(results[0]))
+	l.VEXTRACTF128(operand.U8(1), l.vector(results[0]), low(results[1]))
 }
 
 // loadPart fills one row's half or quarter of a folded vector. It overwrites the mask.
