@@ -158,7 +158,6 @@ func (s *Stepper) copyMasked(dst, src kernel.Rows, ids []int32) {
 }
 
 // update finishes a layer's step from the input's sums, row index[i] for word i.
-// The gates' values replace their sums.
 func (s *Stepper) update(l *layer, next, x, h, input kernel.Rows, ids, index []int32) {
 	sums, n, count := s.recurrent, l.units, s.net.count[:len(index)]
 	switch l.cell {

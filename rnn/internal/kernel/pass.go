@@ -7,7 +7,8 @@ type Func int
 
 // Pass is an elementwise step of a cell, over n rows of Cols values. Its
 // methods read row index[i] of a, and row i of the rest; n is len(index), and
-// where there is no a, index counts up from zero. The output may be one of the inputs, but must not otherwise overlap them.
+// where there is no a, index counts up from zero. The output may be one of the
+// inputs, but must not otherwise overlap them.
 //
 // All but Gate settle their result: a value too small to be normal becomes
 // zero, since a decaying unit would stick at a denormal and slow every later
@@ -76,7 +77,7 @@ func (p *Pass) run(form int, index []int32, out, a, b, pp, q, s *Rows) {
 		p.portable(form, index, out, a, b, pp, q, s)
 		return
 	}
-	if form <= formBlend {
+	if form == formGate || form == formActivate || form == formBlend {
 		a.checkIndex(index, p.Cols)
 	}
 	n, rest := len(index), p.Cols&(geometries[p.ISA].lanes-1)

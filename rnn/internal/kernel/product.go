@@ -121,7 +121,8 @@ func (w *Weights) Continue(index []int32, out, start, x Rows) {
 // Joint is Product on x, continued by next, which has as many outputs, on h. It spares
 // storing the sums in between. count counts up from zero, and only next may clamp.
 func (w *Weights) Joint(count []int32, out, x Rows, next *Weights, h Rows) {
-	if w.isa == Portable || w.panelBytes()+next.panelBytes() > firstLevelBytes {
+	// Both panels must stay in the first-level cache, beside the rows that go by.
+	if w.isa == Portable || w.panelBytes()+next.panelBytes() > firstLevelBytes/2 {
 		w.Product(out, x, len(count))
 		next.Continue(count, out, out, h)
 		return
