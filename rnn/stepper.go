@@ -188,8 +188,7 @@ func (s *Stepper) remember(l *layer, next, h kernel.Rows, words int) {
 	sums, n, count := s.recurrent, l.units, s.net.count[:words]
 	input, forget, output, fresh, cell := sums, sums.From(n), sums.From(2*n), sums.From(3*n), next.From(n)
 	if l.fused {
-		l.act.Remember(count, cell, fresh, input, forget, h.From(n))
-		l.act.Emit(count, next, cell, output)
+		l.act.LSTM(count, next, cell, input, forget, output, fresh, h.From(n))
 		return
 	}
 	l.gate.Gate(count, sums, s.net.zeros, sums)

@@ -7796,20 +7796,19 @@ scaleReLU1Done:
 	RET
 
 rememberTanh:
-	MOVQ     passArgs_index+0(AX), CX
-	MOVQ     passArgs_out+0(AX), DX
-	MOVQ     passArgs_b+0(AX), BX
-	MOVQ     passArgs_p+0(AX), SI
-	MOVQ     passArgs_q+0(AX), DI
-	MOVQ     passArgs_s+0(AX), R8
-	MOVQ     passArgs_rows+0(AX), R9
-	VPCMPEQD Y15, Y15, Y15
-	CMPQ     R9, $0x08
-	JLT      rememberTanh2x4Done
-	CMPQ     passArgs_whole+0(AX), $0x00
-	JNE      rememberTanh2x4Done
-	CMPQ     passArgs_rest+0(AX), $0x08
-	JNE      rememberTanh2x4Done
+	MOVQ passArgs_index+0(AX), CX
+	MOVQ passArgs_out+0(AX), DX
+	MOVQ passArgs_b+0(AX), BX
+	MOVQ passArgs_p+0(AX), SI
+	MOVQ passArgs_q+0(AX), DI
+	MOVQ passArgs_s+0(AX), R8
+	MOVQ passArgs_rows+0(AX), R9
+	CMPQ R9, $0x08
+	JLT  rememberTanh2x4Done
+	CMPQ passArgs_whole+0(AX), $0x00
+	JNE  rememberTanh2x4Done
+	CMPQ passArgs_rest+0(AX), $0x08
+	JNE  rememberTanh2x4Done
 
 rememberTanh2x4Rows:
 	XORQ         R10, R10
@@ -8009,8 +8008,6 @@ rememberTanh2x4Rows:
 	VBLENDPD     $0x08, Y14, Y4, Y4
 	VFMADD231PS  Y8, Y2, Y0
 	VFMADD231PS  Y3, Y4, Y1
-	VPADDD       constantsAVX2<>+64(SB), Y0, Y14
-	VPAND        Y14, Y15, Y15
 	VMOVLPS      X0, (DX)(R10*1)
 	MOVQ         DX, R11
 	ADDQ         passArgs_outStride+0(AX), R11
@@ -8020,8 +8017,6 @@ rememberTanh2x4Rows:
 	VMOVLPS      X0, (R11)(R10*1)
 	ADDQ         passArgs_outStride+0(AX), R11
 	VMOVHPS      X0, (R11)(R10*1)
-	VPADDD       constantsAVX2<>+64(SB), Y1, Y14
-	VPAND        Y14, Y15, Y15
 	ADDQ         passArgs_outStride+0(AX), R11
 	VMOVLPS      X1, (R11)(R10*1)
 	ADDQ         passArgs_outStride+0(AX), R11
@@ -8197,15 +8192,11 @@ rememberTanh2x2Rows:
 	VINSERTF128  $0x01, (R11)(R10*1), Y4, Y4
 	VFMADD231PS  Y8, Y2, Y0
 	VFMADD231PS  Y3, Y4, Y1
-	VPADDD       constantsAVX2<>+64(SB), Y0, Y14
-	VPAND        Y14, Y15, Y15
 	VMOVUPS      X0, (DX)(R10*1)
 	MOVQ         DX, R11
 	ADDQ         passArgs_outStride+0(AX), R11
 	VEXTRACTF128 $0x01, Y0, X0
 	VMOVUPS      X0, (R11)(R10*1)
-	VPADDD       constantsAVX2<>+64(SB), Y1, Y14
-	VPAND        Y14, Y15, Y15
 	ADDQ         passArgs_outStride+0(AX), R11
 	VMOVUPS      X1, (R11)(R10*1)
 	ADDQ         passArgs_outStride+0(AX), R11
@@ -8282,37 +8273,36 @@ rememberTanh2whole:
 	VMULPS       Y5, Y0, Y0
 	VMULPS       Y2, Y1, Y1
 	VBROADCASTSS constantsAVX2<>+736(SB), Y13
-	VFMADD231PS  constantsAVX2<>+704(SB), Y9, Y13
-	VBROADCASTSS constantsAVX2<>+544(SB), Y14
-	VFMADD231PS  constantsAVX2<>+512(SB), Y5, Y14
-	VMOVAPS      Y13, Y5
-	VFMADD231PS  Y11, Y9, Y5
-	VADDPS       Y0, Y14, Y14
-	VFNMADD231PS Y11, Y9, Y13
-	VBROADCASTSS constantsAVX2<>+736(SB), Y11
-	VFMADD231PS  constantsAVX2<>+704(SB), Y6, Y11
-	VBROADCASTSS constantsAVX2<>+544(SB), Y12
-	VFMADD231PS  constantsAVX2<>+512(SB), Y2, Y12
-	VMOVAPS      Y11, Y2
-	VFMADD231PS  Y10, Y6, Y2
-	VADDPS       Y1, Y12, Y12
-	VFNMADD231PS Y10, Y6, Y11
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  constantsAVX2<>+704(SB), Y9, Y14
+	VFMADD231PS  constantsAVX2<>+704(SB), Y6, Y13
+	VBROADCASTSS constantsAVX2<>+544(SB), Y15
+	VFMADD132PS  constantsAVX2<>+512(SB), Y15, Y5
+	VFMADD231PS  constantsAVX2<>+512(SB), Y2, Y15
+	VMOVAPS      Y14, Y2
+	VFMADD231PS  Y11, Y9, Y2
+	VMOVAPS      Y13, Y12
+	VFMADD231PS  Y10, Y6, Y12
+	VADDPS       Y0, Y5, Y5
+	VADDPS       Y1, Y15, Y15
+	VFNMADD231PS Y11, Y9, Y14
+	VFNMADD231PS Y10, Y6, Y13
 	VBROADCASTSS constantsAVX2<>+256(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  constantsAVX2<>+224(SB), Y4, Y10
-	VFMADD213PS  Y5, Y8, Y13
 	VFMADD231PS  constantsAVX2<>+224(SB), Y3, Y9
-	VFMADD213PS  Y2, Y7, Y11
-	VFMADD231PS  Y14, Y10, Y0
-	VFMADD231PS  Y12, Y9, Y1
-	VDIVPS       Y13, Y5, Y5
-	VDIVPS       Y11, Y2, Y2
-	VFMSUB213PS  Y0, Y4, Y14
-	VFMSUB213PS  Y1, Y3, Y12
-	VDIVPS       Y14, Y0, Y0
-	VDIVPS       Y12, Y1, Y1
-	VMULPS       Y5, Y0, Y0
-	VMULPS       Y2, Y1, Y1
+	VFMADD213PS  Y2, Y8, Y14
+	VFMADD213PS  Y12, Y7, Y13
+	VFMADD231PS  Y5, Y10, Y0
+	VFMADD231PS  Y15, Y9, Y1
+	VDIVPS       Y14, Y2, Y2
+	VDIVPS       Y13, Y12, Y12
+	VFMSUB213PS  Y0, Y4, Y5
+	VFMSUB213PS  Y1, Y3, Y15
+	VDIVPS       Y5, Y0, Y0
+	VDIVPS       Y15, Y1, Y1
+	VMULPS       Y2, Y0, Y0
+	VMULPS       Y12, Y1, Y1
 	VMOVUPS      (DI)(CX*1), Y2
 	VMOVUPS      (R12)(CX*1), Y3
 	VBROADCASTSS constantsAVX2<>+608(SB), Y5
@@ -8346,11 +8336,7 @@ rememberTanh2whole:
 	VFMADD231PS  (R8)(CX*1), Y8, Y0
 	VFMADD231PS  (R13)(CX*1), Y11, Y1
 	VMOVUPS      Y0, (DX)(CX*1)
-	VPADDD       constantsAVX2<>+64(SB), Y0, Y0
-	VPAND        Y0, Y15, Y15
 	VMOVUPS      Y1, (R9)(CX*1)
-	VPADDD       constantsAVX2<>+64(SB), Y1, Y1
-	VPAND        Y1, Y15, Y15
 	ADDQ         $0x00000020, CX
 	CMPQ         CX, passArgs_whole+0(AX)
 	JLT          rememberTanh2whole
@@ -8667,37 +8653,36 @@ rememberTanh1bulk:
 	VMULPS       Y5, Y0, Y0
 	VMULPS       Y2, Y1, Y1
 	VBROADCASTSS constantsAVX2<>+736(SB), Y13
-	VFMADD231PS  constantsAVX2<>+704(SB), Y9, Y13
-	VBROADCASTSS constantsAVX2<>+544(SB), Y14
-	VFMADD231PS  constantsAVX2<>+512(SB), Y5, Y14
-	VMOVAPS      Y13, Y5
-	VFMADD231PS  Y11, Y9, Y5
-	VADDPS       Y0, Y14, Y14
-	VFNMADD231PS Y11, Y9, Y13
-	VBROADCASTSS constantsAVX2<>+736(SB), Y11
-	VFMADD231PS  constantsAVX2<>+704(SB), Y6, Y11
-	VBROADCASTSS constantsAVX2<>+544(SB), Y12
-	VFMADD231PS  constantsAVX2<>+512(SB), Y2, Y12
-	VMOVAPS      Y11, Y2
-	VFMADD231PS  Y10, Y6, Y2
-	VADDPS       Y1, Y12, Y12
-	VFNMADD231PS Y10, Y6, Y11
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  constantsAVX2<>+704(SB), Y9, Y14
+	VFMADD231PS  constantsAVX2<>+704(SB), Y6, Y13
+	VBROADCASTSS constantsAVX2<>+544(SB), Y15
+	VFMADD132PS  constantsAVX2<>+512(SB), Y15, Y5
+	VFMADD231PS  constantsAVX2<>+512(SB), Y2, Y15
+	VMOVAPS      Y14, Y2
+	VFMADD231PS  Y11, Y9, Y2
+	VMOVAPS      Y13, Y12
+	VFMADD231PS  Y10, Y6, Y12
+	VADDPS       Y0, Y5, Y5
+	VADDPS       Y1, Y15, Y15
+	VFNMADD231PS Y11, Y9, Y14
+	VFNMADD231PS Y10, Y6, Y13
 	VBROADCASTSS constantsAVX2<>+256(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PS  constantsAVX2<>+224(SB), Y4, Y10
-	VFMADD213PS  Y5, Y8, Y13
 	VFMADD231PS  constantsAVX2<>+224(SB), Y3, Y9
-	VFMADD213PS  Y2, Y7, Y11
-	VFMADD231PS  Y14, Y10, Y0
-	VFMADD231PS  Y12, Y9, Y1
-	VDIVPS       Y13, Y5, Y5
-	VDIVPS       Y11, Y2, Y2
-	VFMSUB213PS  Y0, Y4, Y14
-	VFMSUB213PS  Y1, Y3, Y12
-	VDIVPS       Y14, Y0, Y0
-	VDIVPS       Y12, Y1, Y1
-	VMULPS       Y5, Y0, Y0
-	VMULPS       Y2, Y1, Y1
+	VFMADD213PS  Y2, Y8, Y14
+	VFMADD213PS  Y12, Y7, Y13
+	VFMADD231PS  Y5, Y10, Y0
+	VFMADD231PS  Y15, Y9, Y1
+	VDIVPS       Y14, Y2, Y2
+	VDIVPS       Y13, Y12, Y12
+	VFMSUB213PS  Y0, Y4, Y5
+	VFMSUB213PS  Y1, Y3, Y15
+	VDIVPS       Y5, Y0, Y0
+	VDIVPS       Y15, Y1, Y1
+	VMULPS       Y2, Y0, Y0
+	VMULPS       Y12, Y1, Y1
 	VMOVUPS      (DI)(CX*1), Y2
 	VMOVUPS      32(DI)(CX*1), Y3
 	VBROADCASTSS constantsAVX2<>+608(SB), Y5
@@ -8731,11 +8716,7 @@ rememberTanh1bulk:
 	VFMADD231PS  (R8)(CX*1), Y8, Y0
 	VFMADD231PS  32(R8)(CX*1), Y11, Y1
 	VMOVUPS      Y0, (DX)(CX*1)
-	VPADDD       constantsAVX2<>+64(SB), Y0, Y0
-	VPAND        Y0, Y15, Y15
 	VMOVUPS      Y1, 32(DX)(CX*1)
-	VPADDD       constantsAVX2<>+64(SB), Y1, Y1
-	VPAND        Y1, Y15, Y15
 	ADDQ         $0x00000040, CX
 	CMPQ         CX, passArgs_bulk+0(AX)
 	JLT          rememberTanh1bulk
@@ -8795,8 +8776,6 @@ rememberTanh1whole:
 	VDIVPS       Y5, Y4, Y4
 	VFMADD231PS  (R8)(CX*1), Y4, Y0
 	VMOVUPS      Y0, (DX)(CX*1)
-	VPADDD       constantsAVX2<>+64(SB), Y0, Y0
-	VPAND        Y0, Y15, Y15
 	ADDQ         $0x00000020, CX
 	CMPQ         CX, passArgs_whole+0(AX)
 	JLT          rememberTanh1whole
@@ -8911,9 +8890,7 @@ rememberTanh1Next:
 	JGE  rememberTanh1Rows
 
 rememberTanh1Done:
-	VPTEST constantsAVX2<>+128(SB), Y15
-	SETCC  passArgs_unsettled+0(AX)
-	MOVQ   $0x00000000, passArgs_index+0(AX)
+	MOVQ $0x00000000, passArgs_index+0(AX)
 	VZEROUPPER
 	RET
 

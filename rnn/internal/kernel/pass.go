@@ -61,21 +61,26 @@ func (p *Pass) Scale(index []int32, out, b, factor Rows) {
 	p.run(formScale, index, &out, &b, &b, &factor, &b, &b)
 }
 
-// Remember sets out = sigmoid(forget)*c + sigmoid(input)*f(b), for Tanh. Its three
-// sums are those of a product that clamps.
-func (p *Pass) Remember(index []int32, out, b, input, forget, c Rows) {
-	p.run(formRemember, index, &out, &b, &b, &input, &forget, &c)
+// LSTM sets c = sigmoid(forget)*old + sigmoid(input)*f(fresh) and h = sigmoid(output)*f(c),
+// for Tanh. Its four sums are those of a product that clamps.
+func (p *Pass) LSTM(index []int32, h, c, input, forget, output, fresh, old Rows) {
+	p.run(formRemember, index, &c, &fresh, &fresh, &input, &forget, &old)
+	// Only h is watched, since a c that needs settling gives an h that does.
+	if p.run(formEmit, index, &h, &c, &c, &output, &c, &c) {
+		p.settle(index, &c)
+	}
 }
 
-// Emit sets out = sigmoid(output)*f(c), for Tanh. output is from a product that clamps.
-func (p *Pass) Emit(index []int32, out, c, output Rows) {
-	p.run(formEmit, index, &out, &c, &c, &output, &c, &c)
+func (p *Pass) settle(index []int32, out *Rows) {
+	again := Pass{ISA: p.ISA, Func: Identity, Cols: p.Cols}
+	again.run(formSettle, index, out, out, out, out, out, out)
 }
 
-func (p *Pass) run(form int, index []int32, out, a, b, pp, q, s *Rows) {
+// run reports whether it had to go over its output again, to settle it.
+func (p *Pass) run(form int, index []int32, out, a, b, pp, q, s *Rows) (again bool) {
 	if p.ISA == Portable {
 		p.portable(form, index, out, a, b, pp, q, s)
-		return
+		return false
 	}
 	if form == formGate || form == formActivate || form == formBlend {
 		a.checkIndex(index, p.Cols)
@@ -90,17 +95,17 @@ func (p *Pass) run(form int, index []int32, out, a, b, pp, q, s *Rows) {
 	args.p, args.pStride = pp.pointer(n, p.Cols)
 	args.q, args.qStride = q.pointer(n, p.Cols)
 	args.s, args.sStride = s.pointer(n, p.Cols)
-	settle := false
 	if n >= foldRows && rest < p.Cols && p.ISA.folds(rest) {
 		whole := args
 		whole.rest = 0
 		p.ISA.pass(&whole)
-		args, settle = args.ends(), whole.unsettled
+		args, again = args.ends(), whole.unsettled
 	}
-	if p.ISA.pass(&args); settle || args.unsettled {
-		again := Pass{ISA: p.ISA, Func: Identity, Cols: p.Cols}
-		again.run(formSettle, index, out, out, out, out, out, out)
+	p.ISA.pass(&args)
+	if again = again || args.unsettled; again {
+		p.settle(index, out)
 	}
+	return again
 }
 
 // A pass of at least foldRows rows puts several in one vector if they are short

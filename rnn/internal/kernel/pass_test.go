@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"math"
 	"slices"
 	"testing"
 )
@@ -25,13 +26,17 @@ var passCases = []struct {
 	{"Scale", []Func{Identity, Tanh, Sigmoid, ReLU}, func(p *Pass, index []int32, out, _ Rows, in [4]Rows) {
 		p.Scale(countUp(len(index)), out, in[0], in[1])
 	}},
-	{"Remember", []Func{Tanh}, func(p *Pass, index []int32, out, _ Rows, in [4]Rows) {
-		n := len(index)
-		p.Remember(countUp(n), out, clamped(in[1], n, p.Cols), clamped(in[2], n, p.Cols), clamped(in[3], n, p.Cols), in[0])
+	{"LSTM's cell", []Func{Tanh}, func(p *Pass, index []int32, out, _ Rows, in [4]Rows) {
+		lstm(p, len(index), NewRows(len(index), p.Cols), out, in)
 	}},
-	{"Emit", []Func{Tanh}, func(p *Pass, index []int32, out, _ Rows, in [4]Rows) {
-		p.Emit(countUp(len(index)), out, in[0], clamped(in[1], len(index), p.Cols))
+	{"LSTM's output", []Func{Tanh}, func(p *Pass, index []int32, out, _ Rows, in [4]Rows) {
+		lstm(p, len(index), out, NewRows(len(index), p.Cols), in)
 	}},
+}
+
+func lstm(p *Pass, n int, h, c Rows, in [4]Rows) {
+	input, forget, fresh := clamped(in[1], n, p.Cols), clamped(in[2], n, p.Cols), clamped(in[3], n, p.Cols)
+	p.LSTM(countUp(n), h, c, input, forget, input, fresh, in[0])
 }
 
 func clamped(r Rows, rows, cols int) Rows {
@@ -119,5 +124,26 @@ func TestPassRefusesShortRows(t *testing.T) {
 		mustPanic(t, isa.String()+" input", func() { p.Activate([]int32{0, 0}, two, two, one) })
 		mustPanic(t, isa.String()+" high index", func() { p.Activate([]int32{0, 2}, two, two, two) })
 		mustPanic(t, isa.String()+" negative index", func() { p.Activate([]int32{-1}, two, two, two) })
+	}
+}
+
+func TestLSTMSettlesALoneCellValue(t *testing.T) {
+	const rows = 11
+	for _, isa := range Supported() {
+		for _, cols := range []int{2, 4, 7, 10, 12, 19, 40} {
+			p := Pass{ISA: isa, Func: Tanh, Cols: cols}
+			open, zeros := Rows{Data: slices.Repeat([]float32{clampHigh}, cols)}, Rows{Data: make([]float32, cols)}
+			for at := range rows * cols {
+				for _, odd := range []float32{-1e-40, math.Float32frombits(1<<23 - 1), math.Float32frombits(0x7fc00123)} {
+					c, h := Rows{slices.Repeat([]float32{1}, rows*cols), cols}, Rows{make([]float32, rows*cols), cols}
+					c.Data[at] = odd
+					p.LSTM(countUp(rows), h, c, open, open, open, zeros, c)
+					got, want := [2]uint32{math.Float32bits(c.Data[at]), math.Float32bits(h.Data[at])}, math.Float32bits(Settle(odd))
+					if got != [2]uint32{want, want} {
+						t.Fatalf("%v, %d units: c and h %d are %x, want %x", isa, cols, at, got, want)
+					}
+				}
+			}
+		}
 	}
 }

@@ -62,8 +62,8 @@ func (isa ISA) Pack(rows [][]float32, bias []float32) *Weights {
 
 var clampLimits = [2]float32{clampLow, clampHigh}
 
-// Clamp makes the products that w finishes end within the range that [Pass.Remember]
-// and [Pass.Emit] need, which changes no sigmoid or tanh. A product does that
+// Clamp makes the products that w finishes end within the range that [Pass.LSTM]
+// needs, which changes no sigmoid or tanh. A product does that
 // with units that it would leave idle, and a pass has none to spare.
 func (w *Weights) Clamp() { w.limits = &clampLimits }
 

@@ -27,7 +27,7 @@ type code struct {
 
 // program is one formula with one function, ready to be emitted.
 type program struct {
-	label, function string
+	label, formula, function string
 	// number is passArgs.code: the formula times 8, plus the function.
 	number int
 	root   *node
@@ -58,7 +58,7 @@ func programs() []program {
 		for number, name := range functionNames {
 			if common := slices.Contains(formula.common, name); common || slices.Contains(formula.rare, name) {
 				all = append(all, program{
-					label: strings.ToLower(formula.name) + name, function: name, number: i*8 + number,
+					label: strings.ToLower(formula.name) + name, formula: formula.name, function: name, number: i*8 + number,
 					root: formula.build(functions[name]), common: common,
 				})
 			}

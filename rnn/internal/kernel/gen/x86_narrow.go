@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -21,7 +20,9 @@ type narrowLoop struct {
 
 func (p *x86Pass) narrowProgram(prog program) {
 	left := p.start(prog)
-	if p.hopeful = prog.common && strings.HasSuffix(prog.function, "Tanh"); p.hopeful {
+	p.hopeful = prog.common && prog.function == "Tanh"
+	// Emit watches for Remember too.
+	if p.watching = p.hopeful && prog.formula != "Remember"; p.watching {
 		p.VPCMPEQD(p.vector(plain), p.vector(plain), p.vector(plain))
 	}
 	for _, p.layout = range p.layouts {
@@ -36,7 +37,7 @@ func (p *x86Pass) narrowProgram(prog program) {
 			narrowLoop{p, prog, p.ways, map[string][]reg.Register{}}.write()
 		}
 	}
-	if p.hopeful {
+	if p.watching {
 		p.VPTEST(p.pool["topBit"], p.vector(plain))
 		p.SETCC(p.field("unsettled"))
 	}
@@ -45,7 +46,7 @@ func (p *x86Pass) narrowProgram(prog program) {
 	p.finish()
 }
 
-// plain is the register in which a hopeful program keeps topBit set, while every
+// plain is the register in which a watching program keeps topBit set, while every
 // result's size is between 2^-63 and 2^65.
 const plain = 15
 
@@ -60,7 +61,7 @@ func (p *x86Pass) unmasked(prog program) *node {
 
 // watch notes a result. A plain one's exponent begins 01 or 10, so adding 01 sets its top bit.
 func (p *x86Pass) watch(r int, scratch reg.Register) {
-	if p.hopeful {
+	if p.watching {
 		p.VPADDD(p.pool["secondBit"], p.vector(r), scratch)
 		p.VPAND(scratch, p.vector(plain), p.vector(plain))
 	}
@@ -106,7 +107,7 @@ func (l narrowLoop) write() {
 	l.XORQ(l.column, l.column)
 	// Whole vectors need no mask, and may take its register.
 	all := machine{registers: 16, fmaOverFactor: true}
-	if l.hopeful {
+	if l.watching {
 		all.registers = plain
 	}
 	if bulk {

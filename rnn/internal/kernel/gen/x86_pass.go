@@ -22,7 +22,7 @@ type x86Pass struct {
 	// The rest belong to the loop being written. rows has each operand's first
 	// row of a group, and cursor the one last addressed.
 	layout
-	hopeful               bool
+	hopeful, watching     bool
 	index, column, cursor reg.Register
 	rows                  map[string]reg.Register
 }
