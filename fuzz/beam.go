@@ -38,6 +38,9 @@ type beam struct {
 	greed int
 	// forget judges novelty among the words of one length only.
 	forget bool
+	// stem is the last word spelled, less its last symbol, and trail has its links.
+	stem  dfa.Word
+	trail []int32
 	*beamMemory
 }
 
@@ -159,11 +162,17 @@ func (b *beam) expand(rows *probe.Rows) {
 	}
 }
 
+// spell goes back only to where a word meets the one spelled before it.
 func (b *beam) spell(dst dfa.Word, i int) {
-	at := link{b.tips[b.parents[i]], b.symbols[i]}
-	for j := len(dst) - 1; j >= 0; j-- {
-		dst[j], at = at.symbol, b.links[at.parent]
+	last := len(dst) - 1
+	for len(b.trail) < last {
+		b.trail, b.stem = append(b.trail, -1), append(b.stem, 0)
 	}
+	for j, at := last-1, b.tips[b.parents[i]]; j >= 0 && b.trail[j] != at; j-- {
+		b.trail[j], b.stem[j], at = at, b.links[at].symbol, b.links[at].parent
+	}
+	copy(dst, b.stem[:last])
+	dst[last] = b.symbols[i]
 }
 
 // choose picks up to width candidates. A fault is not followed further, which
