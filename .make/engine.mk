@@ -1,8 +1,9 @@
-.PHONY: bench profile bench-compare bench-peers generate test-arm64 test-avx512 test-gates
+.PHONY: bench bench-audit profile bench-compare bench-peers generate test-arm64 test-avx512 test-gates
 
 BENCH ?= Step|Trace|Scores
 BENCHTIME ?= 200ms
 PROFILE ?= Step/2x50-GRU/batch=256
+PACKAGE ?= ./rnn
 BASE ?= HEAD~1
 BENCHSTAT ?= go run golang.org/x/perf/cmd/benchstat@v0.0.0-20260929162123-406019bb8b68
 PEERS_ENV ?= .peers
@@ -10,10 +11,13 @@ PEERS_ENV ?= .peers
 bench: ## measure network steps a second (BENCH=regex)
 	go test ./rnn -run '^$$' -bench '$(BENCH)' -benchtime $(BENCHTIME)
 
-profile: ## profile one benchmark (PROFILE=regex) into bin/cpu.pprof
+bench-audit: ## measure whole audits on one thread and two (needs ../shared)
+	go test ./harness -run '^$$' -bench Audit -benchtime 1x -timeout 20m
+
+profile: ## profile one benchmark (PROFILE=regex, PACKAGE=./rnn) into bin/cpu.pprof
 	@mkdir -p bin
-	go test ./rnn -run '^$$' -bench '$(PROFILE)' -benchtime 3s -o bin/rnn.test -cpuprofile bin/cpu.pprof
-	go tool pprof -top -nodecount 15 bin/rnn.test bin/cpu.pprof
+	go test $(PACKAGE) -run '^$$' -bench '$(PROFILE)' -benchtime 3s -o bin/profiled.test -cpuprofile '$(CURDIR)/bin/cpu.pprof'
+	go tool pprof -top -nodecount 15 bin/profiled.test bin/cpu.pprof
 
 bench-compare: ## compare the benchmarks with the previous commit's (BASE=commit)
 	rm -rf bin/compare && mkdir -p bin/compare/base
