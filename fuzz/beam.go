@@ -6,7 +6,6 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"sync"
 
 	"github.com/rnncheck/rnncheck/dfa"
 	"github.com/rnncheck/rnncheck/fuzz/internal/novelty"
@@ -22,7 +21,7 @@ import (
 func Beam() lstar.Oracle {
 	return guided{"beam", func(plan *probe.Plan) lstar.Search {
 		return plan.Search(func(ctx context.Context, p *probe.Probe) error {
-			memory := spareMemory.Get().(*beamMemory)
+			memory := spareMemory.Get()
 			defer spareMemory.Put(memory)
 			return newBeam(p, memory).run(ctx)
 		})
@@ -46,13 +45,15 @@ type beam struct {
 
 // beamMemory goes from unit to unit, which spares each from clearing megabytes.
 type beamMemory struct {
-	cells      novelty.Map
-	rows, next probe.Rows
+	cells novelty.Map
+	rows  probe.Rows
 
 	// The word of a chosen row is spelled backwards from links[tips[row]].
 	links          []link
 	tips, nextTips []int32
-	// Candidate i is row parents[i] followed by symbols[i].
+	// listed has the candidates, each a row and a symbol to follow it. Once they are
+	// seated, row i comes from row parents[i] and symbols[i].
+	listed   []link
 	parents  []int32
 	symbols  []dfa.Symbol
 	sketches []novelty.Sketch
@@ -66,7 +67,7 @@ type beamMemory struct {
 	counts []int32
 }
 
-var spareMemory = sync.Pool{New: func() any { return new(beamMemory) }}
+var spareMemory probe.Spares[beamMemory]
 
 type link struct {
 	parent int32
@@ -104,26 +105,27 @@ func (b *beam) candidates(length int) int {
 }
 
 func (b *beam) run(ctx context.Context) error {
-	rows, next := &b.rows, &b.next
-	b.Pick(rows, b.Start(1), []int32{0})
+	rows := &b.rows
+	b.Start(rows, 1)
 	for rows.Length < b.depth {
-		if b.expand(rows); len(b.parents) == 0 {
+		if b.expand(rows); len(b.listed) == 0 {
 			break
 		}
+		b.seat()
 		b.sketches, b.coarsest = b.sketches[:0], probe.Resize(b.coarsest, len(b.parents))
-		b.Grow(next, rows, b.parents, b.symbols, func(from, to int) { b.sketchStates(next, from, to) })
-		slacks, err := b.Judge(ctx, next, b.spell)
-		if err != nil || next.Length == b.depth || b.Left() < -int(b.Steps) {
+		b.Grow(rows, b.parents, b.symbols, func(from, to int) { b.sketchStates(rows, from, to) })
+		slacks, err := b.Judge(ctx, rows, b.spell)
+		if err != nil || rows.Length == b.depth || b.Left() < -int(b.Steps) {
 			return err
 		}
-		b.sketchMargins(next, slacks)
-		b.choose(next, slacks, max(1, b.candidates(next.Length)/b.branch))
+		b.sketchMargins(rows, slacks)
+		b.choose(rows, slacks, max(1, b.candidates(rows.Length)/b.branch))
 		b.nextTips = probe.Resize(b.nextTips, len(slacks))
 		for _, i := range b.chosen {
 			b.nextTips[i] = int32(len(b.links))
 			b.links = append(b.links, link{b.tips[b.parents[i]], b.symbols[i]})
 		}
-		b.tips, b.nextTips, rows, next = b.nextTips, b.tips, next, rows
+		b.tips, b.nextTips = b.nextTips, b.tips
 	}
 	return nil
 }
@@ -131,7 +133,7 @@ func (b *beam) run(ctx context.Context) error {
 // expand lists the candidates: each chosen row with each symbol, or with a sample of
 // symbols, leaving out those that lead to no word that matters in time.
 func (b *beam) expand(rows *probe.Rows) {
-	b.parents, b.symbols = b.parents[:0], b.symbols[:0]
+	b.listed = b.listed[:0]
 	c, size, room := b.Chart, b.Model.Alphabet().Size(), b.depth-rows.Length-1
 	// A beam that is not yet full can afford more symbols.
 	branch := max(b.branch, b.candidates(rows.Length)/max(1, len(b.chosen)))
@@ -139,7 +141,7 @@ func (b *beam) expand(rows *probe.Rows) {
 		q := rows.At[row]
 		add := func(s dfa.Symbol) {
 			if c.Needs(c.Next(q, s)) <= room {
-				b.parents, b.symbols = append(b.parents, row), append(b.symbols, s)
+				b.listed = append(b.listed, link{row, s})
 			}
 		}
 		if branch >= size {
@@ -149,15 +151,39 @@ func (b *beam) expand(rows *probe.Rows) {
 			continue
 		}
 		// Drift needs the last symbol again, and a sparse domain the way into it.
-		first := len(b.symbols)
+		first := len(b.listed)
 		add(b.links[b.tips[row]].symbol)
 		if c.Needs(q) > 0 {
 			add(c.Turn(b.Rand, nil, q)[0])
 		}
 		for range branch - 1 {
-			if s := c.Symbol(b.Rand); branch > 16 || !slices.Contains(b.symbols[first:], s) {
+			if s := c.Symbol(b.Rand); branch > 16 || !slices.Contains(b.listed[first:], link{row, s}) {
 				add(s)
 			}
+		}
+	}
+}
+
+// seat gives each candidate a row. A parent's first child takes over its row, and the
+// rest take those of words that were dropped, so that the beam stays in the cache.
+func (b *beam) seat() {
+	const free = -1
+	n := len(b.listed)
+	b.parents, b.symbols = probe.Resize(b.parents, n), probe.Resize(b.symbols, n)
+	for i := range b.parents {
+		b.parents[i] = free
+	}
+	rest := b.listed[:0]
+	for _, c := range b.listed {
+		if int(c.parent) < n && b.parents[c.parent] == free {
+			b.parents[c.parent], b.symbols[c.parent] = c.parent, c.symbol
+		} else {
+			rest = append(rest, c)
+		}
+	}
+	for i, parent := range b.parents {
+		if parent == free {
+			b.parents[i], b.symbols[i], rest = rest[0].parent, rest[0].symbol, rest[1:]
 		}
 	}
 }

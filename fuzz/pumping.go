@@ -73,7 +73,7 @@ type pump struct {
 }
 
 func newPump(p *probe.Probe) *pump {
-	u := &pump{Probe: p, forks: &probe.Rows{}}
+	u := &pump{Probe: p, rows: &probe.Rows{}, forks: &probe.Rows{}}
 	c, cost := p.Chart, loopCost+2*p.Domain.Min+2*p.Chart.Depth(p.Chart.Reached[len(p.Chart.Reached)-1])
 	if !p.Model.Stateful() {
 		cost *= 2
@@ -89,7 +89,7 @@ func newPump(p *probe.Probe) *pump {
 		u.lanes = append(u.lanes, l)
 		u.stage = max(u.stage, c.Depth(c.Walk(dfa.Start, l.stem))+firstStage, p.Domain.Min+firstStage)
 	}
-	u.rows = p.Start(len(u.lanes))
+	p.Start(u.rows, len(u.lanes))
 	// Now and then one loop goes far past the unit's steps, or a large model
 	// would never be shown a long word.
 	u.horizon = min(p.Domain.Max, u.stage+int(p.Steps)/8<<bits.TrailingZeros(uint(p.Index+1)))

@@ -7,7 +7,9 @@ package novelty
 
 import (
 	"math"
+	"math/bits"
 	"math/rand/v2"
+	"unsafe"
 )
 
 const (
@@ -23,23 +25,20 @@ const (
 // different tags share no cell.
 type Sketch struct{ low, high, tag uint64 }
 
-// Map remembers the cells visited, one bit each. A collision only makes a
-// state look less novel.
+// Map remembers the cells visited, as three bits of one word each. A collision only
+// makes a state look less novel.
 type Map struct {
-	// Each direction is the sum of its terms, taken with alternating signs.
+	// Each direction is the sum of its terms, taken with alternating signs. They are below width.
 	terms  [][directions]uint32
+	width  int
 	offset [directions]float32
 	seen   []uint64
-	shift  uint
 }
 
 // Reset makes m an empty map for about the given number of states of that width.
 func (m *Map) Reset(r *rand.Rand, width, states int) {
-	bits := uint(12)
-	for 1<<bits < 8*Levels*states && bits < 23 {
-		bits++
-	}
-	m.seen, m.shift = append(m.seen[:0], make([]uint64, 1<<bits/64)...), 64-bits
+	// A state marks about seven cells. More room would only push the map out of the cache.
+	m.width, m.seen = width, append(m.seen[:0], make([]uint64, min(max(states*3/4, 64), 1<<16))...)
 	order := r.Perm(width)
 	m.terms = make([][directions]uint32, (min(width, mostTerms)+directions-1)/directions)
 	for i := range len(m.terms) * directions {
@@ -53,11 +52,19 @@ func (m *Map) Reset(r *rand.Rand, width, states int) {
 
 // Sketch places a state.
 func (m *Map) Sketch(state []float32, tag uint64) Sketch {
+	// One check of bounds stands for them all.
+	first := unsafe.Pointer(&state[:m.width:len(state)][0])
+	at := func(i uint32) float32 { return *(*float32)(unsafe.Add(first, 4*uintptr(i))) }
 	var a, b, c, d, e, f, g, h float32
-	for i := range m.terms {
-		t := &m.terms[i]
-		a, b, c, d = state[t[0]]-a, state[t[1]]-b, state[t[2]]-c, state[t[3]]-d
-		e, f, g, h = state[t[4]]-e, state[t[5]]-f, state[t[6]]-g, state[t[7]]-h
+	terms := m.terms
+	for ; len(terms) > 1; terms = terms[2:] {
+		t, u := &terms[0], &terms[1]
+		a, b, c, d = a+at(t[0])-at(u[0]), b+at(t[1])-at(u[1]), c+at(t[2])-at(u[2]), d+at(t[3])-at(u[3])
+		e, f, g, h = e+at(t[4])-at(u[4]), f+at(t[5])-at(u[5]), g+at(t[6])-at(u[6]), h+at(t[7])-at(u[7])
+	}
+	for i := range terms {
+		t := &terms[i]
+		a, b, c, d, e, f, g, h = a+at(t[0]), b+at(t[1]), c+at(t[2]), d+at(t[3]), e+at(t[4]), f+at(t[5]), g+at(t[6]), h+at(t[7])
 	}
 	o := &m.offset
 	return Sketch{
@@ -75,17 +82,37 @@ func fixed(x float32) uint64 {
 	return uint64(uint16(math.Float32bits(x)))
 }
 
-func (m *Map) cell(s Sketch, level int) uint64 {
-	mask := uint64(uint16(0xffff)<<(Levels-level)) * 0x0001000100010001
-	x := (s.low&mask ^ s.tag) * 0x9e3779b97f4a7c15
-	x = (x ^ x>>29 + s.high&mask + uint64(level)) * 0xbf58476d1ce4e5b9
-	return (x ^ x>>32) * 0x94d049bb133111eb >> m.shift
+// grid is the bits of each coordinate that tell its cells apart, and a salt for their hash.
+type grid struct{ mask, salt uint64 }
+
+var grids = func() (all [Levels]grid) {
+	for level := range all {
+		all[level] = grid{uint64(uint16(0xffff)<<(Levels-level)) * 0x0001000100010001, uint64(2*level+1) * 0x9e3779b97f4a7c15}
+	}
+	return all
+}()
+
+// cell returns the place of the sketch's cell among that many words, and its bits there.
+func (g grid) cell(s Sketch, words int) (word, marks uint64) {
+	high, low := bits.Mul64(s.low&g.mask^s.tag, s.high&g.mask^g.salt)
+	word, rest := bits.Mul64((high^low)*0xbf58476d1ce4e5b9, uint64(words))
+	return word, patterns[rest>>56]
 }
+
+var patterns = func() (all [256]uint64) {
+	r := rand.New(rand.NewPCG(1, 1))
+	for i := range all {
+		for bits.OnesCount64(all[i]) < 3 {
+			all[i] |= 1 << (r.Uint64() >> 58)
+		}
+	}
+	return all
+}()
 
 // Seen reports whether the sketch's cell in that grid has been visited.
 func (m *Map) Seen(s Sketch, level int) bool {
-	cell := m.cell(s, level)
-	return m.seen[cell/64]>>(cell%64)&1 != 0
+	word, marks := grids[level].cell(s, len(m.seen))
+	return marks&^m.seen[word] == 0
 }
 
 // Coarsest sets levels[i] to the first grid in which the cell of sketches[i] is new, or
@@ -93,19 +120,23 @@ func (m *Map) Seen(s Sketch, level int) bool {
 // coarser grid.
 func (m *Map) Coarsest(levels []byte, sketches []Sketch) {
 	clear(levels)
+	seen, levels := m.seen, levels[:len(sketches)]
 	// The steps add up to Levels. Within one, no cache miss waits for another.
 	for _, step := range [...]byte{6, 3, 2, 1} {
 		for i, s := range sketches {
-			cell := m.cell(s, int(levels[i]+step-1))
-			levels[i] += step * byte(m.seen[cell/64]>>(cell%64)&1)
+			word, marks := grids[levels[i]+step-1].cell(s, len(seen))
+			// The top bit is set only if no mark is missing. A branch would guess wrong.
+			missing := marks &^ seen[word]
+			levels[i] += step * byte((missing-1)&^missing>>63)
 		}
 	}
 }
 
 // Visit marks the sketch's cell in every grid from that level on.
 func (m *Map) Visit(s Sketch, level int) {
-	for ; level < Levels; level++ {
-		cell := m.cell(s, level)
-		m.seen[cell/64] |= 1 << (cell % 64)
+	seen := m.seen
+	for _, g := range grids[level:] {
+		word, marks := g.cell(s, len(seen))
+		seen[word] |= marks
 	}
 }

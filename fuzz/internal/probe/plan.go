@@ -45,11 +45,14 @@ func NewPlan(task *lstar.Task) *Plan {
 	return &Plan{task, c}
 }
 
+var spareScratch Spares[scratch]
+
 // Search makes a search of a function that runs one unit and leaves its faults
 // in the probe. Faults found before an error are returned with it.
 func (p *Plan) Search(run func(context.Context, *Probe) error) lstar.Search {
 	return func(ctx context.Context, u lstar.Unit) (lstar.Outcome, error) {
-		probe := &Probe{Plan: p, Unit: u, dear: p.Want != nil}
+		probe := &Probe{Plan: p, Unit: u, dear: p.Want != nil, scratch: spareScratch.Get()}
+		defer spareScratch.Put(probe.scratch)
 		var err error
 		if p.Domain.Min == 0 && (u.Index == 0 || p.Domain.Max == 0) {
 			_, err = probe.Ask(ctx, []dfa.Word{{}})

@@ -26,6 +26,12 @@ type Probe struct {
 	spelled int64
 	found   []fault
 
+	*scratch
+}
+
+// scratch is what a unit works in, and leaves to the next.
+type scratch struct {
+	whole   Rows
 	answers []lstar.Answer
 	slack   []float64
 	letters dfa.Word
@@ -62,9 +68,14 @@ type Rows struct {
 	At     []dfa.State
 }
 
-// Start returns n rows for the empty word.
-func (p *Probe) Start(n int) *Rows {
-	return &Rows{Hidden: slices.Repeat(p.Runner.Start(), n), At: make([]dfa.State, n)}
+// Start makes rows n rows for the empty word.
+func (p *Probe) Start(rows *Rows, n int) {
+	start := p.Runner.Start()
+	rows.Length, rows.Hidden, rows.At = 0, Resize(rows.Hidden, n*len(start)), Resize(rows.At, n)
+	for i := range rows.At {
+		copy(rows.Hidden[i*len(start):], start)
+		rows.At[i] = dfa.Start
+	}
 }
 
 // Step appends symbols[i] to row i.
@@ -88,19 +99,28 @@ func (p *Probe) Pick(dst, src *Rows, list []int32) {
 	}
 }
 
-// Grow makes row i of dst row parents[i] of src followed by symbols[i]. It works in
-// blocks, and gives each to use, as rows from and to, while it is still in the cache.
-func (p *Probe) Grow(dst, src *Rows, parents []int32, symbols []dfa.Symbol, use func(from, to int)) {
+// Grow makes row i what row parents[i] was, followed by symbols[i]. A parent that is among
+// the new rows must be its own parent. It works in blocks, and gives each to use, as rows
+// from and to, while it is still in the cache.
+func (p *Probe) Grow(rows *Rows, parents []int32, symbols []dfa.Symbol, use func(from, to int)) {
 	const block = 128
-	width := p.Runner.Width()
-	dst.Length, dst.Hidden, dst.At = src.Length+1, Resize(dst.Hidden, len(parents)*width), Resize(dst.At, len(parents))
-	for from := 0; from < len(parents); from += block {
-		to := min(from+block, len(parents))
-		for i := from; i < to; i++ {
-			copy(dst.Hidden[i*width:][:width], src.Hidden[int(parents[i])*width:])
-			dst.At[i] = p.Chart.Next(src.At[parents[i]], symbols[i])
+	n, width := len(parents), p.Runner.Width()
+	if more := n - len(rows.At); more > 0 {
+		rows.Hidden, rows.At = slices.Grow(rows.Hidden, more*width)[:n*width], slices.Grow(rows.At, more)[:n]
+	}
+	for i, parent := range parents {
+		if i != int(parent) {
+			copy(rows.Hidden[i*width:][:width], rows.Hidden[int(parent)*width:])
+			rows.At[i] = rows.At[parent]
 		}
-		hidden := dst.Hidden[from*width : to*width]
+	}
+	rows.Length, rows.Hidden, rows.At = rows.Length+1, rows.Hidden[:n*width], rows.At[:n]
+	for i, s := range symbols {
+		rows.At[i] = p.Chart.Next(rows.At[i], s)
+	}
+	for from := 0; from < n; from += block {
+		to := min(from+block, n)
+		hidden := rows.Hidden[from*width : to*width]
 		p.Runner.Step(hidden, hidden, symbols[from:to])
 		use(from, to)
 	}

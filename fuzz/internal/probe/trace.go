@@ -63,7 +63,8 @@ func (p *Probe) Trace(ctx context.Context, rows *Rows, words []dfa.Word, head fu
 // Try judges whole words, and their prefixes too where that costs no steps.
 func (p *Probe) Try(ctx context.Context, words []dfa.Word) ([]Low, error) {
 	if p.Model.Stateful() {
-		return p.Trace(ctx, p.Start(len(words)), words, nil)
+		p.Start(&p.whole, len(words))
+		return p.Trace(ctx, &p.whole, words, nil)
 	}
 	slacks, err := p.Ask(ctx, words)
 	lows := make([]Low, len(slacks))
