@@ -35,9 +35,14 @@ func Compare(a, b Word) int {
 
 // Key returns a map key that only equal words share.
 func (w Word) Key() string {
-	key := make([]byte, 0, len(w))
+	var short [128]byte
+	return string(w.AppendKey(short[:0]))
+}
+
+// AppendKey appends the bytes of [Word.Key], for a lookup that allocates nothing.
+func (w Word) AppendKey(key []byte) []byte {
 	for _, s := range w {
 		key = binary.AppendUvarint(key, uint64(s))
 	}
-	return string(key)
+	return key
 }

@@ -40,21 +40,22 @@ func breed(ctx context.Context, p *probe.Probe) error {
 	founders := b.founders()
 	// A generation is a wide batch, but a unit has several.
 	size := min(max(int(p.Steps)/p.Cost(b.longest)/8, 4), 48)
+	var w dfa.Word
+	var key []byte
 	for generation := 0; p.Left() > 0; generation++ {
-		var words []dfa.Word
+		words := make([]dfa.Word, 0, size)
 		for try := 0; try < 4*size && len(words) < size; try++ {
-			var w dfa.Word
 			switch {
 			case generation == 0 && try < len(founders):
-				w = slices.Clone(founders[try])
+				w = append(w[:0], founders[try]...)
 			case len(b.pool) == 0 || p.Rand.IntN(8) == 0:
-				w = b.mutate(founders[p.Rand.IntN(len(founders))], founders)
+				w = b.mutate(append(w[:0], founders[p.Rand.IntN(len(founders))]...), founders)
 			default:
-				w = b.mutate(b.pool[p.Rand.IntN(1+p.Rand.IntN(len(b.pool)))].word, founders)
+				w = b.mutate(append(w[:0], b.pool[p.Rand.IntN(1+p.Rand.IntN(len(b.pool)))].word...), founders)
 			}
 			w = p.Fit(b.shorten(w))
-			if key := w.Key(); !b.tried[key] {
-				b.tried[key], words = true, append(words, w)
+			if key = w.AppendKey(key[:0]); !b.tried[string(key)] {
+				b.tried[string(key)], words = true, append(words, slices.Clone(w))
 			}
 		}
 		lows, err := p.Try(ctx, words)
@@ -91,7 +92,7 @@ func (b *breeder) founders() []dfa.Word {
 // admit keeps the best words so far. A fault does not breed: its children
 // would be the same fault again.
 func (b *breeder) admit(words []dfa.Word, lows []probe.Low) {
-	var fresh []scored
+	fresh := make([]scored, 0, len(lows)+len(b.pool))
 	for i, low := range lows {
 		if !probe.Wrong(low.Slack) {
 			fresh = append(fresh, scored{words[i][:low.After], low.Slack})
@@ -103,10 +104,9 @@ func (b *breeder) admit(words []dfa.Word, lows []probe.Low) {
 	b.pool = b.pool[:min(len(b.pool), parents)]
 }
 
-// mutate returns a copy of w with a few edits.
+// mutate makes a few edits to w, which it overwrites.
 func (b *breeder) mutate(w dfa.Word, others []dfa.Word) dfa.Word {
 	r, c := b.Rand, b.Chart
-	w = slices.Clone(w)
 	for edits := 1 + r.IntN(1+r.IntN(4)); edits > 0; edits-- {
 		at := r.IntN(len(w) + 1)
 		end := min(len(w), at+1+r.IntN(1+r.IntN(6)))

@@ -29,6 +29,8 @@ func (k *ranker) rank(slacks []float64, r *rand.Rand) []int32 {
 	scale := (math.MaxUint16 - 1) / max(high-low, 1e-9)
 	k.keys, k.order = k.keys[:0], k.order[:0]
 	var counts [2][256]int32
+	// A call through r for each slack would cost more than the rest of the sort.
+	dice := r.Uint64()
 	for i, s := range slacks {
 		key := uint16(0)
 		if s > high {
@@ -39,7 +41,8 @@ func (k *ranker) rank(slacks []float64, r *rand.Rand) []int32 {
 		counts[0][key&255]++
 		counts[1][key>>8]++
 		k.keys, k.order = append(k.keys, key), append(k.order, int32(i))
-		j := r.Uint64() >> 32 * uint64(i+1) >> 32
+		dice = dice*0xd1342543de82ef95 + 1
+		j := dice >> 32 * uint64(i+1) >> 32
 		k.order[i], k.order[j] = k.order[j], k.order[i]
 	}
 	k.spare = slices.Grow(k.spare[:0], len(slacks))[:len(slacks)]

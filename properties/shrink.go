@@ -55,6 +55,7 @@ type shrinker struct {
 	// collide in practice, so the seed does not change the result.
 	tried map[uint64]bool
 	seed  maphash.Seed
+	key   []byte
 }
 
 type shrunk struct {
@@ -132,7 +133,8 @@ func (s *shrinker) first(ctx context.Context, candidates iter.Seq[dfa.Word]) (bo
 		}
 		// A repeat is cheap but not free.
 		s.budget -= int64(1 + len(w)/64)
-		hash := maphash.String(s.seed, w.Key())
+		s.key = w.AppendKey(s.key[:0])
+		hash := maphash.Bytes(s.seed, s.key)
 		if s.tried[hash] || !s.task.Counts(w) {
 			continue
 		}

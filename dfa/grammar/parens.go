@@ -47,9 +47,16 @@ func parens(alphabet *dfa.Alphabet) (Grammar, error) {
 	moves := make([]int, alphabet.Size())
 	moves[pair[0]], moves[pair[1]] = 1, -1
 	return Grammar{DFA: guide, Exact: dfa.Func(func(w dfa.Word) dfa.Class {
-		// The same as step, without a branch that depends on the word.
+		// The same as step, with one branch for every four symbols.
 		depth, signs := 0, 0
-		for _, s := range w {
+		for ; len(w) >= 4 && signs >= 0; w = w[4:] {
+			a := depth + moves[w[0]]
+			b := a + moves[w[1]]
+			c := b + moves[w[2]]
+			depth = c + moves[w[3]]
+			signs = a | b | c | depth
+		}
+		for _, s := range w[:min(len(w), 3)] {
 			depth += moves[s]
 			signs |= depth
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/rnncheck/rnncheck/dfa"
 	"github.com/rnncheck/rnncheck/rnn/bounds"
@@ -119,13 +120,14 @@ func (p *prover) pass(ctx context.Context, width, stride int) (length int, stop 
 		depth := min(stride, goal-length)
 		var next []piece
 		var failures []dfa.Word
+		var failed atomic.Bool
 		for chunk := range slices.Chunk(pieces, levelChunk) {
 			if err := p.spend(ctx, int64(len(next)/8)); err != nil {
 				return length, nil, err
 			}
 			fans := make([]fan, len(chunk))
 			p.each(len(chunk), func(w *worker, i int) {
-				fans[i] = fan{prover: p, w: w, from: chunk[i], depth: depth}
+				fans[i] = fan{prover: p, w: w, from: chunk[i], depth: depth, failed: &failed}
 				if chunk[i].open(w) {
 					fans[i].spread(ctx, chunk[i].state, nil)
 				}
@@ -160,6 +162,8 @@ type fan struct {
 	depth   int
 	ends    []piece
 	failure dfa.Word
+	// failed is shared by the fans of a stride. Once it is set, their ends are only counted.
+	failed *atomic.Bool
 }
 
 func (f *fan) spread(ctx context.Context, q dfa.State, path dfa.Word) {
@@ -171,8 +175,11 @@ func (f *fan) spread(ctx context.Context, q dfa.State, path dfa.Word) {
 		switch next := dfa.Concat(path, dfa.Word{s}); {
 		case !f.w.Advance(set, &f.w.sets[len(path)], s) || !f.w.Holds(set, to):
 			f.depth, f.failure = len(path), next
+			f.failed.Store(true)
 		case len(next) < f.depth:
 			f.spread(ctx, to, next)
+		case f.failed.Load():
+			f.ends = append(f.ends, piece{})
 		default:
 			frame := f.space.plain
 			end := piece{to, frame.region(), f.from.trail.then(next), frame, set.Clone()}

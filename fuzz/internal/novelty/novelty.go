@@ -33,6 +33,8 @@ type Map struct {
 	width  int
 	offset [directions]float32
 	seen   []uint64
+	// fetched keeps the compiler from dropping fetch's reads.
+	fetched uint64
 }
 
 // Reset makes m an empty map for about the given number of states of that width.
@@ -120,6 +122,9 @@ func (m *Map) Seen(s Sketch, level int) bool {
 // coarser grid.
 func (m *Map) Coarsest(levels []byte, sketches []Sketch) {
 	clear(levels)
+	if len(sketches) > len(m.seen)/64 {
+		m.fetch()
+	}
 	seen, levels := m.seen, levels[:len(sketches)]
 	// The steps add up to Levels. Within one, no cache miss waits for another.
 	for _, step := range [...]byte{6, 3, 2, 1} {
@@ -130,6 +135,17 @@ func (m *Map) Coarsest(levels []byte, sketches []Sketch) {
 			levels[i] += step * byte((missing-1)&^missing>>63)
 		}
 	}
+}
+
+// fetch reads the map in order, which brings it into the cache many times faster
+// than lookups at random do.
+func (m *Map) fetch() {
+	const line = 8
+	var sum uint64
+	for i := 0; i < len(m.seen); i += line {
+		sum += m.seen[i]
+	}
+	m.fetched = sum
 }
 
 // Visit marks the sketch's cell in every grid from that level on.
