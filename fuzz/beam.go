@@ -77,6 +77,7 @@ type link struct {
 func newBeam(p *probe.Probe, memory *beamMemory) *beam {
 	r := p.Rand
 	b := &beam{Probe: p, beamMemory: memory}
+	p.SpellEnd = b.spellEnd
 	b.links, b.tips, b.chosen = append(b.links[:0], link{}), append(b.tips[:0], 0), append(b.chosen[:0], 0)
 	b.counts = probe.Resize(b.counts, p.Chart.States())
 	// Half the units are shallow, a quarter twice as deep, and so on.
@@ -199,6 +200,13 @@ func (b *beam) spell(dst dfa.Word, i int) {
 	}
 	copy(dst, b.stem[:last])
 	dst[last] = b.symbols[i]
+}
+
+func (b *beam) spellEnd(dst dfa.Word, i int) {
+	at := link{b.tips[b.parents[i]], b.symbols[i]}
+	for j := len(dst) - 1; j >= 0; j-- {
+		dst[j], at = at.symbol, b.links[at.parent]
+	}
 }
 
 // choose picks up to width candidates. A fault is not followed further, which

@@ -110,3 +110,26 @@ func ExamplePumping() {
 	fmt.Println(len(w), "symbols")
 	// Output: 50 symbols
 }
+
+// A task that can ignore words has every fault spelled out whole.
+func TestBeamKeepsTheSameFaultsFromTheirEndsAlone(t *testing.T) {
+	unit := func(task *lstar.Task, index int) ([]dfa.Word, int64) {
+		u := lstar.Unit{Index: index, Steps: 20_000, Rand: rand.New(rand.NewPCG(1, uint64(index))), Runner: task.Model.NewRunner()}
+		out, err := fuzz.Beam().Plan(task)(t.Context(), u)
+		if err != nil || len(out.Words) < 2 {
+			t.Fatalf("unit %d found %v, and %v", index, out.Words, err)
+		}
+		return out.Words, u.Runner.Steps()
+	}
+	for _, fault := range []string{"(.{3})*1", ".*0110.?.?.?", ".{9,}"} {
+		quick, plain := planted.Task(grammar.Tomita(5), fault), planted.Task(grammar.Tomita(5), fault)
+		plain.Ignore = func(dfa.Word) bool { return false }
+		for index := range 4 {
+			got, gotSteps := unit(quick, index)
+			want, wantSteps := unit(plain, index)
+			if diff := cmp.Diff(want, got); diff != "" || gotSteps != wantSteps {
+				t.Errorf("%s, unit %d: %d steps for %d, and the faults differ by %s", fault, index, gotSteps, wantSteps, diff)
+			}
+		}
+	}
+}

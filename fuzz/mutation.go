@@ -3,6 +3,7 @@ package fuzz
 import (
 	"cmp"
 	"context"
+	"hash/maphash"
 	"slices"
 
 	"github.com/rnncheck/rnncheck/dfa"
@@ -29,19 +30,21 @@ type scored struct {
 // breeder is one unit.
 type breeder struct {
 	*probe.Probe
-	pool  []scored
-	tried map[string]bool
+	pool []scored
+	// tried holds hashes. Two of 64 bits do not collide in practice, so the seed changes no result.
+	tried map[uint64]struct{}
+	seed  maphash.Seed
+	key   []byte
 	// longest bounds the words of this unit.
 	longest int
 }
 
 func breed(ctx context.Context, p *probe.Probe) error {
-	b := &breeder{Probe: p, tried: map[string]bool{}, longest: p.Domain.Min + 16<<p.Rand.IntN(3)}
+	b := &breeder{Probe: p, tried: map[uint64]struct{}{}, seed: maphash.MakeSeed(), longest: p.Domain.Min + 16<<p.Rand.IntN(3)}
 	founders := b.founders()
 	// A generation is a wide batch, but a unit has several.
 	size := min(max(int(p.Steps)/p.Cost(b.longest)/8, 4), 48)
 	var w dfa.Word
-	var key []byte
 	for generation := 0; p.Left() > 0; generation++ {
 		words := make([]dfa.Word, 0, size)
 		for try := 0; try < 4*size && len(words) < size; try++ {
@@ -54,8 +57,8 @@ func breed(ctx context.Context, p *probe.Probe) error {
 				w = b.mutate(append(w[:0], b.pool[p.Rand.IntN(1+p.Rand.IntN(len(b.pool)))].word...), founders)
 			}
 			w = p.Fit(b.shorten(w))
-			if key = w.AppendKey(key[:0]); !b.tried[string(key)] {
-				b.tried[string(key)], words = true, append(words, slices.Clone(w))
+			if b.fresh(w) {
+				words = append(words, slices.Clone(w))
 			}
 		}
 		lows, err := p.Try(ctx, words)
@@ -65,6 +68,14 @@ func breed(ctx context.Context, p *probe.Probe) error {
 		b.admit(words, lows)
 	}
 	return nil
+}
+
+// fresh reports whether w is yet to be tried, which it no longer is.
+func (b *breeder) fresh(w dfa.Word) bool {
+	before := len(b.tried)
+	b.key = w.AppendKey(b.key[:0])
+	b.tried[maphash.Bytes(b.seed, b.key)] = struct{}{}
+	return len(b.tried) > before
 }
 
 // founders draws the words that a unit starts from, and makes room for them.

@@ -40,8 +40,9 @@ type Enumeration struct {
 }
 
 const (
-	// frontierBytes bounds a level of prefixes that is kept in memory.
-	frontierBytes = 32 << 20
+	// frontierBytes bounds a level of prefixes that is kept in memory. Past the
+	// caches, keeping a state costs about as much as stepping to it again.
+	frontierBytes = 8 << 20
 	// A pass is cut into at most passUnits units of at least unitSteps steps.
 	// Units learn of each other's faults only between waves, so that their work
 	// does not depend on timing.

@@ -9,7 +9,6 @@ import (
 	"math"
 	"math/bits"
 	"math/rand/v2"
-	"unsafe"
 )
 
 const (
@@ -28,9 +27,8 @@ type Sketch struct{ low, high, tag uint64 }
 // Map remembers the cells visited, as three bits of one word each. A collision only
 // makes a state look less novel.
 type Map struct {
-	// Each direction is the sum of its terms, taken with alternating signs. They are below width.
+	// Each direction is the sum of its terms, taken with alternating signs.
 	terms  [][directions]uint32
-	width  int
 	offset [directions]float32
 	seen   []uint64
 	// fetched keeps the compiler from dropping fetch's reads.
@@ -40,7 +38,7 @@ type Map struct {
 // Reset makes m an empty map for about the given number of states of that width.
 func (m *Map) Reset(r *rand.Rand, width, states int) {
 	// A state marks about seven cells. More room would only push the map out of the cache.
-	m.width, m.seen = width, append(m.seen[:0], make([]uint64, min(max(states*3/4, 64), 1<<16))...)
+	m.seen = append(m.seen[:0], make([]uint64, min(max(states*3/4, 64), 1<<16))...)
 	order := r.Perm(width)
 	m.terms = make([][directions]uint32, (min(width, mostTerms)+directions-1)/directions)
 	for i := range len(m.terms) * directions {
@@ -54,35 +52,26 @@ func (m *Map) Reset(r *rand.Rand, width, states int) {
 
 // Sketch places a state.
 func (m *Map) Sketch(state []float32, tag uint64) Sketch {
-	// One check of bounds stands for them all.
-	first := unsafe.Pointer(&state[:m.width:len(state)][0])
-	at := func(i uint32) float32 { return *(*float32)(unsafe.Add(first, 4*uintptr(i))) }
 	var a, b, c, d, e, f, g, h float32
-	terms := m.terms
-	for ; len(terms) > 1; terms = terms[2:] {
-		t, u := &terms[0], &terms[1]
-		a, b, c, d = a+at(t[0])-at(u[0]), b+at(t[1])-at(u[1]), c+at(t[2])-at(u[2]), d+at(t[3])-at(u[3])
-		e, f, g, h = e+at(t[4])-at(u[4]), f+at(t[5])-at(u[5]), g+at(t[6])-at(u[6]), h+at(t[7])-at(u[7])
+	for i := range m.terms {
+		t := &m.terms[i]
+		a, b, c, d = state[t[0]]-a, state[t[1]]-b, state[t[2]]-c, state[t[3]]-d
+		e, f, g, h = state[t[4]]-e, state[t[5]]-f, state[t[6]]-g, state[t[7]]-h
 	}
-	for i := range terms {
-		t := &terms[i]
-		a, b, c, d, e, f, g, h = a+at(t[0]), b+at(t[1]), c+at(t[2]), d+at(t[3]), e+at(t[4]), f+at(t[5]), g+at(t[6]), h+at(t[7])
+	tag = (tag + 1) * 0xd6e8feb86659fd93
+	// The bits of a NaN differ between processors.
+	if all := a + b + (c + d) + (e + f + (g + h)); all != all {
+		return Sketch{tag: tag}
 	}
 	o := &m.offset
 	return Sketch{
 		fixed(a+o[0]) | fixed(b+o[1])<<16 | fixed(c+o[2])<<32 | fixed(d+o[3])<<48,
 		fixed(e+o[4]) | fixed(f+o[5])<<16 | fixed(g+o[6])<<32 | fixed(h+o[7])<<48,
-		(tag + 1) * 0xd6e8feb86659fd93,
+		tag,
 	}
 }
 
-func fixed(x float32) uint64 {
-	// The bits of a NaN differ between processors.
-	if x != x {
-		return 0
-	}
-	return uint64(uint16(math.Float32bits(x)))
-}
+func fixed(x float32) uint64 { return uint64(uint16(math.Float32bits(x))) }
 
 // grid is the bits of each coordinate that tell its cells apart, and a salt for their hash.
 type grid struct{ mask, salt uint64 }

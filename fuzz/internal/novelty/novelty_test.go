@@ -38,3 +38,31 @@ func TestCoarsestIsTheFirstGridNotSeen(t *testing.T) {
 		t.Error("a reset map remembers a cell")
 	}
 }
+
+func TestAFullMapSeldomTakesANewCellForSeen(t *testing.T) {
+	const states = 20_000
+	r := rand.New(rand.NewPCG(2, 2))
+	var m Map
+	m.Reset(r, 8, states)
+	// States that differ in one coordinate and in a small tag are the hardest to hash apart.
+	sketch := func(i int) Sketch {
+		state := make([]float32, 8)
+		state[i%8] = float32(1 + i/8%100)
+		return m.Sketch(state, uint64(i/800))
+	}
+	for i := range states {
+		m.Visit(sketch(i), Levels-7)
+	}
+	mistaken := 0
+	for i := range states {
+		if !m.Seen(sketch(i), Levels-1-i%7) {
+			t.Fatalf("state %d was forgotten", i)
+		}
+		if m.Seen(sketch(states+i), Levels-1) {
+			mistaken++
+		}
+	}
+	if mistaken > states/10 {
+		t.Errorf("%d of %d new states were taken for seen", mistaken, states)
+	}
+}

@@ -42,25 +42,53 @@ func (p *Probe) record(w dfa.Word, q dfa.State, a lstar.Answer) bool {
 		p.dear = true
 		return false
 	}
-	f := fault{w, certainty(a), kind{state: q, got: a.Class}}
-	copy(f.kind.last[:], w[max(0, len(w)-2):])
-	at := slices.IndexFunc(p.found, func(old fault) bool { return old.kind == f.kind })
-	if at < 0 && len(p.found) < kinds {
-		f.word = slices.Clone(w)
-		p.found = append(p.found, f)
-		return true
-	}
-	// With no room, a new kind takes the last place if it is better or more certain.
-	if at < 0 {
-		if at = kinds - 1; f.margin <= p.found[at].margin && compare(f, slices.MinFunc(p.found, compare)) >= 0 {
-			return true
-		}
-		slices.SortStableFunc(p.found, compare)
-	} else if compare(f, p.found[at]) >= 0 {
+	f := newFault(w, q, a)
+	at, wanted := p.place(f)
+	if !wanted {
 		return true
 	}
 	f.word = slices.Clone(w)
-	p.found[at] = f
+	switch {
+	case at >= 0:
+		p.found[at] = f
+	case len(p.found) < kinds:
+		p.found = append(p.found, f)
+	default:
+		slices.SortStableFunc(p.found, compare)
+		p.found[kinds-1] = f
+	}
+	return true
+}
+
+func newFault(w dfa.Word, q dfa.State, a lstar.Answer) fault {
+	f := fault{w, certainty(a), kind{state: q, got: a.Class}}
+	copy(f.kind.last[:], w[max(0, len(w)-len(f.kind.last)):])
+	return f
+}
+
+// place returns where f's kind is among those found, or -1, and whether f is worth keeping.
+// Of the word it needs only the length.
+func (p *Probe) place(f fault) (at int, wanted bool) {
+	for at := range p.found {
+		if p.found[at].kind == f.kind {
+			return at, compare(f, p.found[at]) < 0
+		}
+	}
+	// With no room, a new kind takes the last place if it is better or more certain.
+	return -1, len(p.found) < kinds || f.margin > p.found[kinds-1].margin || compare(f, slices.MinFunc(p.found, compare)) < 0
+}
+
+// stale reports whether a wrong answer on a row is a fault that record would not keep, as
+// far as [Probe.SpellEnd] can tell. w has the word's length, and is overwritten.
+func (p *Probe) stale(w dfa.Word, row int, q dfa.State, a lstar.Answer) bool {
+	if p.SpellEnd == nil || p.Ignore != nil || p.Excuse != nil || p.Domain.Within != nil {
+		return false
+	}
+	p.SpellEnd(w[max(0, len(w)-len(kind{}.last)):], row)
+	if _, wanted := p.place(newFault(w, q, a)); wanted {
+		return false
+	}
+	p.spelled += int64(len(w))
 	return true
 }
 

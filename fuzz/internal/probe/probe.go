@@ -19,6 +19,9 @@ type Probe struct {
 	// Exhausted and Evidence go into the unit's outcome.
 	Exhausted bool
 	Evidence  string
+	// SpellEnd, if set, writes the last symbols of a row's word. A model that is often wrong
+	// then costs little spelling.
+	SpellEnd func(dst dfa.Word, row int)
 
 	// dear is set once judging a word is known to need all of its symbols, and
 	// spelled counts the symbols written out for that.
@@ -154,7 +157,9 @@ func (p *Probe) Judge(ctx context.Context, rows *Rows, spell func(dst dfa.Word, 
 		}
 		p.slack[i] = slack(want, p.answers[i])
 		if !want.Allows(p.answers[i].Class) && length >= p.Domain.Min {
-			p.letters = Resize(p.letters, length)
+			if p.letters = Resize(p.letters, length); p.stale(p.letters, i, q, p.answers[i]) {
+				continue
+			}
 			spell(p.letters, i)
 			if !p.record(p.letters, q, p.answers[i]) {
 				p.slack[i] = math.Inf(1)
