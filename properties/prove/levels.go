@@ -14,11 +14,15 @@ import (
 const (
 	// maxLevelBytes bounds the memory of the sets between two merges.
 	maxLevelBytes = 1 << 28
+	// costlyLevelBytes is the most that a pass may take if it looks futile.
+	costlyLevelBytes = maxLevelBytes / 8
 	// strideLeaves bounds the sets that one region becomes between two merges.
 	strideLeaves = 16
 	maxLevel     = 1 << 20
 	// levelChunk is how many regions are unrolled between two looks at the budget.
 	levelChunk = 128
+	// leastWidth is how many regions the first pass keeps apart.
+	leastWidth = 4
 	// levelRank is how many directions a merged region has.
 	levelRank = 8
 )
@@ -70,7 +74,7 @@ func (p piece) open(w *worker) bool {
 // mergeLevels makes passes that keep more and more regions apart.
 func (p *prover) mergeLevels(ctx context.Context) error {
 	size := p.Demand.Alphabet().Size()
-	for p.width = max(p.width, 4); p.out.Length < min(p.Enough, p.wrong-1, maxLevel); p.width *= 2 {
+	for p.width = max(p.width, leastWidth); p.out.Length < min(p.Enough, p.wrong-1, maxLevel); p.width *= 2 {
 		// More steps between merges lose less to them, and leave room for fewer regions.
 		stride, leaves := 1, size
 		for leaves*max(2, size) <= min(strideLeaves, 2*p.width) {
@@ -79,6 +83,9 @@ func (p *prover) mergeLevels(ctx context.Context) error {
 		// A set has a row of generators for each coordinate and step, and rows are padded.
 		bytes := int64(p.width*leaves) * int64(4*(levelRank+(stride+1)*p.space.size)*((p.space.size+15)&^15)+128*p.space.size)
 		if bytes > maxLevelBytes || p.Memory > 0 && bytes > p.Memory {
+			return nil
+		}
+		if bytes > costlyLevelBytes && p.futile(p.width*leaves) {
 			return nil
 		}
 		length, stop, err := p.pass(ctx, p.width, stride)
@@ -95,6 +102,16 @@ func (p *prover) mergeLevels(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// futile reports whether a pass of that many sets would only say how short a known fault can
+// be, when narrower ones proved no more words than that. Enumeration makes better use of the time.
+func (p *prover) futile(sets int) bool {
+	words := 1
+	for length := 0; length < p.out.Length && words <= sets; length++ {
+		words *= max(2, p.Demand.Alphabet().Size())
+	}
+	return p.refuted && p.width > leastWidth && words <= sets
 }
 
 func (p *prover) explain(length int, stop dfa.Word, err error) {

@@ -80,6 +80,8 @@ type prover struct {
 	out          Outcome
 	// wrong is the length of the shortest word known to be wrong.
 	wrong int
+	// refuted is Bounded as the caller gave it. A failed invariant sets only Bounded.
+	refuted bool
 	// Each rung goes on from where it stopped.
 	search      *search
 	width       int
@@ -121,7 +123,7 @@ func Run(ctx context.Context, claim *certificate.Claim, opts Options) (Outcome, 
 	if opts.Enough <= 0 {
 		opts.Enough = dfa.Unbounded
 	}
-	p := &prover{Claim: claim, Options: opts, runner: claim.Model.NewRunner(), out: Outcome{Length: -1}, wrong: dfa.Unbounded, began: time.Now()}
+	p := &prover{Claim: claim, Options: opts, runner: claim.Model.NewRunner(), out: Outcome{Length: -1}, wrong: dfa.Unbounded, refuted: opts.Bounded, began: time.Now()}
 	p.space = newSpace(claim.Network, claim.Model.Network().Definition())
 	for range max(1, opts.Threads) {
 		p.workers = append(p.workers, &worker{Judge: claim.NewJudge(), box: p.space.plain.region()})
