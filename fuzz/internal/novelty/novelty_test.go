@@ -66,3 +66,28 @@ func TestAFullMapSeldomTakesANewCellForSeen(t *testing.T) {
 		t.Errorf("%d of %d new states were taken for seen", mistaken, states)
 	}
 }
+
+func TestEveryCoordinateMovesSomeSketch(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 3))
+	for _, width := range []int{8, 64, 65, 71, 100, 200} {
+		moved := map[int]bool{}
+		for range 100 {
+			var m Map
+			m.Reset(r, width, 1)
+			count := 0
+			for i := range width {
+				state := make([]float32, width)
+				still := m.Sketch(state, 0)
+				if state[i] = 1; m.Sketch(state, 0) != still {
+					moved[i], count = true, count+1
+				}
+			}
+			if count != min(width, mostTerms) {
+				t.Fatalf("a sketch read %d of %d coordinates", count, width)
+			}
+		}
+		if len(moved) != width {
+			t.Errorf("only %d of %d coordinates were ever read", len(moved), width)
+		}
+	}
+}
