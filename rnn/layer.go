@@ -10,6 +10,9 @@ import (
 // multiplies the embedding's row instead, which gives the same bits.
 const maxTable = 1 << 24
 
+// A Stepper has its own copy of weights that number from leastOwned to mostOwned.
+const leastOwned, mostOwned = 1 << 12, 1 << 18
+
 // layer is a Layer packed for a kernel. Its sums are in the order of the
 // definition, except that an LSTM's are i, f, o, g: the gates come first.
 type layer struct {
@@ -40,12 +43,36 @@ func packLayers(def Definition, isa kernel.ISA) []layer {
 		}
 		layers[i] = packLayer(l, isa, inputs)
 		layers[i].offset = offset
-		back := layers[i]
-		if back.recurrent != nil {
-			back.recurrent = back.recurrent.Backwards()
-		}
-		layers[i].back, back.back = &back, &layers[i]
+		layers[i].linkBack()
 		inputs, offset = l.Units, offset+l.StateSize()
+	}
+	return layers
+}
+
+func (l *layer) linkBack() {
+	back := *l
+	if back.recurrent != nil {
+		back.recurrent = back.recurrent.Backwards()
+	}
+	l.back, back.back = &back, l
+}
+
+// ownLayers returns the layers for one Stepper. On a Xeon, cores that read the same
+// weights from their second-level caches run a tenth slower than with a copy each.
+// Weights that fit the first level gain nothing by it, nor do those that outgrow the second.
+func ownLayers(layers []layer) []layer {
+	weights := 0
+	for _, l := range layers {
+		weights += l.width * (l.inputs + l.units)
+	}
+	if weights < leastOwned || weights > mostOwned {
+		return layers
+	}
+	layers = slices.Clone(layers)
+	for i := range layers {
+		l := &layers[i]
+		l.input, l.recurrent, l.candidate = l.input.Clone(), l.recurrent.Clone(), l.candidate.Clone()
+		l.linkBack()
 	}
 	return layers
 }

@@ -13,7 +13,8 @@ import (
 // through as IEEE arithmetic has them. Tanh and sigmoid are within 1.5e-7 of
 // the true functions.
 type Stepper struct {
-	net *Network
+	net    *Network
+	layers []layer
 	// Each has a row for every word of a block.
 	input, recurrent, embedded, products, saved kernel.Rows
 	stages                                      [2]kernel.Rows
@@ -40,7 +41,7 @@ func (n *Network) NewStepper() *Stepper {
 	}
 	rows := func(cols int) kernel.Rows { return kernel.NewRows(n.block, cols) }
 	return &Stepper{
-		net: n, input: rows(sums), recurrent: rows(sums), embedded: rows(embedded), products: rows(products),
+		net: n, layers: ownLayers(n.layers), input: rows(sums), recurrent: rows(sums), embedded: rows(embedded), products: rows(products),
 		saved: rows(saved), stages: [2]kernel.Rows{rows(n.head.widest), rows(n.head.widest)},
 	}
 }
@@ -81,8 +82,8 @@ func (s *Stepper) stepBlock(dst, src kernel.Rows, ids []int32) {
 		s.copyMasked(s.saved, src, ids)
 	}
 	var x kernel.Rows
-	for i := range n.layers {
-		l := &n.layers[i]
+	for i := range s.layers {
+		l := &s.layers[i]
 		next, h := dst.From(l.offset), src.From(l.offset)
 		if l.cell == LSTM && i > 0 {
 			l.input.Joint(n.count[:len(ids)], s.recurrent, x, l.recurrent, h)
@@ -109,8 +110,8 @@ func (s *Stepper) Trace(dst, src []float32, ids []int32) {
 		block := ids[at:min(at+n.block, len(ids))]
 		states := kernel.Rows{Data: dst, Stride: n.stateSize}
 		var x kernel.Rows
-		for i := range n.layers {
-			l := &n.layers[i]
+		for i := range s.layers {
+			l := &s.layers[i]
 			next := states.From(l.offset)
 			s.traceLayer(l, next, kernel.Rows{Data: src[l.offset:]}, x, block)
 			x = next

@@ -78,6 +78,17 @@ func (w *Weights) Backwards() *Weights {
 	return &back
 }
 
+// Clone returns the same weights in memory of their own. The clone of nil is nil.
+func (w *Weights) Clone() *Weights {
+	if w == nil {
+		return nil
+	}
+	c := *w
+	c.data = aligned(len(w.data))
+	copy(c.data, w.data)
+	return &c
+}
+
 // tileArgs describes tiles, one under another, from row first to row end. Strides
 // are in bytes. Row i starts from row index[i] of start, or with no index from its only row.
 type tileArgs struct {
