@@ -1,0 +1,29 @@
+package prove
+
+import (
+	"testing"
+
+	"github.com/rnncheck/rnncheck/dfa/grammar"
+	"github.com/rnncheck/rnncheck/properties/prove/certificate"
+)
+
+func TestOnlyARefutedModelsWeakPassesAreFutile(t *testing.T) {
+	const sets = 1 << 10
+	for _, c := range []struct {
+		name          string
+		refuted       bool
+		width, length int
+		want          bool
+	}{
+		{"no more words than sets", true, 2 * leastWidth, 10, true},
+		{"more words than sets", true, 2 * leastWidth, 11, false},
+		{"more words than an int holds", true, 2 * leastWidth, 1000, false},
+		{"the first pass", true, leastWidth, 10, false},
+		{"a model that may be right", false, 2 * leastWidth, 10, false},
+	} {
+		p := prover{Claim: &certificate.Claim{Demand: grammar.Tomita(1)}, refuted: c.refuted, width: c.width, out: Outcome{Length: c.length}}
+		if got := p.futile(sets); got != c.want {
+			t.Errorf("%s: futile is %v", c.name, got)
+		}
+	}
+}
