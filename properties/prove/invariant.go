@@ -83,11 +83,11 @@ func (p *prover) findInvariant(ctx context.Context) error {
 	s := p.search
 	closed, err := s.run(ctx)
 	if errors.Is(err, errSpent) || errors.Is(err, errFault) || errors.Is(err, errTooFine) || errors.Is(err, errTooLarge) {
-		p.Bounded, p.noInvariant = !errors.Is(err, errSpent), fmt.Sprintf("No invariant closed: %v", err)
+		p.hopeless, p.noInvariant = !errors.Is(err, errSpent), fmt.Sprintf("No invariant closed: %v", err)
 		if s.last != nil {
 			p.noInvariant += "; the last to fail was at " + p.show(s.last)
 		}
-		if p.out.Stopped = p.noInvariant + "."; p.Bounded {
+		if p.out.Stopped = p.noInvariant + "."; p.hopeless {
 			p.search = nil
 		}
 		return nil

@@ -111,7 +111,7 @@ func (p *prover) futile(sets int) bool {
 	for length := 0; length < p.out.Length && words <= sets; length++ {
 		words *= max(2, p.Demand.Alphabet().Size())
 	}
-	return p.refuted && p.width > leastWidth && words <= sets
+	return p.Bounded && p.width > leastWidth && words <= sets
 }
 
 func (p *prover) explain(length int, stop dfa.Word, err error) {

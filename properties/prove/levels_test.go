@@ -21,7 +21,7 @@ func TestOnlyARefutedModelsWeakPassesAreFutile(t *testing.T) {
 		{"the first pass", true, leastWidth, 10, false},
 		{"a model that may be right", false, 2 * leastWidth, 10, false},
 	} {
-		p := prover{Claim: &certificate.Claim{Demand: grammar.Tomita(1)}, refuted: c.refuted, width: c.width, out: Outcome{Length: c.length}}
+		p := prover{Claim: &certificate.Claim{Demand: grammar.Tomita(1)}, Options: Options{Bounded: c.refuted}, width: c.width, out: Outcome{Length: c.length}}
 		if got := p.futile(sets); got != c.want {
 			t.Errorf("%s: futile is %v", c.name, got)
 		}

@@ -80,8 +80,8 @@ type prover struct {
 	out          Outcome
 	// wrong is the length of the shortest word known to be wrong.
 	wrong int
-	// refuted is Bounded as the caller gave it. A failed invariant sets only Bounded.
-	refuted bool
+	// hopeless is set once the invariant has failed for a reason that more budget would not mend.
+	hopeless bool
 	// Each rung goes on from where it stopped.
 	search      *search
 	width       int
@@ -123,7 +123,7 @@ func Run(ctx context.Context, claim *certificate.Claim, opts Options) (Outcome, 
 	if opts.Enough <= 0 {
 		opts.Enough = dfa.Unbounded
 	}
-	p := &prover{Claim: claim, Options: opts, runner: claim.Model.NewRunner(), out: Outcome{Length: -1}, wrong: dfa.Unbounded, refuted: opts.Bounded, began: time.Now()}
+	p := &prover{Claim: claim, Options: opts, runner: claim.Model.NewRunner(), out: Outcome{Length: -1}, wrong: dfa.Unbounded, began: time.Now()}
 	p.space = newSpace(claim.Network, claim.Model.Network().Definition())
 	for range max(1, opts.Threads) {
 		p.workers = append(p.workers, &worker{Judge: claim.NewJudge(), box: p.space.plain.region()})
@@ -144,7 +144,7 @@ func (p *prover) climb(ctx context.Context) error {
 		plan[0][1] = 0.5
 	}
 	for _, shares := range plan {
-		if !p.Bounded && p.wrong == dfa.Unbounded {
+		if !p.Bounded && !p.hopeless && p.wrong == dfa.Unbounded {
 			p.allow(ctx, shares[0])
 			if err := p.findInvariant(ctx); err != nil || p.out.Proof != nil {
 				return err
